@@ -1,0 +1,1 @@
+"""Feature transforms that make classes easier to tell apart."""

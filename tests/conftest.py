@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+
+REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A mirror folder of real PROBEN1, UCI and OpenML files, kept beside the checkout."""
+    if not REAL_DATA.is_dir():
+        reason = "needs the real data files in ../shared/data"
+        if os.environ.get("CI"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """Keep every test away from the user's own cache and mirrors."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPTIFEAT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("OPTIFEAT_MIRRORS", raising=False)
+        yield
