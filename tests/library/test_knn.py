@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from optifeat.estimators.knn import KNN
+
+
+def noisy_classes(n_classes, rows=120):
+    return make_classification(
+        rows, 5, n_informative=3, n_classes=n_classes, flip_y=0.2, random_state=0
+    )
+
+
+@parametrize_with_checks([KNN()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("k", [1, 3, 8])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_fixed_k_agrees_with_scikit_learn_wherever_the_vote_is_not_tied(k, n_classes):
+    X, y = noisy_classes(n_classes)
+    ours, theirs = KNN(k).fit(X[:80], y[:80]), KNeighborsClassifier(k).fit(X[:80], y[:80])
+    shares = theirs.predict_proba(X[80:])
+    clear = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    assert clear.sum() > 20
+    np.testing.assert_allclose(ours.predict_proba(X[80:]), shares)
+    np.testing.assert_array_equal(ours.predict(X[80:])[clear], theirs.predict(X[80:])[clear])
+
+
+def test_k_is_the_best_by_brute_force_leave_one_out():
+    X, y = noisy_classes(2, rows=40)
+    accuracy = {
+        k: cross_val_score(KNeighborsClassifier(k), X, y, cv=LeaveOneOut()).mean()
+        for k in range(1, 32, 2)
+    }
+    assert KNN().fit(X, y).n_neighbors_ == max(accuracy, key=accuracy.get) > 1
+
+
+def test_a_tied_vote_goes_to_the_nearest_member():
+    model = KNN(3).fit([[0.0], [1.0], [3.0]], ["z", "m", "a"])
+    assert model.predict([[0.1], [1.2], [2.9]]).tolist() == ["z", "m", "a"]
+
+
+def test_renaming_classes_changes_nothing():
+    X, y = noisy_classes(4)
+    names = np.array(["d", "b", "a", "c"])
+    plain = KNN().fit(X[:80], y[:80]).predict(X[80:])
+    renamed = KNN().fit(X[:80], names[y[:80]]).predict(X[80:])
+    np.testing.assert_array_equal(renamed, names[plain])
+
+
+def test_a_loss_matrix_lets_one_costly_vote_outweigh_two():
+    X, y = [[0.0], [0.1], [0.2]], [0, 0, 1]
+    missing_class_1_is_costly = np.array([[0, 3], [1, 0]])
+    assert KNN(3, missing_class_1_is_costly).fit(X, y).predict([[0.0]]) == [1]
+    assert KNN(3, missing_class_1_is_costly.T).fit(X, y).predict([[0.2]]) == [0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"n_neighbors": 9}, "3 training rows"), ({"loss_matrix": [[0]]}, "2 x 2")],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        KNN(**settings).fit([[0.0], [1.0], [2.0]], [0, 0, 1])
