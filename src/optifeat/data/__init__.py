@@ -1,0 +1,1 @@
+"""Data sources and readers: an entry of a study file becomes one checked table."""

@@ -1,0 +1,75 @@
+"""Finding the encoding of a text file, and reading its lines."""
+
+import codecs
+import io
+import re
+from dataclasses import dataclass
+
+from optifeat.errors import InputError
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_SAMPLE = 4096
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+@dataclass(frozen=True)
+class Text:
+    content: bytes
+    encoding: str
+    name: str
+    notes: tuple[str, ...] = ()
+
+    def lines(self) -> io.TextIOWrapper:
+        """Return a new reader at the first line, with every kind of line end made a newline."""
+        return io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
+
+
+def decode(content: bytes, name: str, stated: str | None = None) -> Text:
+    encoding = _marked_encoding(content) or stated or _unmarked_encoding(content)
+    if _BINARY.search(content[:_SAMPLE].decode(encoding, errors="replace")):
+        raise InputError(
+            f"{name} is not a text file in {encoding}. Save the table as CSV or ARFF, or name its "
+            "`encoding`."
+        )
+    try:
+        content.decode(encoding)
+    except UnicodeError as error:
+        if stated is None and encoding == "utf-8" and _could_be_western(content):
+            note = (
+                f"{name} is not UTF-8 and was read as Windows-1252. If its letters look wrong, "
+                "name its `encoding`."
+            )
+            return Text(content, "cp1252", name, (note,))
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line}, is not valid {encoding}. Save the file as UTF-8, or name its "
+            "`encoding`."
+        ) from None
+    return Text(content, encoding, name)
+
+
+def _marked_encoding(content: bytes) -> str | None:
+    return next(
+        (name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None
+    )
+
+
+def _unmarked_encoding(content: bytes) -> str:
+    # Digits and separators take up every other byte in UTF-16.
+    even, odd = content[0:_SAMPLE:2], content[1:_SAMPLE:2]
+    if odd.count(0) > len(odd) / 2:
+        return "utf-16-le"
+    return "utf-16-be" if even.count(0) > len(even) / 2 else "utf-8"
+
+
+def _could_be_western(content: bytes) -> bool:
+    # In a file that is partly UTF-8, one word would be read with two spellings.
+    partly_utf8 = not content.decode("utf-8", errors="ignore").isascii()
+    return not partly_utf8 and "\ufffd" not in content.decode("cp1252", errors="replace")

@@ -1,0 +1,1 @@
+"""One module a source. Each has `load(spec, mirrors, progress)`, which gives a `RawTable`."""

@@ -1,0 +1,84 @@
+"""An OpenML data set, by its id."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from optifeat.data import cache, network, openml_client
+from optifeat.data.catalogue import KNOWN_OPENML
+from optifeat.data.content import checksum, read_file, verify
+from optifeat.data.download import download
+from optifeat.data.mirrors import find_in_mirrors
+from optifeat.data.network import Progress, TransientError
+from optifeat.data.raw import RawTable
+from optifeat.data.readers.arff import read_arff
+from optifeat.data.readers.text import decode
+from optifeat.data.readers.unpack import unpack
+from optifeat.data.spec import DataSpec
+from optifeat.errors import InputError
+
+_CREDIT = "Vanschoren et al., OpenML: Networked Science in Machine Learning (2013)"
+
+
+def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
+    data_id = int(spec.openml or 0)
+    path = find_in_mirrors(mirrors, f"openml/{data_id}_*.arff.gz", f"openml/{data_id}_*.arff")
+    raw = _from_mirror(data_id, path, spec) if path else _from_server(data_id, spec, progress)
+    if known := KNOWN_OPENML.get(data_id):
+        raw.ignored = list(dict.fromkeys([*raw.ignored, *known.ignored]))
+    return raw
+
+
+def _from_mirror(data_id: int, path: Path, spec: DataSpec) -> RawTable:
+    content = unpack(read_file(path), str(path))
+    sha256 = verify(content, spec.sha256, f"the ARFF file in {path}")
+    raw = read_arff(decode(content, path.name))
+    name = path.name.removesuffix(".gz").removesuffix(".arff").partition("_")[2]
+    raw.origin = _origin(data_id, name, sha256, creators="")
+    if data_id not in KNOWN_OPENML:
+        raw.notes.append(
+            "A mirror lacks OpenML's description, so no id column was left out and the default "
+            f"target is the last column, {raw.default_target!r}. Check `target` and `drop`."
+        )
+    return raw
+
+
+def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
+    key = f"{network.server('OPENML')} data {data_id}"
+    stored = cache.load_record(key)
+    about = stored or openml_client.describe(data_id, progress)
+
+    def check_md5(content: bytes) -> None:
+        if about["md5"] not in (None, hashlib.md5(content, usedforsecurity=False).hexdigest()):
+            raise TransientError("its checksum is not the one in OpenML's description")
+
+    file = download(about["url"], spec.sha256, progress, check_md5)
+    if stored is None:  # only now, so that a wrong description is asked for again
+        cache.store_record(key, about)
+    name = f"OpenML {data_id}"
+    content = unpack(file.content, name)
+    raw = read_arff(decode(content, name))
+    raw.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
+    raw.notes += file.notes
+    raw.ignored = about["ignored"]
+    raw.default_target = about["target"]
+    if about["target"] and about["target"] not in raw.columns:
+        targets = [target.strip() for target in about["target"].split(",")]
+        if spec.target is None:
+            raise InputError(
+                f"{name} has no single column of classes: its description names "
+                f"{', '.join(targets)}. Choose one with `target`."
+            )
+        raw.ignored = [*raw.ignored, *targets]
+    return raw
+
+
+def _origin(data_id: int, name: str, sha256: str, creators: str) -> dict[str, str]:
+    if data_id in KNOWN_OPENML:
+        creators = KNOWN_OPENML[data_id].creators
+    return {
+        "source": f"OpenML {data_id} ({name})",
+        "url": f"https://www.openml.org/d/{data_id}",
+        "sha256": sha256,
+        "credit": f"{creators}; {_CREDIT}" if creators else _CREDIT,
+    }

@@ -1,0 +1,162 @@
+"""The entry of a study file that says where a data set comes from and how to read it."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from optifeat.data.catalogue import BUNDLED, PROBEN1_SHA256
+from optifeat.data.generators import GENERATORS
+from optifeat.errors import suggest
+
+SOURCE_KEYS = ("builtin", "openml", "openml_suite", "uci", "proben1", "url", "path")
+_READING_KEYS = ("header", "separator", "decimal", "encoding")
+
+
+class DataSpec(BaseModel):
+    """One source, the roles of its columns, and how to read it where that cannot be detected."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    builtin: str | None = Field(default=None, description="A bundled set or a generator.")
+    openml: int | None = Field(default=None, gt=0, description="An OpenML data id.")
+    openml_suite: int | None = Field(default=None, gt=0, description="An OpenML suite id.")
+    uci: int | None = Field(default=None, gt=0, description="A UCI data set id.")
+    proben1: str | None = Field(default=None, description="A PROBEN1 set's name.")
+    url: str | None = Field(default=None, description="The address of a CSV or ARFF file.")
+    path: Path | None = Field(default=None, description="A local CSV or ARFF file.")
+
+    params: dict[str, Any] = Field(default={}, description="A generator's settings.")
+    sha256: str | None = Field(default=None, description="The checksum the source must have.")
+
+    target: str | None = Field(default=None, description="The column of class labels.")
+    drop: tuple[str, ...] = Field(default=(), description="Columns to leave out.")
+    nominal: tuple[str, ...] = Field(default=(), description="Columns whose numbers are codes.")
+    folds: str | None = Field(default=None, description="The column naming each row's test fold.")
+    groups: str | None = Field(default=None, description="The column naming each row's group.")
+    missing: tuple[str, ...] | None = Field(default=None, description="Marks of a missing value.")
+
+    header: bool | None = Field(default=None, description="Whether a row names the columns.")
+    separator: str | None = Field(default=None, description="The character between cells.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    encoding: str | None = Field(default=None, description="The text encoding.")
+
+    @property
+    def source(self) -> str:
+        """The source key that is set."""
+        return next(key for key in SOURCE_KEYS if getattr(self, key) is not None)
+
+    @field_validator("openml", "openml_suite", "uci", mode="before")
+    @classmethod
+    def _check_id(cls, value: object) -> object:
+        if isinstance(value, bool) or (isinstance(value, str) and not value.strip().isdecimal()):
+            raise ValueError(f"Give the number in the address of the set's page, not {value!r}.")
+        return value
+
+    @field_validator("builtin")
+    @classmethod
+    def _check_builtin(cls, name: str | None) -> str | None:
+        known = [*BUNDLED, *GENERATORS]
+        if name is not None and name not in known:
+            raise ValueError(f"There is no builtin set {name!r}. {suggest(name, known)}")
+        return name
+
+    @field_validator("proben1")
+    @classmethod
+    def _check_proben1(cls, name: str | None) -> str | None:
+        if name is not None and name not in PROBEN1_SHA256:
+            raise ValueError(f"There is no PROBEN1 set {name!r}. {suggest(name, PROBEN1_SHA256)}")
+        return name
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        if url is not None:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError(
+                    f"{url!r} is not an http:// or https:// address. For a local file use `path`."
+                )
+        return url
+
+    @field_validator("sha256")
+    @classmethod
+    def _check_sha256(cls, checksum: str | None) -> str | None:
+        if checksum is None:
+            return None
+        if not re.fullmatch(r"[0-9a-fA-F]{64}", checksum):
+            raise ValueError("A SHA-256 checksum is 64 hexadecimal digits, as sha256sum prints.")
+        return checksum.lower()
+
+    @field_validator("target", "folds", "groups", mode="before")
+    @classmethod
+    def _as_name(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError("YAML reads yes, no, on and off as true or false. Put it in quotes.")
+        return str(value) if isinstance(value, int | float) else value
+
+    @field_validator("drop", "nominal", "missing", mode="before")
+    @classmethod
+    def _as_names(cls, value: object) -> object:
+        if value is None:
+            return None
+        return [
+            cls._as_name(one) for one in (value if isinstance(value, list | tuple) else [value])
+        ]
+
+    @field_validator("separator")
+    @classmethod
+    def _check_separator(cls, separator: str | None) -> str | None:
+        if separator == r"\t":  # YAML expands it inside double quotes only
+            return "\t"
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError('The separator is one character, such as ",", ";", "\\t" or " ".')
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode("utf-8" if encoding is None else encoding)
+        except LookupError:
+            raise ValueError(
+                f"There is no text encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16."
+            ) from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _check_keys_agree(self) -> Self:
+        sources = [key for key in SOURCE_KEYS if getattr(self, key) is not None]
+        if len(sources) != 1:
+            found = f" Found {' and '.join(sources)}." if sources else ""
+            raise ValueError(f"Give exactly one source of: {', '.join(SOURCE_KEYS)}.{found}")
+        if self.sha256 and self.source in ("builtin", "openml_suite"):
+            raise ValueError(f"`sha256` checks one file, so it does not go with `{self.source}`.")
+        for key in _READING_KEYS:
+            if getattr(self, key) is not None and self.source not in ("path", "url"):
+                raise ValueError(f"`{key}` goes with `path` or `url`, not with `{self.source}`.")
+        for key in ("target", "folds", "groups"):
+            column = getattr(self, key)
+            if column in self.drop:
+                raise ValueError(f"{column!r} is the `{key}` column. Take it out of `drop`.")
+            if key != "target" and column is not None and column == self.target:
+                raise ValueError(f"{column!r} cannot be both `target` and `{key}`.")
+        if self.params:
+            self._check_params()
+        return self
+
+    def _check_params(self) -> None:
+        if self.builtin not in GENERATORS:
+            raise ValueError(f"`params` goes with a builtin generator: {', '.join(GENERATORS)}.")
+        generator = GENERATORS[self.builtin]
+        for key in self.params:
+            if key not in generator.model_fields:
+                hint = suggest(key, generator.model_fields)
+                raise ValueError(f"{self.builtin} has no setting {key!r}. {hint}")
+        try:
+            generator(**self.params)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ValueError(f"`params.{first['loc'][0]}`: {first['msg']}.") from None

@@ -1,0 +1,103 @@
+"""The checked table that every fit starts from, and its file."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from optifeat.errors import InputError
+from optifeat.files import atomic_path
+
+FORMAT_VERSION = 1
+_METADATA_KEY = b"optifeat"
+_ROLES = ("labels", "groups", "folds")
+_FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Labelled rows as the source gave them: nothing is imputed, encoded or scaled.
+
+    A column of `features` is float64, or nominal (objects that are str). NaN marks a missing
+    value in both. `labels`, `groups` and `folds` are arrays of str.
+    """
+
+    features: pd.DataFrame
+    labels: np.ndarray
+    groups: np.ndarray | None = None
+    folds: np.ndarray | None = None
+    origin: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of names and values. Origin, notes and library versions play no part."""
+        digest = hashlib.sha256()
+        for name, values in _stored_columns(self).items():
+            digest.update(json.dumps([name, len(values)]).encode())
+            if values.dtype.kind == "f":
+                # NaN and zero each have more than one bit pattern.
+                canonical = np.where(np.isnan(values), np.nan, values + 0.0)
+                digest.update(b"numeric" + canonical.astype("<f8").tobytes())
+            else:
+                digest.update(b"nominal" + json.dumps(values.tolist()).encode())
+        return digest.hexdigest()
+
+
+def feature_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Make `Table.features` from float arrays and from object arrays with None for missing."""
+    return pd.DataFrame(
+        {
+            name: pd.Series(np.where(pd.isna(values), np.nan, values), dtype=values.dtype)
+            for name, values in columns.items()
+        }
+    )
+
+
+def write_table(table: Table, path: Path) -> None:
+    arrays = {
+        name: pa.array(values, pa.float64() if values.dtype.kind == "f" else pa.string())
+        for name, values in _stored_columns(table).items()
+    }
+    about = {"format": FORMAT_VERSION, "origin": table.origin, "notes": table.notes}
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        pq.write_table(pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)}), file)
+
+
+def read_table(path: Path) -> Table:
+    remedy = "Delete it and run the study again."
+    try:
+        with path.open("rb") as file:
+            stored = pq.ParquetFile(file).read(use_threads=False)
+        about = json.loads((stored.schema.metadata or {})[_METADATA_KEY])
+    except (OSError, KeyError, ValueError) as error:
+        raise InputError(f"{path} cannot be read as a stored table. {remedy}") from error
+    if about["format"] != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has table format {about['format']}, and this version of optifeat reads "
+            f"format {FORMAT_VERSION}. {remedy}"
+        )
+    columns = {name: stored[name].to_numpy() for name in stored.column_names}
+    roles = {role: columns.pop(role).astype(str) for role in _ROLES if role in columns}
+    features = {name.removeprefix(_FEATURE_PREFIX): values for name, values in columns.items()}
+    return Table(feature_frame(features), origin=about["origin"], notes=about["notes"], **roles)
+
+
+def _stored_columns(table: Table) -> dict[str, np.ndarray]:
+    columns = {}
+    for name, column in table.features.items():
+        if column.dtype.kind == "f":
+            values = column.to_numpy(dtype=np.float64)
+        else:
+            values = np.where(column.isna(), np.array(None), column.to_numpy(dtype=object))
+        columns[f"{_FEATURE_PREFIX}{name}"] = values
+    for role in _ROLES:
+        if getattr(table, role) is not None:
+            columns[role] = np.asarray(getattr(table, role), dtype=object)
+    return columns
