@@ -32,7 +32,8 @@ def test_fixed_k_agrees_with_scikit_learn_wherever_the_vote_is_not_tied(k, n_cla
 
 
 def test_k_is_the_best_by_brute_force_leave_one_out():
-    X, y = noisy_classes(2, rows=40)
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 2)) + y[:, None]
     accuracy = {
         k: cross_val_score(KNeighborsClassifier(k), X, y, cv=LeaveOneOut()).mean()
         for k in range(1, 32, 2)

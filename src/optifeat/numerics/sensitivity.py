@@ -1,0 +1,70 @@
+"""The directions along which the class posteriors, or the expected loss, change most."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from optifeat.numerics.columns import descending_eigh
+from optifeat.numerics.focus import best_focus
+from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.scatter import within_class_whitener
+
+# Blocks of posteriors (rows, classes), each with their gradients (rows, classes, columns).
+GradientBlocks = Iterable[tuple[np.ndarray, np.ndarray]]
+GradientSource = Callable[[np.ndarray, np.ndarray], GradientBlocks]
+
+# A derivative needs more smoothing than a value does.
+WINDOW_WIDENING = 2
+_LEAST_SENSITIVITY = 1e-12  # as a share of the largest; keeps the basis invertible
+
+
+def parzen_gradients(z: np.ndarray, labels: np.ndarray) -> GradientBlocks:
+    scale = np.sqrt(best_focus(z, labels).magnitude) / WINDOW_WIDENING
+    for posteriors, gradients in ParzenWindows(z * scale, labels).posterior_gradients():
+        yield posteriors, gradients * scale
+
+
+def loss_gradients(
+    posteriors: np.ndarray, gradients: np.ndarray, loss: np.ndarray | None
+) -> np.ndarray:
+    """Return the gradient of the best decision's expected loss, shaped (rows, 1, columns).
+
+    With no loss matrix, any class may matter, so the posteriors' own gradients are returned.
+    """
+    if loss is None:
+        return gradients
+    decided = (posteriors @ loss.T).argmin(axis=1)
+    return loss[decided, None] @ gradients
+
+
+def sensitivity_matrix(blocks: GradientBlocks, loss: np.ndarray | None) -> np.ndarray:
+    """Return the sum over the rows of the outer products of their loss gradients."""
+    slopes = (np.concatenate(loss_gradients(*block, loss)) for block in blocks)
+    return np.asarray(sum(block.T @ block for block in slopes))
+
+
+def starting_metric(z: np.ndarray, labels: np.ndarray, whiten: bool | None) -> np.ndarray:
+    """Return the identity or the within-class whitener; unless told, the likelier of the two."""
+    metrics = [np.eye(z.shape[1]), within_class_whitener(z, labels)]
+    if whiten is None:
+        return max(metrics, key=lambda metric: best_focus(z @ metric, labels).log_likelihood)
+    return metrics[whiten]
+
+
+def sensitive_basis(
+    z: np.ndarray,
+    labels: np.ndarray,
+    loss: np.ndarray | None = None,
+    *,
+    source: GradientSource = parzen_gradients,
+    n_rounds: int = 1,
+    whiten: bool | None = None,
+) -> np.ndarray:
+    """Return a square basis, most sensitive direction first, each scaled by sensitivity^(1/4)."""
+    basis = starting_metric(z, labels, whiten)
+    for _ in range(n_rounds):
+        values, axes = descending_eigh(sensitivity_matrix(source(z @ basis, labels), loss))
+        # Classes far apart have flat posteriors at every row, and then no direction is weaker.
+        shares = values / values[0] if values[0] > 0 else np.ones_like(values)
+        basis = basis @ axes * np.maximum(shares, _LEAST_SENSITIVITY) ** 0.25
+    return basis
