@@ -1,0 +1,7 @@
+# Snakemake would merge the two files, so the default study steps aside for --configfile.
+if not workflow.overwrite_configfiles:
+
+    configfile: "config/config.yaml"
+
+
+include: "workflow/Snakefile"

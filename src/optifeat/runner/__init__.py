@@ -1,0 +1,1 @@
+"""The glue between a study and Snakemake."""

@@ -1,0 +1,27 @@
+"""The stored plan, which tells Snakemake the fit jobs and tells each job its work."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from optifeat.files import write_text
+from optifeat.study.record import Record
+from optifeat.study.task import Job
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    record: Record
+    jobs: dict[str, Job]
+
+
+def write_plan(plan: Plan, path: Path) -> None:
+    write_text(path, plan.model_dump_json())
+    # Going back to earlier settings must plan afresh, or the latest tables would pass for theirs.
+    for other in set(path.parent.glob("*.json")) - {path}:
+        other.unlink()
+
+
+def read_plan(path: Path) -> Plan:
+    return Plan.model_validate_json(path.read_bytes())

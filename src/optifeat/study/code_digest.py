@@ -1,0 +1,109 @@
+"""A digest of the code behind an import path, found by reading imports without running them.
+
+Our own modules and a user's count by their source, so an edit redoes exactly the fits that use
+the edited file. An installed library counts by its version.
+"""
+
+import ast
+import functools
+import hashlib
+import importlib.metadata
+import importlib.util
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from optifeat.study.digests import digest
+
+_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+# Spares the slow search of every installed package for the usual cases.
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "PyYAML", "arff": "liac-arff"}
+
+
+def code_digest(import_paths: Iterable[str]) -> str:
+    """Digest the code that each `package.module` or `package.module.Name` can reach."""
+    marks: dict[str, str] = {}
+    seen, pending = set(), list(import_paths)
+    while pending:
+        path = pending.pop()
+        top = path.partition(".")[0]
+        if path in seen or top in sys.stdlib_module_names:
+            continue
+        seen.add(path)
+        if _source_root(top) is None:
+            marks[top] = _version(top)
+            continue
+        module, name = _split(path)
+        file = _source_file(module)
+        if file is None:
+            continue
+        source_digest, imports = _read(file, module)
+        passed_on = [target for alias, target in imports if alias == name]
+        if file.name == "__init__.py" and passed_on and passed_on != [path]:
+            pending += passed_on  # A package's other exports play no part.
+        else:
+            marks[module] = source_digest
+            pending += [target for _, target in imports]
+    return digest(marks)
+
+
+@functools.cache
+def _source_root(top: str) -> Path | None:
+    """Return the folder that holds a top-level module, unless it is an installed library."""
+    try:
+        spec = importlib.util.find_spec(top)
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    place = Path(next(iter(spec.submodule_search_locations or []), spec.origin or ""))
+    installed = top != "optifeat" and _INSTALL_FOLDERS & set(place.parts)
+    return None if installed else place.parent
+
+
+def _source_file(module: str) -> Path | None:
+    root = _source_root(module.partition(".")[0])
+    assert root is not None
+    base = root.joinpath(*module.split("."))
+    return next((f for f in (base / "__init__.py", base.with_suffix(".py")) if f.is_file()), None)
+
+
+def _split(path: str) -> tuple[str, str | None]:
+    """Split a path into its module and the name taken from that module, if any."""
+    module, _, name = path.rpartition(".")
+    return (path, None) if not module or _source_file(path) else (module, name)
+
+
+@functools.cache
+def _read(file: Path, module: str) -> tuple[str, list[tuple[str, str]]]:
+    """Return a file's digest, and the (local name, import path) of all that it imports."""
+    source = file.read_bytes()
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    try:
+        imports = list(_imports(ast.parse(source), package))
+    except (SyntaxError, ValueError, ImportError):
+        imports = []  # Importing it for real gives the better message.
+    return hashlib.sha256(source).hexdigest(), imports
+
+
+def _imports(tree: ast.AST, package: str) -> Iterator[tuple[str, str]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.asname or alias.name, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((a.asname or a.name, f"{base}.{a.name}") for a in node.names)
+
+
+@functools.cache
+def _version(top: str) -> str:
+    try:
+        return importlib.metadata.version(_DISTRIBUTIONS.get(top, top))
+    except (importlib.metadata.PackageNotFoundError, ValueError):
+        owners = _owners().get(top, [])
+        return " ".join(sorted({importlib.metadata.version(owner) for owner in owners}))
+
+
+@functools.cache
+def _owners() -> dict[str, list[str]]:
+    return dict(importlib.metadata.packages_distributions())

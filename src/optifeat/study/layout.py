@@ -1,0 +1,75 @@
+"""Where each file lies in a study's output folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from optifeat.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def check_format(version: object, file: Path) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format version {version}, and this optifeat reads {FORMAT_VERSION}. "
+            "Upgrade optifeat, or choose another output folder."
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Paths under `work/` and `results/` hold a digest of all that their content depends on."""
+
+    root: Path
+
+    @property
+    def scores(self) -> Path:
+        return self.root / "scores.csv"
+
+    @property
+    def record(self) -> Path:
+        return self.root / "study.json"
+
+    @property
+    def page(self) -> Path:
+        return self.root / "report.html"
+
+    @property
+    def plans(self) -> Path:
+        return self.root / "work" / "plans"
+
+    def plan(self, key: str) -> Path:
+        return self.plans / f"{key}.json"
+
+    def table(self, key: str) -> Path:
+        return self.root / "work" / "data" / f"{key}.parquet"
+
+    def splits(self, key: str) -> Path:
+        return self.root / "work" / "splits" / f"{key}.npz"
+
+    def cells(self, task: str) -> Path:
+        """The folder of one data set x method; `task` is `dataset/method/fingerprint`."""
+        return self.root / "results" / task
+
+    def done(self, job: str) -> Path:
+        """The mark of a finished fit job; `job` is `task/block`.
+
+        Snakemake deletes a job's outputs before it runs, so the cells themselves are not outputs.
+        """
+        return self.root / "results" / f"{job}.done"
+
+    def log(self, name: str) -> Path:
+        return self.root / "logs" / f"{name}.log"
+
+    def check_is_ours(self) -> None:
+        """Refuse a folder in which we would replace someone else's files."""
+        if self.root.exists() and not self.root.is_dir():
+            raise InputError(f"output: {self.root} is a file. Name a folder.")
+        if self.plans.parent.joinpath("data").is_dir():
+            return
+        for path in (self.scores, self.record, self.page):
+            if path.exists():
+                raise InputError(
+                    f"output: {self.root} already holds a {path.name} that no run in this folder "
+                    "wrote. Choose another folder, or move that file."
+                )

@@ -1,0 +1,139 @@
+"""Reading a study file, and saying clearly what is wrong with it."""
+
+import os
+import typing
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from optifeat.errors import InputError, suggest
+from optifeat.study.config import Dataset, Study
+
+MIRRORS_VARIABLE = "OPTIFEAT_MIRRORS"
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys, which would drop an entry in silence."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"the key {key.value!r} is repeated; rename or remove one",
+                        problem_mark=key.start_mark,
+                    )
+                seen.add(key.value)
+        return node
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.load(path.read_text(encoding="utf-8"), _UniqueKeyLoader)
+    except OSError as error:
+        raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} must hold keys such as `datasets:` and `methods:`.")
+    return settings
+
+
+def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study:
+    """Validate settings that came from `source`, and make their paths start at `folder`."""
+    try:
+        study = Study.model_validate(settings)
+    except ValidationError as error:
+        problems = error.errors()
+        # A misspelt key also shows as a missing one; the spelling is the cause.
+        problems = [p for p in problems if p["type"] == "extra_forbidden"] or problems
+        raise InputError("\n".join(f"{source}: {_describe(p)}" for p in problems)) from None
+
+    def absolute(path: Path | None) -> Path | None:
+        return path and (folder / path.expanduser()).resolve()
+
+    datasets = {
+        name: entry.model_copy(update={"path": absolute(entry.path)}) if entry.path else entry
+        for name, entry in study.datasets.items()
+    }
+    return study.model_copy(
+        update={
+            "output": absolute(study.output),
+            "mirrors": [absolute(path) for path in study.mirrors] + mirrors_from_environment(),
+            "datasets": datasets,
+            "report": study.report.model_copy(update={"copy_to": absolute(study.report.copy_to)}),
+        }
+    )
+
+
+def mirrors_from_environment() -> list[Path]:
+    folders = os.environ.get(MIRRORS_VARIABLE, "").split(os.pathsep)
+    return [Path(folder).expanduser().resolve() for folder in folders if folder]
+
+
+def with_suites_expanded(study: Study) -> Study:
+    """Replace each OpenML suite by one entry a member, named `<suite's name>-<id>`."""
+    datasets: dict[str, Dataset] = {}
+    for name, entry in study.datasets.items():
+        for member_name, member in _members(name, entry, study.mirrors):
+            if member_name in datasets:
+                raise InputError(f"datasets.{member_name} is also a suite's member. Rename it.")
+            datasets[member_name] = member
+    return study.model_copy(update={"datasets": datasets})
+
+
+def _members(name: str, entry: Dataset, mirrors: list[Path]) -> Iterator[tuple[str, Dataset]]:
+    if entry.openml_suite is None:
+        yield name, entry
+        return
+    from optifeat.data.fetch import suite_members  # Few studies need it, and it is slow to load.
+
+    try:
+        members = suite_members(entry.openml_suite, mirrors)
+    except InputError as error:
+        raise InputError(f"datasets.{name}: {error}") from None
+    shared = entry.model_dump(exclude_unset=True, exclude={"openml_suite"})
+    for member in members:
+        yield f"{name}-{member}", Dataset(**shared, openml=member)
+
+
+def _describe(problem: ErrorDetails) -> str:
+    location = problem["loc"]
+    if problem["type"] == "extra_forbidden":
+        text = f"unknown key. {suggest(str(location[-1]), _keys_at(location[:-1]))}"
+    elif problem["type"] == "missing":
+        text = "this key is required."
+    elif problem["type"] == "value_error":
+        text = str(problem["ctx"]["error"])
+    elif problem["type"] == "model_type":
+        text = f"expected settings in braces, {{key: value}}, but found {problem['input']!r}."
+    else:
+        text = f"{problem['msg']} (found {problem['input']!r})."
+    return f"{'.'.join(map(str, location))}: {text}" if location else text
+
+
+def _keys_at(location: tuple[int | str, ...]) -> list[str]:
+    """Return the keys allowed at a place such as ("datasets", "iris", "protocol")."""
+    model: type[BaseModel] = Study
+    parts = iter(location)
+    for part in parts:
+        annotation = model.model_fields[str(part)].annotation
+        while arguments := typing.get_args(annotation):
+            if typing.get_origin(annotation) is dict:
+                next(parts)  # the entry's name
+                annotation = arguments[1]
+            else:
+                annotation = arguments[0]
+        model = typing.cast(type[BaseModel], annotation)
+    return list(model.model_fields)

@@ -1,0 +1,101 @@
+"""Choosing a dimension and tuned parameters by inner folds of the training rows."""
+
+import itertools
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.model_selection import ParameterGrid
+
+from optifeat.study.config import AUTO, FULL, Recipe
+from optifeat.study.fold import Fold, NotApplicable
+from optifeat.study.metrics import all_metrics
+from optifeat.study.splitting import stratified_folds
+from optifeat.study.task import Task
+
+# Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
+AUTO_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    dimension: str
+    method: dict[str, Any]
+    classifier: dict[str, Any]
+
+
+def candidates(task: Task, dimension: str, classifier: Recipe, columns: int) -> list[Candidate]:
+    """List what a cell may choose from, the narrowest first."""
+    dimensions = [dimension]
+    if dimension == AUTO:
+        dimensions = [str(width) for width in AUTO_WIDTHS if width <= columns] + [FULL]
+    grids = ParameterGrid(task.recipe.tune), ParameterGrid(classifier.tune)
+    return [Candidate(*parts) for parts in itertools.product(dimensions, *grids)]
+
+
+@dataclass
+class InnerSearch:
+    """Sees the training rows only, and refits everything from preprocessing on in each fold."""
+
+    task: Task
+    features: pd.DataFrame
+    labels: NDArray
+    groups: NDArray | None
+    n_classes: int
+    split_seed: int
+    fit_seed: int
+
+    def best(self, options: list[Candidate], classifier: Recipe) -> Candidate:
+        """Return the first of the candidates with the best score."""
+        if len(options) == 1:
+            return options[0]
+        scores: dict[int, float] = {}
+        errors: list[Exception] = []
+        for position, option in enumerate(options):
+            try:
+                scores[position] = self._score(option, classifier)
+            except Exception as error:
+                errors.append(error)
+        failures = [error for error in errors if not isinstance(error, NotApplicable)]
+        if not scores:
+            raise (failures or errors)[0]
+        if failures:
+            message = f"{len(failures)} of {len(options)} candidates failed: {failures[0]}"
+            warnings.warn(message, stacklevel=1)
+        return options[max(scores, key=scores.__getitem__)]
+
+    def fit_seconds(self, options: list[Candidate]) -> float:
+        """Return the time of the transform fits behind a choice, whichever cell made them."""
+        if len(options) == 1:
+            return 0.0
+        asked = [(option.dimension, option.method) for option in options]
+        return sum(fold.seconds_spent_on(asked) for _, fold in self._folds)
+
+    @cached_property
+    def _folds(self) -> list[tuple[NDArray, Fold]]:
+        folds = []
+        count = self.task.inner_folds
+        for held_out in stratified_folds(self.labels, self.groups, count, self.split_seed):
+            kept = np.setdiff1d(np.arange(len(self.labels)), held_out)
+            train, test = self.features.iloc[kept], self.features.iloc[held_out]
+            fold = Fold(self.task, train, self.labels[kept], test, self.n_classes, self.fit_seed)
+            folds.append((held_out, fold))
+        return folds
+
+    def _score(self, option: Candidate, classifier: Recipe) -> float:
+        """Score all held-out predictions together, since one fold may lack a small class."""
+        predicted = np.empty_like(self.labels)
+        class_scores = np.empty((len(self.labels), self.n_classes))
+        for held_out, fold in self._folds:
+            outputs = fold.transform(option.dimension, option.method)
+            result = fold.classify(outputs, classifier, option.classifier)
+            predicted[held_out], class_scores[held_out] = result.predicted, result.class_scores
+        losses = None if self.task.loss_matrix is None else np.array(self.task.loss_matrix)
+        score = all_metrics(self.labels, predicted, class_scores, losses)[self.task.metric]
+        if np.isnan(score):
+            raise ValueError(f"{self.task.metric} needs a classifier that gives class scores")
+        return -score if self.task.metric == "loss" else score

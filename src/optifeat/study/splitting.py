@@ -1,0 +1,167 @@
+"""Dividing a table's rows into training and test rows."""
+
+import math
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.model_selection import (
+    GroupShuffleSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+)
+
+from optifeat.data.table import Table
+from optifeat.errors import InputError
+from optifeat.study.config import Protocol
+from optifeat.study.digests import seed_from
+from optifeat.study.split_file import TEST, TRAIN, DataSummary, Splits
+
+
+def make_splits(
+    name: str, table: Table, protocol: Protocol, max_rows: int | None
+) -> tuple[Splits, DataSummary]:
+    """Split a table. Each repeat has its own seed, so asking for more keeps the earlier ones."""
+    if table.folds is None and not protocol.first_rows:
+        _check_class_sizes(table.labels)
+    used = _sample(table.labels, max_rows, seed_from(protocol.seed, name, "sample"))
+    labels = table.labels[used]
+    groups = None if table.groups is None else table.groups[used]
+
+    if table.folds is not None:
+        tests = _given_folds(table.folds[used])
+        splitting = f"{len(tests)} folds given in a column"
+    elif protocol.first_rows:
+        tests = [_rows_after(protocol.first_rows, len(used))]
+        splitting = f"the first {protocol.first_rows} rows train, the rest test"
+    elif protocol.k_fold:
+        tests = list(_repeated_folds(name, labels, groups, protocol.k_fold, protocol))
+        splitting = f"{protocol.repeats} x stratified {protocol.k_fold}-fold"
+    else:
+        tests = list(_hold_outs(name, labels, groups, protocol))
+        share = f"{100 * protocol.test_fraction:g} %"
+        splitting = f"{len(tests)} random splits, {share} held out"
+
+    roles = np.zeros((len(tests), len(table.labels)), dtype=np.int8)
+    roles[:, used] = TRAIN
+    for split, test in enumerate(tests):
+        roles[split, used[test]] = TEST
+    splits = Splits(roles)
+    for split in range(len(tests)):
+        _check_split(table, split, *splits.rows(split))
+
+    return splits, DataSummary(
+        digest=table.digest,
+        rows=len(used),
+        columns=table.features.shape[1],
+        classes=np.unique(table.labels).tolist(),
+        origin=table.origin,
+        notes=table.notes,
+        splitting=splitting if groups is None else f"{splitting}, groups kept whole",
+        splits=len(tests),
+        test_fraction=float(np.mean([len(test) for test in tests]) / len(used)),
+    )
+
+
+def stratified_folds(labels: NDArray, groups: NDArray | None, count: int, seed: int) -> list:
+    """Return the test positions of up to `count` folds: fewer where the rows allow no more."""
+    codes = _by_first_appearance(labels)
+    count = min(count, np.bincount(codes).max(), len(labels if groups is None else set(groups)))
+    if count < 2:
+        raise InputError("There are too few rows or groups to divide into folds.")
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    with warnings.catch_warnings():
+        # A class smaller than the number of folds is simply absent from some of them.
+        warnings.filterwarnings("ignore", "The least populated class")
+        folds = kind(count, shuffle=True, random_state=seed).split(codes, codes, groups)
+        return [test for _, test in folds if len(test)]
+
+
+def _by_first_appearance(labels: NDArray) -> NDArray:
+    """Number the classes in a way that renaming them cannot change."""
+    return pd.factorize(labels)[0]
+
+
+def _check_class_sizes(labels: NDArray) -> None:
+    classes, sizes = np.unique(labels, return_counts=True)
+    if single := classes[sizes < 2].tolist():
+        raise InputError(
+            f"A class needs at least 2 rows to be split, and these have one: "
+            f"{', '.join(map(repr, single[:5]))}{', ...' if len(single) > 5 else ''}. "
+            "Correct the label, merge the class with another, or remove the row."
+        )
+
+
+def _sample(labels: NDArray, max_rows: int | None, seed: int) -> NDArray:
+    """Choose `max_rows` rows in the classes' proportions, with at least two of each class."""
+    if max_rows is None or max_rows >= len(labels):
+        return np.arange(len(labels))
+    codes = _by_first_appearance(labels)
+    sizes = np.bincount(codes)
+    if max_rows < 2 * len(sizes):
+        raise InputError(f"max_rows must be at least {2 * len(sizes)}: two rows for each class.")
+    order = np.random.default_rng(seed).permutation(len(labels))
+    rank = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
+    priority = np.where(rank < 2, 0, (rank + 0.5) / sizes[codes[order]])
+    return np.sort(order[np.argsort(priority, kind="stable")[:max_rows]])
+
+
+def _given_folds(folds: NDArray) -> list[NDArray]:
+    names = np.unique(folds)
+    if len(names) < 2:
+        raise InputError("The folds column has one value. It must name at least two test folds.")
+    numbers = pd.to_numeric(names, errors="coerce")
+    if not np.isnan(numbers).any():
+        names = names[np.argsort(numbers)]
+    return [np.flatnonzero(folds == fold) for fold in names]
+
+
+def _rows_after(first_rows: int, n_rows: int) -> NDArray:
+    if first_rows >= n_rows:
+        raise InputError(f"first_rows is {first_rows} of {n_rows} rows: none is left to test on.")
+    return np.arange(first_rows, n_rows)
+
+
+def _repeated_folds(
+    name: str, labels: NDArray, groups: NDArray | None, count: int, protocol: Protocol
+) -> Iterator[NDArray]:
+    for repeat in range(protocol.repeats):
+        folds = stratified_folds(labels, groups, count, seed_from(protocol.seed, name, repeat))
+        if len(folds) < count:
+            raise InputError(f"k_fold is {count}, but the rows fill only {len(folds)}. Lower it.")
+        yield from folds
+
+
+def _hold_outs(
+    name: str, labels: NDArray, groups: NDArray | None, protocol: Protocol
+) -> Iterator[NDArray]:
+    codes = _by_first_appearance(labels)
+    if groups is None:
+        kind, units, what, least = StratifiedShuffleSplit, len(labels), "rows", codes.max() + 1
+    else:
+        kind, units, what, least = GroupShuffleSplit, len(set(groups)), "groups", 1
+    held_out = math.ceil(round(protocol.test_fraction * units, 9))
+    if min(held_out, units - held_out) < least:
+        raise InputError(
+            f"test_fraction {protocol.test_fraction} holds out {held_out} of {units} {what}, but "
+            f"each side needs at least {least}. Change test_fraction, or use k_fold."
+        )
+    for split in range(protocol.splits):
+        splitter = kind(1, test_size=held_out, random_state=seed_from(protocol.seed, name, split))
+        yield next(splitter.split(codes, codes, groups))[1]
+
+
+def _check_split(table: Table, split: int, train: NDArray, test: NDArray) -> None:
+    if len(set(table.labels[train])) < 2:
+        raise InputError(
+            f"The training rows of split {split} all have the class "
+            f"{str(table.labels[train[0]])!r}. Split the rows so that two classes can be learned."
+        )
+    if table.groups is not None and (both := set(table.groups[train]) & set(table.groups[test])):
+        raise InputError(
+            f"The group {str(min(both))!r} lies on both sides of split {split}. "
+            "Keep each group within one side, or remove `groups`."
+        )
