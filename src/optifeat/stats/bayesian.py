@@ -1,0 +1,69 @@
+"""The Bayesian comparisons of Benavoli, Corani, Demšar and Zaffalon (2017).
+
+`rope` is the half-width of the region of practical equivalence, in the units of the scores.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from optifeat.errors import InputError
+from optifeat.stats.one_dataset import corrected_t_test
+from optifeat.stats.scores import differences
+
+_PRIOR_WEIGHT = 0.5
+_SAMPLES = 20_000
+# A difference that equals the rope but for rounding lies within it.
+_ROPE_SLACK = 1 + 1e-9
+
+
+class Probabilities(NamedTuple):
+    """The probabilities that a's score is higher than b's, practically the same, or lower."""
+
+    higher: float
+    equivalent: float
+    lower: float
+
+
+def bayesian_t_test(
+    scores_a: ArrayLike, scores_b: ArrayLike, test_fraction: float, rope: float = 0.01
+) -> Probabilities:
+    """Compare scores on the same splits of one data set, by the correlated t-test."""
+    _check_rope(rope)
+    test = corrected_t_test(scores_a, scores_b, test_fraction)
+    if test.standard_error == 0:
+        gap, edge = test.difference, rope * _ROPE_SLACK
+        return Probabilities(float(gap > edge), float(abs(gap) <= edge), float(gap < -edge))
+    higher, lower = (
+        float(special.stdtr(test.df, (gap - rope) / test.standard_error))
+        for gap in (test.difference, -test.difference)
+    )
+    return Probabilities(higher, max(0.0, 1 - higher - lower), lower)
+
+
+def bayesian_signed_rank_test(
+    scores_a: ArrayLike, scores_b: ArrayLike, rope: float = 0.01, random_state: int | None = 0
+) -> Probabilities:
+    """Compare one score a data set: how probably each outcome is the commonest on such data.
+
+    The probabilities are sampled, with a standard error under 0.004.
+    """
+    _check_rope(rope)
+    gaps = np.append(differences(scores_a, scores_b), 0)  # The prior is one tied data set.
+    concentration = np.append(np.ones(len(gaps) - 1), _PRIOR_WEIGHT)
+    weights = np.random.default_rng(random_state).dirichlet(concentration, _SAMPLES)
+    midpoints, edge = (gaps[:, None] + gaps) / 2, rope * _ROPE_SLACK
+    higher, lower = (
+        np.sum(weights @ beyond.astype(float) * weights, axis=1)
+        for beyond in (midpoints > edge, midpoints < -edge)
+    )
+    commonest = np.argmax([higher, 1 - higher - lower, lower], axis=0)
+    return Probabilities(*(np.bincount(commonest, minlength=3) / _SAMPLES).tolist())
+
+
+def _check_rope(rope: float) -> None:
+    if not 0 <= rope < math.inf:
+        raise InputError(f"rope must be zero or more, not {rope}.")

@@ -1,0 +1,130 @@
+"""Two methods on one data set. Every difference is a - b, and every p-value two-sided."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from optifeat.errors import InputError
+from optifeat.stats.scores import check_share, checked, differences, rounding_error
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A mean difference and its test. `df` is infinite where the normal distribution is used."""
+
+    difference: float
+    statistic: float
+    pvalue: float
+    standard_error: float
+    df: float
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        check_share(confidence_level, "confidence_level")
+        quantile = (1 + confidence_level) / 2
+        reach = (
+            special.ndtri(quantile) if self.df == math.inf else special.stdtrit(self.df, quantile)
+        )
+        margin = float(reach) * self.standard_error
+        return self._centre() - margin, self._centre() + margin
+
+    def _centre(self) -> float:
+        return self.difference
+
+
+@dataclass(frozen=True)
+class DifferenceOnRows(Difference):
+    """A difference of accuracies on the same test rows, with Bonett and Price's interval."""
+
+    rows: int
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        low, high = super().confidence_interval(confidence_level)
+        return max(low, -1.0), min(high, 1.0)
+
+    def _centre(self) -> float:
+        return self.difference * self.rows / (self.rows + 2)
+
+
+def paired_t_test(scores_a: ArrayLike, scores_b: ArrayLike) -> Difference:
+    """Test paired scores as if the pairs were independent.
+
+    Splits of one data set share rows, so on them this test raises many false alarms. Use it to
+    replicate a paper that did, and `corrected_t_test` otherwise.
+    """
+    return _t_test(differences(scores_a, scores_b, least=2), overlap=0)
+
+
+def corrected_t_test(scores_a: ArrayLike, scores_b: ArrayLike, test_fraction: float) -> Difference:
+    """Test scores on the same splits, allowing for the rows that the splits share.
+
+    This is the corrected resampled t-test of Nadeau and Bengio (2003). `test_fraction` is the
+    share of rows that one split holds out: 1 / k in k-fold cross-validation.
+    """
+    check_share(test_fraction, "test_fraction")
+    gaps = differences(scores_a, scores_b, least=2)
+    return _t_test(gaps, overlap=test_fraction / (1 - test_fraction))
+
+
+def conservative_z_test(
+    scores_a: ArrayLike, scores_b: ArrayLike, halves_a: ArrayLike, halves_b: ArrayLike
+) -> Difference:
+    """Test scores on the same splits, with a variance measured on disjoint halves of the rows.
+
+    This is the conservative Z of Nadeau and Bengio (2003). `halves_a` and `halves_b` have shape
+    (halvings, 2): a method's mean score over splits within each half of each random halving.
+    """
+    gaps = differences(scores_a, scores_b)
+    a, b = checked(halves_a, "halves_a", axes=2), checked(halves_b, "halves_b", axes=2)
+    if a.shape != b.shape or a.shape[1] != 2:
+        raise InputError(
+            f"halves_a and halves_b must both have shape (halvings, 2), not {a.shape} "
+            f"and {b.shape}."
+        )
+    in_halves = differences(a.ravel(), b.ravel()).reshape(-1, 2)
+    variance = np.mean((in_halves[:, 0] - in_halves[:, 1]) ** 2) / 2
+    return _tested(_mean(gaps), math.sqrt(variance), df=math.inf)
+
+
+def mcnemar_test(hits_a: ArrayLike, hits_b: ArrayLike) -> Difference:
+    """Test two classifiers on one set of test rows, by McNemar's exact test.
+
+    A hit is 1 or True for a row classified correctly. The statistic counts the rows that only a
+    gets right, less those that only b does.
+    """
+    for hits in (hits_a, hits_b):
+        if not np.isin(checked(hits, "the hits"), (0, 1)).all():
+            raise InputError("A hit must be 0 or 1: whether one test row was classified correctly.")
+    gaps = differences(hits_a, hits_b)
+    rows, only_a, only_b = len(gaps), int(np.sum(gaps > 0)), int(np.sum(gaps < 0))
+    tail = special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)
+    share_a, share_b = (only_a + 1) / (rows + 2), (only_b + 1) / (rows + 2)
+    return DifferenceOnRows(
+        difference=(only_a - only_b) / rows,
+        statistic=float(only_a - only_b),
+        pvalue=min(1.0, 2 * float(tail)),
+        standard_error=math.sqrt((share_a + share_b - (share_a - share_b) ** 2) / (rows + 2)),
+        df=math.inf,
+        rows=rows,
+    )
+
+
+def _mean(gaps: NDArray) -> float:
+    mean = float(gaps.mean())
+    return mean if abs(mean) > rounding_error(gaps) else 0.0
+
+
+def _t_test(gaps: NDArray, overlap: float) -> Difference:
+    variance = (gaps - gaps[0]).var(ddof=1)  # Shifted, so that a constant gap has exactly none.
+    return _tested(_mean(gaps), math.sqrt(variance * (1 / len(gaps) + overlap)), len(gaps) - 1)
+
+
+def _tested(mean: float, standard_error: float, df: float) -> Difference:
+    if standard_error > 0:
+        statistic = mean / standard_error
+    else:
+        statistic = math.copysign(math.inf, mean) if mean else 0.0
+    tail = special.ndtr(-abs(statistic)) if df == math.inf else special.stdtr(df, -abs(statistic))
+    return Difference(mean, statistic, 2 * float(tail), standard_error, df)
