@@ -1,10 +1,13 @@
 """Feature transforms that make classes easier to tell apart."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from optifeat.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from optifeat import criteria, families
     from optifeat.estimators.lda import LDA
+    from optifeat.estimators.learned import LearnedTransform
     from optifeat.estimators.spca import SPCA
 
 __version__ = "0.1.0"
@@ -12,20 +15,18 @@ __version__ = "0.1.0"
 __all__ = [
     "LDA",
     "SPCA",
+    "LearnedTransform",
+    "criteria",
+    "families",
 ]
 
-# Names load on first use, so that importing the package costs neither scikit-learn nor numba.
-_MODULE_OF = {
-    "LDA": "optifeat.estimators.lda",
-    "SPCA": "optifeat.estimators.spca",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "LDA": "optifeat.estimators.lda",
+        "LearnedTransform": "optifeat.estimators.learned",
+        "SPCA": "optifeat.estimators.spca",
+        "criteria": "optifeat.criteria",
+        "families": "optifeat.families",
+    },
+)

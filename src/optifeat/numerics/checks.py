@@ -68,3 +68,15 @@ def check_loss_matrix(loss_matrix: ArrayLike | None, n_classes: int) -> np.ndarr
             "One row of loss_matrix is the cheapest whatever the truth, so no feature can help."
         )
     return loss
+
+
+def check_angle(angle: ArrayLike, width: int) -> np.ndarray:
+    """Return a focus angle matrix, rescaled to a determinant of size 1."""
+    matrix = np.asarray(angle, dtype=float)
+    if matrix.shape != (width, width) or not np.isfinite(matrix).all():
+        raise InputError(
+            f"angle must hold {width} x {width} finite numbers; its shape is {matrix.shape}."
+        )
+    if np.linalg.matrix_rank(matrix) < width:
+        raise InputError("angle must be invertible, but its columns are dependent.")
+    return matrix / np.exp(np.linalg.slogdet(matrix)[1] / width)

@@ -20,7 +20,7 @@ def location_and_scale(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_varies(standardised: np.ndarray) -> None:
-    if np.ptp(standardised) < np.sqrt(_ROUNDING):
+    if np.ptp(standardised, axis=0).max() < np.sqrt(_ROUNDING):
         raise InputError("Every column of X is constant, so nothing tells the classes apart.")
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from optifeat.errors import InputError
 from optifeat.numerics.kernels import multiply_by_class, weigh
 
 # (posteriors, labels) of some rows -> each row's score, and its derivative by each posterior.
@@ -17,6 +18,10 @@ RowScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 _PAIRS_PER_TILE = 2**17  # two float32 tiles of this size stay in a core's own cache
 _FAR = np.float32(1e30)
 _FARTHEST_ROW = 1e12  # its square must stay well short of _FAR
+
+
+class OutOfRangeError(InputError, FloatingPointError):
+    """Bad input if a user chose the scale; an overflow to step back from if a line search did."""
 
 
 class ParzenWindows:
@@ -32,7 +37,7 @@ class ParzenWindows:
         # Float32 cancels badly far from zero. An outlier would drag the mean away from the bulk.
         centred = z[self._order] - np.median(z, axis=0)
         if not np.abs(centred).max() < _FARTHEST_ROW:
-            raise ValueError(
+            raise OutOfRangeError(
                 f"The rows must be finite and within {_FARTHEST_ROW:g} window widths of each "
                 "other. Scale them down or lower the focus."
             )

@@ -1,0 +1,39 @@
+"""What a criterion tells the optimiser."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+NO_WEIGHTS = np.empty(0)
+
+
+class Evaluation(NamedTuple):
+    """A criterion's value, and its gradients by the rows and by its own weights."""
+
+    value: float
+    by_z: np.ndarray
+    by_weights: np.ndarray = NO_WEIGHTS
+
+
+class Criterion(BaseEstimator, ABC):
+    """A cost of transformed rows z, so lower is better. Write `evaluate`; the rest is optional.
+
+    As in scikit-learn, `__init__` only stores settings. Each start works on its own copy, which
+    may keep state from one evaluation to the next. Labels run from 0 to K - 1.
+    """
+
+    affine_invariant = False  # no invertible linear map of z changes the value
+    needs_bounded_outputs = False  # merely enlarging z would lower the value without end
+
+    def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Check the settings, reset any state, and return the criterion's own first weights.
+
+        Weights, such as a classifier's, are optimised together with the family's theta.
+        """
+        return NO_WEIGHTS
+
+    @abstractmethod
+    def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
+        """Return the cost of z and its gradients."""

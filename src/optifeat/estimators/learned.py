@@ -1,0 +1,147 @@
+"""The general form: any family of transforms, trained under any criterion."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from optifeat.criteria.base import Criterion
+from optifeat.errors import InputError
+from optifeat.estimators.base import SupervisedTransform
+from optifeat.estimators.optimiser import Seed, Solution, optimise
+from optifeat.families.base import Family
+from optifeat.numerics.columns import check_varies
+
+
+class FamilyTransform(SupervisedTransform):
+    """A transform that is one member of a family. A subclass's `fit` calls `_learn`."""
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Return the learned features of rows X."""
+        rows = self._new_rows(X)
+        return self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
+
+    @property
+    def components_(self) -> np.ndarray:
+        """A linear family's matrix, shaped (outputs, columns), in the units of the raw columns."""
+        if not self.family_.linear:
+            raise AttributeError(f"{type(self.family_).__name__} is not linear.")
+        outputs = np.eye(self._n_features_out)
+        rows = np.zeros((len(outputs), self.n_features_in_))
+        by_input = self.family_.pull_back_to_input(self.theta_, rows, 0 * outputs, outputs)
+        return by_input / self.scale_
+
+    def _learn(
+        self,
+        family: Family,
+        criterion: Criterion,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        *,
+        max_iter: int,
+        tol: float,
+        n_starts: int = 1,
+        random_state: Seed = None,
+    ) -> Solution:
+        """Train a clone of the family on raw rows, and set the fitted attributes."""
+        self.family_ = clone(family)
+        self.mean_, self.scale_ = self.family_.input_scaling(rows)
+        scaled = (rows - self.mean_) / self.scale_
+        check_varies(scaled)
+        solution = optimise(
+            self.family_,
+            criterion,
+            scaled,
+            labels,
+            n_starts=n_starts,
+            max_iter=max_iter,
+            tol=tol,
+            random_state=random_state,
+        )
+        self.theta_, self.n_iter_ = solution.theta, solution.n_iter
+        self.history_ = np.array(solution.history)
+        self._n_features_out = self.family_.apply(self.theta_, scaled[:1]).shape[1]
+        return solution
+
+    def _invert(self, Z: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        z = check_array(Z, dtype=np.float64)
+        if z.shape[1] != self._n_features_out:
+            raise InputError(
+                f"Z has {z.shape[1]} columns, but the transform gives {self._n_features_out}."
+            )
+        return self.family_.invert(self.theta_, z) * self.scale_ + self.mean_
+
+
+class LearnedTransform(FamilyTransform):
+    """The member of a family of transforms that does best under a criterion.
+
+    Parameters
+    ----------
+    family : Family
+        One from `optifeat.families`, or your own.
+    criterion : Criterion
+        One from `optifeat.criteria`, or your own.
+    n_starts : int
+        The start that ends with the lowest cost is kept.
+    max_iter : int
+        Steps allowed to each start.
+    tol : float
+        A start ends once a step gains less than this, relative to the cost if that is above 1.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    family_, theta_
+        The prepared family and its parameters, which act on `(X - mean_) / scale_`.
+    components_ : array of shape (outputs, columns)
+        For a linear family, in the units of the raw columns.
+    history_ : array
+        The kept start's penalised cost, step by step.
+    n_iter_ : int
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        criterion: Criterion,
+        *,
+        n_starts: int = 1,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        random_state: Seed = None,
+    ) -> None:
+        self.family = family
+        self.criterion = criterion
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the transform from rows X and their classes y."""
+        for name, part, base in (
+            ("family", self.family, Family),
+            ("criterion", self.criterion, Criterion),
+        ):
+            if not isinstance(part, base):
+                raise InputError(f"{name} must be an instance of {base.__name__}, not {part!r}.")
+        self._learn(
+            self.family,
+            self.criterion,
+            *self._training_rows(X, y),
+            n_starts=self.n_starts,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            random_state=self.random_state,
+        )
+        return self
+
+    @available_if(lambda self: self.family.invertible)
+    def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
+        """Return the raw rows that give the features Z."""
+        return self._invert(Z)

@@ -1,0 +1,215 @@
+"""The one optimiser, which joins any family to any criterion."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import OptimizeResult, minimize
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from optifeat.criteria.base import Criterion
+from optifeat.errors import InputError
+from optifeat.families.base import Family
+from optifeat.numerics.checks import check_count, check_number
+
+Seed = int | np.random.RandomState | None
+_OUT_OF_STEPS = 1  # L-BFGS-B's status
+
+
+class Solution(NamedTuple):
+    theta: np.ndarray
+    weights: np.ndarray  # the criterion's own
+    criterion: Criterion  # this start's copy, last evaluated at the solution
+    history: list[float]  # the penalised cost at the start, then after each step
+    converged: bool
+
+    @property
+    def value(self) -> float:
+        return self.history[-1]
+
+    @property
+    def n_iter(self) -> int:
+        """The steps taken; a start that needed none still counts as one."""
+        return max(len(self.history) - 1, 1)
+
+
+def optimise(
+    family: Family,
+    criterion: Criterion,
+    X: np.ndarray,
+    labels: np.ndarray,
+    *,
+    n_starts: int = 1,
+    max_iter: int = 200,
+    tol: float = 1e-5,
+    random_state: Seed = None,
+) -> Solution:
+    """Prepare `family` in place on the scaled rows X, and return the best of several searches.
+
+    A search stops once a step gains less than `tol`, relative to the cost if that is above 1.
+    """
+    check_pair(family, criterion)
+    check_count("n_starts", n_starts)
+    check_count("max_iter", max_iter)
+    check_number("tol", tol)
+    random = check_random_state(random_state)
+    family.prepare(X)
+    search = _search_greedily if family.discrete else _descend
+    solutions = (
+        search(
+            Objective(family, deepcopy(criterion), X, labels),
+            family.start(X, labels, random, attempt),
+            max_iter,
+            tol,
+        )
+        for attempt in range(n_starts)
+    )
+    best = min(solutions, key=lambda solution: solution.value)
+    if not best.converged:
+        warnings.warn(
+            f"{type(family).__name__} under {type(criterion).__name__} was still improving "
+            f"after max_iter={max_iter} steps. Raise max_iter or tol.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return best
+
+
+def check_pair(family: Family, criterion: Criterion) -> None:
+    """Refuse, from what the two declare, a pair that cannot work."""
+    if criterion.affine_invariant and family.linear and family.invertible:
+        reason = "no invertible linear map changes that criterion"
+    elif criterion.needs_bounded_outputs and not family.bounded:
+        reason = "that criterion would enlarge the outputs without end"
+    else:
+        return
+    raise InputError(
+        f"{type(family).__name__} cannot be trained under {type(criterion).__name__}: {reason}."
+    )
+
+
+class Objective(NamedTuple):
+    """A criterion of a family's outputs on the training rows, plus the family's penalty."""
+
+    family: Family
+    criterion: Criterion
+    X: np.ndarray
+    labels: np.ndarray
+
+    def evaluate(
+        self, theta: np.ndarray, weights: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """Return the cost, and its gradients by theta and by the criterion's weights."""
+        z = self.family.apply(theta, self.X)
+        if not np.isfinite(z).all():
+            raise FloatingPointError(f"{type(self.family).__name__} gave NaN or infinity.")
+        value, by_z, by_weights = self.criterion.evaluate(z, self.labels, weights)
+        penalty, slope = self.family.regulariser(theta)
+        by_theta = self.family.pull_back(theta, self.X, z, by_z) + slope / len(z)
+        return value + penalty / len(z), by_theta, by_weights
+
+    def settle(self, theta: np.ndarray, max_iter: int, tol: float) -> Solution:
+        """Hold theta still, and optimise the criterion's own weights alone."""
+        z = self.family.apply(theta, self.X)
+        first = self.criterion.start(z, self.labels)
+
+        def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            found = self.criterion.evaluate(z, self.labels, flat.reshape(first.shape))
+            return found.value, found.by_weights.ravel()
+
+        weights, history, converged = _minimise(cost, first.ravel(), max_iter, tol)
+        value = history[-1] + self.family.regulariser(theta)[0] / len(z)
+        return Solution(theta, weights.reshape(first.shape), self.criterion, [value], converged)
+
+
+def _descend(objective: Objective, theta: np.ndarray, max_iter: int, tol: float) -> Solution:
+    family, criterion, X, labels = objective
+    weights = criterion.start(family.apply(theta, X), labels)
+
+    def split(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return flat[: theta.size].reshape(theta.shape), flat[theta.size :].reshape(weights.shape)
+
+    def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        value, by_theta, by_weights = objective.evaluate(*split(flat))
+        return value, np.append(by_theta, by_weights)
+
+    last, history, converged = _minimise(cost, np.append(theta, weights), max_iter, tol)
+    return Solution(*split(last), criterion, history, converged)
+
+
+def _search_greedily(
+    objective: Objective, theta: np.ndarray, max_iter: int, tol: float
+) -> Solution:
+    """Take the best move until none helps. Moves that complete theta are not held to max_iter."""
+    family = objective.family
+
+    def settled(candidate: np.ndarray) -> Solution:
+        return objective.settle(candidate, max(max_iter, 100), tol)
+
+    def best_move(origin: np.ndarray) -> Solution | None:
+        moves = map(settled, family.neighbours(origin, objective.X))
+        return min(moves, key=lambda move: move.value, default=None)
+
+    history = [settled(theta).value] if family.is_complete(theta) else []
+    while not family.is_complete(theta):
+        move = best_move(theta)
+        if move is None:
+            raise InputError(f"{type(family).__name__} ran out of moves before it was complete.")
+        theta = move.theta
+        history.append(move.value)
+    converged = False
+    for _ in range(max_iter):
+        move = best_move(theta)
+        if move is None or history[-1] - move.value <= tol * max(abs(history[-1]), 1):
+            converged = True
+            break
+        theta = move.theta
+        history.append(move.value)
+    return settled(theta)._replace(history=history, converged=converged)
+
+
+def _minimise(
+    cost: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    first: np.ndarray,
+    max_iter: int,
+    tol: float,
+) -> tuple[np.ndarray, list[float], bool]:
+    """Run L-BFGS, and return the last point, the history and whether it converged."""
+    latest, outcome = first, cost(first)
+    history = [float(outcome[0])]
+    if not _is_finite(outcome):
+        raise InputError("The criterion or its gradient is NaN or infinite at the start.")
+    if not first.size:
+        return first, history, True
+
+    def guarded(point: np.ndarray) -> tuple[float, np.ndarray]:
+        nonlocal latest, outcome
+        if np.array_equal(point, latest):
+            return outcome
+        # A trial step may overflow. A cost above the first makes the line search step back.
+        retreat = history[0] + abs(history[0]) + 1, np.zeros_like(point)
+        latest = point.copy()
+        try:
+            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+                outcome = cost(point)
+        except FloatingPointError:
+            outcome = retreat
+        if not _is_finite(outcome):
+            outcome = retreat
+        return outcome
+
+    def record(intermediate_result: OptimizeResult) -> None:
+        history.append(float(intermediate_result.fun))
+
+    options = {"maxiter": max_iter, "maxfun": 25 * max_iter, "ftol": tol, "gtol": 1e-9}
+    result = minimize(guarded, first, jac=True, method="L-BFGS-B", callback=record, options=options)
+    guarded(result.x)  # A failed line search leaves the criterion's state at a trial point.
+    # Such a failure means that rounding hides any further gain, so it counts as convergence.
+    return result.x, history, result.status != _OUT_OF_STEPS
+
+
+def _is_finite(outcome: tuple[float, np.ndarray]) -> bool:
+    return bool(np.isfinite(outcome[0]) and np.isfinite(outcome[1]).all())
