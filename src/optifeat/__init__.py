@@ -6,6 +6,7 @@ from optifeat.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from optifeat import criteria, families
+    from optifeat.estimators.isonlfs import ISONLFS
     from optifeat.estimators.lda import LDA
     from optifeat.estimators.learned import LearnedTransform
     from optifeat.estimators.spca import SPCA
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "ISONLFS",
     "LDA",
     "SPCA",
     "LearnedTransform",
@@ -23,6 +25,7 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
+        "ISONLFS": "optifeat.estimators.isonlfs",
         "LDA": "optifeat.estimators.lda",
         "LearnedTransform": "optifeat.estimators.learned",
         "SPCA": "optifeat.estimators.spca",

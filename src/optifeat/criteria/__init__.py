@@ -6,11 +6,15 @@ from optifeat.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from optifeat.criteria.base import Criterion, Evaluation
+    from optifeat.criteria.gaussian import GaussianInformation
     from optifeat.criteria.parzen import ParzenInformation, ParzenLoss
+    from optifeat.criteria.sensitivity import LossSensitivity
 
 __all__ = [
     "Criterion",
     "Evaluation",
+    "GaussianInformation",
+    "LossSensitivity",
     "ParzenInformation",
     "ParzenLoss",
 ]
@@ -20,6 +24,8 @@ __getattr__, __dir__ = lazy_exports(
     {
         "Criterion": "optifeat.criteria.base",
         "Evaluation": "optifeat.criteria.base",
+        "GaussianInformation": "optifeat.criteria.gaussian",
+        "LossSensitivity": "optifeat.criteria.sensitivity",
         "ParzenInformation": "optifeat.criteria.parzen",
         "ParzenLoss": "optifeat.criteria.parzen",
     },

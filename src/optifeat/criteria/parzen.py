@@ -14,7 +14,7 @@ from optifeat.numerics.parzen import ParzenWindows
 _POSTERIOR_FLOOR = 0.01  # keeps outliers from dominating the logarithm
 
 
-class _ParzenCriterion(Criterion):
+class ParzenCriterion(Criterion):
     """The mean of a cost of each row's posteriors. A learned focus is the one weight, as a log."""
 
     focus: float | None
@@ -44,7 +44,7 @@ class _ParzenCriterion(Criterion):
         return z if self._angle is None else z @ self._angle
 
 
-class ParzenInformation(_ParzenCriterion):
+class ParzenInformation(ParzenCriterion):
     """The class entropy left once z is known, in nats; lowering it maximises information.
 
     Parameters
@@ -69,7 +69,7 @@ class ParzenInformation(_ParzenCriterion):
         return -np.log(own), slopes
 
 
-class ParzenLoss(_ParzenCriterion):
+class ParzenLoss(ParzenCriterion):
     """The loss of a softened Bayes decision on z (MBL, or MIL under a given focus).
 
     Parameters

@@ -33,7 +33,7 @@ class Family(BaseEstimator, ABC):
     def start(
         self, X: np.ndarray, labels: np.ndarray, random: np.random.RandomState, attempt: int
     ) -> np.ndarray:
-        """Return a first theta. `attempt` counts from 0, so that one start can be an informed one."""
+        """Return a first theta. `attempt` counts from 0, so that one start can be informed."""
 
     @abstractmethod
     def apply(self, theta: np.ndarray, X: np.ndarray) -> np.ndarray:

@@ -37,6 +37,12 @@ def principal_axes(centred: np.ndarray) -> np.ndarray:
     return axes[:, kept]
 
 
+def whitener(centred: np.ndarray) -> np.ndarray:
+    """Return W, shaped (columns, rank), such that the columns of `centred @ W` are orthonormal."""
+    axes = principal_axes(centred)
+    return axes / np.linalg.norm(centred @ axes, axis=0)
+
+
 def descending_eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the eigenvalues and eigenvectors of a semi-definite matrix, largest first."""
     values, vectors = np.linalg.eigh(matrix)

@@ -14,6 +14,8 @@ from optifeat.numerics.kernels import multiply_by_class, weigh
 
 # (posteriors, labels) of some rows -> each row's score, and its derivative by each posterior.
 RowScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# (posteriors, their gradients) -> each row's score, and its derivative by those gradients.
+GradientScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _PAIRS_PER_TILE = 2**17  # two float32 tiles of this size stay in a core's own cache
 _FAR = np.float32(1e30)
@@ -69,14 +71,38 @@ class ParzenWindows:
         total = 0.0
         pulls = np.zeros(self._z_and_one.shape)
         for rows, weights, sums in self._weights():
-            mass = sums.sum(axis=1, keepdims=True)
-            posteriors = sums / mass
-            values, slopes = score(posteriors, self._labels[rows])
-            total += values.sum()
-            through_softmax = slopes - (slopes * posteriors).sum(axis=1, keepdims=True)
-            multiply_by_class(weights, through_softmax / mass, self._edges)
+            total += self._score_pairs(score, rows, weights, sums)
             self._add_pulls(pulls, rows, weights)
         return total / len(self._z), self._unsorted(self._gradient(pulls)) / len(self._z)
+
+    def stretch_slopes(self, score: RowScore) -> np.ndarray:
+        """Return the derivative of each row's own score by the log-stretch of each column."""
+        slopes = np.empty(self._z.shape)
+        squares = np.square(self._z)
+        for rows, weights, sums in self._weights():
+            self._score_pairs(score, rows, weights, sums)
+            # A row of the tile now sums to zero, which removes the term in z_i^2.
+            slopes[rows] = 4 * self._z[rows] * (weights @ self._z) - 2 * (weights @ squares)
+        return self._unsorted(slopes)
+
+    def mean_gradient_score(self, score: GradientScore) -> tuple[float, np.ndarray]:
+        """Return the mean of a score of each row's posterior gradients, and its gradient by z."""
+        total = 0.0
+        pulls, direct = np.zeros(self._z_and_one.shape), np.zeros(self._z.shape)
+        for rows, weights, sums in self._weights():
+            posteriors, gradients, centres = self._local_gradients(weights, sums)
+            values, slopes = score(posteriors, gradients)
+            total += values.sum()
+            weights /= sums.sum(axis=1, keepdims=True)
+            # To first order the score is the sum over j of w_ij levers[i, y_j] . (z_j - centre_i).
+            levers = 2 * (slopes - posteriors[:, None] @ slopes)
+            offsets = levers @ centres[:, :, None] + (slopes * gradients).sum((1, 2), keepdims=True)
+            for k, members in enumerate(self._classes()):
+                direct[members] += weights[:, members].T @ levers[:, k]
+                weights[:, members] *= levers[:, k] @ self._z[members].T - offsets[:, k]
+            self._add_pulls(pulls, rows, weights)
+        gradient = self._unsorted(self._gradient(pulls) + direct)
+        return total / len(self._z), gradient / len(self._z)
 
     def posterior_gradients(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield p(k | z_i) and its gradient by z_i, for blocks of rows in no stated order.
@@ -104,6 +130,17 @@ class ParzenWindows:
         """Yield each block, its weights before normalising, and their sums by class."""
         for rows, distances, weights in self._distances():
             yield rows, weights, weigh(distances, 1.0, self._edges, weights)
+
+    def _score_pairs(
+        self, score: RowScore, rows: slice, weights: np.ndarray, sums: np.ndarray
+    ) -> float:
+        """Return a block's summed score, and turn `weights` into its slopes by -|z_i - z_j|^2."""
+        mass = sums.sum(axis=1, keepdims=True)
+        posteriors = sums / mass
+        values, slopes = score(posteriors, self._labels[rows])
+        through_softmax = slopes - (slopes * posteriors).sum(axis=1, keepdims=True)
+        multiply_by_class(weights, through_softmax / mass, self._edges)
+        return values.sum()
 
     def _classes(self) -> list[slice]:
         return [slice(*ends) for ends in zip(self._edges[:-1], self._edges[1:], strict=True)]

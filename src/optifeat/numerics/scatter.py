@@ -21,7 +21,7 @@ def within_class_whitener(
     """
     residuals = z - class_means(z, labels)[labels]
     if shrinkage is None:
-        shrinkage = ledoit_wolf_shrinkage(residuals, assume_centered=True)
+        shrinkage = float(np.clip(ledoit_wolf_shrinkage(residuals, assume_centered=True), 0, 1))
     variances, axes = descending_eigh(residuals.T @ residuals / len(z))
     shrunk = (1 - shrinkage) * variances + shrinkage * variances.mean()
     return axes / np.sqrt(np.maximum(shrunk, _LEAST_VARIANCE * z.var(axis=0).mean()))

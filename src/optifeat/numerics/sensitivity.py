@@ -24,6 +24,10 @@ def parzen_gradients(z: np.ndarray, labels: np.ndarray) -> GradientBlocks:
         yield posteriors, gradients * scale
 
 
+def best_decisions(posteriors: np.ndarray, loss: np.ndarray) -> np.ndarray:
+    return (posteriors @ loss.T).argmin(axis=1)
+
+
 def loss_gradients(
     posteriors: np.ndarray, gradients: np.ndarray, loss: np.ndarray | None
 ) -> np.ndarray:
@@ -33,8 +37,7 @@ def loss_gradients(
     """
     if loss is None:
         return gradients
-    decided = (posteriors @ loss.T).argmin(axis=1)
-    return loss[decided, None] @ gradients
+    return loss[best_decisions(posteriors, loss), None] @ gradients
 
 
 def sensitivity_matrix(blocks: GradientBlocks, loss: np.ndarray | None) -> np.ndarray:

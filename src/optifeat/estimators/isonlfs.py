@@ -1,0 +1,95 @@
+"""Isotropic non-linear feature scaling."""
+
+from typing import Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import OneToOneFeatureMixin
+
+from optifeat.criteria.parzen import ParzenCriterion, ParzenInformation, ParzenLoss
+from optifeat.estimators.learned import FamilyTransform
+from optifeat.estimators.local_grid import LocalGrid
+from optifeat.families.grid import Grid
+from optifeat.numerics.checks import check_choice
+
+
+class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
+    """Stretch each column where that helps a classifier that looks alike in all directions.
+
+    Every column keeps its order, its name and all its information. Petridis gives the family and
+    the criterion but not the algorithm, so this is a reconstruction.
+
+    Parameters
+    ----------
+    criterion : "auto", "mii" or "mil"
+        Isotropic information or isotropic loss. "auto" takes the loss if there is a loss matrix.
+    loss_matrix : array of shape (classes, classes), optional
+        Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
+        `classes_`. "mii" ignores it.
+    solver : "direct" or "local"
+        Optimise every stretch, or estimate one at each row and average them by bin.
+    n_bins : int
+        The most bins a column gets; they hold equal shares of the rows.
+    penalty : float
+        The weight of the squared log-stretches, against a cost summed over the rows. It fades by
+        itself as rows are added.
+    max_iter : int
+    tol : float
+        The fit ends once a step gains less than this.
+
+    Attributes
+    ----------
+    knots_ : list of arrays
+        Each column's bin edges, in its raw units.
+    stretches_ : list of arrays
+        The slope in each of those bins, per standard deviation of the column.
+    history_ : array
+        The penalised cost, step by step.
+    n_iter_ : int
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "auto",
+        loss_matrix: ArrayLike | None = None,
+        solver: str = "direct",
+        n_bins: int = 5,
+        penalty: float = 15.0,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+    ) -> None:
+        self.criterion = criterion
+        self.loss_matrix = loss_matrix
+        self.solver = solver
+        self.n_bins = n_bins
+        self.penalty = penalty
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the stretches from rows X and their classes y."""
+        check_choice("solver", self.solver, ("direct", "local"))
+        criterion = self._criterion()
+        family = Grid(self.n_bins, self.penalty)
+        if self.solver == "local":
+            family = LocalGrid(self.n_bins, self.penalty, criterion)
+        rows, labels = self._training_rows(X, y)
+        self._learn(family, criterion, rows, labels, max_iter=self.max_iter, tol=self.tol)
+        grid = cast(Grid, self.family_)
+        columns = zip(grid.knots_, self.mean_, self.scale_, strict=True)
+        self.knots_ = [knots * scale + mean for knots, mean, scale in columns]
+        bins = zip(grid.slopes(self.theta_).T, self.knots_, strict=True)
+        self.stretches_ = [slopes[: len(knots) - 1] for slopes, knots in bins]
+        return self
+
+    def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
+        """Return the raw rows that give the features Z."""
+        return self._invert(Z)
+
+    def _criterion(self) -> ParzenCriterion:
+        check_choice("criterion", self.criterion, ("auto", "mii", "mil"))
+        if self.criterion == "mii" or (self.criterion == "auto" and self.loss_matrix is None):
+            return ParzenInformation()
+        return ParzenLoss(self.loss_matrix)

@@ -1,0 +1,98 @@
+"""Non-linear feature scaling."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from optifeat.families.stretch import Stretch
+from optifeat.numerics.checks import check_count
+
+_NARROWEST_BIN = 1e-6  # in standard deviations; closer knots differ only by rounding
+
+
+class Grid(Stretch):
+    """A strictly increasing, piecewise-linear map of each column, with knots at its quantiles.
+
+    At theta = 0 a column's bins have equal output widths and its output has unit variance. Row 0
+    of theta is each column's log-stretch from there, and row 1 + b is what bin b adds to it. The
+    outer bins run on beyond the training range.
+
+    Parameters
+    ----------
+    n_bins : int
+        A column with tied values may get fewer.
+    penalty : float
+        The weight of `|theta|^2`.
+    """
+
+    axis_preserving = True
+
+    def __init__(self, n_bins: int = 5, penalty: float = 15.0) -> None:
+        self.n_bins = n_bins
+        self.penalty = penalty
+
+    def prepare(self, X: np.ndarray) -> None:
+        super().prepare(X)
+        n_bins = check_count("n_bins", self.n_bins)
+        quantiles = np.quantile(X, np.linspace(0, 1, n_bins + 1), axis=0)
+        self.knots_ = [_distinct(column) for column in quantiles.T]
+        # Bin b holds clip(x - left, least, most) of a value x. All three are (bins, columns), and
+        # a bin that its column lacks holds nothing.
+        self._left, self._least, self._most = np.zeros((3, n_bins, X.shape[1]))
+        self._even_slopes = np.ones((n_bins, X.shape[1]))
+        for column, knots in enumerate(self.knots_):
+            widths = np.diff(knots)
+            self._left[: len(widths), column] = knots[:-1]
+            self._most[: len(widths), column] = np.append(widths[:-1], np.inf)
+            self._even_slopes[: len(widths), column] = 1 / widths
+        self._least[0] = -np.inf
+        spread = self.apply(np.zeros(self.theta_shape(X)), X).std(axis=0)
+        self._even_slopes /= np.where(spread > _NARROWEST_BIN, spread, 1)
+
+    def theta_shape(self, X: np.ndarray) -> tuple[int, ...]:
+        return 1 + self.n_bins, X.shape[1]
+
+    def slopes(self, theta: np.ndarray) -> np.ndarray:
+        """Return dz/dx, shaped (bins, columns)."""
+        return self._even_slopes * np.exp(theta[0] + theta[1:])
+
+    def bins(self, X: np.ndarray) -> np.ndarray:
+        """Return the bin in which each value lies."""
+        inner = zip(self._left[1:], self._most[1:], strict=True)
+        return sum(((left <= X) & (most > 0) for left, most in inner), np.zeros(X.shape, int))
+
+    def apply(self, theta: np.ndarray, X: np.ndarray) -> np.ndarray:
+        z = np.zeros(X.shape)
+        for slope, part in zip(self.slopes(theta), self._parts(X), strict=True):
+            z += slope * part
+        return z
+
+    def pull_back(
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+    ) -> np.ndarray:
+        by_bin = self.slopes(theta) * [np.einsum("ij,ij->j", by_z, part) for part in self._parts(X)]
+        return np.vstack([by_bin.sum(axis=0), by_bin])
+
+    def pull_back_to_input(
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+    ) -> np.ndarray:
+        return by_z * np.take_along_axis(self.slopes(theta), self.bins(X), axis=0)
+
+    def invert(self, theta: np.ndarray, z: np.ndarray) -> np.ndarray:
+        X = np.tile(self._left[0], (len(z), 1))
+        images = self.apply(theta, self._left)
+        for image, slope, least, most in zip(
+            images, self.slopes(theta), self._least, self._most, strict=True
+        ):
+            X += np.clip((z - image) / slope, least, most)
+        return X
+
+    def _parts(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        for left, least, most in zip(self._left, self._least, self._most, strict=True):
+            yield np.clip(X - left, least, most)
+
+
+def _distinct(quantiles: np.ndarray) -> np.ndarray:
+    """Return the knots that stand apart; a constant column gets one bin of width 1."""
+    knots = quantiles[np.diff(quantiles, prepend=-np.inf) > _NARROWEST_BIN]
+    return knots if len(knots) > 1 else np.append(knots, knots + 1)
