@@ -9,15 +9,27 @@ if TYPE_CHECKING:
     from optifeat.estimators.isonlfs import ISONLFS
     from optifeat.estimators.lda import LDA
     from optifeat.estimators.learned import LearnedTransform
+    from optifeat.estimators.minimum_risk import MinimumRiskClassifier
+    from optifeat.estimators.mtr import MTR
+    from optifeat.estimators.multitask import MultiTaskFeatures
     from optifeat.estimators.spca import SPCA
+    from optifeat.estimators.svm_selector import SVMFeatureSelector
+    from optifeat.families.convolution import ConvolutionFeatures
+    from optifeat.families.tanh import TanhFeatures
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ISONLFS",
     "LDA",
+    "MTR",
     "SPCA",
+    "ConvolutionFeatures",
     "LearnedTransform",
+    "MinimumRiskClassifier",
+    "MultiTaskFeatures",
+    "SVMFeatureSelector",
+    "TanhFeatures",
     "criteria",
     "families",
 ]
@@ -25,10 +37,16 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
+        "ConvolutionFeatures": "optifeat.families.convolution",
         "ISONLFS": "optifeat.estimators.isonlfs",
         "LDA": "optifeat.estimators.lda",
         "LearnedTransform": "optifeat.estimators.learned",
+        "MTR": "optifeat.estimators.mtr",
+        "MinimumRiskClassifier": "optifeat.estimators.minimum_risk",
+        "MultiTaskFeatures": "optifeat.estimators.multitask",
         "SPCA": "optifeat.estimators.spca",
+        "SVMFeatureSelector": "optifeat.estimators.svm_selector",
+        "TanhFeatures": "optifeat.families.tanh",
         "criteria": "optifeat.criteria",
         "families": "optifeat.families",
     },

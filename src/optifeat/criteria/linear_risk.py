@@ -1,0 +1,51 @@
+"""The empirical risk of a linear classifier that is learned with the features."""
+
+import numpy as np
+from scipy.special import expit, log_softmax
+
+from optifeat.criteria.base import Criterion, Evaluation
+from optifeat.numerics.checks import check_choice, check_number
+
+
+class LinearRisk(Criterion):
+    """The mean loss of the scores `z @ weights[:-1] + weights[-1]` (Agarwal and Roth's eq. 10).
+
+    Two classes have one score, which is positive for the second. More have a score each.
+
+    Parameters
+    ----------
+    loss : "logistic" or "squared"
+        The logistic loss of several classes is the softmax cross-entropy. The squared loss aims
+        each score at +1 for its class and at -1 for the others.
+    penalty : float
+        The weight of the classifier's `|w|^2`, against the loss summed over the rows.
+    """
+
+    def __init__(self, loss: str = "logistic", *, penalty: float = 0.5) -> None:
+        self.loss = loss
+        self.penalty = penalty
+
+    def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        check_choice("loss", self.loss, ("logistic", "squared"))
+        check_number("penalty", self.penalty)
+        n_classes = labels.max() + 1
+        scored = [1] if n_classes == 2 else np.arange(n_classes)
+        self._targets = np.where(labels[:, None] == scored, 1.0, -1.0)
+        return np.zeros((z.shape[1] + 1, len(scored)))
+
+    def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
+        slopes = weights[:-1]
+        total, by_scores = self._total_loss(z @ slopes + weights[-1])
+        total += self.penalty * np.vdot(slopes, slopes)
+        by_weights = np.vstack([z.T @ by_scores + 2 * self.penalty * slopes, by_scores.sum(axis=0)])
+        return Evaluation(total / len(z), np.dot(by_scores / len(z), slopes.T), by_weights / len(z))
+
+    def _total_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        targets = self._targets
+        if self.loss == "squared":
+            return np.square(scores - targets).sum(), 2 * (scores - targets)
+        if scores.shape[1] == 1:
+            shortfalls = -targets * scores
+            return np.logaddexp(0, shortfalls).sum(), -targets * expit(shortfalls)
+        logs, is_own = log_softmax(scores, axis=1), targets > 0
+        return -logs[is_own].sum(), np.exp(logs) - is_own

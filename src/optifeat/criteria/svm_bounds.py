@@ -1,0 +1,141 @@
+"""Estimates of an SVM's leave-one-out error that have a gradient."""
+
+from abc import abstractmethod
+
+import numpy as np
+from scipy.special import expit
+
+from optifeat.criteria.base import NO_WEIGHTS, Criterion, Evaluation
+from optifeat.numerics.checks import check_choice, check_number
+from optifeat.numerics.duals import smallest_sphere
+from optifeat.numerics.gram import Kernel
+from optifeat.numerics.svm import class_pairs, ridged_gram
+
+_STEEPNESS = 5.0  # of the smooth step that counts an error
+_SPAN_SMOOTHING = 0.1  # lets a row join or leave the support with no jump
+
+
+class SVMBound(Criterion):
+    """The logarithm of a bound, summed over the machines of all pairs of classes.
+
+    It holds a few rows x rows matrices.
+
+    Parameters
+    ----------
+    kernel : "poly", "rbf" or "linear"
+        `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
+    degree : int
+    gamma : float, optional
+        By default 1 / the number of features.
+    C : float
+        The SVM minimises `|w|^2 + C * sum of squared slacks`.
+    tol : float
+        The accuracy to which the duals are solved.
+    """
+
+    def __init__(
+        self,
+        kernel: str = "poly",
+        *,
+        degree: int = 2,
+        gamma: float | None = None,
+        C: float = 1.0,
+        tol: float = 1e-3,
+    ) -> None:
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.C = C
+        self.tol = tol
+
+    def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        check_number("C", self.C, zero=False)
+        check_number("tol", self.tol, 0.1, zero=False)
+        gamma = 1 / z.shape[1] if self.gamma is None else self.gamma
+        self.kernel_ = Kernel(self.kernel, gamma, self.degree)
+        self._pairs = class_pairs(labels)
+        return NO_WEIGHTS
+
+    def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
+        gram = ridged_gram(self.kernel_, z, self.C)
+        errors, by_gram = self._errors(gram)
+        by_z = self.kernel_.pull_back(z, gram, by_gram) / errors
+        return Evaluation(np.log(errors / len(z)), by_z)
+
+    @abstractmethod
+    def _errors(self, gram: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the bound on the count of errors, and its symmetric gradient by `gram`."""
+
+
+class RadiusMargin(SVMBound):
+    """`log(radius^2 / margin^2 / rows)`: Agarwal and Roth's eq. 23. See `SVMBound`'s parameters."""
+
+    def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        self._sphere_weights: np.ndarray | None = None
+        return super().start(z, labels)
+
+    def _errors(self, gram: np.ndarray) -> tuple[float, np.ndarray]:
+        sphere = smallest_sphere(gram, self._sphere_weights, self.tol)
+        self._sphere_weights = sphere.weights
+        # Each value is a maximum over weights, so holding them still gives the exact gradient.
+        inverse_margins, by_gram = 0.0, np.zeros(gram.shape)
+        for pair in self._pairs:
+            machine = pair.solve(gram[pair.block], self.tol)
+            inverse_margins += machine.value
+            by_gram[pair.block] -= np.outer(sphere.value * machine.weights, machine.weights)
+        on_sphere = np.flatnonzero(sphere.weights)
+        beta = sphere.weights[on_sphere]
+        by_radius = np.diag(beta) - np.outer(beta, beta)
+        by_gram[np.ix_(on_sphere, on_sphere)] += inverse_margins * by_radius
+        return sphere.value * inverse_margins, by_gram
+
+
+class SpanBound(SVMBound):
+    """The logarithm of the smoothed span estimate of the leave-one-out error rate.
+
+    From Chapelle, Vapnik, Bousquet and Mukherjee (2002). Each evaluation inverts two matrices
+    as large as the support. See `SVMBound`'s parameters.
+    """
+
+    def _errors(self, gram: np.ndarray) -> tuple[float, np.ndarray]:
+        errors, by_gram = 0.0, np.zeros(gram.shape)
+        for pair in self._pairs:
+            weights = pair.solve(gram[pair.block], self.tol / 100).weights
+            support = np.ix_(pair.rows[weights != 0], pair.rows[weights != 0])
+            count, slopes = _span_errors(gram[support], weights[weights != 0])
+            # Any other row counts as a support vector does whose weight has just reached 0.
+            errors += count + expit(-_STEEPNESS) * np.count_nonzero(weights == 0)
+            by_gram[support] += slopes
+        return errors, by_gram
+
+
+def named_bound(name: str) -> type[SVMBound]:
+    bounds: dict[str, type[SVMBound]] = {"radius-margin": RadiusMargin, "span": SpanBound}
+    check_choice("bound", name, bounds)
+    return bounds[name]
+
+
+def _span_errors(gram: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the support vectors' soft count of errors, and its gradient by their Gram matrix.
+
+    Left out, a support vector has the margin `1 - alpha * span^2`.
+    """
+    alpha = np.abs(weights)
+    slack = _SPAN_SMOOTHING / alpha
+    inverse = _bordered_inverse(gram + np.diag(slack))
+    spans = 1 / inverse.diagonal() - slack
+    counts = expit(_STEEPNESS * (alpha * spans - 1))
+
+    by_product = _STEEPNESS * counts * (1 - counts)
+    by_gram = (inverse * (by_product * alpha / inverse.diagonal() ** 2)) @ inverse
+    by_alpha = by_product * spans - (by_gram.diagonal() - by_product * alpha) * slack / alpha
+    # The weights move with the Gram matrix too, so as to keep every support margin at 1.
+    through_weights = np.outer(_bordered_inverse(gram) @ (np.sign(weights) * by_alpha), weights)
+    return counts.sum(), by_gram - (through_weights + through_weights.T) / 2
+
+
+def _bordered_inverse(gram: np.ndarray) -> np.ndarray:
+    """Invert the matrix with a border of ones, which stands for the offset; drop the border."""
+    bordered = np.pad(gram, (0, 1), constant_values=1)
+    bordered[-1, -1] = 0
+    return np.linalg.inv(bordered)[:-1, :-1]

@@ -1,0 +1,118 @@
+"""Features and a linear classifier, learned together."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils import check_random_state
+
+from optifeat.criteria.linear_risk import LinearRisk
+from optifeat.errors import InputError
+from optifeat.estimators.learned import FamilyTransform
+from optifeat.estimators.optimiser import Seed
+from optifeat.families.base import Family
+from optifeat.families.tanh import TanhFeatures
+from optifeat.numerics.decisions import linear_scores, winners
+from optifeat.numerics.sampling import stratified_rows
+
+
+class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
+    """The features and the linear classifier that together have the least training risk.
+
+    This is Agarwal and Roth's section 3.1. `transform` gives the features alone.
+
+    Parameters
+    ----------
+    features : Family, optional
+        By default `TanhFeatures()`.
+    loss : "logistic" or "squared"
+    penalty : float
+        The weight of the classifier's `|w|^2`, against the loss summed over the rows.
+    n_starts : int
+        The start that ends with the lowest penalised training risk is kept.
+    max_iter : int
+        Steps allowed to each start.
+    tol : float
+        A start ends once a step lowers the risk by less than this.
+    max_rows : int or None
+        A longer table is learned from a stratified sample of this size. None uses every row.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    family_, theta_
+        The prepared family and its parameters, which act on `(X - mean_) / scale_`.
+    coef_ : array of shape (classes, features), or (1, features) for two classes
+    intercept_ : array of shape (classes,), or (1,)
+    history_ : array
+        The kept start's penalised risk, step by step.
+    n_iter_ : int
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        features: Family | None = None,
+        *,
+        loss: str = "logistic",
+        penalty: float = 0.5,
+        n_starts: int = 3,
+        max_iter: int = 1000,
+        tol: float = 1e-6,
+        max_rows: int | None = 50_000,
+        random_state: Seed = None,
+    ) -> None:
+        self.features = features
+        self.loss = loss
+        self.penalty = penalty
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the features and the classifier from rows X and their classes y."""
+        rows, labels = self._training_rows(X, y)
+        random = check_random_state(self.random_state)
+        used = stratified_rows(labels, self.max_rows, random)
+        weights = self._learn(
+            features_or_default(self.features),
+            LinearRisk(self.loss, penalty=self.penalty),
+            rows[used],
+            labels[used],
+            n_starts=self.n_starts,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            random_state=random,
+        ).weights
+        self.coef_, self.intercept_ = weights[:-1].T, weights[-1]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return a score for each class, or for two classes one that is positive for the second."""
+        return linear_scores(np.asarray(self.transform(X)), self.coef_, self.intercept_)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's likeliest class."""
+        scores = self.decision_function(X)
+        return self.classes_[winners(scores)]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return each class's probability. A squared-loss score estimates twice that, less 1."""
+        scores = self.decision_function(X)
+        both_ways = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        if self.loss == "logistic":
+            return expit(both_ways) if scores.ndim == 1 else softmax(scores, axis=1)
+        shares = np.maximum(both_ways + 1, np.finfo(float).tiny)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+def features_or_default(features: Family | None) -> Family:
+    if features is None:
+        return TanhFeatures()
+    if not isinstance(features, Family):
+        raise InputError(f"features must be a family such as TanhFeatures(2), not {features!r}.")
+    return features

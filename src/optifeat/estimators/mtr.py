@@ -1,0 +1,119 @@
+"""Dimension reduction for an SVM."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils import check_random_state
+
+from optifeat.criteria.svm_bounds import named_bound
+from optifeat.estimators.learned import FamilyTransform
+from optifeat.estimators.optimiser import Seed
+from optifeat.families.linear import Linear
+from optifeat.numerics.decisions import winners
+from optifeat.numerics.gram import Kernel
+from optifeat.numerics.sampling import stratified_rows
+from optifeat.numerics.svm import PairwiseSVM
+
+
+class MTR(ClassifierMixin, FamilyTransform):
+    """Minimum transformation risk: the linear map under which an SVM's error bound is least.
+
+    This is Agarwal and Roth's section 3.2. Each output is a unit-length combination of the
+    standardised columns. `predict` uses the SVM that the map was learned for.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        By default the number of columns, or of rows if that is less.
+    kernel : "poly", "rbf" or "linear"
+        `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
+    degree : int
+    gamma : float, optional
+        By default 1 / the number of columns of X.
+    C : float
+        The SVM minimises `|w|^2 + C * sum of squared slacks`.
+    bound : "radius-margin" or "span"
+    n_starts : int
+        The first start is LDA's and the others are random. The lowest bound wins.
+    max_iter : int
+        Steps allowed to each start.
+    tol : float
+        A start ends once a step lowers the bound by less than about this share.
+    max_rows : int or None
+        A longer table is learned from a stratified sample of this size. None uses every row,
+        at a cost in memory of about 32 bytes for each pair of rows.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    components_ : array of shape (outputs, columns)
+        In the units of the raw columns.
+    mean_ : array of shape (columns,)
+    bound_ : float
+        The bound on the error rate. The radius-margin one is loose, and often above 1.
+    history_ : array
+        The logarithm of the kept start's bound, step by step.
+    n_iter_ : int
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str = "poly",
+        degree: int = 2,
+        gamma: float | None = None,
+        C: float = 1.0,
+        bound: str = "radius-margin",
+        n_starts: int = 3,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        max_rows: int | None = 2000,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.C = C
+        self.bound = bound
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the map and its SVM from rows X and their classes y."""
+        rows, labels = self._training_rows(X, y)
+        random = check_random_state(self.random_state)
+        used = stratified_rows(labels, self.max_rows, random)
+        rows, labels = rows[used], labels[used]
+        gamma = 1 / rows.shape[1] if self.gamma is None else self.gamma
+        solution = self._learn(
+            Linear(self.n_components, unit_rows=True),
+            named_bound(self.bound)(self.kernel, degree=self.degree, gamma=gamma, C=self.C),
+            rows,
+            labels,
+            n_starts=self.n_starts,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            random_state=random,
+        )
+        self.bound_ = float(np.exp(solution.value))
+        z = self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
+        self._svm = PairwiseSVM(Kernel(self.kernel, gamma, self.degree), self.C, z, labels)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return the SVM's output, positive for the second of two classes; for more, the votes."""
+        z = np.asarray(self.transform(X))
+        return self._svm.scores(z)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's class according to the SVM."""
+        scores = self.decision_function(X)
+        return self.classes_[winners(scores)]

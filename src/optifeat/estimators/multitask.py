@@ -1,0 +1,113 @@
+"""One transform for several tasks."""
+
+from typing import Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_array
+
+from optifeat.criteria.linear_risk import LinearRisk
+from optifeat.criteria.task_average import TaskAverage
+from optifeat.errors import InputError
+from optifeat.estimators.learned import FamilyTransform
+from optifeat.estimators.minimum_risk import features_or_default
+from optifeat.estimators.optimiser import Seed
+from optifeat.families.base import Family
+from optifeat.numerics.decisions import linear_scores, winners
+
+
+class MultiTaskFeatures(FamilyTransform):
+    """The features with the least mean risk over tasks that each have their own linear classifier.
+
+    This is Agarwal and Roth's section 5.3. Tasks weigh the same whatever their sizes, and may
+    have different classes. For a new task, train any classifier on the output of `transform`.
+
+    Parameters
+    ----------
+    features, loss, penalty, n_starts, max_iter, tol, random_state
+        As in `MinimumRiskClassifier`.
+
+    Attributes
+    ----------
+    tasks_ : array of shape (tasks,)
+        The sorted names of the tasks.
+    task_classes_, coefs_, intercepts_ : lists with an array for each task
+    family_, theta_, history_, n_iter_
+        As in `MinimumRiskClassifier`.
+    """
+
+    def __init__(
+        self,
+        features: Family | None = None,
+        *,
+        loss: str = "logistic",
+        penalty: float = 0.5,
+        n_starts: int = 3,
+        max_iter: int = 1000,
+        tol: float = 1e-6,
+        random_state: Seed = None,
+    ) -> None:
+        self.features = features
+        self.loss = loss
+        self.penalty = penalty
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, tasks: ArrayLike | None = None) -> Self:
+        """Learn from the rows of all tasks. `tasks` names each row's; by default there is one."""
+        rows, labels = self._training_rows(X, y)
+        names = np.zeros(len(rows), dtype=int) if tasks is None else _task_names(tasks, len(rows))
+        self.tasks_, numbers = np.unique(names, return_inverse=True)
+        self.task_classes_ = []
+        for number, name in enumerate(self.tasks_.tolist()):
+            members = numbers == number
+            present, labels[members] = np.unique(labels[members], return_inverse=True)
+            if len(present) < 2:
+                raise InputError(f"Task {name!r} holds 1 class; at least 2 are needed.")
+            self.task_classes_.append(self.classes_[present])
+
+        solution = self._learn(
+            features_or_default(self.features),
+            TaskAverage(LinearRisk(self.loss, penalty=self.penalty), numbers),
+            rows,
+            labels,
+            n_starts=self.n_starts,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            random_state=self.random_state,
+        )
+        weights = cast(TaskAverage, solution.criterion).split(solution.weights)
+        self.coefs_ = [own[:-1].T for own in weights]
+        self.intercepts_ = [own[-1] for own in weights]
+        return self
+
+    def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> np.ndarray:
+        """Return each row's class by its task's classifier. A lone task needs no naming."""
+        z = np.asarray(self.transform(X))
+        if tasks is None and len(self.tasks_) > 1:
+            raise InputError(f"Give tasks, to say which of {len(self.tasks_)} each row belongs to.")
+        names = self.tasks_.repeat(len(z)) if tasks is None else _task_names(tasks, len(z))
+        for name in set(names.tolist()) - set(self.tasks_.tolist()):
+            raise InputError(
+                f"Task {name!r} was not seen in fit. Train a classifier on transform(X) for it."
+            )
+        predicted = np.empty(len(z), dtype=self.classes_.dtype)
+        for name, classes, coef, intercept in zip(
+            self.tasks_, self.task_classes_, self.coefs_, self.intercepts_, strict=True
+        ):
+            members = names == name
+            predicted[members] = classes[winners(linear_scores(z[members], coef, intercept))]
+        return predicted
+
+
+def _task_names(tasks: ArrayLike, n_rows: int) -> np.ndarray:
+    if np.shape(tasks) != (n_rows,):
+        raise InputError(
+            f"tasks must name a task for each of the {n_rows} rows; its shape is {np.shape(tasks)}."
+        )
+    names = check_array(tasks, dtype=None, ensure_2d=False, input_name="tasks")
+    if names.dtype == object and len({isinstance(name, str) for name in names}) > 1:
+        raise InputError("tasks must be all text or all numbers, with none missing.")
+    return names

@@ -1,0 +1,114 @@
+"""Feature selection for an SVM."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from optifeat.criteria.svm_bounds import named_bound
+from optifeat.estimators.optimiser import Seed, optimise
+from optifeat.families.scaling import Scaling
+from optifeat.numerics.checks import check_width, encode_labels
+from optifeat.numerics.columns import check_varies, location_and_scale
+from optifeat.numerics.sampling import stratified_rows
+
+_PENALTY = 1.0  # keeps the factors finite, and so comparable
+
+
+class SVMFeatureSelector(SelectorMixin, BaseEstimator):
+    """The columns on which an SVM's error bound is least (Agarwal and Roth's section 5.2).
+
+    Each round learns a factor for every remaining standardised column, then drops the half of
+    the surplus that has the smallest factors. `transform` returns the kept columns unchanged.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of columns to keep; by default half, rounded up.
+    kernel, degree, C, bound, max_iter, tol, max_rows
+        As in `MTR`.
+    gamma : float, optional
+        By default 1 / the number of columns left in the round.
+    random_state : int or RandomState, optional
+        It matters only above `max_rows`.
+
+    Attributes
+    ----------
+    support_ : array of bool, shape (columns,)
+    ranking_ : array of shape (columns,)
+        1 for each kept column, then 2, 3, ... from the last dropped to the first.
+    n_iter_ : int
+        The steps of the longest round.
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str = "poly",
+        degree: int = 2,
+        gamma: float | None = None,
+        C: float = 1.0,
+        bound: str = "radius-margin",
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        max_rows: int | None = 2000,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.C = C
+        self.bound = bound
+        self.max_iter = max_iter
+        self.tol = tol
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose columns from rows X and their classes y."""
+        rows, targets = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        self.classes_, labels = encode_labels(targets)
+        n_columns = rows.shape[1]
+        asked = (n_columns + 1) // 2 if self.n_components is None else self.n_components
+        width = check_width(asked, n_columns, "X has no more columns than that")
+        used = stratified_rows(labels, self.max_rows, check_random_state(self.random_state))
+        location, scale = location_and_scale(rows[used])
+        order = self._best_first((rows[used] - location) / scale, labels[used], width)
+        self.ranking_ = np.maximum(np.argsort(order) - width + 2, 1)
+        self.support_ = self.ranking_ == 1
+        return self
+
+    def _best_first(self, X: np.ndarray, labels: np.ndarray, width: int) -> np.ndarray:
+        check_varies(X)
+        bound = named_bound(self.bound)(self.kernel, degree=self.degree, gamma=self.gamma, C=self.C)
+        # A constant column's factor would never move, and so outrank those that shrink.
+        is_constant = X.std(axis=0) < 0.5
+        order, left = np.argsort(is_constant, kind="stable"), np.count_nonzero(~is_constant)
+        self.n_iter_ = 0
+        while True:
+            rivals = X[:, order[:left]]
+            found = optimise(
+                Scaling(_PENALTY), bound, rivals, labels, max_iter=self.max_iter, tol=self.tol
+            )
+            self.n_iter_ = max(self.n_iter_, found.n_iter)
+            order[:left] = order[np.argsort(-found.theta, kind="stable")]
+            left = (left + width) // 2
+            if left <= width:
+                return order
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
