@@ -1,7 +1,8 @@
 """The user's cache of downloads and of small replies.
 
 A file is stored under its own checksum and everything is written atomically, so parallel jobs
-need no lock, damage shows on reading, and a failed request has nothing to undo.
+need no lock, damage shows on reading, and a failed request has nothing to undo. Where the cache
+cannot be written, work goes on without it.
 """
 
 import json
@@ -12,54 +13,63 @@ from typing import Any
 import platformdirs
 
 from optifeat.data.content import checksum
-from optifeat.errors import InputError
+from optifeat.data.network import Progress
 from optifeat.files import atomic_path
 
 
-def cache_folder() -> Path:
-    chosen = os.environ.get("OPTIFEAT_CACHE")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("optifeat")
-
-
 def load_file(sha256: str) -> bytes | None:
-    try:
-        content = (cache_folder() / "files" / sha256).read_bytes()
-    except OSError:
-        return None
+    content = _read(f"files/{sha256}")
     return content if checksum(content) == sha256 else None
 
 
-def store_file(content: bytes) -> None:
-    _write(cache_folder() / "files" / checksum(content), content)
+def store_file(content: bytes, progress: Progress) -> None:
+    _write(f"files/{checksum(content)}", content, progress)
 
 
 def load_record(key: str) -> Any:
     """Return the JSON value stored under a key, or None if it is absent or damaged."""
     try:
-        stored = json.loads(_record_path(key).read_bytes())
+        stored = json.loads(_read(_record_name(key)))
         return stored["value"] if stored["sha256"] == _seal(stored["value"]) else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         return None
 
 
-def store_record(key: str, value: Any) -> None:
-    _write(_record_path(key), json.dumps({"value": value, "sha256": _seal(value)}).encode())
+def store_record(key: str, value: Any, progress: Progress) -> None:
+    sealed = json.dumps({"value": value, "sha256": _seal(value)})
+    _write(_record_name(key), sealed.encode(), progress)
 
 
 def _seal(value: Any) -> str:
     return checksum(json.dumps(value).encode())
 
 
-def _record_path(key: str) -> Path:
-    return cache_folder() / "records" / f"{checksum(key.encode())}.json"
+def _record_name(key: str) -> str:
+    return f"records/{checksum(key.encode())}.json"
 
 
-def _write(path: Path, content: bytes) -> None:
+def _folder() -> Path:
     try:
-        with atomic_path(path) as scratch:
+        # With no home folder to be found, "~" stays in the path and expanduser raises.
+        chosen = os.environ.get("OPTIFEAT_CACHE") or platformdirs.user_cache_dir("optifeat")
+        return Path(chosen).expanduser()
+    except RuntimeError:
+        raise OSError("there is no home folder") from None
+
+
+def _read(name: str) -> bytes:
+    try:
+        return (_folder() / name).read_bytes()
+    except OSError:
+        return b""
+
+
+def _write(name: str, content: bytes, progress: Progress) -> None:
+    try:
+        with atomic_path(_folder() / name) as scratch:
             scratch.write_bytes(content)
     except OSError as error:
-        raise InputError(
-            f"Cannot write to the cache folder {cache_folder()}: {error.strerror}. "
-            "Set OPTIFEAT_CACHE to a folder that you can write to."
-        ) from None
+        progress(
+            f"Warning: The cache cannot be written ({error}), so this will be downloaded again "
+            "next time. Set OPTIFEAT_CACHE to a folder that you can write to."
+        )

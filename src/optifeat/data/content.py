@@ -1,12 +1,12 @@
-"""Reading a file's bytes within a size limit, and checking them against a checksum."""
+"""Reading a file's bytes within the size limit, and checking them against a checksum."""
 
 import hashlib
 from io import BufferedIOBase
 from pathlib import Path
 
-from optifeat.errors import InputError
+from optifeat.data.limits import check_bytes
+from optifeat.errors import InputError, suggest
 
-MOST_BYTES = 2 * 1024**3
 _BLOCK_BYTES = 1024**2
 
 
@@ -25,27 +25,25 @@ def verify(content: bytes, expected: str | None, where: object) -> str:
     return found
 
 
-def check_size(size: int, where: object) -> None:
-    if size > MOST_BYTES:
-        raise InputError(
-            f"{where} holds more than {MOST_BYTES / 1024**3:g} GiB, the limit for a data set. "
-            "Use a sample of its rows."
-        )
-
-
-def read_stream(stream: BufferedIOBase, where: object) -> bytes:
+def read_stream(stream: BufferedIOBase, what: object) -> bytes:
     """Read a stream whose length is not known in advance."""
-    content = bytearray()
+    blocks, size = [], 0
     while block := stream.read(_BLOCK_BYTES):
-        content += block
-        check_size(len(content), where)
-    return bytes(content)
+        blocks.append(block)
+        size += len(block)
+        check_bytes(size, what)
+    return b"".join(blocks)
 
 
 def read_file(path: Path) -> bytes:
     try:
-        check_size(path.stat().st_size, path)
-        return path.read_bytes()
+        check_bytes(path.stat().st_size, path)
+        with path.open("rb") as file:
+            return read_stream(file, path)
+    except FileNotFoundError:
+        beside = sorted(other.name for other in path.parent.glob("*") if other.is_file())
+        hint = suggest(path.name, beside) if beside else "Check the path."
+        raise InputError(f"There is no file {path}. {hint}") from None
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Check the path and its permissions."

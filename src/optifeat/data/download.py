@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
 
 from optifeat.data import cache, network
-from optifeat.data.content import check_size, verify
+from optifeat.data.content import verify
+from optifeat.data.limits import check_bytes
 from optifeat.data.network import Progress, TransientError
-from optifeat.data.readers.unpack import is_web_page
+from optifeat.data.raw import RawTable
+from optifeat.data.readers.text import is_web_page
 from optifeat.errors import InputError
 
 REPORT_EVERY_SECONDS = 2.0
@@ -15,43 +17,41 @@ _BLOCK_BYTES = 64 * 1024
 _RETRIED_CLIENT_ERRORS = (408, 429)
 
 
-class Download(NamedTuple):
-    content: bytes
-    notes: list[str]
-
-
 def download(
-    url: str,
-    sha256: str | None,
-    progress: Progress,
-    check: Callable[[bytes], None] | None = None,
-) -> Download:
-    """Return the file at `url`. It is cached only once `sha256` and `check` have accepted it."""
+    url: str, sha256: str | None, read: Callable[[bytes], RawTable], progress: Progress
+) -> RawTable:
+    """Return what `read` makes of the file. Only a file that it accepts enters the cache."""
+    shown = network.public_url(url)
     seen = cache.load_record(url) or {}
     known = sha256 or seen.get("sha256")
-    content = cache.load_file(known) if known else None
-    if content is None:
-        shown = network.public_url(url)
-        progress(f"Downloading {shown}")
+    raw = None
+    if known and (cached := cache.load_file(known)):
+        with suppress(TransientError):  # the source now expects another file
+            raw = read(cached)
 
-        def attempt() -> bytes:
-            body = get(url, progress)
-            if check:
-                check(body)
-            return body
-
-        content = network.with_retries(attempt, shown, progress)
+    def attempt() -> RawTable:
+        content = get(url, progress)
+        if is_web_page(content):
+            raise InputError(
+                f"{shown} sent a web page, not data. Use the address of the file itself (often a "
+                "link called Raw or Download), and check that it needs no sign-in."
+            )
         found = verify(content, sha256, shown)
-        seen = {"url": shown, "sha256": found, "first": seen.get("first", found)}
-        cache.store_file(content)
-        cache.store_record(url, seen)
-    if sha256 or seen["first"] == seen["sha256"]:
-        return Download(content, [])
-    change = (
-        f"{seen['url']} has changed since it was first downloaded: its sha256 was "
-        f"{seen['first']} and is now {seen['sha256']}."
-    )
-    return Download(content, [change])
+        table = read(content)
+        seen.update(sha256=found, first=seen.get("first", found))
+        cache.store_file(content, progress)
+        cache.store_record(url, seen, progress)
+        return table
+
+    if raw is None:
+        progress(f"Downloading {shown}")
+        raw = network.with_retries(attempt, shown, progress)
+    if sha256 is None and seen["first"] != seen["sha256"]:
+        raw.notes.append(
+            f"Warning: {shown} has changed since it was first downloaded: its sha256 was "
+            f"{seen['first']} and is now {seen['sha256']}. Set `sha256` to the one you want."
+        )
+    return raw
 
 
 def get(url: str, progress: Progress) -> bytes:
@@ -68,11 +68,11 @@ def get(url: str, progress: Progress) -> bytes:
             total = (
                 int(length) if length.isdecimal() and "Content-Encoding" not in reply.headers else 0
             )
-            check_size(total, shown)
+            check_bytes(total, shown)
             last_report = time.monotonic()
             for block in reply.iter_content(_BLOCK_BYTES):
                 content += block
-                check_size(len(content), shown)
+                check_bytes(len(content), shown)
                 if time.monotonic() - last_report >= REPORT_EVERY_SECONDS:
                     last_report = time.monotonic()
                     of_total = f" of {total / 1e6:.1f}" if total else ""
@@ -81,11 +81,6 @@ def get(url: str, progress: Progress) -> bytes:
         raise network.transient(error) from error
     if not content or len(content) < total:
         raise TransientError("the reply was cut off")
-    if is_web_page(bytes(content[:1024])):
-        raise InputError(
-            f"{shown} sent a web page, not data. Use the address of the file itself (often a "
-            "link called Raw or Download), and check that it needs no sign-in."
-        )
     return bytes(content)
 
 

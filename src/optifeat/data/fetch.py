@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from optifeat.data.mirrors import warn_of_absent
 from optifeat.data.spec import DataSpec
 from optifeat.data.suites import suite_members
 from optifeat.errors import InputError
@@ -28,6 +29,8 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
         raise InputError(
             f"OpenML suite {spec.openml_suite} is many data sets. Fetch each by its `openml` id."
         )
+    if spec.source not in ("builtin", "path"):
+        warn_of_absent(mirrors, progress)
     raw = importlib.import_module(f"optifeat.data.sources.{spec.source}").load(
         spec, mirrors, progress
     )

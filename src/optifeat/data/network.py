@@ -26,6 +26,10 @@ class TransientError(Exception):
     """A failure that another attempt may not meet. The message is a clause giving the cause."""
 
 
+class UnreachableError(InputError):
+    """Every attempt failed."""
+
+
 def server(name: str) -> str:
     return (os.environ.get(f"OPTIFEAT_{name}_SERVER") or _SERVERS[name]).rstrip("/")
 
@@ -43,7 +47,7 @@ def with_retries(attempt: Callable[[], T], what: str, progress: Progress) -> T:
             return attempt()
         except TransientError as error:
             if not pauses:
-                raise InputError(
+                raise UnreachableError(
                     f"Could not get {what} in {len(PAUSES_SECONDS) + 1} attempts: {error}. Check "
                     "the network and try again later, or use a local copy (`mirrors` or `path`)."
                 ) from None

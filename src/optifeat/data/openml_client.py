@@ -4,11 +4,15 @@ Data files do not come this way: the package would fetch them with no progress, 
 unchecked, and keep them in a cache that parallel jobs corrupt.
 """
 
+import atexit
+import importlib
 import logging
+import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partialmethod
+from functools import cache, partialmethod
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 from xml.etree import ElementTree
@@ -22,6 +26,7 @@ T = TypeVar("T")
 
 _OVERLOADED = 107
 _UNKNOWN_IDS = (111, 601)
+_BROKEN_REPLY = (ExpatError, ElementTree.ParseError, KeyError, TypeError, ValueError)
 
 
 class Description(TypedDict):
@@ -60,7 +65,7 @@ def describe(data_id: int, progress: Progress) -> Description:
     return _request(ask, what, progress)
 
 
-def list_suite(suite_id: int) -> list[int]:
+def list_suite(suite_id: int, progress: Progress) -> list[int]:
     what = f"OpenML suite {suite_id}"
 
     def ask(openml: Any) -> list[int]:
@@ -74,7 +79,7 @@ def list_suite(suite_id: int) -> list[int]:
             raise InputError(f"{what} is not a benchmark suite of data sets. Check the id.")
         return list(dict.fromkeys(members))
 
-    return _request(ask, what, lambda line: None)
+    return _request(ask, what, progress)
 
 
 def _as_list(value: str | list[str | None] | None) -> list[str]:
@@ -83,7 +88,8 @@ def _as_list(value: str | list[str | None] | None) -> list[str]:
 
 def _request(ask: Callable[[Any], T], what: str, progress: Progress) -> T:
     import requests
-    from openml import exceptions
+
+    exceptions = _package().exceptions
 
     def attempt() -> T:
         try:
@@ -106,11 +112,26 @@ def _request(ask: Callable[[Any], T], what: str, progress: Progress) -> T:
         except requests.RequestException as error:
             raise network.transient(error) from error
         # A gateway's error page raises KeyError if it happens to be well-formed XML.
-        except (exceptions.OpenMLServerError, ExpatError, KeyError, TypeError, ValueError) as error:
+        except (exceptions.OpenMLServerError, *_BROKEN_REPLY) as error:
             raise TransientError("the server sent an error page or a broken reply") from error
 
     host = network.public_url(network.server("OPENML"))
     return network.with_retries(attempt, f"{what} from {host}", progress)
+
+
+@cache
+def _package() -> Any:
+    """Import `openml`, which makes folders in the home folder and may crash if it cannot."""
+    from unittest.mock import patch
+
+    home = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises where there is none)
+    if os.access(home, os.W_OK) and Path(home).is_dir():
+        return importlib.import_module("openml")
+    variables = ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "OPENML_CACHE_DIR")
+    stand_in = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, stand_in, ignore_errors=True)
+    with patch.dict(os.environ, dict.fromkeys(variables, stand_in)):
+        return importlib.import_module("openml")
 
 
 @contextmanager
@@ -118,9 +139,9 @@ def _client() -> Iterator[Any]:
     """Yield the package set to make one attempt, with a time limit and a throwaway cache."""
     from unittest.mock import patch
 
-    import openml
     import requests
 
+    openml = _package()
     # The package has no timeout setting, and requests overrides the socket's default.
     timed_get = partialmethod(requests.Session.get, timeout=network.SILENCE_SECONDS)
     with (

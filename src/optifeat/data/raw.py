@@ -1,6 +1,8 @@
 """What a source hands over, before the study's choice of columns is applied."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,23 +16,45 @@ class RawTable:
     untyped: set[str] = field(default_factory=set)
     # False where 1.234 could well mean a thousand and more.
     expects_decimal_point: bool = True
+    # For text columns whose mark is certain, because the reader wrote their numbers itself.
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    # Where each row stands in the file, and what the file's own editor calls such a place.
+    positions: np.ndarray | None = None
+    position_name: str = "data row"
+    # True where the file has no names, so that the columns are called by their positions.
+    headerless: bool = False
     default_target: str | None = None
     # Ids and columns that give the class away: never features, though they may be given a role.
     ignored: list[str] = field(default_factory=list)
     origin: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def place(self, row: int) -> str:
+        return f"{self.position_name} {row + 1 if self.positions is None else self.positions[row]}"
+
+    def locate(self, name: str, cell: str) -> str:
+        """Quote a cell of a column, and say where it first occurs."""
+        return f"{cell[:60]!r} in {self.place(self.columns[name].tolist().index(cell))}"
+
+    def only(self, kept: np.ndarray) -> RawTable:
+        """Return the rows that a mask keeps, which still know their places in the file."""
+        positions = np.arange(1, len(kept) + 1) if self.positions is None else self.positions
+        columns = {name: values[kept] for name, values in self.columns.items()}
+        return replace(self, columns=columns, positions=positions[kept])
+
 
 def numbered_columns(matrix: np.ndarray) -> dict[str, np.ndarray]:
     return {f"x{number}": column for number, column in enumerate(matrix.T, start=1)}
 
 
+def number_text(number: float) -> str:
+    """Write a number exactly, and a whole one without a decimal point."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
 def as_text(values: np.ndarray) -> np.ndarray:
-    """Return a column as str or None, with whole numbers written without a decimal point."""
+    """Return a column as str or None."""
     if values.dtype == object:
         return values
-    texts = [
-        None if np.isnan(value) else repr(value + 0.0).removesuffix(".0")
-        for value in values.astype(float).tolist()
-    ]
+    texts = [None if np.isnan(one) else number_text(one) for one in values.astype(float).tolist()]
     return np.array(texts, dtype=object)

@@ -12,7 +12,7 @@ from optifeat.data.generators import GENERATORS
 from optifeat.errors import suggest
 
 SOURCE_KEYS = ("builtin", "openml", "openml_suite", "uci", "proben1", "url", "path")
-_READING_KEYS = ("header", "separator", "decimal", "encoding")
+_READING_KEYS = ("header", "separator", "decimal", "encoding", "sheet")
 
 
 class DataSpec(BaseModel):
@@ -25,8 +25,8 @@ class DataSpec(BaseModel):
     openml_suite: int | None = Field(default=None, gt=0, description="An OpenML suite id.")
     uci: int | None = Field(default=None, gt=0, description="A UCI data set id.")
     proben1: str | None = Field(default=None, description="A PROBEN1 set's name.")
-    url: str | None = Field(default=None, description="The address of a CSV or ARFF file.")
-    path: Path | None = Field(default=None, description="A local CSV or ARFF file.")
+    url: str | None = Field(default=None, description="The address of a table's file.")
+    path: Path | None = Field(default=None, description="A local table's file.")
 
     params: dict[str, Any] = Field(default={}, description="A generator's settings.")
     sha256: str | None = Field(default=None, description="The checksum the source must have.")
@@ -36,12 +36,13 @@ class DataSpec(BaseModel):
     nominal: tuple[str, ...] = Field(default=(), description="Columns whose numbers are codes.")
     folds: str | None = Field(default=None, description="The column naming each row's test fold.")
     groups: str | None = Field(default=None, description="The column naming each row's group.")
-    missing: tuple[str, ...] | None = Field(default=None, description="Marks of a missing value.")
+    missing: tuple[str, ...] | None = Field(default=None, description="More marks of no value.")
 
     header: bool | None = Field(default=None, description="Whether a row names the columns.")
     separator: str | None = Field(default=None, description="The character between cells.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     encoding: str | None = Field(default=None, description="The text encoding.")
+    sheet: str | None = Field(default=None, description="The sheet of an xlsx workbook.")
 
     @property
     def source(self) -> str:
@@ -90,7 +91,7 @@ class DataSpec(BaseModel):
             raise ValueError("A SHA-256 checksum is 64 hexadecimal digits, as sha256sum prints.")
         return checksum.lower()
 
-    @field_validator("target", "folds", "groups", mode="before")
+    @field_validator("target", "folds", "groups", "sheet", mode="before")
     @classmethod
     def _as_name(cls, value: object) -> object:
         if isinstance(value, bool):
@@ -134,6 +135,11 @@ class DataSpec(BaseModel):
             raise ValueError(f"Give exactly one source of: {', '.join(SOURCE_KEYS)}.{found}")
         if self.sha256 and self.source in ("builtin", "openml_suite"):
             raise ValueError(f"`sha256` checks one file, so it does not go with `{self.source}`.")
+        if self.proben1 and self.sha256 not in (None, PROBEN1_SHA256[self.proben1]):
+            raise ValueError(
+                f"Checksum mismatch: PROBEN1's {self.proben1} has sha256 "
+                f"{PROBEN1_SHA256[self.proben1]}, and is always checked. Remove `sha256`."
+            )
         for key in _READING_KEYS:
             if getattr(self, key) is not None and self.source not in ("path", "url"):
                 raise ValueError(f"`{key}` goes with `path` or `url`, not with `{self.source}`.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import arff
 import numpy as np
 
-from optifeat.data.content import check_size
+from optifeat.data.limits import check_shape
 from optifeat.data.raw import RawTable
 from optifeat.data.readers.text import Text
 from optifeat.errors import InputError
@@ -28,14 +28,16 @@ def read_arff(text: Text) -> RawTable:
     try:
         parsed = arff.load(lines, return_type=arff.DENSE_GEN)
         kinds = dict(parsed["attributes"])
+        # A small sparse file can stand for a huge table.
+        rows = sum(line.lstrip()[:1] not in ("", "%", "@") for line in text.lines())
+        check_shape(rows, len(kinds), text.name)
         numeric = [i for i, kind in enumerate(kinds.values()) if kind in _NUMERIC_TYPES]
         textual = sorted(set(range(len(kinds))) - set(numeric))
-        numbers, texts = [], []
+        numbers, texts, positions = [], [], []
         for row in parsed["data"]:
             numbers.append(np.array([row[i] for i in numeric], dtype=float))
             texts.append([row[i] for i in textual])
-            # A small sparse file can stand for a huge table.
-            check_size(8 * len(numbers) * len(kinds), f"{text.name}, as a dense table,")
+            positions.append(lines.number)
     except InputError:
         raise
     except (arff.ArffException, ValueError, IndexError) as error:
@@ -53,7 +55,13 @@ def read_arff(text: Text) -> RawTable:
         for name, kind in kinds.items()
         if kind == "STRING"
     ]
-    return RawTable(columns, default_target=list(kinds)[-1], notes=[*text.notes, *notes])
+    return RawTable(
+        columns,
+        positions=np.array(positions),
+        position_name="line",
+        default_target=list(kinds)[-1],
+        notes=[*text.notes, *notes],
+    )
 
 
 def _cause(error: Exception) -> str:

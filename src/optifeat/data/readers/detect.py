@@ -1,19 +1,36 @@
 """Choosing the reader for a file by its content, since names and suffixes often mislead."""
 
+import re
+from collections.abc import Sequence
+
 from optifeat.data.raw import RawTable
 from optifeat.data.readers.arff import is_arff, read_arff
 from optifeat.data.readers.delimited import read_delimited
-from optifeat.data.readers.text import decode
-from optifeat.data.readers.unpack import is_web_page, unpack
+from optifeat.data.readers.parquet import PARQUET_MARK, read_parquet
+from optifeat.data.readers.text import decode, is_web_page
+from optifeat.data.readers.unpack import ZIP_MARK, unpack
+from optifeat.data.readers.xlsx import read_xlsx
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 
+_NOT_TABLES = {
+    rb"version https://git-lfs": "is a Git LFS pointer, not data. Get the file that it points to",
+    rb"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file. Save it as xlsx or CSV",
+    rb'\s*(\[\s*)?\{\s*"': "is JSON, which is not read. Save the table as CSV",
+}
 
-def read_any(content: bytes, name: str, spec: DataSpec) -> RawTable:
+
+def read_any(content: bytes, name: str, spec: DataSpec, features: Sequence[str] = ()) -> RawTable:
+    """Read a table. `features` is given for new rows, which have those columns but no target."""
     content = unpack(content, name)
+    if content.startswith(ZIP_MARK):
+        return read_xlsx(content, name, spec, features)
+    if content.startswith(PARQUET_MARK) and b"\0" in content:
+        return read_parquet(content, name)
     if is_web_page(content):
         raise InputError(f"{name} is a web page, not data. Download the data file itself.")
-    if content.startswith(b"version https://git-lfs"):
-        raise InputError(f"{name} is a Git LFS pointer, not data. Get the file that it points to.")
+    for mark, complaint in _NOT_TABLES.items():
+        if re.match(mark, content):
+            raise InputError(f"{name} {complaint}.")
     text = decode(content, name, spec.encoding)
-    return read_arff(text) if is_arff(text) else read_delimited(text, spec)
+    return read_arff(text) if is_arff(text) else read_delimited(text, spec, features)

@@ -17,6 +17,11 @@ _BYTE_ORDER_MARKS = {
 }
 _SAMPLE = 4096
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+# Tags are named, because some tables have headers such as <DATE>,<OPEN>.
+_MARKUP = re.compile(
+    r"\s*<(!doctype|!--|\?xml|oml:|(html|head|body|script|meta|title|div|table|h1|p|br|a)\b(?!>,))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,16 @@ class Text:
         return io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
 
 
+def is_web_page(content: bytes) -> bool:
+    encoding = _marked_encoding(content) or _unmarked_encoding(content)
+    return bool(_MARKUP.match(content[:_SAMPLE].decode(encoding, errors="replace")))
+
+
 def decode(content: bytes, name: str, stated: str | None = None) -> Text:
     encoding = _marked_encoding(content) or stated or _unmarked_encoding(content)
     if _BINARY.search(content[:_SAMPLE].decode(encoding, errors="replace")):
         raise InputError(
-            f"{name} is not a text file in {encoding}. Save the table as CSV or ARFF, or name its "
+            f"{name} is not a text file in {encoding}. Save the table as CSV or xlsx, or name its "
             "`encoding`."
         )
     try:

@@ -1,38 +1,38 @@
-"""Taking a file out of its gzip or zip wrapping, and recognising what is not a table."""
+"""Taking a file out of its gzip, bzip2, xz or zip wrapping."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import PurePosixPath
+from typing import Any
 
-from optifeat.data.content import check_size, read_stream
+from optifeat.data.content import read_stream
+from optifeat.data.limits import check_bytes
+from optifeat.data.phrases import listed
 from optifeat.errors import InputError
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".arff", ".data")
-_WEB_PAGE = re.compile(
-    rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|(html|head|body|script|meta)\b)", re.I
-)
+ZIP_MARK = b"PK\x03\x04"
+_STREAMS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_MOST_WRAPPINGS = 2
+_TABLE_SUFFIXES = {".csv", ".tsv", ".arff", ".data", ".parquet", ".xlsx"}
 # zipfile raises RuntimeError for a password or an unknown compression.
-_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)
-
-
-def is_web_page(content: bytes) -> bool:
-    return bool(_WEB_PAGE.match(content))
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 def unpack(content: bytes, name: str) -> bytes:
-    """Return the file inside a gzip or zip file, and any other file as it is."""
+    """Return the file inside the wrapping. Any other file, a workbook too, comes back as it is."""
     try:
-        if content.startswith(b"\x1f\x8b"):
-            with gzip.open(io.BytesIO(content)) as stream:
-                return read_stream(stream, name)
-        if content.startswith(b"PK\x03\x04"):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                member = _only_table(archive, name)
-                check_size(member.file_size, name)
-                return archive.read(member)
+        for _ in range(_MOST_WRAPPINGS):
+            content = _unwrap(content, name)
     except _DAMAGE as error:
         raise InputError(
             f"{name} cannot be unpacked ({error}). Get a new copy, or unpack it yourself."
@@ -40,20 +40,34 @@ def unpack(content: bytes, name: str) -> bytes:
     return content
 
 
+def _unwrap(content: bytes, name: str) -> bytes:
+    what = f"{name}, once unpacked,"
+    for mark, open_stream in _STREAMS.items():
+        if re.match(mark, content):
+            with open_stream(io.BytesIO(content)) as stream:
+                return read_stream(stream, what)
+    if not content.startswith(ZIP_MARK):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if "content.xml" in archive.namelist():
+            raise InputError(f"{name} is an OpenDocument file. Save the sheet as xlsx or CSV.")
+        if "[Content_Types].xml" in archive.namelist():
+            check_bytes(sum(member.file_size for member in archive.infolist()), what)
+            return content
+        member = _only_table(archive, name)
+        check_bytes(member.file_size, what)
+        return archive.read(member)
+
+
 def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
-        raise InputError(f"{name} is a spreadsheet workbook. Save the sheet as CSV.")
+    paths = {member: PurePosixPath(member.filename.lower()) for member in archive.infolist()}
     # macOS adds a hidden twin of every file.
-    files = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
-    ]
-    tables = [file for file in files if file.filename.lower().endswith(_TABLE_SUFFIXES)] or files
+    files = [one for one, path in paths.items() if not (one.is_dir() or path.name.startswith("."))]
+    tables = [file for file in files if _TABLE_SUFFIXES & set(paths[file].suffixes)] or files
     if len(tables) != 1:
-        listed = ", ".join(table.filename for table in tables[:5]) or "no file"
+        found = listed([table.filename for table in tables]) or "no file"
         raise InputError(
-            f"{name} must hold exactly one table, and holds {listed}. Unpack the one you want "
+            f"{name} must hold exactly one table, and holds {found}. Unpack the one you want "
             "and name it with `path`."
         )
     return tables[0]

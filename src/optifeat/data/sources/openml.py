@@ -8,7 +8,7 @@ from optifeat.data import cache, network, openml_client
 from optifeat.data.catalogue import KNOWN_OPENML
 from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.download import download
-from optifeat.data.mirrors import find_in_mirrors
+from optifeat.data.mirrors import in_mirrors
 from optifeat.data.network import Progress, TransientError
 from optifeat.data.raw import RawTable
 from optifeat.data.readers.arff import read_arff
@@ -22,7 +22,8 @@ _CREDIT = "Vanschoren et al., OpenML: Networked Science in Machine Learning (201
 
 def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
     data_id = int(spec.openml or 0)
-    path = find_in_mirrors(mirrors, f"openml/{data_id}_*.arff.gz", f"openml/{data_id}_*.arff")
+    copies = in_mirrors(mirrors, f"openml/{data_id}_*.arff.gz", f"openml/{data_id}_*.arff")
+    path = next(copies, None)
     raw = _from_mirror(data_id, path, spec) if path else _from_server(data_id, spec, progress)
     if known := KNOWN_OPENML.get(data_id):
         raw.ignored = list(dict.fromkeys([*raw.ignored, *known.ignored]))
@@ -35,9 +36,9 @@ def _from_mirror(data_id: int, path: Path, spec: DataSpec) -> RawTable:
     raw = read_arff(decode(content, path.name))
     name = path.name.removesuffix(".gz").removesuffix(".arff").partition("_")[2]
     raw.origin = _origin(data_id, name, sha256, creators="")
-    if data_id not in KNOWN_OPENML:
+    if data_id not in KNOWN_OPENML and spec.target is None:
         raw.notes.append(
-            "A mirror lacks OpenML's description, so no id column was left out and the default "
+            "Warning: A mirror lacks OpenML's description, so no id column was left out and the default "
             f"target is the last column, {raw.default_target!r}. Check `target` and `drop`."
         )
     return raw
@@ -48,18 +49,18 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
     stored = cache.load_record(key)
     about = stored or openml_client.describe(data_id, progress)
 
-    def check_md5(content: bytes) -> None:
+    name = f"OpenML {data_id}"
+
+    def read(content: bytes) -> RawTable:
         if about["md5"] not in (None, hashlib.md5(content, usedforsecurity=False).hexdigest()):
             raise TransientError("its checksum is not the one in OpenML's description")
+        table = read_arff(decode(unpack(content, name), name))
+        table.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
+        return table
 
-    file = download(about["url"], spec.sha256, progress, check_md5)
+    raw = download(about["url"], spec.sha256, read, progress)
     if stored is None:  # only now, so that a wrong description is asked for again
-        cache.store_record(key, about)
-    name = f"OpenML {data_id}"
-    content = unpack(file.content, name)
-    raw = read_arff(decode(content, name))
-    raw.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
-    raw.notes += file.notes
+        cache.store_record(key, about, progress)
     raw.ignored = about["ignored"]
     raw.default_target = about["target"]
     if about["target"] and about["target"] not in raw.columns:

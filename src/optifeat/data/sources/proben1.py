@@ -9,7 +9,7 @@ from optifeat.data import network
 from optifeat.data.catalogue import CREATORS, PROBEN1_SHA256
 from optifeat.data.content import read_file, verify
 from optifeat.data.download import download
-from optifeat.data.mirrors import find_in_mirrors
+from optifeat.data.mirrors import in_mirrors
 from optifeat.data.raw import RawTable, as_text, numbered_columns
 from optifeat.data.spec import DataSpec
 
@@ -20,25 +20,27 @@ def load(spec: DataSpec, mirrors: Sequence[Path], progress: network.Progress) ->
     name = str(spec.proben1)
     folder = "heart" if name == "heartc" else name
     file, pinned = f"{name}1.dt", PROBEN1_SHA256[name]
-    if path := find_in_mirrors(mirrors, f"proben1/{file}"):
+    if path := next(in_mirrors(mirrors, f"proben1/{file}"), None):
         content = read_file(path)
         verify(content, pinned, path)
+        raw = _read(content)
     else:
-        content = download(f"{network.server('PROBEN1')}/{folder}/{file}", pinned, progress).content
-    origin = {
+        raw = download(f"{network.server('PROBEN1')}/{folder}/{file}", pinned, _read, progress)
+    raw.origin = {
         "source": f"PROBEN1 {name}",
         "url": "https://github.com/jeffheaton/proben1",
-        "sha256": verify(content, spec.sha256, f"PROBEN1's {file}"),
+        "sha256": pinned,
         "credit": f"{CREATORS[folder]}; encoded by L. Prechelt, PROBEN1 (1994)",
     }
-    return RawTable(_columns(content), default_target="class", origin=origin)
+    return raw
 
 
-def _columns(content: bytes) -> dict[str, np.ndarray]:
+def _read(content: bytes) -> RawTable:
     """Split the rows into inputs and a one-hot class. The checksum vouches for the format."""
     lines = content.decode("ascii").splitlines()
     header = dict(line.split("=") for line in lines[:_HEADER_LINES])
     inputs = int(header["bool_in"]) + int(header["real_in"])
     matrix = np.loadtxt(lines[_HEADER_LINES:])
     classes = matrix[:, inputs:].argmax(axis=1) + 1
-    return {**numbered_columns(matrix[:, :inputs]), "class": as_text(classes)}
+    columns = {**numbered_columns(matrix[:, :inputs]), "class": as_text(classes)}
+    return RawTable(columns, default_target="class")

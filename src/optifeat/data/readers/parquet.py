@@ -1,0 +1,65 @@
+"""Apache Parquet."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from optifeat.data.limits import check_bytes, check_shape
+from optifeat.data.raw import RawTable
+from optifeat.data.readers.grid import tidy
+from optifeat.errors import InputError
+
+PARQUET_MARK = b"PAR1"
+
+
+def read_parquet(content: bytes, name: str) -> RawTable:
+    try:
+        about = pq.read_metadata(pa.BufferReader(content))
+        check_shape(about.num_rows, about.num_columns, name)
+        groups = map(about.row_group, range(about.num_row_groups))
+        check_bytes(sum(group.total_byte_size for group in groups), f"{name}, once unpacked,")
+        schema = about.schema.to_arrow_schema()
+        # As a dictionary, a text is held once however many rows have it.
+        texts = [field.name for field in schema if _is_text(field.type)]
+        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts)
+        stored = file.read(use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{name} is not valid Parquet ({error}). Get a new copy.") from None
+    if not stored.num_rows:
+        raise InputError(f"{name} has no rows. Check that it is complete.")
+
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    raw = RawTable({})
+    for field, column in zip(schema, stored.columns, strict=True):
+        column_name = " ".join(tidy(field.name).split())
+        if column_name in raw.columns:
+            raise InputError(f"{name} has two columns called {column_name!r}. Rename one.")
+        raw.columns[column_name] = _values(column.combine_chunks())
+        if field.name in index or pa.types.is_nested(field.type):
+            raw.ignored.append(column_name)
+        # Numbers end up as text when one cell was "?".
+        if _is_text(field.type) or pa.types.is_null(field.type):
+            raw.untyped.add(column_name)
+    return raw
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_string, pa.types.is_large_string, pa.types.is_binary)
+    return any(test(kind) for test in tests)
+
+
+def _values(column: pa.Array) -> np.ndarray:
+    if pa.types.is_dictionary(column.type):
+        texts = np.array([*map(_text, column.dictionary.to_pylist()), None], dtype=object)
+        return texts[column.indices.cast(pa.int64()).fill_null(-1).to_numpy()]
+    if pa.types.is_decimal(column.type):
+        column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        return column.to_numpy(zero_copy_only=False).astype(np.float64)
+    return np.array([_text(value) for value in column.to_pylist()], dtype=object)
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    return None if value is None else tidy(str(value)).strip()

@@ -1,0 +1,115 @@
+"""Excel workbooks."""
+
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from optifeat.data.limits import check_shape
+from optifeat.data.phrases import listed
+from optifeat.data.raw import RawTable, number_text
+from optifeat.data.readers.grid import SAMPLE_ROWS, Grid, Row, read_grid, tidy, trimmed
+from optifeat.data.spec import DataSpec
+from optifeat.errors import InputError, suggest
+
+# openpyxl has no error of its own for a broken file. An XML parser's is a SyntaxError.
+_DAMAGE = (OSError, LookupError, ValueError, TypeError, SyntaxError, zipfile.BadZipFile, zlib.error)
+_FORMULA = re.compile(rb"</(\w+:)?f>")
+
+
+def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) -> RawTable:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+            sheet = _choose_sheet(_open(content, data_only=True), name, spec, features)
+            values = list(_values(sheet))
+            _check_formulas(content, sheet, name)
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{name} is not a readable xlsx workbook. Save it anew.") from None
+    width = max(map(len, values), default=0)
+    check_shape(len(values), width, name)
+    mark = spec.decimal or "."
+    rows = (
+        Row(number, [_text(value, mark) for value in row] + [""] * (width - len(row)))
+        for number, row in enumerate(values, start=1)
+    )
+    notes = [f"Read the sheet {sheet.title!r} of {name}."]
+    raw = read_grid(Grid(name, trimmed(rows, "row", notes), "row", notes), spec, features)
+    # A stored 1.234 is never a thousand and more, whatever the cells typed as text suggest.
+    stored = {_text(value, mark) for row in values for value in row if isinstance(value, float)}
+    fractions = {text for text in stored if mark in text}
+    raw.decimal_marks = {n: mark for n, v in raw.columns.items() if not fractions.isdisjoint(v)}
+    return raw
+
+
+def _open(content: bytes, data_only: bool) -> Any:
+    import openpyxl
+
+    return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
+
+
+def _values(sheet: Any) -> Iterator[list[Any]]:
+    sheet.reset_dimensions()  # some programs state a size that would cut the table short
+    for cells in sheet.iter_rows(values_only=True):
+        row = list(cells)
+        while row and row[-1] is None:  # formatted but empty
+            row.pop()
+        yield row
+
+
+def _text(value: Any, decimal_mark: str = ".") -> str:
+    if isinstance(value, float):
+        return number_text(value).replace(".", decimal_mark)
+    return "" if value is None else tidy(str(value))
+
+
+def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str]) -> Any:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    if spec.sheet in sheets:
+        return sheets[spec.sheet]
+    if spec.sheet is not None and not features:  # new rows come in a workbook of their own
+        raise InputError(f"{name} has no sheet {spec.sheet!r}. {suggest(spec.sheet, sheets)}")
+    tops = {
+        title: {
+            " ".join(_text(value).split())
+            for row in islice(filter(None, _values(sheet)), SAMPLE_ROWS)
+            for value in row
+        }
+        for title, sheet in sheets.items()
+        if sheet.sheet_state == "visible"
+    }
+    filled = [title for title, top in tops.items() if any(top)]
+    if not filled:
+        raise InputError(f"{name} is empty. Check that it was saved in full.")
+    expected = set(features) or {spec.target}
+    fitting = [title for title in filled if expected <= tops[title]] or filled
+    if len(fitting) > 1:
+        raise InputError(
+            f"{name} has several sheets that could hold the table: "
+            f"{listed(list(map(repr, fitting)))}. Name one with `sheet`."
+        )
+    return sheets[fitting[0]]
+
+
+def _check_formulas(content: bytes, sheet: Any, name: str) -> None:
+    """Refuse formulas that no spreadsheet has computed, which would pass for missing values."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = (archive.read(part) for part in archive.namelist() if part.endswith(".xml"))
+        if not any(map(_FORMULA.search, parts)):
+            return
+    written = _open(content, data_only=False)[sheet.title]
+    written.reset_dimensions()
+    for formulas, results in zip(written.iter_rows(), sheet.iter_rows(), strict=True):
+        for formula, result in zip(formulas, results, strict=True):
+            # A formula whose result is empty text is marked as text.
+            if formula.data_type == "f" and result.value is None and result.data_type == "n":
+                raise InputError(
+                    f"{name}, cell {formula.coordinate}, has a formula with no stored result. "
+                    "Open the workbook in a spreadsheet program and save it."
+                )

@@ -1,0 +1,152 @@
+"""A data set of the UCI Machine Learning Repository, by its id."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypedDict
+
+from optifeat.data import cache, cells, network
+from optifeat.data.catalogue import CREATORS, UCI_CREDIT
+from optifeat.data.content import checksum, read_file, verify
+from optifeat.data.download import download, get
+from optifeat.data.mirrors import in_mirrors
+from optifeat.data.network import Progress, TransientError
+from optifeat.data.raw import RawTable
+from optifeat.data.readers.detect import read_any
+from optifeat.data.spec import DataSpec
+from optifeat.data.uci_originals import ORIGINALS, Original
+from optifeat.errors import InputError
+
+
+class _Description(TypedDict):
+    name: str
+    url: str
+    creators: str
+    rows: int | None
+    targets: list[str]
+    ignored: list[str]
+    nominal: list[str]
+
+
+def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
+    uci_id = int(spec.uci or 0)
+    if path := next(in_mirrors(mirrors, f"uci/{uci_id}_*.csv"), None):
+        content = read_file(path)
+        raw = read_any(content, path.name, spec.model_copy(update={"header": True}))
+        name = path.stem.partition("_")[2]
+        raw.origin = _origin(uci_id, name, verify(content, spec.sha256, path), creators="")
+        return raw
+    if original := ORIGINALS.get(uci_id):
+        for path in in_mirrors(mirrors, f"uci/{original.files[0]}"):
+            if all(path.with_name(file).is_file() for file in original.files):
+                return _from_original(uci_id, original, path.parent, spec)
+    return _from_server(uci_id, spec, progress)
+
+
+def _from_original(uci_id: int, original: Original, folder: Path, spec: DataSpec) -> RawTable:
+    where = str(folder / " + ".join(original.files))
+    content = b"\n".join(read_file(folder / file) for file in original.files)
+    sha256 = verify(content, spec.sha256, where)
+    raw = read_any(content, where, spec.model_copy(update={"header": False}))
+    if len(raw.columns) != len(original.columns):
+        raise InputError(
+            f"{where} has {len(raw.columns)} columns, and UCI's file has {len(original.columns)}. "
+            "Replace it with UCI's."
+        )
+    raw.columns = dict(zip(original.columns, raw.columns.values(), strict=True))
+    raw.untyped = set(raw.columns)
+    raw.default_target, raw.ignored = original.target, list(original.ignored)
+    raw.notes = ["Read from UCI's original files in a mirror. The server's CSV may differ."]
+    raw.origin = _origin(uci_id, original.name, sha256, creators="")
+    _declare_nominal(raw, original.nominal, spec)
+    return raw
+
+
+def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
+    key = f"{network.server('UCI')} uci {uci_id}"
+    stored = cache.load_record(key)
+    about = stored or _describe(uci_id, progress)
+
+    def read(content: bytes) -> RawTable:
+        table = read_any(content, f"UCI {uci_id}", spec.model_copy(update={"header": True}))
+        table.origin = _origin(uci_id, about["name"], checksum(content), about["creators"])
+        return table
+
+    raw = download(about["url"], spec.sha256, read, progress)
+    if stored is None:
+        cache.store_record(key, about, progress)
+    rows = len(next(iter(raw.columns.values())))
+    if about["rows"] not in (None, rows):
+        raw.notes.append(f"Warning: UCI's description gives {about['rows']} rows, its file {rows}.")
+    if len(about["targets"]) == 1:
+        raw.default_target = about["targets"][0]
+    elif about["targets"] and spec.target is None:
+        raise InputError(
+            f"UCI {uci_id} has no single column of classes: its description names "
+            f"{', '.join(about['targets'])}. Choose one with `target`."
+        )
+    raw.ignored += about["ignored"] + about["targets"]
+    if original := ORIGINALS.get(uci_id):
+        raw.ignored += original.ignored
+    _declare_nominal(raw, about["nominal"], spec)
+    return raw
+
+
+def _describe(uci_id: int, progress: Progress) -> _Description:
+    what, server = f"UCI data set {uci_id}", network.server("UCI")
+
+    def attempt() -> _Description:
+        try:
+            return _read_description(get(f"{server}/api/dataset?id={uci_id}", progress), what)
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise TransientError("the server sent an error page or a broken reply") from error
+
+    return network.with_retries(attempt, f"{what} from {network.public_url(server)}", progress)
+
+
+def _read_description(content: bytes, what: str) -> _Description:
+    reply = json.loads(content)
+    # UCI reports failure in the body of a successful reply.
+    if reply["status"] >= 500:
+        raise TransientError(f"the server reported error {reply['status']}")
+    if reply["status"] != 200:
+        raise InputError(f"{what} does not exist. Check the id at https://archive.ics.uci.edu.")
+    data = reply["data"]
+    if not data["data_url"]:
+        raise InputError(
+            f"{what} ({data['name']}) is not offered as one table. Download its file from "
+            f"{data['repository_url']} and use `path`."
+        )
+
+    def having(key: str, *values: str) -> list[str]:
+        return [" ".join(one["name"].split()) for one in data["variables"] if one[key] in values]
+
+    return _Description(
+        name=data["name"],
+        url=data["data_url"],
+        creators=", ".join(data.get("creators") or []),
+        rows=data.get("num_instances"),
+        targets=having("role", "Target"),
+        ignored=having("role", "ID", "Other"),
+        nominal=having("type", "Categorical"),
+    )
+
+
+def _declare_nominal(raw: RawTable, names: Sequence[str], spec: DataSpec) -> None:
+    for name in names:
+        if name in raw.untyped:
+            raw.columns[name] = cells.as_categories(raw, name, spec, raw.notes)
+            raw.untyped.remove(name)
+
+
+def _origin(uci_id: int, name: str, sha256: str, creators: str) -> dict[str, str]:
+    if uci_id in ORIGINALS:
+        creators = CREATORS[ORIGINALS[uci_id].name]
+    return {
+        "source": f"UCI {uci_id} ({name})",
+        "url": f"https://archive.ics.uci.edu/dataset/{uci_id}",
+        "sha256": sha256,
+        "credit": f"{creators}; {UCI_CREDIT}" if creators else UCI_CREDIT,
+    }
