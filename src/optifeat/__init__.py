@@ -6,12 +6,15 @@ from optifeat.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from optifeat import criteria, families
+    from optifeat.estimators.hda import HDA
     from optifeat.estimators.isonlfs import ISONLFS
     from optifeat.estimators.lda import LDA
     from optifeat.estimators.learned import LearnedTransform
     from optifeat.estimators.minimum_risk import MinimumRiskClassifier
+    from optifeat.estimators.mmi import MMI
     from optifeat.estimators.mtr import MTR
     from optifeat.estimators.multitask import MultiTaskFeatures
+    from optifeat.estimators.negentropy import NegentropyReduction
     from optifeat.estimators.spca import SPCA
     from optifeat.estimators.svm_selector import SVMFeatureSelector
     from optifeat.families.convolution import ConvolutionFeatures
@@ -20,14 +23,17 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "HDA",
     "ISONLFS",
     "LDA",
+    "MMI",
     "MTR",
     "SPCA",
     "ConvolutionFeatures",
     "LearnedTransform",
     "MinimumRiskClassifier",
     "MultiTaskFeatures",
+    "NegentropyReduction",
     "SVMFeatureSelector",
     "TanhFeatures",
     "criteria",
@@ -38,12 +44,15 @@ __getattr__, __dir__ = lazy_exports(
     __name__,
     {
         "ConvolutionFeatures": "optifeat.families.convolution",
+        "HDA": "optifeat.estimators.hda",
         "ISONLFS": "optifeat.estimators.isonlfs",
         "LDA": "optifeat.estimators.lda",
         "LearnedTransform": "optifeat.estimators.learned",
+        "MMI": "optifeat.estimators.mmi",
         "MTR": "optifeat.estimators.mtr",
         "MinimumRiskClassifier": "optifeat.estimators.minimum_risk",
         "MultiTaskFeatures": "optifeat.estimators.multitask",
+        "NegentropyReduction": "optifeat.estimators.negentropy",
         "SPCA": "optifeat.estimators.spca",
         "SVMFeatureSelector": "optifeat.estimators.svm_selector",
         "TanhFeatures": "optifeat.families.tanh",

@@ -56,7 +56,7 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         loss_matrix: ArrayLike | None = None,
         solver: str = "direct",
         n_bins: int = 5,
-        penalty: float = 15.0,
+        penalty: float = 10.0,
         max_iter: int = 100,
         tol: float = 1e-4,
     ) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from optifeat.estimators.base import RANK_LIMIT, Projection, keep_leading
-from optifeat.numerics.checks import check_number, check_width
+from optifeat.estimators.base import Projection, keep_leading
+from optifeat.numerics.checks import check_shrinkage
 from optifeat.numerics.scatter import discriminant_basis
 
 
@@ -14,9 +14,9 @@ class LDA(Projection):
 
     Parameters
     ----------
-    n_components : int, optional
+    n_components : int or "lossless", optional
         By default the most there are: one fewer than the classes, or with `complete_basis`
-        the rank of X.
+        the rank of X. "lossless" takes the fewest that keep the information.
     shrinkage : "auto" or float from 0 to 1
         How far the within-class covariance of the standardised columns moves toward a sphere.
         "auto" is Ledoit and Wolf's estimate, and 0 is the textbook method.
@@ -29,13 +29,14 @@ class LDA(Projection):
     ----------
     components_ : array of shape (outputs, columns)
         In the units of the raw columns.
+    n_components_ : int
     mean_ : array of shape (columns,)
     classes_ : array of shape (classes,)
     """
 
     def __init__(
         self,
-        n_components: int | None = None,
+        n_components: int | str | None = None,
         *,
         shrinkage: float | str = "auto",
         complete_basis: bool = False,
@@ -46,14 +47,14 @@ class LDA(Projection):
         self.complete_basis = complete_basis
         self.scale_down = scale_down
 
+    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return discriminant_basis(z, labels, check_shrinkage("shrinkage", self.shrinkage))
+
     def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         n_classes, rank = len(self.classes_), z.shape[1]
         if self.complete_basis or rank < n_classes:
-            width = check_width(self.n_components, rank, RANK_LIMIT)
+            width = self._width(z, labels, rank)
         else:
             reason = f"{n_classes} classes have no more discriminants; complete_basis adds others"
-            width = check_width(self.n_components, n_classes - 1, reason)
-        shrinkage = None
-        if self.shrinkage != "auto":
-            shrinkage = check_number("shrinkage, unless 'auto',", self.shrinkage, 1)
-        return keep_leading(discriminant_basis(z, labels, shrinkage), width, self.scale_down)
+            width = self._width(z, labels, n_classes - 1, reason)
+        return keep_leading(self._basis(z, labels), width, self.scale_down)

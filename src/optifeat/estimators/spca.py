@@ -1,59 +1,96 @@
 """Supervised principal component analysis."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
 
 from optifeat.errors import InputError
-from optifeat.estimators.base import RANK_LIMIT, Projection, keep_leading
-from optifeat.numerics.checks import check_loss_matrix, check_width
-from optifeat.numerics.sensitivity import sensitive_basis
+from optifeat.estimators.base import Projection, keep_leading
+from optifeat.numerics.checks import check_choice, check_count, check_loss_matrix
+from optifeat.numerics.model_gradients import MODELS
+from optifeat.numerics.sensitivity import GradientSource, parzen_gradients, sensitive_basis
 
 
 class SPCA(Projection):
     """The principal components of the gradients of the expected loss.
 
-    Outputs are nested: a narrower fit gives the first columns of a wider one.
+    Each is scaled by the fourth root of its share of the sensitivity. Outputs are nested: a
+    narrower fit gives the first columns of a wider one.
 
     Parameters
     ----------
-    n_components : int, optional
-        By default the rank of X.
+    n_components : int or "lossless", optional
+        By default the rank of X. "lossless" takes the fewest that keep the information or, given
+        a loss matrix, the Bayes loss.
     loss_matrix : array of shape (classes, classes), optional
         Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
         `classes_`. Without it, the gradients of all the class posteriors count.
+    gradients : "parzen", "svm", "network" or "ridge"
+        The model of the posteriors: Parzen windows, RBF SVMs, a neural network, or kernel ridge
+        regression.
+    n_rounds : int
+        Each further round estimates the gradients again, in the space that the last one found.
     whiten : "auto" or bool
         Whether to whiten by the within-class covariance before estimating gradients. "auto"
         takes the choice with the better leave-one-out likelihood.
     scale_down : float above 0 and at most 1, optional
         Keep every direction, and multiply the outputs after `n_components` by this.
+    random_state : int or RandomState, optional
+        Used by "network", and by "ridge" above 1,500 rows.
 
     Attributes
     ----------
     components_ : array of shape (outputs, columns)
         In the units of the raw columns.
+    n_components_ : int
     mean_ : array of shape (columns,)
     classes_ : array of shape (classes,)
     """
 
     def __init__(
         self,
-        n_components: int | None = None,
+        n_components: int | str | None = None,
         *,
         loss_matrix: ArrayLike | None = None,
+        gradients: str = "parzen",
+        n_rounds: int = 1,
         whiten: bool | str = "auto",
         scale_down: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_components = n_components
         self.loss_matrix = loss_matrix
+        self.gradients = gradients
+        self.n_rounds = n_rounds
         self.whiten = whiten
         self.scale_down = scale_down
+        self.random_state = random_state
 
     def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        width = check_width(self.n_components, z.shape[1], RANK_LIMIT)
-        loss = None
-        if self.loss_matrix is not None:
-            loss = check_loss_matrix(self.loss_matrix, len(self.classes_))
+        width = self._width(z, labels, z.shape[1], loss=self._loss())
+        return keep_leading(self._basis(z, labels), width, self.scale_down)
+
+    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         if self.whiten not in ("auto", True, False):
             raise InputError(f"whiten must be 'auto', True or False, not {self.whiten!r}.")
-        whiten = None if self.whiten == "auto" else bool(self.whiten)
-        return keep_leading(sensitive_basis(z, labels, loss, whiten=whiten), width, self.scale_down)
+        return sensitive_basis(
+            z,
+            labels,
+            self._loss(),
+            source=self._source(),
+            n_rounds=check_count("n_rounds", self.n_rounds),
+            whiten=None if self.whiten == "auto" else bool(self.whiten),
+        )
+
+    def _loss(self) -> np.ndarray | None:
+        if self.loss_matrix is None:
+            return None
+        return check_loss_matrix(self.loss_matrix, len(self.classes_))
+
+    def _source(self) -> GradientSource:
+        check_choice("gradients", self.gradients, ["parzen", *MODELS])
+        if self.gradients == "parzen":
+            return parzen_gradients
+        return partial(MODELS[self.gradients], random=check_random_state(self.random_state))

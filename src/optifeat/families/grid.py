@@ -27,7 +27,7 @@ class Grid(Stretch):
 
     axis_preserving = True
 
-    def __init__(self, n_bins: int = 5, penalty: float = 15.0) -> None:
+    def __init__(self, n_bins: int = 5, penalty: float = 10.0) -> None:
         self.n_bins = n_bins
         self.penalty = penalty
 

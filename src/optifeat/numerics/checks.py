@@ -35,6 +35,11 @@ def check_number(name: str, value: object, most: float = np.inf, *, zero: bool =
     return number
 
 
+def check_shrinkage(name: str, value: object) -> float | None:
+    """Return a share from 0 to 1, or None for "auto"."""
+    return None if value == "auto" else check_number(f"{name}, unless 'auto',", value, 1)
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {name} {value!r}. {suggest(str(value), choices)}")

@@ -26,9 +26,13 @@ def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarra
 
 
 def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
-    """Return the focus, to within a factor of 2, under which the labels are likeliest."""
+    """Return the focus under which the labels are likeliest."""
     variance = z.var(axis=0).sum() or 1.0
     own = ParzenWindows(z / np.sqrt(variance), labels).own_posteriors(_FOCUSES)
     scores = log_likelihoods(own, labels).mean(axis=0)
     best = scores.argmax()
-    return Focus(_FOCUSES[best] / variance, scores[best])
+    octaves = 0.0
+    if 0 < best < len(scores) - 1:  # the top of the parabola through the best and its neighbours
+        below, above = scores[best] - scores[[best - 1, best + 1]]
+        octaves = (below - above) / (below + above) / 2
+    return Focus(_FOCUSES[best] * 2**octaves / variance, scores[best])

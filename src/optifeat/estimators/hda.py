@@ -1,0 +1,90 @@
+"""Heteroscedastic discriminant analysis."""
+
+import numpy as np
+
+from optifeat.criteria.gaussian import GaussianInformation
+from optifeat.estimators.base import Projection
+from optifeat.estimators.optimiser import Seed, optimise
+from optifeat.families.linear import Linear
+from optifeat.numerics.checks import check_shrinkage
+from optifeat.numerics.class_gaussians import ClassGaussians, fit_class_gaussians
+
+
+class HDA(Projection):
+    """The subspace in which Gaussian classes differ most, in their means or their covariances.
+
+    Outputs have unit variance within the classes, and the most telling comes first.
+
+    Parameters
+    ----------
+    n_components : int or "lossless", optional
+        Up to the rank of X; by default one fewer than the classes. "lossless" takes the fewest
+        that keep the information.
+    shrinkage : "auto" or float from 0 to 1
+        How far the pooled covariance moves toward a sphere, as in `LDA`.
+    pooling : "auto" or float from 0 to 1
+        How far each class's covariance moves toward the pooled one; 1 gives LDA. "auto" is
+        rank / (rank + rows of the class).
+    n_starts : int
+        Starts after the first are random. The one that ends with the most information is kept.
+    max_iter : int
+    tol : float
+        A start ends once a step gains less than this, relative to the information if above 1.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    components_ : array of shape (outputs, columns)
+        In the units of the raw columns.
+    n_components_ : int
+    mean_ : array of shape (columns,)
+    history_ : array
+        Minus the Gaussian information in nats, step by step.
+    n_iter_ : int
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = None,
+        *,
+        shrinkage: float | str = "auto",
+        pooling: float | str = "auto",
+        n_starts: int = 1,
+        max_iter: int = 200,
+        tol: float = 1e-6,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+        self.pooling = pooling
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        whitener, classes = self._gaussians(z, labels)
+        return whitener @ classes.telling_axes()
+
+    def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        rank = z.shape[1]
+        widest = min(rank, len(self.classes_) - 1) if self.n_components is None else rank
+        width = self._width(z, labels, widest)
+        whitener, classes = self._gaussians(z, labels)
+        solution = optimise(
+            Linear(width, init=classes.telling_axes()[:, :width].T),
+            GaussianInformation(shrinkage=0.0, priors=classes.shares),
+            *classes.stand_in_rows(),
+            n_starts=self.n_starts,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            random_state=self.random_state,
+        )
+        self.history_, self.n_iter_ = np.array(solution.history), solution.n_iter
+        subspace = np.linalg.qr(solution.theta.T)[0]
+        return whitener @ subspace @ classes.seen_in(subspace).telling_axes()
+
+    def _gaussians(self, z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ClassGaussians]:
+        shrinkage = check_shrinkage("shrinkage", self.shrinkage)
+        return fit_class_gaussians(z, labels, shrinkage, check_shrinkage("pooling", self.pooling))

@@ -1,0 +1,78 @@
+"""Unsupervised reduction by negentropy."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from optifeat.estimators.base import RANK_LIMIT, LinearMap
+from optifeat.numerics.checks import check_count, check_number, check_width
+from optifeat.numerics.negentropy import independent_components
+
+
+class NegentropyReduction(LinearMap):
+    """The least Gaussian directions, which hold all the class information if noise is Gaussian.
+
+    It needs no labels. Outputs are uncorrelated, of unit variance, and nested.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        By default the rank of X.
+    max_iter : int
+        Steps allowed to FastICA.
+    tol : float
+        The kept subspace has settled once a step turns it by less than this, as 1 - cosine.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    components_ : array of shape (outputs, columns)
+        In the units of the raw columns.
+    negentropies_ : array of shape (outputs,)
+        In bits, largest first.
+    mean_ : array of shape (columns,)
+    n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn `components_` from rows X; y is ignored."""
+        rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        self._learn_map(rows, self._directions)
+        return self
+
+    def _directions(self, z: np.ndarray) -> np.ndarray:
+        width = check_width(self.n_components, z.shape[1], RANK_LIMIT)
+        max_iter, tol = check_count("max_iter", self.max_iter), check_number("tol", self.tol)
+        random = check_random_state(self.random_state)
+        found = independent_components(z, random, max_iter, tol)
+        kept = found.unmixing[:, :width]
+        if found.n_iter == max_iter:
+            further = independent_components(z, random, 1, tol, found.rotation).unmixing[:, :width]
+            cosines = np.linalg.svd((z @ kept).T @ (z @ further) / len(z), compute_uv=False)
+            if 1 - cosines.min() > tol:
+                warnings.warn(
+                    f"The kept directions were still turning after max_iter={max_iter} steps. "
+                    "Raise max_iter, or lower n_components: the last ones may be Gaussian.",
+                    ConvergenceWarning,
+                    stacklevel=2,
+                )
+        self.negentropies_, self.n_iter_ = found.negentropies[:width] / np.log(2), found.n_iter
+        return kept

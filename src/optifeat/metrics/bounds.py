@@ -1,0 +1,29 @@
+"""What an amount of information says about the Bayes error."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+from scipy.stats import entropy
+from sklearn.utils.validation import column_or_1d
+
+from optifeat.numerics.checks import check_number, encode_labels
+
+_ROUNDING = 1e-9
+
+
+def bayes_error_bounds(information: float, y: ArrayLike) -> tuple[float, float]:
+    """Return the least and the most Bayes error of features with this many bits about labels y.
+
+    The least solves Fano's inequality, so it holds for two classes too. The most is half the
+    class entropy that remains.
+    """
+    counts = np.bincount(encode_labels(column_or_1d(y))[1])
+    whole = entropy(counts, base=2)
+    left = max(whole - check_number("information", information, whole + _ROUNDING), 0.0)
+
+    def slack(error: float) -> float:
+        return entropy([error, 1 - error], base=2) + error * np.log2(len(counts) - 1) - left
+
+    guessing = 1 - 1 / len(counts)
+    least = brentq(slack, 0, guessing) if slack(guessing) > 0 else guessing
+    return float(least), float(left / 2)

@@ -1,0 +1,57 @@
+"""The information's Gaussian and negentropy terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optifeat.criteria.gaussian import GaussianInformation
+from optifeat.errors import InputError
+from optifeat.metrics.inputs import features, labelled, standardised
+from optifeat.numerics.columns import check_varies, principal_axes
+from optifeat.numerics.negentropy import independent_components
+
+
+class InformationSplit(NamedTuple):
+    """In bits."""
+
+    gaussian: float  # from the means and covariances alone
+    negentropy: float  # of all the rows
+    class_negentropy: float  # within the classes, weighted by their shares
+
+    @property
+    def information(self) -> float:
+        return self.gaussian - (self.negentropy - self.class_negentropy)
+
+
+def negentropy(X: ArrayLike, *, random_state: int = 0) -> float:
+    """Return how much less entropy X has, in bits, than a Gaussian of its covariance.
+
+    This is the sum over FastICA's components, so it falls short where they remain dependent.
+    """
+    z = standardised(features(X))
+    check_varies(z)
+    found = independent_components(z, np.random.RandomState(random_state))
+    return float(found.negentropies.sum() / np.log(2))
+
+
+def information_split(X: ArrayLike, y: ArrayLike, *, random_state: int = 0) -> InformationSplit:
+    """Split the information that X carries about y into Gaussian and negentropy terms.
+
+    Every class must vary in all the directions that X does, or the Gaussian term is infinite.
+    """
+    rows, labels = labelled(X, y)
+    z = standardised(rows)
+    check_varies(z)
+    z = z @ principal_axes(z)
+    classes = [z[labels == k] for k in range(labels.max() + 1)]
+    for name, members in zip(np.unique(np.asarray(y)).tolist(), classes, strict=True):
+        if np.linalg.matrix_rank(members - members[0], tol=1e-6) < z.shape[1]:
+            raise InputError(
+                f"Class {name!r} varies in fewer than the {z.shape[1]} directions that X does, "
+                "so the Gaussian term is infinite. Use fewer columns or more rows."
+            )
+    criterion = GaussianInformation(shrinkage=0.0)
+    gaussian = -criterion.evaluate(z, labels, criterion.start(z, labels)).value / np.log(2)
+    within = sum(len(own) * negentropy(own, random_state=random_state) for own in classes) / len(z)
+    return InformationSplit(float(gaussian), negentropy(z, random_state=random_state), within)

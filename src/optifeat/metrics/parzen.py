@@ -1,0 +1,81 @@
+"""Information, Bayes loss and sensitivity, from leave-one-out Parzen posteriors."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import entropy
+
+from optifeat.metrics.inputs import labelled, standardised
+from optifeat.numerics.checks import check_angle, check_loss_matrix, check_number
+from optifeat.numerics.columns import location_and_scale
+from optifeat.numerics.focus import best_focus
+from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.sensitivity import loss_gradients, parzen_gradients
+
+
+def mutual_information(
+    X: ArrayLike, y: ArrayLike, *, focus: float | None = None, angle: ArrayLike | None = None
+) -> float:
+    """Return the information, in bits, that the columns of X together carry about the class.
+
+    Parameters
+    ----------
+    X : array of shape (rows, columns) or (rows,)
+    y : array of shape (rows,)
+    focus : float, optional
+        r in the window `exp(-r |Q's|^2)`. By default, the one that makes the labels likeliest.
+    angle : array of shape (columns, columns), optional
+        Q, which is rescaled to a determinant of size 1.
+
+    With neither `focus` nor `angle`, the columns are standardised first. With either, the window
+    is in the units of X, and the result is the information of the effective feature vector.
+    """
+    rows, labels = labelled(X, y)
+    left = entropy(_posteriors(rows, labels, focus, angle), base=2, axis=1).mean()
+    return max(float(entropy(np.bincount(labels), base=2) - left), 0.0)
+
+
+def bayes_loss(
+    X: ArrayLike,
+    y: ArrayLike,
+    loss_matrix: ArrayLike | None = None,
+    *,
+    focus: float | None = None,
+    angle: ArrayLike | None = None,
+) -> float:
+    """Return the mean expected loss of the best decision; by default, the Bayes error.
+
+    Entry [k, j] of `loss_matrix` is the loss of deciding class k when the truth is j, with the
+    classes in sorted order. The other arguments, and the posteriors, are `mutual_information`'s.
+    """
+    rows, labels = labelled(X, y)
+    loss = check_loss_matrix(loss_matrix, labels.max() + 1)
+    return float((_posteriors(rows, labels, focus, angle) @ loss.T).min(axis=1).mean())
+
+
+def loss_sensitivity(
+    X: ArrayLike, y: ArrayLike, loss_matrix: ArrayLike | None = None
+) -> np.ndarray:
+    """Return the mean squared derivative of the expected loss by each column, in the units of X.
+
+    The sum is the Bayes loss sensitivity. Without `loss_matrix`, all the class posteriors count.
+    """
+    rows, labels = labelled(X, y)
+    loss = None if loss_matrix is None else check_loss_matrix(loss_matrix, labels.max() + 1)
+    location, scale = location_and_scale(rows)
+    total = np.zeros(len(scale))
+    for block in parzen_gradients((rows - location) / scale, labels):
+        total += np.square(loss_gradients(*block, loss)).sum(axis=(0, 1))
+    return total / len(rows) / scale**2
+
+
+def _posteriors(
+    rows: np.ndarray, labels: np.ndarray, focus: float | None, angle: ArrayLike | None
+) -> np.ndarray:
+    if angle is not None:
+        rows = (rows - rows[0]) @ check_angle(angle, rows.shape[1])
+    elif focus is None:
+        rows = standardised(rows)
+    if focus is None:
+        focus = best_focus(rows, labels).magnitude
+    scale = np.sqrt(check_number("focus", focus, zero=False))
+    return ParzenWindows(scale * rows, labels).posteriors()

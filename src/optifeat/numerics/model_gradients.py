@@ -1,0 +1,99 @@
+"""Class posteriors and their gradients from smooth models, as alternatives to Parzen windows.
+
+Each function yields blocks of posteriors (rows, classes) and gradients (rows, classes, columns).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.special import softmax
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.utils import gen_batches
+
+Blocks = Iterator[tuple[np.ndarray, np.ndarray]]
+
+_BLOCK = 256
+_MOST_CENTRES = 1500  # above this many rows, kernel ridge regression expands on a sample
+_RIDGE = 0.3
+_COINCIDENT = 1e-6  # of the bandwidth; the Laplace kernel has no gradient at its centre
+_HIDDEN_UNITS = 32
+
+
+def ridge_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomState) -> Blocks:
+    """Regress one-hot labels with a Laplace kernel whose bandwidth is the median distance."""
+    is_sampled = len(z) > _MOST_CENTRES
+    centres = z[random.choice(len(z), _MOST_CENTRES, replace=False)] if is_sampled else z
+    distances = euclidean_distances(centres)
+    bandwidth = np.median(distances[distances >= _COINCIDENT * distances.max()]) or 1.0
+    gram = np.exp(-distances / bandwidth)
+    shares = np.bincount(labels) / len(z)
+    targets = np.eye(len(shares))[labels] - shares
+    if is_sampled:
+        normal = _RIDGE * (gram + _COINCIDENT * np.eye(len(gram)))  # centres may repeat
+        moments = np.zeros((len(gram), len(shares)))
+        for rows in gen_batches(len(z), _BLOCK):
+            kernel = np.exp(-euclidean_distances(z[rows], centres) / bandwidth)
+            normal += kernel.T @ kernel
+            moments += kernel.T @ targets[rows]
+        coefficients = np.linalg.solve(normal, moments)
+    else:
+        coefficients = solve(gram + _RIDGE * np.eye(len(gram)), targets, assume_a="pos")
+    for rows in gen_batches(len(z), _BLOCK):
+        apart = euclidean_distances(z[rows], centres) / bandwidth
+        kernel = np.exp(-apart)
+        rates = kernel / np.where(apart > _COINCIDENT, apart, np.inf) / bandwidth**2
+        slopes = [_toward(centres, z[rows], rates * column) for column in coefficients.T]
+        yield shares + kernel @ coefficients, np.stack(slopes, axis=1)
+
+
+def svm_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomState) -> Blocks:
+    """Take the softmax of RBF SVMs, one for each class against the rest."""
+    gamma = 1 / (z.var(axis=0).sum() or 1.0)
+    classes = [1] if labels.max() == 1 else range(labels.max() + 1)
+    machines = [SVC(gamma=gamma).fit(z, labels == k) for k in classes]
+    for rows in gen_batches(len(z), _BLOCK):
+        scores, slopes = [], []
+        for machine in machines:
+            terms = rbf_kernel(z[rows], machine.support_vectors_, gamma) * machine.dual_coef_
+            scores.append(terms.sum(axis=1) + machine.intercept_)
+            slopes.append(2 * gamma * _toward(machine.support_vectors_, z[rows], terms))
+        # At the margins, where scores are 1 and -1, this gives odds of about 7 to 1 or better.
+        yield _through_softmax(2 * np.stack(scores, axis=1), 2 * np.stack(slopes, axis=1))
+
+
+def network_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomState) -> Blocks:
+    """Train a network with one layer of tanh units."""
+    scale = np.sqrt(z.var(axis=0).max()) / 2 or 1.0
+    network = MLPClassifier(
+        (_HIDDEN_UNITS,),
+        activation="tanh",
+        solver="lbfgs",
+        alpha=0.5,
+        max_iter=2000,
+        tol=1e-3,
+        random_state=random,
+    ).fit(z / scale, labels)
+    first, second = network.coefs_[0] / scale, network.coefs_[1]
+    for rows in gen_batches(len(z), _BLOCK):
+        hidden = np.tanh(z[rows] @ first + network.intercepts_[0])
+        slopes = ((1 - hidden**2)[:, None] * second.T) @ first.T
+        yield _through_softmax(hidden @ second + network.intercepts_[1], slopes)
+
+
+def _toward(centres: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the sum over j of `weights[i, j] * (centres[j] - rows[i])`."""
+    return weights @ centres - weights.sum(axis=1, keepdims=True) * rows
+
+
+def _through_softmax(scores: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn log-odds and their gradients into posteriors and theirs."""
+    if scores.shape[1] == 1:  # Two classes come as the second's log-odds alone.
+        scores, slopes = np.hstack([0 * scores, scores]), np.hstack([0 * slopes, slopes])
+    posteriors = softmax(scores, axis=1)
+    return posteriors, posteriors[:, :, None] * (slopes - posteriors[:, None] @ slopes)
+
+
+MODELS = {"svm": svm_gradients, "network": network_gradients, "ridge": ridge_gradients}
