@@ -33,6 +33,17 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def cache_folder() -> Path:
+    """Return the user's cache. Raise OSError for a user who has no home folder to hold one."""
+    import platformdirs
+
+    try:
+        chosen = os.environ.get("OPTIFEAT_CACHE") or platformdirs.user_cache_dir("optifeat")
+        return Path(chosen).expanduser()
+    except RuntimeError as error:
+        raise OSError(str(error)) from None
+
+
 def slug(name: str) -> str:
     """Return a file name for a user's name. Different names differ, even where case is ignored."""
     safe = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]

@@ -1,4 +1,5 @@
 from optifeat.runner.graph import load_graph
+from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime, grown
 
 graph = load_graph(
     config,
@@ -15,6 +16,11 @@ ENVIRONMENT = "optifeat"
 # on is already in its name, and a moved folder or a new mirror must not redo any work.
 
 
-def all_fits(wildcards):
+def all_results(wildcards):
     checkpoints.plan.get()
-    return graph.all_fits()
+    return graph.all_results()
+
+
+def growing(base, per_cell=0):
+    """A resource that follows the study's size, and doubles on each retry."""
+    return lambda wildcards, attempt: grown(base + per_cell * graph.planned_cells(), attempt)

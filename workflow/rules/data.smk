@@ -1,5 +1,6 @@
 localrules:
     fetch,
+    split,
 
 
 rule fetch:
@@ -10,6 +11,10 @@ rule fetch:
         layout.log("fetch/{key}"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
     params:
         command=lambda wildcards, output: graph.fetch_command(wildcards.key),
     shell:
@@ -26,6 +31,10 @@ rule split:
         layout.log("split/{key}"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, input: 500 + int(20 * input.size_mb),
+        runtime=10,
     params:
         command=lambda wildcards, output: graph.split_command(wildcards.key),
     shell:

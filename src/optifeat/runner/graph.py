@@ -3,31 +3,55 @@
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from optifeat.errors import InputError
+from optifeat.errors import InputError, about
+from optifeat.runner.lock import RunLock
 from optifeat.runner.messages import BAD_INPUT, complain
-from optifeat.runner.plan_file import read_plan
-from optifeat.study.building import allow_imports_from, check_estimators
+from optifeat.runner.plan_file import Plan, read_plan
+from optifeat.runner.recovery import recover
+from optifeat.runner.resources import placements
+from optifeat.study.building import allow_imports_from
 from optifeat.study.config import Study
 from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
 from optifeat.study.loading import check_study, read_settings, with_suites_expanded
+from optifeat.study.recipes import check_estimators
 from optifeat.study.task import Job
 
 
 class Graph:
-    def __init__(self, study: Study, study_folder: Path, python: str):
+    def __init__(self, study: Study, study_folder: Path, python: str, is_main: bool):
         allow_imports_from(study_folder)
-        self._study, self._study_folder, self._python = study, study_folder, python
-        self._keys = Keys(study)
-        self._dataset_of_table = {key: name for name, key in reversed(self._keys.tables.items())}
-        self._dataset_of_splits = {key: name for name, key in self._keys.splits.items()}
+        self._study_folder, self._python = study_folder, python
         self.layout = Layout(Path(os.path.relpath(study.output)))
-        self.plan = self.layout.plan(self._keys.plan)
+        self.placements = placements(study)
+        self._lock = RunLock(self.layout)
+        # A cluster job reads the Snakefile again. It follows the stored plan, and so needs
+        # neither the data sources nor the network.
+        latest = None if is_main else self.layout.latest_plan()
+        self._study = study if latest else with_suites_expanded(study)
+        self._keys = Keys(self._study)
+        self.plan = latest or self.layout.plan(self._keys.plan)
+
+    def prepare(self) -> None:
+        """Check all that can be checked before a job starts, then tidy up after earlier runs."""
+        # A stored plan shows that these very settings and this code have passed before.
+        if not self.plan.exists():
+            self.layout.check_is_ours()
+            check_estimators(self._study)
+        if self.layout.work.is_dir():
+            self._lock.take()
+            self._lock.clear_snakemake_locks()
+            recover(self.layout)
+
+    def start(self) -> None:
+        with _without_traceback():
+            self._lock.take()
 
     def all_splits(self) -> list[Path]:
         return [self.layout.splits(key) for key in self._keys.splits.values()]
@@ -35,16 +59,28 @@ class Graph:
     def table_to_split(self, splits_key: str) -> Path:
         return self.layout.table(self._keys.tables[self._dataset_of_splits[splits_key]])
 
-    def all_fits(self) -> list[Path]:
-        return [self.layout.done(name) for name in self._jobs]
+    def all_results(self) -> list[Path]:
+        key = self._planned.exhibits_key
+        exhibits = [self.layout.computed_exhibits(key)] if key else []
+        return [*map(self.layout.done, self._planned.jobs), *exhibits]
+
+    def all_tables(self) -> list[Path]:
+        return [self.layout.table(key) for key in self._planned.table_keys.values()]
+
+    def job(self, name: str) -> Job:
+        return self._planned.jobs[name]
 
     def fit_inputs(self, name: str) -> list[Path]:
-        job = self._jobs[name]
+        job = self.job(name)
         return [self.layout.table(job.table_key), self.layout.splits(job.splits_key)]
+
+    def planned_cells(self) -> int:
+        jobs = self._planned.jobs.values() if self.plan.exists() else []
+        return sum(len(job.splits) * len(job.dimensions) * len(job.classifiers) for job in jobs)
 
     def fetch_command(self, key: str) -> list[str]:
         name = self._dataset_of_table[key]
-        source = self._study.datasets[name].source()
+        source = self._study.datasets[name].source_settings()
         return self._command(
             "fetch", key=key, name=name, source=source, mirrors=self._study.mirrors
         )
@@ -58,32 +94,38 @@ class Graph:
             table_key=self._keys.tables[name],
             protocol=self._study.protocol_of(name).model_dump(exclude_unset=True),
             max_rows=self._study.datasets[name].max_rows,
+            with_halves=self._study.needs_halves,
         )
 
     def plan_command(self) -> list[str]:
-        return self._command(
-            "plan",
-            key=self._keys.plan,
-            settings=self._study.model_dump(exclude_unset=True),
-            study_folder=self._study_folder,
-            table_keys=self._keys.tables,
-            split_keys=self._keys.splits,
-        )
-
-    def fit_command(self, name: str, threads: int) -> list[str]:
-        job = self._jobs[name].model_dump()
+        settings = self._study.model_dump(exclude_unset=True)
         folder = self._study_folder
-        return self._command("fit", name=name, job=job, study_folder=folder, threads=threads)
+        return self._command("plan", key=self.plan.stem, settings=settings, study_folder=folder)
+
+    def fit_command(self, name: str) -> list[str]:
+        job = self.job(name).model_dump()
+        return self._command("fit", name=name, job=job, study_folder=self._study_folder)
+
+    def exhibits_command(self) -> list[str]:
+        return self._command("exhibits", key=self.plan.stem, seed=self._study.protocol.seed)
 
     def score_command(self) -> list[str]:
-        return self._command("score", key=self._keys.plan)
+        return self._command("score", key=self.plan.stem)
 
     def report_command(self) -> list[str]:
         return self._command("report", copy_to=self._study.report.copy_to)
 
     @cached_property
-    def _jobs(self) -> dict[str, Job]:
-        return read_plan(self.plan).jobs
+    def _planned(self) -> Plan:
+        return read_plan(self.plan)
+
+    @cached_property
+    def _dataset_of_table(self) -> dict[str, str]:
+        return {key: name for name, key in reversed(self._keys.tables.items())}
+
+    @cached_property
+    def _dataset_of_splits(self) -> dict[str, str]:
+        return {key: name for name, key in self._keys.splits.items()}
 
     def _command(self, step: str, **arguments: object) -> list[str]:
         # -P keeps the working folder's own .py files from replacing the modules that we import.
@@ -95,25 +137,23 @@ def load_graph(
     settings: Mapping[str, Any], files: Sequence[str | Path], in_conda: bool, is_main: bool
 ) -> Graph:
     """Check the settings that Snakemake read from `files`, or end the run with a message."""
-    try:
+    with _without_traceback():
         for file in files:
             read_settings(Path(file))  # Snakemake's own reader lets a repeated key through.
         source = Path(files[-1]).name if files else "config"
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
         study = check_study(settings, folder, source)
-        try:
-            graph = Graph(with_suites_expanded(study), folder, _python(in_conda))
-            # A stored plan shows that these very settings and this code have passed before.
-            if is_main and not graph.plan.exists():
-                graph.layout.check_is_ours()
-                check_estimators(study)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
-    except InputError as error:
-        complain(error)
-        sys.exit(BAD_INPUT)
+        with about(source):
+            graph = Graph(study, folder, "python" if in_conda else sys.executable, is_main)
+            if is_main:
+                graph.prepare()
     return graph
 
 
-def _python(in_conda: bool) -> str:
-    return "python" if in_conda else sys.executable
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        complain(error)
+        sys.exit(BAD_INPUT)

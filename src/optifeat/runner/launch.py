@@ -1,67 +1,102 @@
-"""Starting Snakemake on a study file, and showing only what the user needs of its output."""
+"""Starting Snakemake on a study file."""
 
+import importlib.util
 import os
 import re
 import signal
 import subprocess
 import sys
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TextIO
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from optifeat.errors import InputError
-from optifeat.runner.messages import BAD_INPUT, ERROR_PREFIX, PREFIX
+from optifeat.runner.lock import RunLock
+from optifeat.runner.marks import forget_failures
+from optifeat.runner.relay import Relay
 from optifeat.study.layout import Layout
-from optifeat.study.loading import (
-    MIRRORS_VARIABLE,
-    check_study,
-    mirrors_from_environment,
-    read_settings,
-)
+from optifeat.study.loading import MIRRORS_VARIABLE, load_study, mirrors_from_environment
 
+_WORKFLOW = Path(str(files("optifeat") / "workflow"))
 _DECIDES_CORES = re.compile(r"-[cje].*|--(cores|jobs|profile|executor)(=.*)?")
-_STEPS_DONE = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
-_LINES_SHOWN_ON_FAILURE = 40
+_SHIPPED_PROFILE = "slurm"
 
 
-def launch(study_file: Path, options: Sequence[str]) -> int:
-    """Run a study to its end, and return the exit code."""
-    study_file = study_file.absolute()
-    study = check_study(read_settings(study_file), study_file.parent, study_file.name)
-    layout = Layout(study.output)
+class AlreadyShown(InputError):
+    """Bad input that a job has already reported on the terminal."""
+
+
+class RunFailed(RuntimeError):
+    """Snakemake failed for a reason other than bad input."""
+
+
+def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False) -> Layout | None:
+    """Run a study to its end. Return its output folder, unless the options built no report."""
+    layout = Layout(load_study(study_file).output)
     layout.check_is_ours()
+    command = _command(study_file.absolute(), layout, options)
     log_path = layout.log("snakemake")
     try:
         log_path.parent.mkdir(parents=True, exist_ok=True)
         log = log_path.open("a", encoding="utf-8", buffering=1)
     except OSError as error:
-        raise InputError(f"output: cannot write in {study.output}: {error.strerror}.") from None
+        raise InputError(f"output: cannot write in {layout.root}: {error.strerror}.") from None
+    if retry_failed:
+        lock = RunLock(layout)
+        lock.take()
+        forget_failures(layout)
+        lock.release()
 
+    before = _stamp(layout.page)
+    try:
+        relay, exit_code = _run(command, log)
+    finally:
+        with suppress(OSError):
+            log.close()
+    if exit_code and relay.errors:
+        raise AlreadyShown("\n".join(relay.errors.values()))
+    if exit_code:
+        raise RunFailed(f"{''.join(relay.last_lines)}The run failed. Its log is {log_path}")
+    after = _stamp(layout.page)
+    return layout if after and (relay.up_to_date or after != before) else None
+
+
+def _command(study_file: Path, layout: Layout, options: Sequence[str]) -> list[str]:
     command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(study_file)]
-    command += ["--snakefile", str(files("optifeat") / "workflow" / "Snakefile")]
-    command += ["--directory", str(study.output)]
+    command += ["--snakefile", str(_WORKFLOW / "Snakefile"), "--directory", str(layout.root)]
     if not any(_DECIDES_CORES.fullmatch(option) for option in options):
         command += ["--cores=all"]
-    # Snakemake works inside the output folder, where a relative mirror would mean another place.
-    mirrors = os.pathsep.join(map(str, mirrors_from_environment()))
-    before = _stamp(layout.page)
-    with (
-        log,
-        subprocess.Popen(
-            [*command, *options],
-            env=os.environ | {MIRRORS_VARIABLE: mirrors},
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        ) as snakemake,
-    ):
+    for previous, option in zip(["", *options], options, strict=False):
+        if (previous, option) == ("--profile", _SHIPPED_PROFILE):
+            command.append(_shipped_profile())
+        elif option == f"--profile={_SHIPPED_PROFILE}":
+            command.append(f"--profile={_shipped_profile()}")
+        else:
+            command.append(option)
+    return command
+
+
+def _shipped_profile() -> str:
+    if importlib.util.find_spec("snakemake_executor_plugin_slurm") is None:
+        raise InputError(
+            "--profile slurm needs the Slurm plugin. In optifeat's source folder, run: "
+            'pip install ".[slurm]"'
+        )
+    return str(_WORKFLOW / "profiles" / _SHIPPED_PROFILE)
+
+
+def _run(command: list[str], log: TextIO) -> tuple[Relay, int]:
+    # Snakemake works inside the output folder, where a relative path would mean another place.
+    paths = {MIRRORS_VARIABLE: os.pathsep.join(map(str, mirrors_from_environment()))}
+    if cache := os.environ.get("OPTIFEAT_CACHE"):
+        paths["OPTIFEAT_CACHE"] = str(Path(cache).expanduser().absolute())
+    relay = Relay(log)
+    with subprocess.Popen(
+        command, env=os.environ | paths, stderr=subprocess.PIPE, text=True, errors="replace"
+    ) as snakemake:
         assert snakemake.stderr is not None
-        relay = _Relay(log)
         try:
             relay.follow(snakemake.stderr)
         except KeyboardInterrupt:
@@ -72,43 +107,8 @@ def launch(study_file: Path, options: Sequence[str]) -> int:
                 snakemake.send_signal(signal.SIGINT)
                 log.write(snakemake.communicate()[1])
             raise
-
-    if relay.errors:
-        return BAD_INPUT
-    if snakemake.returncode:
-        sys.stderr.writelines([*relay.last_lines, f"The run failed. Its log is {log_path}\n"])
-        return 1
-    if relay.up_to_date or _stamp(layout.page) != before:
-        print(f"The report is {layout.page}")
-    return 0
+    return relay, snakemake.returncode
 
 
 def _stamp(path: Path) -> int | None:
     return path.stat().st_mtime_ns if path.exists() else None
-
-
-class _Relay:
-    """Copies Snakemake's output to the log, and our own lines and the progress to the terminal."""
-
-    def __init__(self, log: TextIO):
-        self._log = log
-        self.errors: set[str] = set()
-        self.last_lines: deque[str] = deque(maxlen=_LINES_SHOWN_ON_FAILURE)
-        self.up_to_date = False
-
-    def follow(self, lines: Iterable[str]) -> None:
-        console = Console(stderr=True)
-        columns = "Jobs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-        quiet = not console.is_terminal
-        with Progress(*columns, console=console, transient=True, disable=quiet) as progress:
-            bar = progress.add_task("", total=None)
-            for line in lines:
-                self._log.write(line)
-                self.last_lines.append(line)
-                self.up_to_date |= line.startswith("Nothing to be done")
-                if steps := _STEPS_DONE.match(line):
-                    progress.update(bar, completed=int(steps[1]), total=int(steps[2]))
-                elif line.startswith(PREFIX) and line not in self.errors:
-                    console.out(line.rstrip(), highlight=False)
-                    if line.startswith(ERROR_PREFIX):
-                        self.errors.add(line)

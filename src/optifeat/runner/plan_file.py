@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.study.record import Record
 from optifeat.study.task import Job
@@ -14,14 +15,19 @@ class Plan(BaseModel):
 
     record: Record
     jobs: dict[str, Job]
+    table_keys: dict[str, str]
+    exhibits_key: str | None
 
 
 def write_plan(plan: Plan, path: Path) -> None:
-    write_text(path, plan.model_dump_json())
     # Going back to earlier settings must plan afresh, or the latest tables would pass for theirs.
-    for other in set(path.parent.glob("*.json")) - {path}:
+    for other in path.parent.glob("*.json"):
         other.unlink()
+    write_text(path, plan.model_dump_json())
 
 
 def read_plan(path: Path) -> Plan:
-    return Plan.model_validate_json(path.read_bytes())
+    try:
+        return Plan.model_validate_json(path.read_bytes())
+    except (OSError, ValueError):
+        raise InputError(f"{path} is missing or damaged. Run the study again.") from None

@@ -1,28 +1,21 @@
-"""The program behind every rule: `python -m optifeat.runner.steps STEP ARGUMENTS_AS_JSON`.
+"""The program behind every rule: `python -m optifeat.runner.steps STEP JSON THREADS TRY`.
 
 Each step imports what it needs itself, because imports are most of a small job's time.
 Standard output is the job's log; standard error reaches the user.
 """
 
 import json
+import shutil
+import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from optifeat.errors import InputError
-from optifeat.files import write_text
+from optifeat.errors import InputError, about, is_full_disk
 from optifeat.runner.messages import BAD_INPUT, complain, say
+from optifeat.runner.threads import use_threads
 from optifeat.study.layout import Layout
-
-
-@contextmanager
-def _about_dataset(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"datasets.{name}: {error}") from None
 
 
 def fetch(layout: Layout, key: str, name: str, source: dict[str, Any], mirrors: list[str]) -> None:
@@ -34,7 +27,7 @@ def fetch(layout: Layout, key: str, name: str, source: dict[str, Any], mirrors: 
         print(text)
         say(f"{name}: {text}")
 
-    with _about_dataset(name):
+    with about(f"datasets.{name}"):
         table = fetch_table(DataSpec(**source), [Path(folder) for folder in mirrors], progress)
     for note in table.notes:
         progress(note)
@@ -48,74 +41,108 @@ def split(
     table_key: str,
     protocol: dict[str, Any],
     max_rows: int | None,
+    with_halves: bool,
 ) -> None:
     from optifeat.data.table import read_table
-    from optifeat.study.config import Protocol
+    from optifeat.study.protocol import Protocol
     from optifeat.study.split_file import write_splits
     from optifeat.study.splitting import make_splits
 
-    with _about_dataset(name):
+    with about(f"datasets.{name}"):
         table = read_table(layout.table(table_key))
-        splits, summary = make_splits(name, table, Protocol(**protocol), max_rows)
+        splits, summary = make_splits(name, table, Protocol(**protocol), max_rows, with_halves)
     write_splits(layout.splits(key), splits, summary)
 
 
-def plan(
-    layout: Layout,
-    key: str,
-    settings: dict[str, Any],
-    study_folder: str,
-    table_keys: dict[str, str],
-    split_keys: dict[str, str],
-) -> None:
+def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) -> None:
+    from optifeat.report.manifest import remove_report
     from optifeat.runner.plan_file import Plan, write_plan
+    from optifeat.runner.recovery import discard_damaged
     from optifeat.study.building import allow_imports_from
     from optifeat.study.config import Study
+    from optifeat.study.keys import Keys
     from optifeat.study.plan import plan_jobs
     from optifeat.study.record import make_record
     from optifeat.study.split_file import read_summary
 
     allow_imports_from(Path(study_folder))
     study = Study(**settings)
-    summaries = {name: read_summary(layout.splits(split_keys[name])) for name in study.datasets}
-    jobs = plan_jobs(study, summaries, table_keys, split_keys)
-    write_plan(Plan(record=make_record(study, summaries), jobs=jobs), layout.plan(key))
+    keys = Keys(study)
+    summaries = {name: read_summary(layout.splits(keys.splits[name])) for name in study.datasets}
+    planned = Plan(
+        record=make_record(study, summaries),
+        jobs=plan_jobs(study, summaries),
+        table_keys=keys.tables,
+        exhibits_key=keys.exhibits,
+    )
+    discard_damaged(layout, planned)
+    # The tables of the earlier plan must not pass for this one's. Their cells stay stored.
+    remove_report(layout.root)
+    for path in layout.summaries:
+        path.unlink(missing_ok=True)
+    write_plan(planned, layout.plan(key))
 
 
-def fit(layout: Layout, name: str, job: dict[str, Any], study_folder: str, threads: int) -> None:
-    from optifeat.study.supervisor import run_job
+def fit(
+    layout: Layout, name: str, job: dict[str, Any], study_folder: str, threads: int, attempt: int
+) -> None:
+    from optifeat.runner.resources import RETRIES
+    from optifeat.runner.supervisor import run_job
+    from optifeat.runner.watch import JobKilled
     from optifeat.study.task import Job
 
-    run_job(Job(**job), layout, Path(study_folder), threads)
-    write_text(layout.done(name), "")
+    # A scheduler warns with SIGTERM. Leaving by an exception stores the finished cells.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        run_job(name, Job(**job), layout, Path(study_folder), threads, attempt > RETRIES)
+    except JobKilled as error:
+        sys.exit(f"{error} Its log is {layout.log(f'fit/{name}')}")
+
+
+def exhibits(layout: Layout, key: str, seed: int) -> None:
+    from optifeat.runner.exhibits import compute_exhibits
+    from optifeat.runner.plan_file import read_plan
+
+    compute_exhibits(layout, read_plan(layout.plan(key)), seed)
 
 
 def score(layout: Layout, key: str) -> None:
     from optifeat.runner.plan_file import read_plan
-    from optifeat.study.scores import collect_scores, write_scores
+    from optifeat.runner.scoring import score_whole
 
-    planned = read_plan(layout.plan(key))
-    write_scores(collect_scores(planned.jobs.values(), layout), layout.scores)
-    write_text(layout.record, planned.record.model_dump_json(indent=1) + "\n")
+    score_whole(layout, read_plan(layout.plan(key)))
 
 
 def report(layout: Layout, copy_to: str | None) -> None:
     from optifeat.report.folder import build_report
 
     say(build_report(layout.root, Path(copy_to) if copy_to else None))
+    layout.gallery.mkdir(parents=True, exist_ok=True)
+    for file in [*layout.root.glob("figures/**/*.png"), *layout.root.glob("tables/**/*.csv")]:
+        shutil.copyfile(file, layout.gallery / "-".join(file.relative_to(layout.root).parts[1:]))
 
 
-_ALL: list[Callable[..., None]] = [fetch, split, plan, fit, score, report]
+_ALL: list[Callable[..., None]] = [fetch, split, plan, fit, exhibits, score, report]
 STEPS = {step.__name__: step for step in _ALL}
 
 
-def main(step: str, arguments_as_json: str) -> int:
+def main(step: str, arguments_as_json: str, threads: str = "1", attempt: str = "1") -> int:
+    use_threads(int(threads))
     arguments = json.loads(arguments_as_json)
+    if step == "fit":
+        arguments |= {"threads": int(threads), "attempt": int(attempt)}
     try:
         STEPS[step](Layout(Path(arguments.pop("root"))), **arguments)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except InputError as error:
         print(error)
         complain(error)
+        return BAD_INPUT
+    except OSError as error:
+        if not is_full_disk(error):
+            raise
+        complain(InputError("The disk is full. Free some space, and run the same command again."))
         return BAD_INPUT
     return 0
 

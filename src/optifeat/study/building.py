@@ -1,4 +1,7 @@
-"""Turning a recipe into an estimator. Ours are reached by import path, like anyone else's."""
+"""Turning a recipe into an estimator. Ours are reached by import path, like anyone else's.
+
+This module also runs under a method's own `python:`, so it needs the standard library alone.
+"""
 
 import importlib
 import inspect
@@ -8,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from optifeat.errors import InputError, suggest
-from optifeat.study.config import Method, Recipe, Study
-from optifeat.study.presets import PASSTHROUGH
+
+study_folders: list[str] = []
 
 
 def allow_imports_from(folder: Path) -> None:
+    study_folders.append(str(folder))
     # Last, so that a user's select.py or queue.py cannot replace a module that we rely on.
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
@@ -20,70 +24,37 @@ def allow_imports_from(folder: Path) -> None:
     sys.dont_write_bytecode = True
 
 
-def build(recipe: Recipe, choices: dict[str, Any] | None = None) -> Any:
-    """Return a new, unfitted estimator, with `choices` set on top of the recipe's params."""
-    estimator = _construct(recipe.estimator, recipe.params)
+def build(path: str, params: dict[str, Any], choices: dict[str, Any]) -> Any:
+    """Return a new, unfitted estimator, with `choices` set on top of its params."""
+    estimator = _construct(path, params)
     return estimator.set_params(**_with_objects(choices)) if choices else estimator
 
 
-def import_paths(recipe: Recipe) -> list[str]:
-    """Return the import path of the estimator and of each object among its parameters."""
-
-    def within(value: Any) -> Iterator[str]:
-        if _describes_object(value):
-            yield value["estimator"]
-        if isinstance(value, dict | list):
-            for item in value.values() if isinstance(value, dict) else value:
-                yield from within(item)
-
-    paths = {recipe.estimator, *within([recipe.params, recipe.tune])}
-    return sorted(paths - {PASSTHROUGH})
-
-
-def dimension_param(name: str, method: Method) -> str | None:
-    """Return the parameter that the study varies, or None if the method sets its own width."""
-    recipe, param = method.recipe(name), method.width_param(name)
-    if recipe.estimator == PASSTHROUGH or param in recipe.params or param in recipe.tune:
-        return None
-    known = build(recipe).get_params()
-    if param not in known and method.dimension_param:
-        raise InputError(f"dimension_param: there is no {param!r}. {suggest(param, known)}")
-    return param if param in known else None
+def checked_parameters(
+    path: str, params: dict[str, Any], tune: dict[str, Any], verb: str
+) -> list[str]:
+    """Return the estimator's parameter names, if it can be built, tuned and made to `verb`."""
+    estimator = _construct(path, params)
+    for needed in ("fit", verb, "get_params", "set_params"):
+        if not hasattr(estimator, needed):
+            raise InputError(
+                f"{path} has no {needed} method. Name a scikit-learn estimator "
+                f"that can {verb} new rows."
+            )
+    known = list(estimator.get_params())
+    for key in sorted(tune.keys() - known):
+        raise InputError(f"tune: there is no parameter {key!r}. {suggest(key, known)}")
+    _with_objects(tune)
+    return known
 
 
-def check_estimators(study: Study) -> None:
-    """Import and build every estimator, so that a mistake shows before any job starts."""
-    for name, classifier in study.classifiers.items():
-        _check(f"classifiers.{name}", classifier.recipe(name), "predict")
-    for name, method in study.methods.items():
-        _check(f"methods.{name}", method.recipe(name), "transform")
-        for key, classifier in (method.classifiers or {}).items():
-            _check(f"methods.{name}.classifiers.{key}", classifier.recipe(key), "predict")
-        try:
-            dimension_param(name, method)
-        except InputError as error:
-            raise InputError(f"methods.{name}.{error}") from None
-
-
-def _check(place: str, recipe: Recipe, verb: str) -> None:
-    if recipe.estimator == PASSTHROUGH:
-        if recipe.params or recipe.tune:
-            raise InputError(f"{place}: passthrough takes no params and no tune. Remove them.")
-        return
-    try:
-        estimator = build(recipe)
-        for needed in ("fit", verb, "get_params", "set_params"):
-            if not hasattr(estimator, needed):
-                raise InputError(
-                    f"{recipe.estimator} has no {needed} method. Name a scikit-learn estimator "
-                    f"that can {verb} new rows."
-                )
-        known = estimator.get_params()
-        for key in recipe.tune.keys() - known.keys():
-            raise InputError(f"tune: there is no parameter {key!r}. {suggest(key, known)}")
-        _with_objects(recipe.tune)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+def paths_within(value: Any) -> Iterator[str]:
+    """Yield the import path of each object among an estimator's parameters."""
+    if _describes_object(value):
+        yield value["estimator"]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from paths_within(item)
 
 
 def _describes_object(value: Any) -> bool:

@@ -1,10 +1,16 @@
 """The outcome of one split x dimension x classifier."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-OK, NOT_APPLICABLE, FAILED = "ok", "not_applicable", "failed"
+OK, NOT_APPLICABLE, FAILED, TIMEOUT = "ok", "not_applicable", "failed", "timeout"
+UNSOUND = (FAILED, TIMEOUT)
+PICTURED_SPLIT = 0
 
 
 @dataclass
@@ -19,6 +25,9 @@ class Cell:
     k: int | None = None
     tuned: str = ""
     fit_seconds: float | None = None
+    # Measured from outside the fitting process, over the whole cell.
+    wall_seconds: float | None = None
+    peak_mb: float | None = None
     # One entry a test row: its position in the table, its class number, and the predicted one.
     rows: NDArray | None = None
     truth: NDArray | None = None

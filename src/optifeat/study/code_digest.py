@@ -18,20 +18,34 @@ from optifeat.study.digests import digest
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 # Spares the slow search of every installed package for the usual cases.
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "PyYAML", "arff": "liac-arff"}
+# They check settings, store files and print, and change no number.
+_WITHOUT_EFFECT = {"pydantic", "pyarrow", "rich"}
 
 
 def code_digest(import_paths: Iterable[str]) -> str:
     """Digest the code that each `package.module` or `package.module.Name` can reach."""
+    return digest(_reach(frozenset(import_paths)))
+
+
+def libraries_behind(import_paths: Iterable[str]) -> dict[str, str]:
+    versions = _reach(frozenset(import_paths))[1]
+    return {_DISTRIBUTIONS.get(top, top): version for top, version in versions.items() if version}
+
+
+@functools.cache
+def _reach(import_paths: frozenset[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the digest of each source module reached, and the version of each library."""
     marks: dict[str, str] = {}
+    versions: dict[str, str] = {}
     seen, pending = set(), list(import_paths)
     while pending:
         path = pending.pop()
         top = path.partition(".")[0]
-        if path in seen or top in sys.stdlib_module_names:
+        if path in seen or top in sys.stdlib_module_names or top in _WITHOUT_EFFECT:
             continue
         seen.add(path)
         if _source_root(top) is None:
-            marks[top] = _version(top)
+            versions[top] = _version(top)
             continue
         module, name = _split(path)
         file = _source_file(module)
@@ -44,7 +58,7 @@ def code_digest(import_paths: Iterable[str]) -> str:
         else:
             marks[module] = source_digest
             pending += [target for _, target in imports]
-    return digest(marks)
+    return marks, versions
 
 
 @functools.cache

@@ -6,9 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
     StrictInt,
@@ -17,18 +15,21 @@ from pydantic import (
 )
 
 from optifeat.data.spec import DataSpec
-from optifeat.errors import suggest
+from optifeat.errors import InputError, suggest
 from optifeat.study import presets
-from optifeat.study.presets import PASSTHROUGH, RAW, Preset
+from optifeat.study.presets import RAW, Preset
+from optifeat.study.protocol import SPLIT_KEYS, Protocol
+from optifeat.study.terms import (
+    AUTO,
+    FULL,
+    PASSTHROUGH,
+    Metric,
+    Recipe,
+    Scaling,
+    Settings,
+    dimension_order,
+)
 
-AUTO = "auto"
-FULL = "full"
-
-Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
-Scaling = Literal["standard", "minmax", "robust", "none"]
-
-# Each way to split, by the keys that belong to it.
-_SPLIT_KEYS = ({"splits", "test_fraction"}, {"k_fold", "repeats"}, {"first_rows"})
 _EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
 
 
@@ -43,16 +44,11 @@ def _read_exponents(value: Any) -> Any:
     return value
 
 
-def _dimension_name(value: Any) -> str:
+def dimension_name(value: Any) -> str:
     text = str(value)
     if text not in (AUTO, FULL) and not re.fullmatch(r"[1-9][0-9]*", text):
-        raise ValueError(f"{value!r} is not a dimension. Use a whole number from 1, auto or full.")
+        raise InputError(f"{value!r} is not a dimension. Use a whole number from 1, auto or full.")
     return text
-
-
-def dimension_order(dimension: str) -> tuple[bool, int, str]:
-    """Sort key: numbers rising, then auto, then full."""
-    return not dimension.isdigit(), len(dimension), dimension
 
 
 def _named_entries(value: Any) -> Any:
@@ -66,45 +62,14 @@ def _named_entries(value: Any) -> Any:
 
 
 Named = BeforeValidator(_named_entries)
+Dimension = Annotated[str, BeforeValidator(dimension_name)]
 Dimensions = Annotated[
-    list[Annotated[str, BeforeValidator(_dimension_name)]],
+    list[Dimension],
     Field(min_length=1),
     AfterValidator(lambda names: sorted(set(names), key=dimension_order)),
 ]
 Loss = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Value = Annotated[JsonValue, BeforeValidator(_read_exponents)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="constants")
-
-
-class Protocol(Settings):
-    splits: StrictInt = Field(30, ge=1)
-    test_fraction: float = Field(0.2, gt=0, lt=1)
-    k_fold: StrictInt | None = Field(None, ge=2)
-    repeats: StrictInt = Field(1, ge=1)
-    first_rows: StrictInt | None = Field(None, ge=2)
-    inner_folds: StrictInt = Field(3, ge=2)
-    seed: StrictInt = 0
-
-    @model_validator(mode="after")
-    def _one_way_to_split(self) -> Self:
-        ways = [min(given) for keys in _SPLIT_KEYS if (given := keys & self.model_fields_set)]
-        if len(ways) > 1:
-            raise ValueError(
-                f"{ways[0]} and {ways[1]} belong to different ways of splitting. Give splits and "
-                "test_fraction, or k_fold and repeats, or first_rows."
-            )
-        return self
-
-    def overridden_by(self, own: "Protocol") -> "Protocol":
-        inherited = self.model_dump(exclude_unset=True)
-        for keys in _SPLIT_KEYS:
-            if keys & own.model_fields_set:
-                other_ways = set().union(*_SPLIT_KEYS) - keys
-                inherited = {key: inherited[key] for key in inherited.keys() - other_ways}
-        return Protocol(**inherited | own.model_dump(exclude_unset=True))
 
 
 class Dataset(DataSpec):
@@ -123,18 +88,10 @@ class Dataset(DataSpec):
             raise ValueError("Name the classes: {decided class: {true class: loss}}.")
         return {decided: _named_entries(row) for decided, row in _named_entries(matrix).items()}
 
-    def source(self) -> dict[str, Any]:
+    def source_settings(self) -> dict[str, Any]:
         """Return the settings that decide the table's content."""
         keys = set(DataSpec.model_fields)
         return self.model_dump(mode="json", include=keys, exclude_defaults=True)
-
-
-class Recipe(Settings):
-    """How to build an estimator, with any shipped name already looked up."""
-
-    estimator: str
-    params: dict[str, JsonValue]
-    tune: dict[str, list[JsonValue]]
 
 
 class Entry(Settings):
@@ -143,6 +100,7 @@ class Entry(Settings):
     estimator: str | None = None
     params: dict[str, Value] = {}
     tune: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
+    python: Path | None = None
 
     @model_validator(mode="after")
     def _fixed_or_tuned(self) -> Self:
@@ -170,6 +128,7 @@ class Entry(Settings):
             estimator=preset.estimator,
             params={k: v for k, v in preset.params.items() if k not in own} | self.params,
             tune={k: v for k, v in preset.tune.items() if k not in own} | self.tune,
+            python=str(self.python) if self.python else None,
         )
 
 
@@ -188,6 +147,23 @@ Classifiers = Annotated[
 ]
 
 
+class Limits(Settings):
+    """What one fit may take before it is stopped."""
+
+    seconds: float = Field(1800, gt=0, allow_inf_nan=False)
+    mem_mb: StrictInt = Field(8000, gt=0)
+
+
+class Resources(Settings):
+    """What a method's jobs ask of the scheduler, in place of the estimates."""
+
+    mem_mb: StrictInt | None = Field(None, gt=0)
+    runtime: StrictInt | None = Field(None, gt=0)  # minutes
+    threads: StrictInt = Field(1, ge=1)
+    partition: str | None = Field(None, pattern=r"^[\w.,-]+$")
+    gpu: StrictInt = Field(0, ge=0)
+
+
 class Method(Entry):
     shipped = presets.METHODS
 
@@ -196,6 +172,8 @@ class Method(Entry):
     dimensions: Dimensions | None = None
     scaling: Scaling | None = None
     classifiers: Classifiers | None = None
+    limits: Limits = Limits.model_validate({})
+    resources: Resources = Resources.model_validate({})
 
     def width_param(self, name: str) -> str:
         return self.dimension_param or self.preset(name).dimension_param
@@ -207,9 +185,17 @@ class Method(Entry):
         return self.preset(name).nested and not self.params and not self.tune
 
 
-class Report(Settings):
+class ReportSettings(Settings):
+    metric: Metric | None = None
     level: float = Field(0.05, gt=0, lt=1)
-    paper: Literal["petridis"] | None = None
+    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian"] = "corrected_t"
+    rope: float = Field(0.01, ge=0, allow_inf_nan=False)
+    dimension: Dimension | None = None
+    paper: Literal["petridis", "agarwal-roth"] | None = None
+    note: str = ""
+
+
+class Report(ReportSettings):
     copy_to: Path | None = None
 
 
@@ -223,6 +209,7 @@ class Study(Settings):
     datasets: Annotated[dict[str, Dataset], Field(min_length=1), Named]
     methods: Annotated[dict[str, Method], Named, AfterValidator(_all_known)]
     classifiers: Classifiers = {"knn": Classifier()}
+    limits: Limits = Limits.model_validate({})
     report: Report = Report.model_validate({})
 
     @field_validator("methods")
@@ -236,7 +223,7 @@ class Study(Settings):
     def _splits_can_be_made(self) -> Self:
         for name, dataset in self.datasets.items():
             protocol = self.protocol_of(name)
-            own_way = dataset.protocol.model_fields_set & set().union(*_SPLIT_KEYS)
+            own_way = dataset.protocol.model_fields_set & SPLIT_KEYS
             if dataset.folds and own_way:
                 problem = f"folds already gives the splits. Remove protocol.{min(own_way)}."
             elif protocol.first_rows and dataset.max_rows and not dataset.folds:
@@ -248,6 +235,19 @@ class Study(Settings):
             raise ValueError(f"datasets.{name}: {problem}")
         return self
 
+    @model_validator(mode="after")
+    def _ranked_dimension_is_run(self) -> Self:
+        run = {
+            d for name in self.datasets for m in self.methods for d in self.dimensions_of(name, m)
+        }
+        if self.report.dimension not in {None, FULL, *run}:
+            raise ValueError(f"report.dimension: add {self.report.dimension} to `dimensions`.")
+        return self
+
+    @property
+    def needs_halves(self) -> bool:
+        return self.report.test == "conservative_z"
+
     def protocol_of(self, dataset: str) -> Protocol:
         return self.protocol.overridden_by(self.datasets[dataset].protocol)
 
@@ -257,6 +257,12 @@ class Study(Settings):
 
     def scaling_of(self, dataset: str, method: str) -> Scaling:
         return self.methods[method].scaling or self.datasets[dataset].scaling or self.scaling
+
+    def limits_of(self, method: str) -> Limits:
+        entry = self.methods[method]
+        # Memory that a method asks the scheduler for is memory that it may use.
+        granted = {"mem_mb": max(self.limits.mem_mb, entry.resources.mem_mb or 0)}
+        return self.limits.model_copy(update=granted | entry.limits.model_dump(exclude_unset=True))
 
     def classifiers_of(self, method: str) -> dict[str, Classifier]:
         classifiers = dict(self.methods[method].classifiers or self.classifiers)

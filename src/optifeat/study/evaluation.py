@@ -4,7 +4,7 @@ import itertools
 import json
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,21 +12,22 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
 from optifeat.data.table import Table
-from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, Cell
+from optifeat.errors import is_full_disk
+from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, PICTURED_SPLIT, Cell
 from optifeat.study.digests import seed_from
 from optifeat.study.fold import Fold, NotApplicable, Outputs
 from optifeat.study.selection import InnerSearch, candidates
 from optifeat.study.split_file import Splits
 from optifeat.study.task import CellKey, Job
 
-_PICTURED_SPLIT = 0
 
-
-def evaluate(job: Job, table: Table, splits: Splits, keys: list[CellKey]) -> Iterator[Cell]:
+def evaluate(
+    job: Job, table: Table, splits: Splits, keys: list[CellKey], on_fit: Callable[[], None]
+) -> Iterator[Cell]:
     """Yield one cell a key, in order. An estimator's error costs only the cell it occurs in."""
     labels = np.unique(table.labels, return_inverse=True)[1]
     for split, own_keys in itertools.groupby(keys, key=lambda key: key.split):
-        run = _SplitRun(job, table, labels, split, *splits.rows(split))
+        run = _SplitRun(job, table, labels, split, *splits.rows(split), on_fit)
         for key in own_keys:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
@@ -35,6 +36,8 @@ def evaluate(job: Job, table: Table, splits: Splits, keys: list[CellKey]) -> Ite
                 except NotApplicable as error:
                     cell = Cell(*job.stored_as(key), NOT_APPLICABLE, _brief(error))
                 except Exception as error:
+                    if is_full_disk(error):
+                        raise
                     traceback.print_exc()
                     reason = f"{type(error).__name__}: {_brief(error)}"
                     cell = Cell(*job.stored_as(key), FAILED, reason)
@@ -44,7 +47,14 @@ def evaluate(job: Job, table: Table, splits: Splits, keys: list[CellKey]) -> Ite
 
 class _SplitRun:
     def __init__(
-        self, job: Job, table: Table, labels: NDArray, split: int, train: NDArray, test: NDArray
+        self,
+        job: Job,
+        table: Table,
+        labels: NDArray,
+        split: int,
+        train: NDArray,
+        test: NDArray,
+        on_fit: Callable[[], None],
     ):
         task = job.task
         self._job, self._test, self._truth = job, test, labels[test]
@@ -58,13 +68,12 @@ class _SplitRun:
             # Every method gets the same inner folds, as it gets the same splits.
             split_seed=seed_from(task.seed, task.dataset, split, "inner"),
             fit_seed=seed_from(task.seed, task.dataset, split, "fit", task.method),
+            on_fit=on_fit,
         )
 
     @cached_property
     def _fold(self) -> Fold:
-        known = self._search
-        test = self._test_features
-        return Fold(known.task, known.features, known.labels, test, known.n_classes, known.fit_seed)
+        return self._search.fold(slice(None), self._test_features)
 
     def cell(self, key: CellKey) -> Cell:
         classifier = self._job.classifiers[key.classifier]
@@ -84,7 +93,7 @@ class _SplitRun:
             truth=self._truth,
             predicted=result.predicted,
             class_scores=result.class_scores.ravel(),
-            embedding=_picture(outputs).ravel() if key.split == _PICTURED_SPLIT else None,
+            embedding=_picture(outputs).ravel() if key.split == PICTURED_SPLIT else None,
         )
 
 

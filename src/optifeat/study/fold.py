@@ -1,21 +1,20 @@
 """Fitting a method and a classifier on one set of training rows, and applying them to others."""
 
 import re
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
-from optifeat.study.building import build
-from optifeat.study.config import FULL, Recipe
 from optifeat.study.digests import digest
+from optifeat.study.fitting import Blueprint, fit_and_predict, fit_and_transform
+from optifeat.study.foreign import call_under
 from optifeat.study.preprocessing import make_preprocessor
-from optifeat.study.presets import PASSTHROUGH
 from optifeat.study.task import Task
+from optifeat.study.terms import FULL, PASSTHROUGH, Recipe
 
 
 class NotApplicable(Exception):
@@ -47,10 +46,12 @@ class Fold:
         test: pd.DataFrame,
         n_classes: int,
         seed: int,
+        on_fit: Callable[[], None],
     ):
         preprocessor = make_preprocessor(train, task.scaling)
         self._inputs = Outputs(preprocessor.fit_transform(train), preprocessor.transform(test), 0)
         self._task, self._n_classes, self._seed = task, n_classes, seed
+        self._on_fit = on_fit
         # Estimators see classes 0, 1, ... with no gaps, even if these rows lack a class.
         self._classes, self._labels = np.unique(labels, return_inverse=True)
         self._fitted: dict[str, Outputs] = {}
@@ -71,16 +72,10 @@ class Fold:
         return outputs
 
     def classify(self, outputs: Outputs, recipe: Recipe, choices: dict[str, Any]) -> Predictions:
-        classifier = self._build(recipe, choices)
-        classifier.fit(outputs.train.copy(), self._labels.copy())
-        predicted = np.asarray(classifier.predict(outputs.test.copy())).ravel()
-        known = np.isin(predicted, np.arange(len(self._classes)))
-        if len(predicted) != len(outputs.test) or not known.all():
-            raise ValueError("predict did not return one of the training classes for each row")
+        predicted, scores, k = self._run(fit_and_predict, recipe, choices, outputs)
         class_scores = np.full((len(predicted), self._n_classes), -np.inf)
-        class_scores[:, self._classes] = _class_scores(classifier, outputs.test.copy())
-        k = getattr(classifier, "n_neighbors_", getattr(classifier, "n_neighbors", None))
-        return Predictions(self._classes[predicted.astype(int)], class_scores, k)
+        class_scores[:, self._classes] = scores
+        return Predictions(self._classes[predicted], class_scores, k)
 
     def seconds_spent_on(self, asked: list[tuple[str, dict[str, Any]]]) -> float:
         """Add up the fits made for these (dimension, choices), counting a shared one once."""
@@ -113,50 +108,20 @@ class Fold:
             raise
 
     def _fit_afresh(self, choices: dict[str, Any]) -> Outputs:
-        method = self._build(self._task.recipe, choices)
-        # Copies, since an estimator may work in place.
-        rows, labels = self._inputs.train.copy(), self._labels.copy()
-        start = time.perf_counter()
-        if hasattr(method, "fit_transform"):
-            train = method.fit_transform(rows, labels)
-        else:
-            method.fit(rows, labels)
-            train = method.transform(self._inputs.train.copy())
-        seconds = time.perf_counter() - start
-        test = method.transform(self._inputs.test.copy())
-        return Outputs(_checked(train, len(rows)), _checked(test, len(self._inputs.test)), seconds)
+        return Outputs(*self._run(fit_and_transform, self._task.recipe, choices, self._inputs))
 
-    def _build(self, recipe: Recipe, choices: dict[str, Any]) -> Any:
-        """Build an estimator, and give it the seed and the loss matrix wherever it has none."""
-        estimator = build(recipe, choices)
-        offered: dict[str, Any] = {"random_state": self._seed}
-        if self._task.loss_matrix is not None:
-            present = np.ix_(self._classes, self._classes)
-            offered["loss_matrix"] = np.array(self._task.loss_matrix)[present]
-        for key, value in estimator.get_params().items():
-            name = key.rpartition("__")[2]
-            if name in offered and value is None:
-                estimator.set_params(**{key: offered[name]})
-        np.random.seed(self._seed)  # for estimators that use NumPy's global generator
-        return estimator
+    def _run(
+        self, fit: Callable[..., Any], recipe: Recipe, choices: dict[str, Any], rows: Outputs
+    ) -> Any:
+        offered = offered_parameters(self._task, self._classes, self._seed)
+        blueprint = Blueprint(recipe.estimator, recipe.params, choices, offered)
+        self._on_fit()
+        return call_under(recipe.python, fit, blueprint, rows.train, self._labels, rows.test)
 
 
-def _checked(output: Any, n_rows: int) -> NDArray:
-    array = np.asarray(output.toarray() if sparse.issparse(output) else output, dtype=float)
-    if array.ndim != 2 or len(array) != n_rows or not array.shape[1]:
-        raise ValueError(f"transform returned the shape {array.shape} for {n_rows} rows")
-    if not np.isfinite(array).all():
-        raise ValueError("transform returned NaN or infinite values")
-    return array
-
-
-def _class_scores(classifier: Any, rows: NDArray) -> NDArray | float:
-    if hasattr(classifier, "predict_proba"):
-        return classifier.predict_proba(rows)
-    if not hasattr(classifier, "decision_function"):
-        return np.nan
-    margins = classifier.decision_function(rows)
-    if margins.ndim == 1:
-        return np.column_stack([-margins, margins])
-    one_per_pair = getattr(classifier, "decision_function_shape", None) == "ovo"
-    return np.nan if one_per_pair else margins
+def offered_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:
+    """Return the seed, and the loss matrix among the classes that the training rows hold."""
+    if task.loss_matrix is None:
+        return {"random_state": seed}
+    losses = np.array(task.loss_matrix)[np.ix_(classes, classes)]
+    return {"random_state": seed, "loss_matrix": losses}

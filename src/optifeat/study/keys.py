@@ -5,10 +5,10 @@ from pathlib import Path
 
 from optifeat.errors import InputError
 from optifeat.files import sha256_of, slug
-from optifeat.study.building import import_paths
 from optifeat.study.code_digest import code_digest
 from optifeat.study.config import Study
 from optifeat.study.digests import digest
+from optifeat.study.recipes import code_behind
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -23,7 +23,7 @@ class Keys:
         code = _files_digest(_PACKAGE / "data")
         keys = {}
         for name, dataset in self._study.datasets.items():
-            source = dataset.source()
+            source = dataset.source_settings()
             if dataset.path is not None:
                 # By content, so that an edit is noticed and a move is not.
                 source["path"] = [dataset.path.name, _content(name, dataset.path)]
@@ -35,19 +35,31 @@ class Keys:
         code = code_digest(["optifeat.study.splitting"])
         keys = {}
         for name, dataset in self._study.datasets.items():
-            protocol = self._study.protocol_of(name).model_dump()
-            key = digest(self.tables[name], protocol, dataset.max_rows, code)
+            protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})
+            halves = self._study.needs_halves
+            key = digest(self.tables[name], protocol, dataset.max_rows, halves, code)
             keys[name] = f"{slug(name)}-{key}"
         return keys
 
     @cached_property
+    def exhibits(self) -> str | None:
+        """The key of a replicated paper's illustrations, which need fits of their own."""
+        if (paper := self._study.report.paper) is None:
+            return None
+        code = code_digest([exhibits_module(paper)])
+        return digest(paper, self.tables, self._study.protocol.seed, code)
+
+    @cached_property
     def plan(self) -> str:
         """Changes with anything that could change a job, a score or the report."""
-        paths = [path for recipe in self._study.recipes() for path in import_paths(recipe)]
         # As text, since the order of the entries is the order of the tables.
         settings = self._study.model_dump_json(exclude={"mirrors"})
-        code = code_digest([*paths, "optifeat.study.evaluation"]), _files_digest(_PACKAGE)
-        return digest(settings, self.splits, code)
+        code = code_behind(self._study.recipes()), _files_digest(_PACKAGE)
+        return digest(settings, self.splits, self.exhibits, code)
+
+
+def exhibits_module(paper: str) -> str:
+    return f"optifeat.exhibits.{paper.replace('-', '_')}"
 
 
 def _content(name: str, path: Path) -> str:
@@ -61,5 +73,7 @@ def _content(name: str, path: Path) -> str:
 
 
 def _files_digest(folder: Path) -> str:
-    files = [file for kind in ("py", "j2", "csv") for file in folder.rglob(f"*.{kind}")]
+    files = [
+        file for kind in ("py", "j2", "css", "js", "csv") for file in folder.rglob(f"*.{kind}")
+    ]
     return digest({file.relative_to(folder).as_posix(): sha256_of(file) for file in files})

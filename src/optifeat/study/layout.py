@@ -35,17 +35,57 @@ class Layout:
         return self.root / "report.html"
 
     @property
+    def hits(self) -> Path:
+        return self.root / "hits.csv"
+
+    @property
+    def halves(self) -> Path:
+        return self.root / "halves.csv"
+
+    @property
+    def exhibits(self) -> Path:
+        return self.root / "exhibits.json"
+
+    @property
+    def pictures(self) -> Path:
+        return self.root / "pictures.parquet"
+
+    @property
+    def summaries(self) -> list[Path]:
+        """The files made from the cells, from which the report is made in turn."""
+        return [self.scores, self.record, self.hits, self.halves, self.exhibits, self.pictures]
+
+    @property
+    def work(self) -> Path:
+        return self.root / "work"
+
+    @property
+    def lock(self) -> Path:
+        return self.work / "lock"
+
+    @property
+    def gallery(self) -> Path:
+        """Copies of the tables and figures for Snakemake's own report, which owns the folder."""
+        return self.work / "gallery"
+
+    def computed_exhibits(self, key: str) -> Path:
+        return self.work / "exhibits" / f"{key}.json"
+
+    def latest_plan(self) -> Path | None:
+        return next(self.plans.glob("*.json"), None)
+
+    @property
     def plans(self) -> Path:
-        return self.root / "work" / "plans"
+        return self.work / "plans"
 
     def plan(self, key: str) -> Path:
         return self.plans / f"{key}.json"
 
     def table(self, key: str) -> Path:
-        return self.root / "work" / "data" / f"{key}.parquet"
+        return self.work / "data" / f"{key}.parquet"
 
     def splits(self, key: str) -> Path:
-        return self.root / "work" / "splits" / f"{key}.npz"
+        return self.work / "splits" / f"{key}.npz"
 
     def cells(self, task: str) -> Path:
         """The folder of one data set x method; `task` is `dataset/method/fingerprint`."""
@@ -58,6 +98,9 @@ class Layout:
         """
         return self.root / "results" / f"{job}.done"
 
+    def heartbeat(self, job: str) -> Path:
+        return self.root / "results" / f"{job}.running"
+
     def log(self, name: str) -> Path:
         return self.root / "logs" / f"{name}.log"
 
@@ -65,9 +108,9 @@ class Layout:
         """Refuse a folder in which we would replace someone else's files."""
         if self.root.exists() and not self.root.is_dir():
             raise InputError(f"output: {self.root} is a file. Name a folder.")
-        if self.plans.parent.joinpath("data").is_dir():
+        if (self.work / "data").is_dir():
             return
-        for path in (self.scores, self.record, self.page):
+        for path in (*self.summaries, self.page):
             if path.exists():
                 raise InputError(
                     f"output: {self.root} already holds a {path.name} that no run in this folder "

@@ -10,8 +10,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from optifeat.errors import InputError, suggest
-from optifeat.study.config import Dataset, Study
+from optifeat.errors import InputError, about, suggest
+from optifeat.study.config import Dataset, Entry, Study
 
 MIRRORS_VARIABLE = "OPTIFEAT_MIRRORS"
 
@@ -50,6 +50,10 @@ def read_settings(path: Path) -> dict[str, Any]:
     return settings
 
 
+def load_study(path: Path) -> Study:
+    return check_study(read_settings(path), path.absolute().parent, path.name)
+
+
 def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study:
     """Validate settings that came from `source`, and make their paths start at `folder`."""
     try:
@@ -63,6 +67,18 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
     def absolute(path: Path | None) -> Path | None:
         return path and (folder / path.expanduser()).resolve()
 
+    def located(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+        return {name: with_interpreters(entry) for name, entry in entries.items()}
+
+    def with_interpreters(entry: Entry) -> Entry:
+        update: dict[str, Any] = {}
+        if entry.python and len(entry.python.parts) > 1:
+            # Not resolved: a virtual environment's python is a link that must not be followed.
+            update["python"] = folder / entry.python.expanduser()
+        if own := getattr(entry, "classifiers", None):
+            update["classifiers"] = located(own)
+        return entry.model_copy(update=update)
+
     datasets = {
         name: entry.model_copy(update={"path": absolute(entry.path)}) if entry.path else entry
         for name, entry in study.datasets.items()
@@ -72,6 +88,8 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
             "output": absolute(study.output),
             "mirrors": [absolute(path) for path in study.mirrors] + mirrors_from_environment(),
             "datasets": datasets,
+            "methods": located(study.methods),
+            "classifiers": located(study.classifiers),
             "report": study.report.model_copy(update={"copy_to": absolute(study.report.copy_to)}),
         }
     )
@@ -99,10 +117,8 @@ def _members(name: str, entry: Dataset, mirrors: list[Path]) -> Iterator[tuple[s
         return
     from optifeat.data.fetch import suite_members  # Few studies need it, and it is slow to load.
 
-    try:
+    with about(f"datasets.{name}"):
         members = suite_members(entry.openml_suite, mirrors)
-    except InputError as error:
-        raise InputError(f"datasets.{name}: {error}") from None
     shared = entry.model_dump(exclude_unset=True, exclude={"openml_suite"})
     for member in members:
         yield f"{name}-{member}", Dataset(**shared, openml=member)

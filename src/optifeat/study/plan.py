@@ -1,53 +1,62 @@
 """The plan: every fit job of a study, with its fingerprint, made once the data is known."""
 
 import math
+from collections.abc import Iterator
 
 from optifeat.errors import InputError, suggest
 from optifeat.files import slug
-from optifeat.study.building import dimension_param, import_paths
 from optifeat.study.code_digest import code_digest
-from optifeat.study.config import AUTO, FULL, Entry, Recipe, Study
+from optifeat.study.config import Study
+from optifeat.study.costs import Costs
 from optifeat.study.digests import digest
+from optifeat.study.keys import Keys
+from optifeat.study.recipes import (
+    EVALUATION,
+    code_behind,
+    dimension_param,
+    libraries,
+    recipe_digest,
+)
 from optifeat.study.split_file import DataSummary
 from optifeat.study.task import Job, Task
+from optifeat.study.terms import FULL
 
 # A job pays a few seconds of imports, and should be short enough to share out and to repeat.
-_JOB_SECONDS = 120
-_TYPICAL_AUTO_WIDTHS = 8
+JOB_SECONDS = 120
+# Beyond this many, jobs grow longer instead: schedulers cap what one user may queue.
+_MOST_JOBS = 3000
+MOST_CELLS = 5_000_000
+
+Block = tuple[list[str], list[int]]
 
 
 def plan_jobs(
-    study: Study,
-    summaries: dict[str, DataSummary],
-    table_keys: dict[str, str],
-    split_keys: dict[str, str],
+    study: Study, summaries: dict[str, DataSummary], job_seconds: float = JOB_SECONDS
 ) -> dict[str, Job]:
     """Return the jobs by name: `dataset/method/fingerprint/block`."""
-    jobs = {}
     params = {name: dimension_param(name, method) for name, method in study.methods.items()}
-    for dataset, summary in summaries.items():
-        for method, param in params.items():
-            task = _task(study, dataset, method, param, summary)
-            fingerprint = _fingerprint(study, task, summary)
-            folder = f"{slug(dataset)}/{slug(method)}/{fingerprint}"
-            recipes = {name: c.recipe(name) for name, c in study.classifiers_of(method).items()}
-            marks = {name: _recipe_digest(recipe) for name, recipe in recipes.items()}
-            for dimensions, splits in _blocks(study, task, summary):
-                block = digest(sorted(set(marks.values())), dimensions, splits)
-                jobs[f"{folder}/{block}"] = Job(
-                    task=task,
-                    folder=folder,
-                    table_key=table_keys[dataset],
-                    splits_key=split_keys[dataset],
-                    classifiers=recipes,
-                    classifier_fingerprints=marks,
-                    dimensions=dimensions,
-                    splits=splits,
-                )
-    return jobs
+    tasks = [
+        make_task(study, dataset, method, param, summary.classes)
+        for dataset, summary in summaries.items()
+        for method, param in params.items()
+    ]
+    _check_size(study, tasks, summaries)
+    while True:
+        blocks = [_blocks(study, task, summaries[task.dataset], job_seconds) for task in tasks]
+        if sum(map(len, blocks)) <= max(_MOST_JOBS, 2 * len(tasks)):
+            break
+        job_seconds *= 1.5
+    keys = Keys(study)
+    return {
+        name: job
+        for task, own_blocks in zip(tasks, blocks, strict=True)
+        for name, job in _jobs(study, task, summaries[task.dataset], own_blocks, keys)
+    }
 
 
-def _task(study: Study, dataset: str, method: str, param: str | None, data: DataSummary) -> Task:
+def make_task(
+    study: Study, dataset: str, method: str, param: str | None, classes: list[str]
+) -> Task:
     entry, protocol = study.methods[method], study.protocol_of(dataset)
     return Task(
         dataset=dataset,
@@ -57,7 +66,7 @@ def _task(study: Study, dataset: str, method: str, param: str | None, data: Data
         nested=entry.is_nested(method),
         scaling=study.scaling_of(dataset, method),
         metric=study.metric,
-        loss_matrix=_loss_matrix(dataset, study.datasets[dataset].loss_matrix, data.classes),
+        loss_matrix=_loss_matrix(dataset, study.datasets[dataset].loss_matrix, classes),
         inner_folds=protocol.inner_folds,
         seed=protocol.seed,
     )
@@ -78,59 +87,78 @@ def _loss_matrix(
     ]
 
 
-def _fingerprint(study: Study, task: Task, summary: DataSummary) -> str:
-    # Not the number of splits: a longer run starts with the same ones.
-    protocol = study.protocol_of(task.dataset).model_dump(exclude={"splits", "repeats"})
-    return digest(
-        summary.digest,
-        protocol,
-        study.datasets[task.dataset].max_rows,
-        task.model_dump(),
-        _recipe_digest(task.recipe),
-        code_digest(["optifeat.study.evaluation"]),
+def _dimensions(study: Study, task: Task) -> list[str]:
+    return study.dimensions_of(task.dataset, task.method) if task.dimension_param else [FULL]
+
+
+def _check_size(study: Study, tasks: list[Task], summaries: dict[str, DataSummary]) -> None:
+    cells = sum(
+        len(_dimensions(study, task))
+        * len(study.classifiers_of(task.method))
+        * (summaries[task.dataset].splits + summaries[task.dataset].half_splits)
+        for task in tasks
     )
+    if cells > MOST_CELLS:
+        raise InputError(
+            f"The study has {cells:,} cells, and the limit is {MOST_CELLS:,}. "
+            "Ask for fewer splits or dimensions, or divide it into several studies."
+        )
 
 
-def _recipe_digest(recipe: Recipe) -> str:
-    return digest(recipe.model_dump(), code_digest(import_paths(recipe)))
-
-
-def _blocks(study: Study, task: Task, data: DataSummary) -> list[tuple[list[str], list[int]]]:
+def _blocks(study: Study, task: Task, data: DataSummary, job_seconds: float) -> list[Block]:
     """Keep cheap work in one block; divide costly work by dimension, then by splits."""
-    dimensions = study.dimensions_of(task.dataset, task.method) if task.dimension_param else [FULL]
-    groups = [dimensions]
+    costs = Costs(study, task, data)
+    splits = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
+    groups = [_dimensions(study, task)]
     # Nested dimensions share one fit, which dividing them would repeat.
-    if not task.nested and _seconds(study, task, data, dimensions) > _JOB_SECONDS:
-        groups = [[dimension] for dimension in dimensions]
-    blocks = []
+    if not task.nested and costs.seconds_per_split(groups[0]) * len(splits) > job_seconds:
+        groups = [[dimension] for dimension in groups[0]]
+    blocks: list[Block] = []
     for group in groups:
-        count = math.ceil(_seconds(study, task, data, group) / _JOB_SECONDS)
-        size = math.ceil(data.splits / count)
-        for start in range(0, data.splits, size):
-            blocks.append((group, list(range(start, min(start + size, data.splits)))))
+        count = math.ceil(costs.seconds_per_split(group) * len(splits) / job_seconds)
+        size = math.ceil(len(splits) / count)
+        blocks += [(group, splits[start : start + size]) for start in range(0, len(splits), size)]
     return blocks
 
 
-def _seconds(study: Study, task: Task, data: DataSummary, dimensions: list[str]) -> float:
-    """Guess the time that these dimensions take over all splits."""
+def _jobs(
+    study: Study, task: Task, data: DataSummary, blocks: list[Block], keys: Keys
+) -> Iterator[tuple[str, Job]]:
+    costs = Costs(study, task, data)
+    folder = f"{slug(task.dataset)}/{slug(task.method)}/{_fingerprint(study, task, data)}"
+    recipes = {name: c.recipe(name) for name, c in study.classifiers_of(task.method).items()}
+    everything = [task.recipe, *recipes.values()]
+    whole = Job(
+        task=task,
+        folder=folder,
+        table_key=keys.tables[task.dataset],
+        splits_key=keys.splits[task.dataset],
+        classifiers=recipes,
+        classifier_fingerprints={name: recipe_digest(recipe) for name, recipe in recipes.items()},
+        dimensions=[],
+        splits=[],
+        budget=costs.budget(0),
+        code=code_behind(everything),
+        libraries={name: mark for one in everything for name, mark in libraries(one).items()},
+        data_digest=data.digest,
+    )
+    for dimensions, splits in blocks:
+        budget = costs.budget(costs.seconds_per_split(dimensions) * len(splits))
+        job = whole.model_copy(update={"dimensions": dimensions, "splits": splits[:1]})
+        kinds = sorted({job.stored_as(cell) for cell in job.cells()})
+        name = f"{folder}/{digest(kinds, splits, budget.limits_key)}"
+        yield name, job.model_copy(update={"splits": splits, "budget": budget})
 
-    def one_fit(name: str, entry: Entry) -> float:
-        pairs = (data.rows * (1 - data.test_fraction)) ** 2
-        return 0.01 + 2e-7 * data.rows * data.columns + entry.preset(name).seconds_per_pair * pairs
 
-    def choices(recipe: Recipe) -> int:
-        return math.prod(len(values) for values in recipe.tune.values())
-
-    def fits(candidates: int) -> float:
-        return 1 if candidates == 1 else 1 + candidates * task.inner_folds / 2
-
-    widths = [_TYPICAL_AUTO_WIDTHS if dimension == AUTO else 1 for dimension in dimensions]
-    tried = [width * choices(task.recipe) for width in widths]
-    transforms = [fits(count) for count in tried]
-    if task.nested:
-        transforms = [fits(choices(task.recipe) * min(max(widths), 2))]
-    seconds = sum(transforms) * one_fit(task.method, study.methods[task.method])
-    for name, entry in study.classifiers_of(task.method).items():
-        grid = choices(entry.recipe(name))
-        seconds += sum(fits(count * grid) for count in tried) * one_fit(name, entry)
-    return seconds * data.splits
+def _fingerprint(study: Study, task: Task, summary: DataSummary) -> str:
+    # Not the number of splits: a longer run starts with the same ones. Nor the settings of inner
+    # choices, which are marked on just the cells that make one.
+    protocol = study.protocol_of(task.dataset)
+    return digest(
+        summary.digest,
+        protocol.model_dump(exclude={"splits", "repeats", "inner_folds"}),
+        study.datasets[task.dataset].max_rows,
+        task.model_dump(exclude={"recipe", "metric", "inner_folds"}),
+        recipe_digest(task.recipe),
+        code_digest([EVALUATION]),
+    )

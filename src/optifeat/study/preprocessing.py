@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 
-from optifeat.study.config import Scaling
+from optifeat.study.terms import Scaling
 
 _SCALERS = {"standard": [StandardScaler], "minmax": [MinMaxScaler], "robust": [RobustScaler]}
 

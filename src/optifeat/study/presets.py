@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-PASSTHROUGH = "passthrough"
+from optifeat.study.terms import PASSTHROUGH
+
 RAW = "raw"
 
 
@@ -14,16 +15,30 @@ class Preset:
     tune: dict[str, list[Any]] = field(default_factory=dict)
     dimension_param: str = "n_components"
     nested: bool = False
-    # A rough fit time per pair of training rows. It only sizes jobs.
+    # Rough costs of a fit per pair of training rows. They only size jobs.
     seconds_per_pair: float = 2e-7
+    bytes_per_pair: float = 0
 
 
 METHODS = {
     RAW: Preset(PASSTHROUGH, seconds_per_pair=0),
     "pca": Preset("sklearn.decomposition.PCA", nested=True, seconds_per_pair=0),
-    "nca": Preset("sklearn.neighbors.NeighborhoodComponentsAnalysis", seconds_per_pair=2e-6),
+    "nca": Preset(
+        "sklearn.neighbors.NeighborhoodComponentsAnalysis", seconds_per_pair=2e-6, bytes_per_pair=40
+    ),
     "lda": Preset("optifeat.LDA", nested=True, seconds_per_pair=0),
     "spca": Preset("optifeat.SPCA", nested=True, seconds_per_pair=5e-8),
+    "hda": Preset("optifeat.HDA"),
+    "mmi": Preset("optifeat.MMI"),
+    "isonlfs": Preset("optifeat.ISONLFS"),
+    "mtr": Preset("optifeat.MTR", seconds_per_pair=3e-6),
+    "svm-selection": Preset("optifeat.SVMFeatureSelector", seconds_per_pair=3e-6),
+    "minimum-risk": Preset(
+        "optifeat.MinimumRiskClassifier",
+        {"features": {"estimator": "optifeat.TanhFeatures"}},
+        dimension_param="features__n_components",
+        seconds_per_pair=1e-6,
+    ),
 }
 
 # libsvm has no limit of its own, and can run for hours on unscaled columns.

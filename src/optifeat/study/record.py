@@ -1,46 +1,57 @@
 """study.json: all that a report needs beside the scores. It holds no rows and no local paths."""
 
-import importlib.metadata
 import json
-import platform
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from optifeat.errors import InputError
-from optifeat.study.config import Metric, Study
+from optifeat.study.config import ReportSettings, Study
 from optifeat.study.layout import FORMAT_VERSION, check_format
+from optifeat.study.provenance import versions
 from optifeat.study.split_file import DataSummary
-
-_PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
+from optifeat.study.terms import Metric
 
 
 class Record(BaseModel):
     format_version: int = FORMAT_VERSION
     metric: Metric
-    level: float
-    paper: str | None
+    report: ReportSettings
     methods: list[str]
     datasets: dict[str, DataSummary]
     versions: dict[str, str]
     settings: dict[str, Any]
+    machines: list[str] = []
+    cells_left: int = 0
+
+
+def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for entry in [
+        *settings.get("methods", {}).values(),
+        *(settings.get("classifiers") or {}).values(),
+    ]:
+        yield entry
+        yield from _estimator_entries(entry)
 
 
 def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
-    local = {"output": True, "mirrors": True, "report": {"copy_to"}}
+    local: dict[str, Any] = {"output": True, "mirrors": True, "report": {"copy_to"}}
     settings = study.model_dump(mode="json", exclude_unset=True, exclude=local)
     for name, dataset in study.datasets.items():
         if dataset.path is not None:
             settings["datasets"][name]["path"] = dataset.path.name
-    versions = {package: importlib.metadata.version(package) for package in _PACKAGES}
+    for entry in _estimator_entries(settings):
+        if entry.get("python"):
+            entry["python"] = Path(*Path(entry["python"]).parts[-3:]).as_posix()
+    report = study.report.model_dump(exclude={"copy_to"})
     return Record(
         metric=study.metric,
-        level=study.report.level,
-        paper=study.report.paper,
+        report=ReportSettings.model_validate(report | {"metric": report["metric"] or study.metric}),
         methods=list(study.methods),
         datasets=summaries,
-        versions={"python": platform.python_version()} | versions,
+        versions=versions(),
         settings=settings,
     )
 

@@ -1,14 +1,20 @@
-"""Stored cells: Parquet files in a task's folder, each written once and never changed."""
+"""Stored cells: Parquet files in a task's folder, each written once and never changed.
 
+Failures have files of their own, named after the limits that they ran under. So new limits try
+them again, and so does deleting those files.
+"""
+
+import json
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from optifeat.files import atomic_path
-from optifeat.study.cell import Cell
+from optifeat.study.cell import UNSOUND, Cell
 from optifeat.study.layout import FORMAT_VERSION, check_format
 from optifeat.study.task import CellKey
 
@@ -23,6 +29,8 @@ _SCALARS = {
     "k": pa.int32(),
     "tuned": pa.string(),
     "fit_seconds": pa.float64(),
+    "wall_seconds": pa.float64(),
+    "peak_mb": pa.float64(),
 }
 _ARRAYS = {
     "rows": pa.large_list(pa.int64()),
@@ -32,40 +40,50 @@ _ARRAYS = {
     "embedding": pa.large_list(pa.float64()),
 }
 _VERSION_KEY = b"optifeat_format"
-_SCHEMA = pa.schema(_SCALARS | _ARRAYS, {_VERSION_KEY: str(FORMAT_VERSION)})
+_PROVENANCE_KEY = b"optifeat_provenance"
 
 
-def store_cells(folder: Path, cells: list[Cell]) -> None:
-    if not cells:
-        return
-    table = pa.Table.from_pylist([vars(cell) for cell in cells], _SCHEMA)
-    with atomic_path(folder / f"cells-{uuid.uuid4().hex[:12]}.parquet") as scratch:
-        pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
+def store_cells(
+    folder: Path, limits_key: str, cells: list[Cell], provenance: dict[str, Any]
+) -> None:
+    about = {_VERSION_KEY: str(FORMAT_VERSION), _PROVENANCE_KEY: json.dumps(provenance)}
+    schema = pa.schema(_SCALARS | _ARRAYS, about)
+    for prefix, unsound in (("cells", False), (f"failed-{limits_key}", True)):
+        if rows := [vars(cell) for cell in cells if (cell.status in UNSOUND) == unsound]:
+            table = pa.Table.from_pylist(rows, schema)
+            with atomic_path(folder / f"{prefix}-{uuid.uuid4().hex[:12]}.parquet") as scratch:
+                pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
 
 
-def stored_keys(folder: Path) -> set[CellKey]:
-    return {
-        CellKey(**row)
-        for table in _tables(folder)
-        for row in table.select(CellKey._fields).to_pylist()
-    }
+class ResultFile:
+    def __init__(self, path: Path, table: pa.Table):
+        self.path, self._table = path, table
 
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return json.loads(self._table.schema.metadata[_PROVENANCE_KEY])
 
-def stored_cells(folder: Path) -> Iterator[Cell]:
-    for table in _tables(folder):
-        columns = {name: table[name] for name in _ARRAYS}
-        for position, scalars in enumerate(table.select(list(_SCALARS)).to_pylist()):
+    def statuses(self) -> dict[CellKey, str]:
+        columns = (self._table[name].to_pylist() for name in (*CellKey._fields, "status"))
+        return {CellKey(*row[:-1]): row[-1] for row in zip(*columns, strict=True)}
+
+    def cells(self) -> Iterator[Cell]:
+        columns = {name: self._table[name] for name in _ARRAYS}
+        for position, scalars in enumerate(self._table.select(list(_SCALARS)).to_pylist()):
             lists = {name: column[position] for name, column in columns.items()}
             arrays = {name: item.values.to_numpy() for name, item in lists.items() if item.is_valid}
             yield Cell(**scalars, **arrays)
 
 
-def _tables(folder: Path) -> Iterator[pa.Table]:
-    for path in sorted(folder.glob("cells-*.parquet")):
-        content = pa.BufferReader(path.read_bytes())
+def result_files(folder: Path, limits_key: str) -> Iterator[ResultFile]:
+    """Yield the failures first, so that a sound cell read later replaces its failure."""
+    failures = sorted(folder.glob(f"failed-{limits_key}-*.parquet"))
+    for path in failures + sorted(folder.glob("cells-*.parquet")):
         try:
+            content = pa.BufferReader(path.read_bytes())
             table = pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False)
-        except (pa.ArrowException, OSError):
+            version = int((table.schema.metadata or {})[_VERSION_KEY])
+        except (pa.ArrowException, OSError, KeyError, ValueError):
             continue  # The cells of a damaged file count as missing, and are computed again.
-        check_format(int(table.schema.metadata[_VERSION_KEY]), path)
-        yield table
+        check_format(version, path)
+        yield ResultFile(path, table)

@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +12,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import ParameterGrid
 
-from optifeat.study.config import AUTO, FULL, Recipe
+from optifeat.errors import is_full_disk
 from optifeat.study.fold import Fold, NotApplicable
 from optifeat.study.metrics import all_metrics
 from optifeat.study.splitting import stratified_folds
 from optifeat.study.task import Task
+from optifeat.study.terms import AUTO, FULL, Recipe
 
 # Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
 AUTO_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
@@ -48,6 +50,12 @@ class InnerSearch:
     n_classes: int
     split_seed: int
     fit_seed: int
+    on_fit: Callable[[], None]
+
+    def fold(self, kept: NDArray | slice, test: pd.DataFrame) -> Fold:
+        """Return a fold that learns from the `kept` training rows."""
+        train, labels = self.features.iloc[kept], self.labels[kept]
+        return Fold(self.task, train, labels, test, self.n_classes, self.fit_seed, self.on_fit)
 
     def best(self, options: list[Candidate], classifier: Recipe) -> Candidate:
         """Return the first of the candidates with the best score."""
@@ -59,6 +67,8 @@ class InnerSearch:
             try:
                 scores[position] = self._score(option, classifier)
             except Exception as error:
+                if is_full_disk(error):
+                    raise
                 errors.append(error)
         failures = [error for error in errors if not isinstance(error, NotApplicable)]
         if not scores:
@@ -81,9 +91,7 @@ class InnerSearch:
         count = self.task.inner_folds
         for held_out in stratified_folds(self.labels, self.groups, count, self.split_seed):
             kept = np.setdiff1d(np.arange(len(self.labels)), held_out)
-            train, test = self.features.iloc[kept], self.features.iloc[held_out]
-            fold = Fold(self.task, train, self.labels[kept], test, self.n_classes, self.fit_seed)
-            folds.append((held_out, fold))
+            folds.append((held_out, self.fold(kept, self.features.iloc[held_out])))
         return folds
 
     def _score(self, option: Candidate, classifier: Recipe) -> float:

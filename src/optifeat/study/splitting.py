@@ -16,13 +16,21 @@ from sklearn.model_selection import (
 
 from optifeat.data.table import Table
 from optifeat.errors import InputError
-from optifeat.study.config import Protocol
 from optifeat.study.digests import seed_from
-from optifeat.study.split_file import TEST, TRAIN, DataSummary, Splits
+from optifeat.study.protocol import Protocol
+from optifeat.study.split_file import (
+    HALVINGS,
+    SPLITS_PER_HALF,
+    TEST,
+    TRAIN,
+    DataSummary,
+    Splits,
+    half_split_place,
+)
 
 
 def make_splits(
-    name: str, table: Table, protocol: Protocol, max_rows: int | None
+    name: str, table: Table, protocol: Protocol, max_rows: int | None, with_halves: bool = False
 ) -> tuple[Splits, DataSummary]:
     """Split a table. Each repeat has its own seed, so asking for more keeps the earlier ones."""
     if table.folds is None and not protocol.first_rows:
@@ -49,20 +57,32 @@ def make_splits(
     roles[:, used] = TRAIN
     for split, test in enumerate(tests):
         roles[split, used[test]] = TEST
-    splits = Splits(roles)
     for split in range(len(tests)):
-        _check_split(table, split, *splits.rows(split))
+        _check_split(table, split, *Splits(roles).rows(split))
+    test_fraction = float(np.mean([len(test) for test in tests]) / len(used))
+    half_splits = 0
+    if with_halves and len(tests) > 1:
+        half_splits = 2 * HALVINGS * min(len(tests), SPLITS_PER_HALF)
+        seed = seed_from(protocol.seed, name, "halves")
+        roles = np.vstack([roles, np.zeros((half_splits, len(table.labels)), dtype=np.int8)])
+        for split in range(-half_splits, 0):
+            roles[split, used] = _roles_in_half(labels, groups, test_fraction, seed, split)
 
-    return splits, DataSummary(
+    return Splits(roles), DataSummary(
         digest=table.digest,
         rows=len(used),
         columns=table.features.shape[1],
+        encoded_columns=sum(
+            1 if column.dtype.kind == "f" else column.nunique(dropna=False)
+            for _, column in table.features.items()
+        ),
         classes=np.unique(table.labels).tolist(),
         origin=table.origin,
         notes=table.notes,
         splitting=splitting if groups is None else f"{splitting}, groups kept whole",
         splits=len(tests),
-        test_fraction=float(np.mean([len(test) for test in tests]) / len(used)),
+        test_fraction=test_fraction,
+        half_splits=half_splits,
     )
 
 
@@ -103,10 +123,15 @@ def _sample(labels: NDArray, max_rows: int | None, seed: int) -> NDArray:
     sizes = np.bincount(codes)
     if max_rows < 2 * len(sizes):
         raise InputError(f"max_rows must be at least {2 * len(sizes)}: two rows for each class.")
-    order = np.random.default_rng(seed).permutation(len(labels))
+    return np.sort(_proportional_order(codes, np.random.default_rng(seed), 2)[:max_rows])
+
+
+def _proportional_order(codes: NDArray, random: np.random.Generator, least: int) -> NDArray:
+    """Shuffle the rows so that any prefix keeps the class shares, after `least` of each class."""
+    order = random.permutation(len(codes))
     rank = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
-    priority = np.where(rank < 2, 0, (rank + 0.5) / sizes[codes[order]])
-    return np.sort(order[np.argsort(priority, kind="stable")[:max_rows]])
+    priority = np.where(rank < least, 0, (rank + 0.5) / np.bincount(codes)[codes[order]])
+    return order[np.argsort(priority, kind="stable")]
 
 
 def _given_folds(folds: NDArray) -> list[NDArray]:
@@ -152,6 +177,31 @@ def _hold_outs(
     for split in range(protocol.splits):
         splitter = kind(1, test_size=held_out, random_state=seed_from(protocol.seed, name, split))
         yield next(splitter.split(codes, codes, groups))[1]
+
+
+def _roles_in_half(
+    labels: NDArray, groups: NDArray | None, test_fraction: float, seed: int, split: int
+) -> NDArray:
+    """Split one half of the rows, testing on as many as a split of all the rows does."""
+    halving, half, repeat = half_split_place(split)
+    rows = stratified_folds(labels, groups, 2, seed_from(seed, halving))[half]
+    random = np.random.default_rng(seed_from(seed, halving, half, repeat))
+    n_test = round(test_fraction * len(labels))
+    if groups is None:
+        test = _proportional_order(_by_first_appearance(labels[rows]), random, 0)[:n_test]
+    else:
+        units = pd.factorize(groups[rows])[0]
+        turns = random.permutation(units.max() + 1)[units]
+        test = np.flatnonzero(turns <= np.sort(turns)[:n_test][-1])
+    if len(set(np.delete(labels[rows], test))) < 2:
+        raise InputError(
+            f"The conservative Z test needs {n_test} test rows and two classes to train on within "
+            f"half of the {len(labels)} rows. Hold out fewer rows, or choose another report.test."
+        )
+    roles = np.zeros(len(labels), dtype=np.int8)
+    roles[rows] = TRAIN
+    roles[rows[test]] = TEST
+    return roles
 
 
 def _check_split(table: Table, split: int, train: NDArray, test: NDArray) -> None:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from optifeat.study.config import Metric, Recipe, Scaling, Settings
+from optifeat.study.digests import digest
+from optifeat.study.terms import AUTO, Metric, Recipe, Scaling, Settings
 
 
 class CellKey(NamedTuple):
@@ -26,6 +27,21 @@ class Task(Settings):
     seed: int
 
 
+class Budget(Settings):
+    """A job's expected cost and its fits' limits. No sound cell depends on them."""
+
+    seconds: float
+    mem_mb: int
+    runtime: int
+    threads: int
+    fit_seconds_limit: float
+    fit_mem_mb_limit: int
+
+    @property
+    def limits_key(self) -> str:
+        return digest(self.fit_seconds_limit, self.fit_mem_mb_limit)[:8]
+
+
 class Job(Settings):
     task: Task
     # `dataset/method/fingerprint`, under the results folder.
@@ -36,6 +52,11 @@ class Job(Settings):
     classifier_fingerprints: dict[str, str]
     dimensions: list[str]
     splits: list[int]
+    budget: Budget
+    # The digest of the estimators' code when the job was planned.
+    code: str
+    libraries: dict[str, str]
+    data_digest: str
 
     def cells(self) -> list[CellKey]:
         """List the cells with the split outermost, since a split's cells share their work."""
@@ -47,5 +68,11 @@ class Job(Settings):
         ]
 
     def stored_as(self, cell: CellKey) -> CellKey:
-        """Results name a classifier by its fingerprint, so that changing it redoes its cells."""
-        return cell._replace(classifier=self.classifier_fingerprints[cell.classifier])
+        """Name the classifier by a fingerprint of the settings that only some cells depend on."""
+        task, mark = self.task, self.classifier_fingerprints[cell.classifier]
+        if cell.dimension == AUTO or task.recipe.tune or self.classifiers[cell.classifier].tune:
+            mark = f"{mark} by {task.metric} in {task.inner_folds} folds"
+        return cell._replace(classifier=mark)
+
+    def recipes(self) -> list[Recipe]:
+        return [self.task.recipe, *self.classifiers.values()]

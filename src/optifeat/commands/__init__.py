@@ -1,0 +1,1 @@
+"""The work behind the commands that write a file for the user."""

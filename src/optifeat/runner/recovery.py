@@ -1,0 +1,41 @@
+"""Tidying an output folder after an earlier run, however that ended."""
+
+import time
+
+from optifeat.errors import InputError
+from optifeat.runner.marks import unmark_damaged
+from optifeat.runner.messages import say
+from optifeat.runner.plan_file import Plan, read_plan
+from optifeat.study.layout import Layout
+from optifeat.study.record import read_record
+
+# Younger scratch files may belong to cluster jobs that outlived their run.
+_ABANDONED_SECONDS = 3600
+
+
+def recover(layout: Layout) -> None:
+    """Remove what is damaged or partial, so that Snakemake makes it again."""
+    if (path := layout.latest_plan()) is None:
+        return
+    try:
+        discard_damaged(layout, read_plan(path))
+    except InputError:
+        path.unlink()
+    if not has_whole_scores(layout):
+        layout.scores.unlink(missing_ok=True)
+        for folder in (layout.work, layout.cells("")):
+            for scratch in folder.rglob(".*.partial"):
+                if time.time() - scratch.stat().st_mtime > _ABANDONED_SECONDS:
+                    scratch.unlink()
+
+
+def discard_damaged(layout: Layout, plan: Plan) -> None:
+    for file in unmark_damaged(layout, plan.jobs):
+        say(f"{file} is damaged, and will be made again.")
+
+
+def has_whole_scores(layout: Layout) -> bool:
+    try:
+        return layout.scores.exists() and not read_record(layout.record).cells_left
+    except InputError:
+        return False

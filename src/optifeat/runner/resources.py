@@ -1,0 +1,61 @@
+"""What each job asks of the scheduler, and how that grows when it is tried again."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from optifeat.files import slug
+from optifeat.study.config import Study
+from optifeat.study.costs import IDLE_MB
+from optifeat.study.task import Job
+
+RETRIES = 2
+# A job gives up on a dimension after this many timeouts in a row, once they add up to this long.
+GIVE_UP_TIMEOUTS = 3
+GIVE_UP_SECONDS = 600
+
+
+def grown(amount: float, attempt: int) -> int:
+    return math.ceil(amount * 2 ** (attempt - 1))
+
+
+def fit_mem_mb(job: Job, attempt: int) -> int:
+    """The last try is granted more than a fit may use, so that our limit acts first."""
+    last_resort = job.budget.fit_mem_mb_limit * 1.1 + IDLE_MB if attempt > RETRIES else 0
+    return max(grown(job.budget.mem_mb, attempt), math.ceil(last_resort))
+
+
+def fit_runtime(job: Job, attempt: int) -> int:
+    """The last try is granted the minutes that hanging fits cost before they are given up."""
+    limit = job.budget.fit_seconds_limit
+    timeouts = min(len(job.splits), max(GIVE_UP_TIMEOUTS, math.ceil(GIVE_UP_SECONDS / limit)))
+    hanging = timeouts * limit * len(job.dimensions) * len(job.classifiers)
+    last_resort = math.ceil(hanging / 60) if attempt > RETRIES else 0
+    return grown(job.budget.runtime, attempt) + last_resort
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One fit rule. A partition or a GPU needs its own, or it would hide the user's defaults."""
+
+    rule: str
+    job_pattern: str
+    resources: dict[str, Any]
+
+
+def placements(study: Study) -> list[Placement]:
+    methods_by_place: dict[tuple[str | None, int], list[str]] = {}
+    for name, method in study.methods.items():
+        place = method.resources.partition, method.resources.gpu
+        methods_by_place.setdefault(place, []).append(slug(name))
+    return [
+        Placement(
+            f"fit_{methods[0].replace('-', '_')}" if partition or gpu else "fit",
+            f"[^/]+/(?:{'|'.join(map(re.escape, methods))})/[^/]+/[^/]+",
+            # Executors name a partition differently, and ignore the names of others.
+            ({"partition": partition, "slurm_partition": partition} if partition else {})
+            | ({"gpu": gpu} if gpu else {}),
+        )
+        for (partition, gpu), methods in methods_by_place.items()
+    ]

@@ -1,0 +1,36 @@
+"""Writing a folder's scores: all of them in a run, or those there are for an early look."""
+
+from optifeat.errors import InputError
+from optifeat.runner.marks import unmark
+from optifeat.runner.plan_file import Plan, read_plan
+from optifeat.runner.recovery import has_whole_scores
+from optifeat.study.collect import Collection
+from optifeat.study.layout import Layout
+
+
+def score_whole(layout: Layout, plan: Plan) -> None:
+    collection = Collection(plan.jobs.values(), plan.record, layout)
+    if collection.cells_left:
+        for folder in collection.unfinished:
+            unmark(layout.cells(folder))
+        raise InputError(
+            f"{collection.cells_left} stored cells are missing or damaged. "
+            "Run the same command again to compute them."
+        )
+    _write(layout, plan, collection)
+
+
+def score_so_far(layout: Layout) -> None:
+    """Leave finished scores alone, and those of a folder that holds no cells."""
+    path = layout.latest_plan()
+    if path is None or has_whole_scores(layout):
+        return
+    plan = read_plan(path)
+    collection = Collection(plan.jobs.values(), plan.record, layout)
+    if collection.is_empty:
+        raise InputError(f"No cell of the study in {layout.root} has finished yet.")
+    _write(layout, plan, collection)
+
+
+def _write(layout: Layout, plan: Plan, collection: Collection) -> None:
+    collection.write(layout.computed_exhibits(plan.exhibits_key) if plan.exhibits_key else None)

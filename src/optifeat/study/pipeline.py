@@ -1,0 +1,135 @@
+"""A study's method, with its preprocessing, fitted on all the rows for use on new ones."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from optifeat.data.fetch import fetch_table
+from optifeat.data.spec import DataSpec
+from optifeat.data.table import Table, read_table
+from optifeat.errors import InputError, about, suggest
+from optifeat.study.building import allow_imports_from
+from optifeat.study.config import Study, dimension_name
+from optifeat.study.conform import conform
+from optifeat.study.digests import seed_from
+from optifeat.study.fitting import Blueprint
+from optifeat.study.fold import NotApplicable, offered_parameters
+from optifeat.study.keys import Keys
+from optifeat.study.layout import Layout
+from optifeat.study.loading import load_study, with_suites_expanded
+from optifeat.study.plan import make_task
+from optifeat.study.preprocessing import make_preprocessor
+from optifeat.study.recipes import dimension_param
+from optifeat.study.selection import InnerSearch, candidates
+from optifeat.study.terms import AUTO, FULL, PASSTHROUGH, Recipe
+
+
+def fit_pipeline(
+    study: str | os.PathLike[str],
+    method: str,
+    *,
+    dataset: str | None = None,
+    dimension: int | str | None = None,
+    classifier: str | None = None,
+) -> Pipeline:
+    """Fit one of a study's methods on all the rows of one of its data sets.
+
+    Parameters
+    ----------
+    study : path
+        The study file. It need not have been run.
+    method : str
+        A name under `methods:`.
+    dataset : str, optional
+        A name under `datasets:`; needed only if there are several.
+    dimension : int, "auto" or "full", optional
+        By default "auto" if the study runs the method at "auto", and otherwise "full".
+    classifier : str, optional
+        One of the method's classifiers. With it, the pipeline predicts instead of transforming.
+
+    Returns
+    -------
+    Pipeline
+        Its steps are "columns", "preprocess", "method" and perhaps "classifier". It takes a
+        DataFrame with the data set's columns. Tuned parameters and an "auto" dimension are
+        chosen by inner folds, as in the study.
+    """
+    settings, name, table = open_dataset(Path(study), dataset)
+    return fit_on_table(settings, name, table, method, dimension, classifier)
+
+
+def open_dataset(study_file: Path, dataset: str | None) -> tuple[Study, str, Table]:
+    allow_imports_from(study_file.absolute().parent)
+    study = with_suites_expanded(load_study(study_file))
+    if dataset is None and len(study.datasets) > 1:
+        raise InputError(f"The study has several data sets. {suggest('', study.datasets)}")
+    name = _known("data set", dataset or next(iter(study.datasets)), study.datasets)
+    if (stored := Layout(study.output).table(Keys(study).tables[name])).exists():
+        return study, name, read_table(stored)
+    with about(f"datasets.{name}"):
+        spec = DataSpec(**study.datasets[name].source_settings())
+        return study, name, fetch_table(spec, study.mirrors, lambda text: None)
+
+
+def fit_on_table(
+    study: Study,
+    dataset: str,
+    table: Table,
+    method: str,
+    dimension: int | str | None,
+    classifier: str | None,
+) -> Pipeline:
+    param = dimension_param(method, study.methods[_known("method", method, study.methods)])
+    classifiers = study.classifiers_of(method)
+    # The first classifier judges inner choices when none is asked for.
+    judge = _known("classifier", classifier or next(iter(classifiers)), classifiers)
+    recipe = classifiers[judge].recipe(judge)
+    classes, labels = np.unique(table.labels, return_inverse=True)
+    task = make_task(study, dataset, method, param, classes.tolist())
+    if dimension is None:
+        dimension = AUTO if param and AUTO in study.dimensions_of(dataset, method) else FULL
+    dimension = dimension_name(dimension)
+    if param is None and dimension not in (AUTO, FULL):
+        raise InputError(f"{method} sets its own width, so it takes no dimension.")
+
+    seed = seed_from(task.seed, dataset, "all rows")
+    search = InnerSearch(
+        task, table.features, labels, table.groups, len(classes), seed, seed, lambda: None
+    )
+    preprocessor = make_preprocessor(table.features, task.scaling)
+    columns = preprocessor.fit_transform(table.features).shape[1]
+    try:
+        chosen = search.best(
+            candidates(task, dimension if param else FULL, recipe, columns), recipe
+        )
+    except NotApplicable as error:
+        raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
+    width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
+    offered = offered_parameters(task, np.arange(len(classes)), seed)
+    numeric = {name: column.dtype.kind == "f" for name, column in table.features.items()}
+    steps = [
+        ("columns", FunctionTransformer(conform, kw_args={"is_numeric": numeric})),
+        ("preprocess", preprocessor),
+        ("method", _estimator(task.recipe, chosen.method | width, offered)),
+    ]
+    if classifier is not None:
+        steps.append(("classifier", _estimator(recipe, chosen.classifier, offered)))
+    return Pipeline(steps).fit(table.features, table.labels)
+
+
+def _known(what: str, name: str, known: dict[str, Any]) -> str:
+    if name not in known:
+        raise InputError(f"The study has no {what} {name!r}. {suggest(name, known)}")
+    return name
+
+
+def _estimator(recipe: Recipe, choices: dict[str, Any], offered: dict[str, Any]) -> Any:
+    if recipe.python:
+        raise InputError(f"{recipe.estimator} runs under its own python, so fit it there.")
+    if recipe.estimator == PASSTHROUGH:
+        return FunctionTransformer(feature_names_out="one-to-one")
+    return Blueprint(recipe.estimator, recipe.params, choices, offered).build()

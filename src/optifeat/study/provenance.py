@@ -1,0 +1,37 @@
+"""What is stored with each result, to say how it came about."""
+
+import importlib.metadata
+import platform
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from optifeat.study.task import Job
+
+_PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
+
+
+def versions() -> dict[str, str]:
+    packages = {package: importlib.metadata.version(package) for package in _PACKAGES}
+    return {"python": platform.python_version()} | packages
+
+
+def cpu_name() -> str:
+    with suppress(OSError):
+        if named := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
+            return named[1]
+    return platform.processor() or platform.machine()
+
+
+def provenance(job: Job, threads: int) -> dict[str, Any]:
+    return {
+        "dataset": job.task.dataset,
+        "method": job.task.method,
+        "estimator": job.task.recipe.model_dump(exclude={"python"}),
+        "data_sha256": job.data_digest,
+        "seed": job.task.seed,
+        "threads": threads,
+        "cpu": cpu_name(),
+        "versions": versions() | job.libraries,
+    }

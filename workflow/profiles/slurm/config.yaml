@@ -1,0 +1,8 @@
+# docs/cluster.md says how to give an account, a partition and another cap on jobs.
+executor: slurm
+jobs: 100
+# Fetching and planning run on the submitting host, which is shared.
+local-cores: 2
+# Results may take this many seconds to show on a network file system.
+latency-wait: 60
+keep-going: true
