@@ -14,14 +14,12 @@ _BLANKS = frozenset({"", "?"})
 # These could be the name of a category, so taking them as missing is always announced.
 NA_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
 # Among numbers these can mean nothing else. Compared in lower case.
-_NOT_A_NUMBER = {word.lower() for word in NA_WORDS} | {
-    "none",
-    "n.a.",
-    *". - -- \u2013 \u2014".split(),
-}
+_DASHES = ("-", "--", "\u2013", "\u2014")
+_NOT_A_NUMBER = {*map(str.lower, NA_WORDS), "none", "n.a.", ".", *_DASHES}
 # A column with more different numbers than this, and few words, is a measurement with gaps.
 _MOST_CODES = 10
 _MOST_WORDS_AMONG_NUMBERS = 0.1
+_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|\d\d?:\d\d")
 _NUMBER_WITH_UNIT = re.compile(r"[-+(<>]?[$€£¥]? ?[-+]?[0-9][0-9.,' ]*\s?\D{0,4}")
 
 
@@ -171,6 +169,8 @@ def _notes_on_nominal(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
             f"{raw.locate(name, parsed.words[0])}. Correct the cell, list it under `missing`, or "
             "list the column under `nominal`."
         ]
+    if all(map(_DATE.match, words)):
+        return [f"Column {name!r} holds dates or times, which were read as categories."]
     if all(map(_NUMBER_WITH_UNIT.fullmatch, words)):
         return [
             f"Warning: Column {name!r} was read as nominal, because values such as "

@@ -42,8 +42,9 @@ def read_new_rows(path: Path, spec: DataSpec, like: Table) -> pd.DataFrame:
 
 def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:
     """Line up a file with no header, whose columns shift if it lacks the labels."""
-    used = filter(None, {*names, spec.target, spec.groups, spec.folds, *spec.drop})
-    whole = sorted(used, key=lambda name: (len(name), name))
+    used = (*names, spec.target, spec.groups, spec.folds, *spec.drop)
+    last = max(int(name.removeprefix("column")) for name in used if name and is_position_name(name))
+    whole = [f"column{number}" for number in range(1, last + 1)]
     unlabelled = [name for name in whole if name != spec.target]
     for layout in (whole, unlabelled, names):
         if len(layout) == len(raw.columns):

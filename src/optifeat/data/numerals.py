@@ -23,7 +23,8 @@ _TO_PYTHON = {
 }
 _PLAIN_CHARACTERS = re.compile(r"[-+.0-9eE]*")
 _UNIT = re.compile(rf"^([-+\u2212]?)[{_UNITS}]\s?|\s?[{_UNITS}]$")
-_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)")
+_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 def is_number(cell: str) -> bool:
@@ -53,7 +54,7 @@ def bare_numbers(cells: list[str]) -> tuple[dict[str, str], str]:
     for cell in cells:
         if is_number(cell):
             by_unit.setdefault("", {})[cell] = cell
-        elif is_number(bare := _UNIT.sub(r"\1", _with_minus(cell), count=1)):
+        elif is_number(bare := _UNIT.sub(r"\1", _with_minus(cell.translate(_FULL_WIDTH)), count=1)):
             unit = next((symbol for symbol in _UNITS if symbol in cell), "")
             by_unit.setdefault(unit, {})[cell] = bare
     usual = max(by_unit, key=lambda unit: len(by_unit[unit]), default="")
@@ -62,7 +63,7 @@ def bare_numbers(cells: list[str]) -> tuple[dict[str, str], str]:
 
 def _with_minus(cell: str) -> str:
     negative = _ACCOUNTANTS_MINUS.fullmatch(cell)
-    return f"-{negative[1]}" if negative else cell
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def decimal_marks(
@@ -71,6 +72,8 @@ def decimal_marks(
     """Return each column's decimal mark: what its own cells show, or else what the others do."""
     marks = {name: _mark_shown(name, cells, stated.get(name)) for name, cells in columns.items()}
     shown = {mark for mark in marks.values() if mark}
+    if any("." in "".join(columns[name]) for name, mark in marks.items() if mark == ","):
+        expects_point = False  # a cell such as 1.234,5 shows what points are for
     return {
         name: mark or stated.get(name) or _likely_mark(name, columns[name], shown, expects_point)
         for name, mark in marks.items()
@@ -97,13 +100,12 @@ def _mark_shown(name: str, cells: list[str], stated: str | None) -> str | None:
 
 def _likely_mark(name: str, cells: list[str], shown: set[str], expects_point: bool) -> str:
     """Settle a column that reads both ways, such as one of 1,234 and 5,678."""
+    has_points = any("." in cell for cell in cells)
     # Decimal commas elsewhere say little about 1.234 in a file whose form suggests points.
-    if shown == {"."} or (shown == {","} and not expects_point):
+    if shown == {"."} or (shown == {","} and not (has_points and expects_point)):
         return next(iter(shown))
     point_in_doubt = "," in shown or not expects_point
     doubtful = next((c for c in cells if "," in c or ("." in c and point_in_doubt)), None)
-    if doubtful and "," in doubtful and shown == {","}:
-        return ","
     if doubtful:
         raise InputError(
             f"{doubtful!r} in column {name!r} could have a decimal mark or a thousands separator. "

@@ -85,8 +85,9 @@ class _Lines:
 
     def __iter__(self) -> Iterator[str]:
         in_header = True
-        for self.number, self.current in enumerate(self.text.lines(), start=1):
-            line = self.current.strip()
+        for number, written in enumerate(self.text.lines(), start=1):
+            self.number, self.current = number, written
+            line = written.strip()
             if in_header and (declaration := _DECLARATION.fullmatch(line)):
                 in_header = declaration[1].lower() != "@data"
                 line = _plain_declaration(declaration[1].lower(), declaration[2])

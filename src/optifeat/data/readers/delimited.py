@@ -22,8 +22,12 @@ def read_delimited(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTa
     separator = spec.separator or _find_separator(text, features)
     notes = [*text.notes, f"Read {text.name} as text with {separator!r} between the cells."]
     rows = trimmed(_rows(text, separator), "line", notes)
-    if not features and any(map(any, (row.cells for row in rows))):
-        _check_has_columns(rows, text.name, separator)
+    widths = {len(row.cells) for row in rows if any(row.cells)}
+    if widths == {1} and len(features) != 1:
+        raise InputError(
+            f"{text.name} has only one column when split at {separator!r}. Name the character "
+            "between its cells with `separator`."
+        )
     remedy = (
         f"Correct or delete the line, quote cells that contain {separator!r}, or name the right "
         "`separator`."
@@ -31,14 +35,6 @@ def read_delimited(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTa
     raw = read_grid(Grid(text.name, rows, "line", notes, remedy), spec, features)
     raw.expects_decimal_point = separator != ";"
     return raw
-
-
-def _check_has_columns(rows: list[Row], name: str, separator: str) -> None:
-    if all(len(row.cells) <= 1 for row in rows):
-        raise InputError(
-            f"{name} has only one column when split at {separator!r}. Name the character between "
-            "its cells with `separator`."
-        )
 
 
 def _rows(text: Text, separator: str) -> Iterator[Row]:

@@ -17,7 +17,7 @@ from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 
 SAMPLE_ROWS = 200
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u00ad\u200e\u200f\x1a"))
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u00ad\u200e\u200f\x1a\x00"))
 
 
 class Row(NamedTuple):
@@ -37,7 +37,7 @@ class Grid:
 
 def tidy(text: str) -> str:
     """Give text that looks the same the same characters."""
-    if text.isascii() and "\x1a" not in text:
+    if text.isascii() and "\x1a" not in text and "\x00" not in text:
         return text
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE).replace("\u00a0", " "))
 
@@ -135,9 +135,14 @@ def _header_row(rows: list[Row], expected: set[str]) -> int:
     usual = Counter(map(_filled, sample)).most_common(1)[0][0]
     candidates = []
     for index, row in enumerate(sample):
+        has_numbers = any(map(is_number, row.cells))
         if _names_in(row, expected) and _filled(row) > usual / 2:
+            if candidates and has_numbers:
+                break  # a label can be spelt like its column's name
             candidates.append(index)
-        elif _filled(row) >= usual and (candidates or any(map(is_number, row.cells))):
+            if _filled(row) >= usual - 1:  # a column of row names has no name
+                break
+        elif _filled(row) >= usual and (candidates or has_numbers):
             break  # the data have begun
     if candidates:  # a title may mention the target, but has fewer cells
         return max(candidates, key=lambda index: _filled(sample[index]))

@@ -14,17 +14,25 @@ PARQUET_MARK = b"PAR1"
 
 def read_parquet(content: bytes, name: str) -> RawTable:
     try:
-        about = pq.read_metadata(pa.BufferReader(content))
-        check_shape(about.num_rows, about.num_columns, name)
-        groups = map(about.row_group, range(about.num_row_groups))
-        check_bytes(sum(group.total_byte_size for group in groups), f"{name}, once unpacked,")
-        schema = about.schema.to_arrow_schema()
-        # As a dictionary, a text is held once however many rows have it.
-        texts = [field.name for field in schema if _is_text(field.type)]
-        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts)
-        stored = file.read(use_threads=False)
-    except (pa.ArrowException, OSError) as error:
+        return _read(content, name)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, IndexError, OverflowError) as error:
         raise InputError(f"{name} is not valid Parquet ({error}). Get a new copy.") from None
+
+
+def _read(content: bytes, name: str) -> RawTable:
+    about = pq.read_metadata(pa.BufferReader(content))
+    check_shape(about.num_rows, about.num_columns, name)
+    groups = map(about.row_group, range(about.num_row_groups))
+    check_bytes(sum(group.total_byte_size for group in groups), f"{name}, once unpacked,")
+    schema = about.schema.to_arrow_schema()
+    # As a dictionary, a text is held once however many rows have it.
+    texts = [field.name for field in schema if _is_text(field.type)]
+    file = pq.ParquetFile(
+        pa.BufferReader(content), read_dictionary=texts, page_checksum_verification=True
+    )
+    stored = file.read(use_threads=False)
     if not stored.num_rows:
         raise InputError(f"{name} has no rows. Check that it is complete.")
 

@@ -19,6 +19,7 @@ from optifeat.errors import InputError, suggest
 # openpyxl has no error of its own for a broken file. An XML parser's is a SyntaxError.
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, SyntaxError, zipfile.BadZipFile, zlib.error)
 _FORMULA = re.compile(rb"</(\w+:)?f>")
+_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):\1(\d+)"')
 
 
 def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) -> RawTable:
@@ -27,16 +28,20 @@ def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
             sheet = _choose_sheet(_open(content, data_only=True), name, spec, features)
             values = list(_values(sheet))
-            _check_formulas(content, sheet, name)
+            xml = _xml_of(sheet, content)
+            if _FORMULA.search(xml):
+                _check_formulas(content, sheet, name)
     except InputError:
         raise
     except _DAMAGE:
         raise InputError(f"{name} is not a readable xlsx workbook. Save it anew.") from None
     width = max(map(len, values), default=0)
     check_shape(len(values), width, name)
+    values = [row + [None] * (width - len(row)) for row in values]
+    _fill_merged(values, xml)
     mark = spec.decimal or "."
     rows = (
-        Row(number, [_text(value, mark) for value in row] + [""] * (width - len(row)))
+        Row(number, [_text(value, mark) for value in row])
         for number, row in enumerate(values, start=1)
     )
     notes = [f"Read the sheet {sheet.title!r} of {name}."]
@@ -97,12 +102,26 @@ def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str])
     return sheets[fitting[0]]
 
 
+def _xml_of(sheet: Any, content: bytes) -> bytes:
+    """Return the sheet as stored, for what openpyxl's fast mode does not tell."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return archive.read(sheet._worksheet_path)
+
+
+def _fill_merged(values: list[list[Any]], xml: bytes) -> None:
+    """Give a cell merged over several rows to each of them. Only the first holds its value."""
+    from openpyxl.utils import column_index_from_string
+
+    for letters, first, last in _MERGED_DOWN.findall(xml):
+        column = column_index_from_string(letters.decode()) - 1
+        rows = values[int(first) - 1 : int(last)]
+        if rows and column < len(rows[0]):
+            for row in rows:
+                row[column] = rows[0][column]
+
+
 def _check_formulas(content: bytes, sheet: Any, name: str) -> None:
     """Refuse formulas that no spreadsheet has computed, which would pass for missing values."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        parts = (archive.read(part) for part in archive.namelist() if part.endswith(".xml"))
-        if not any(map(_FORMULA.search, parts)):
-            return
     written = _open(content, data_only=False)[sheet.title]
     written.reset_dimensions()
     for formulas, results in zip(written.iter_rows(), sheet.iter_rows(), strict=True):

@@ -38,7 +38,7 @@ def _from_mirror(data_id: int, path: Path, spec: DataSpec) -> RawTable:
     raw.origin = _origin(data_id, name, sha256, creators="")
     if data_id not in KNOWN_OPENML and spec.target is None:
         raw.notes.append(
-            "Warning: A mirror lacks OpenML's description, so no id column was left out and the default "
+            "Warning: A mirror lacks OpenML's description, so no id column was left out and the "
             f"target is the last column, {raw.default_target!r}. Check `target` and `drop`."
         )
     return raw

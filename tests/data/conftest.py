@@ -1,0 +1,62 @@
+import pytest
+
+from optifeat.data import network
+from optifeat.data.fetch import fetch_table
+from optifeat.data.spec import DataSpec
+from tests.data.loopback import Loopback
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPTIFEAT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A server with no files yet, standing in for every real one. Retries do not pause."""
+    monkeypatch.setattr(network, "PAUSES_SECONDS", (0, 0))
+    # The openml package makes its folders on import.
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path))
+    with Loopback() as running:
+        for name, value in running.environment.items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+@pytest.fixture
+def real_server(server, real_data):
+    server.mirror = real_data
+    return server
+
+
+@pytest.fixture
+def said():
+    return []
+
+
+@pytest.fixture
+def fetch(server, said):
+    return lambda *mirrors, **entry: fetch_table(DataSpec(**entry), mirrors, said.append)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="table.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read(save):
+    """Read a file's text or bytes as a study's `path` entry would."""
+
+    def read_content(content, target="class", **settings):
+        return fetch_table(DataSpec(path=save(content), target=target, **settings), [], print)
+
+    return read_content

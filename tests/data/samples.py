@@ -1,0 +1,65 @@
+"""One small table, and ways to save it."""
+
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+
+HEADER = ["length", "income", "colour", "class"]
+ROWS = [
+    [5.25, 1200, "red", "yes"],
+    [None, 34500, "café", "no"],
+    [-0.5, 560, "dark blue", "yes"],
+    [1234.5, 7, "red", "no"],
+]
+
+
+def text(separator=",", number=str, missing="", header=HEADER, rows=ROWS):
+    def cell(value):
+        if value is None:
+            return missing
+        written = value if isinstance(value, str) else number(value)
+        return f'"{written}"' if separator in written else written
+
+    lines = [header, *rows] if header else rows
+    return "".join(separator.join(map(cell, line)) + "\n" for line in lines)
+
+
+def workbook(rows=(HEADER, *ROWS), change=None, **other_sheets):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    if change:
+        change(book.active)
+    for title, lines in other_sheets.items():
+        sheet = book.create_sheet(title, 0)
+        for line in lines:
+            sheet.append(line)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def frame():
+    return pd.DataFrame(ROWS, columns=HEADER)
+
+
+def zipped(files):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return saved.getvalue()
+
+
+def assert_is_sample(table, names=HEADER[:3]):
+    length, income, colour, labels = zip(*ROWS, strict=True)
+    assert list(table.features) == names
+    np.testing.assert_array_equal(table.features[names[0]], np.array(length, float), strict=True)
+    np.testing.assert_array_equal(table.features[names[1]], np.array(income, float), strict=True)
+    assert table.features[names[2]].tolist() == list(colour)
+    assert table.labels.tolist() == list(labels)
+
+
+def warnings_of(table):
+    return [note for note in table.notes if note.startswith("Warning: ")]

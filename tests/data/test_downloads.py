@@ -1,0 +1,321 @@
+"""Every source that uses the network, against a server on loopback."""
+
+import gzip
+import hashlib
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from optifeat.data import download, limits, network
+from optifeat.data.fetch import suite_members
+from optifeat.errors import InputError
+from tests.data import loopback
+from tests.data.loopback import answer, openml_description
+from tests.data.samples import assert_is_sample, text, warnings_of
+
+CSV = text().encode()
+ARFF = b"@relation r\n@attribute class {x,y}\n@attribute id real\n@attribute a real\n@data\n"
+ARFF += b"x,1,5\ny,2,6\n"
+REQUESTS = {
+    "openml description": ("openml", "/api/v1/xml/data/61"),
+    "openml file": ("openml", "/data/v1/download/61"),
+    "uci description": ("uci", "/api/dataset"),
+    "uci file": ("uci", "/static/public/94"),
+    "proben1": ("proben1", "/proben1/glass/glass1.dt"),
+    "url": ("url", "/files/uci/iris.data"),
+}
+FAULTS = {
+    loopback.bad_gateway: "HTTP 502|error page",
+    loopback.well_formed_bad_gateway: "HTTP 502|error page",
+    loopback.stall: "silent",
+    loopback.stall_in_body: "silent",
+    loopback.cut_off: "cut off",
+    loopback.hang_up: "unreachable",
+}
+FAULT_NAMES = ["502", "well-formed 502", "stall", "stall in body", "cut off", "hang up"]
+SIZES = {"openml": (150, 4), "uci": (4601, 57), "proben1": (214, 9), "url": (150, 4)}
+
+
+@pytest.fixture
+def entries(real_server):
+    return {
+        "openml": {"openml": 61},
+        "uci": {"uci": 94},
+        "proben1": {"proben1": "glass"},
+        "url": {"url": f"{real_server.url}/files/uci/iris.data", "target": "column5"},
+    }
+
+
+@pytest.fixture
+def mine(server):
+    server.files["/t.csv"] = CSV
+    return {"url": f"{server.url}/t.csv", "target": "class"}
+
+
+def stored(cache):
+    return {path: path.read_bytes() for path in cache.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("source", SIZES)
+def test_a_second_fetch_makes_no_request(fetch, server, entries, said, source):
+    first = fetch(**entries[source])
+    assert first.features.shape == SIZES[source]
+    assert said[0].startswith("Downloading")
+    server.requests.clear()
+    second = fetch(**entries[source])
+    assert (second.digest, second.origin) == (first.digest, first.origin)
+    assert not server.requests
+
+
+@pytest.mark.parametrize("entry", [{"openml": 2}, {"openml": 46}, {"proben1": "heartc"}], ids=str)
+def test_server_and_mirror_give_one_table(fetch, real_server, real_data, entry):
+    mirrored = fetch(real_data, **entry)
+    downloaded = fetch(**entry, sha256=mirrored.origin["sha256"])
+    assert real_server.requests
+    assert (downloaded.digest, downloaded.origin) == (mirrored.digest, mirrored.origin)
+
+
+def test_uci_gives_the_values_and_credit(fetch, real_server, real_data):
+    table = fetch(uci=94)
+    np.testing.assert_array_equal(table.features, fetch(real_data, openml=44).features)
+    assert "Mark Hopkins" in table.origin["credit"]
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=FAULT_NAMES)
+@pytest.mark.parametrize("kind", REQUESTS)
+def test_a_lasting_fault_ends_after_three_attempts_and_leaves_the_cache_alone(
+    fetch, server, entries, mine, cache, monkeypatch, kind, fault
+):
+    fetch(**mine)
+    before = stored(cache)
+    source, path = REQUESTS[kind]
+    server.fail(path, *[fault] * 9)
+    if FAULTS[fault] == "silent":
+        monkeypatch.setattr(network, "SILENCE_SECONDS", 0.25)
+    with pytest.raises(InputError, match=f"in 3 attempts: .*({FAULTS[fault]})"):
+        fetch(**entries[source])
+    assert sum(request.startswith(path) for request in server.requests) == 3
+    assert stored(cache) == before
+
+
+@pytest.mark.parametrize("kind", REQUESTS)
+def test_a_passing_fault_is_overcome(fetch, server, entries, said, kind):
+    source, path = REQUESTS[kind]
+    server.fail(path, loopback.bad_gateway, loopback.cut_off)
+    assert fetch(**entries[source]).features.shape == SIZES[source]
+    assert sum("trying again" in line for line in said) == 2
+
+
+@pytest.mark.parametrize("kind", REQUESTS)
+def test_a_web_page_is_never_stored(fetch, server, entries, cache, kind):
+    source, path = REQUESTS[kind]
+    server.fail(path, *[loopback.web_page] * 3)
+    with pytest.raises(InputError, match=r"web page|error page"):
+        fetch(**entries[source])
+    assert not stored(cache)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [gzip.compress(loopback.PAGE), b'{"error": "quota"}', b"Try again later", CSV[:-10]],
+    ids=["packed page", "json", "sentence", "cut off with a fitting length"],
+)
+def test_nor_is_anything_else_that_is_not_a_table(fetch, server, mine, cache, reply):
+    server.fail("/t.csv", answer(200, reply))
+    with pytest.raises(InputError):
+        fetch(**mine)
+    assert not stored(cache)
+    assert_is_sample(fetch(**mine))
+
+
+@pytest.mark.parametrize("part", ["files", "records"])
+@pytest.mark.parametrize("source", SIZES)
+def test_damage_in_the_cache_is_noticed(fetch, server, entries, cache, source, part):
+    first = fetch(**entries[source])
+    intact = stored(cache / "files")
+    for path, content in stored(cache / part).items():
+        path.write_bytes(content.replace(b"1", b"2"))
+    assert fetch(**entries[source]).digest == first.digest
+    assert stored(cache / "files") == intact
+
+
+@pytest.mark.parametrize("source", SIZES)
+def test_an_unreachable_server(fetch, monkeypatch, source):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setenv(f"OPTIFEAT_{source.upper()}_SERVER", address)
+        with pytest.raises(InputError, match=r"127\.0\.0\.1.*unreachable.*`mirrors`"):
+            fetch(**{source: {"proben1": "card", "url": address}.get(source, 61)})
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"openml": 999999}, "999999 does not exist"),
+        ({"openml": loopback.PRIVATE_ID}, "is private"),
+        ({"openml": loopback.DEACTIVATED_ID}, r"\(glass2\) is deactivated"),
+        ({"uci": 999999}, "999999 does not exist"),
+        ({"uci": 573}, r"\(South German Credit\) is not offered as one table"),
+    ],
+    ids=str,
+)
+def test_a_refused_id_is_not_retried(fetch, real_server, cache, entry, message):
+    with pytest.raises(InputError, match=message):
+        fetch(**entry)
+    assert len(real_server.requests) == 1
+    assert not stored(cache)
+
+
+def test_an_overloaded_openml_is_asked_again(fetch, real_server, real_data):
+    overloaded = (real_data / "openml/replies/constructed/error_107.xml").read_bytes()
+    real_server.fail("/api", answer(412, overloaded))
+    assert len(fetch(openml=61).labels) == 150
+
+
+def test_openml_files_must_match_their_description(fetch, real_server, cache):
+    real_server.files["/data/v1/download/61/iris.arff"] = ARFF
+    with pytest.raises(InputError, match="checksum is not the one in OpenML's description"):
+        fetch(openml=61)
+    assert not stored(cache)
+
+
+def describe_on_openml(server, **fields):
+    server.files["/f.arff"] = ARFF
+    server.files["/api/v1/xml/data/5"] = openml_description(
+        ARFF, id=5, name="mine", url=f"{server.url}/f.arff", **fields
+    )
+
+
+def test_openml_roles(fetch, server):
+    describe_on_openml(server, default_target_attribute="class", row_id_attribute="id")
+    table = fetch(openml=5)
+    assert (list(table.features), table.labels.tolist()) == (["a"], ["x", "y"])
+
+
+@pytest.mark.parametrize("fields", [{}, {"default_target_attribute": "class,id"}])
+def test_openml_without_one_target(fetch, server, fields):
+    describe_on_openml(server, **fields)
+    with pytest.raises(InputError, match="with `target`"):
+        fetch(openml=5)
+    assert ("id" in fetch(openml=5, target="class").features) == (not fields)
+
+
+def test_uci_roles_and_types(fetch, server):
+    roles = {"id": "ID", "code": "Feature", "size": "Feature", "class": "Target", "too": "Target"}
+    variables = [
+        {"name": name, "role": role, "type": "Categorical" if name == "code" else "Integer"}
+        for name, role in roles.items()
+    ]
+    data = {"name": "n", "data_url": f"{server.url}/d", "num_instances": 3, "variables": variables}
+    server.files["/api/dataset?id=5"] = json.dumps({"status": 200, "data": data}).encode()
+    server.files["/d"] = b"id,code,size,class,too\n1,7,3,x,1\n2,8,4,y,0\n"
+    with pytest.raises(InputError, match="names class, too"):
+        fetch(uci=5)
+    table = fetch(uci=5, target="class")
+    assert table.features.to_dict("list") == {"code": ["7", "8"], "size": [3, 4]}
+    assert warnings_of(table) == ["Warning: UCI's description gives 3 rows, its file 2."]
+
+
+def test_a_checksum_mismatch_keeps_the_cached_file(fetch, server, mine, cache):
+    fetch(**mine)
+    before = stored(cache)
+    server.files["/t.csv"] = CSV + b"1,2,red,no\n"
+    with pytest.raises(InputError, match="Checksum mismatch"):
+        fetch(**mine, sha256="0" * 64)
+    assert stored(cache) == before
+    assert_is_sample(fetch(**mine, sha256=hashlib.sha256(CSV).hexdigest()))
+
+
+def test_a_changed_file_is_noticed(fetch, server, mine, cache):
+    fetch(**mine)
+    next((cache / "files").iterdir()).unlink()
+    server.files["/t.csv"] = CSV + b"1,2,red,no\n"
+    assert "has changed since it was first downloaded" in warnings_of(fetch(**mine))[0]
+
+
+def test_redirects_compression_and_progress(fetch, server, mine, said, monkeypatch):
+    monkeypatch.setattr(download, "REPORT_EVERY_SECONDS", 0)
+    server.fail("/old", answer(302, Location="/t.csv"))
+    server.fail("/t.csv", answer(200, gzip.compress(CSV), Content_Encoding="gzip"))
+    assert_is_sample(fetch(url=f"{server.url}/old", target="class"))
+    assert said[-1] == "Downloaded 0.0 MB"
+
+
+def test_a_missing_file_is_not_retried(fetch, server):
+    with pytest.raises(InputError, match="answered HTTP 404"):
+        fetch(url=f"{server.url}/absent.csv")
+    assert len(server.requests) == 1
+
+
+def test_a_download_has_the_size_limit(fetch, mine, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BYTES", 10)
+    with pytest.raises(InputError, match="the limit for a data set"):
+        fetch(**mine)
+
+
+def test_a_token_in_the_address_is_never_shown_or_stored(fetch, server, said, cache):
+    server.files["/t.csv?token=secret"] = CSV
+    table = fetch(url=f"{server.url}/t.csv?token=secret", target="class")
+    assert "secret" not in str([said, table.origin, table.notes, stored(cache)])
+
+
+@pytest.mark.parametrize("home", ["unwritable", "absent"])
+def test_a_home_folder_that_cannot_be_used(server, save, tmp_path, home):
+    describe_on_openml(server, default_target_attribute="class")
+    # Nothing can be made below a file, which unlike permissions also stops root.
+    folder = save("", "file") / "home" if home == "unwritable" else tmp_path / "absent"
+    unset = ("XDG_", "OPENML_", "OPTIFEAT_CACHE")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(unset)}
+    program = (
+        "from optifeat.data.fetch import fetch_table; from optifeat.data.spec import DataSpec;"
+        "print(fetch_table(DataSpec(openml=5), [], print).labels)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=environment | {"HOME": str(folder)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stderr == ""
+    assert done.stdout.endswith("['x' 'y']\n")
+    assert ("Set OPTIFEAT_CACHE" in done.stdout) == (home == "unwritable")
+
+
+def test_a_user_with_no_home_folder(fetch, mine, said, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPTIFEAT_CACHE", "~no-such-user/cache")
+    monkeypatch.chdir(tmp_path)
+    assert_is_sample(fetch(**mine))
+    assert "there is no home folder" in said[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_suite_is_asked_for_once(server):
+    server.suites[99] = [61, 40]
+    assert suite_members(99, []) == [61, 40]
+    server.suites[99] = [3]
+    assert suite_members(99, []) == [61, 40]
+    assert len(server.requests) == 1
+
+
+def test_a_mirrored_suite_needs_no_request(server, save, tmp_path):
+    save("\ufeff61\r\n40\r\n", "openml/suite_99.txt")
+    assert suite_members(99, [tmp_path / "absent", tmp_path]) == [61, 40]
+    save("iris", "openml/suite_99.txt")
+    with pytest.raises(InputError, match="must list OpenML data ids"):
+        suite_members(99, [tmp_path])
+    assert not server.requests
+
+
+def test_a_suite_that_cannot_be_had(server, cache):
+    with pytest.raises(InputError, match="suite 99 does not exist"):
+        suite_members(99, [])
+    server.fail("/api", *[loopback.bad_gateway] * 3)
+    with pytest.raises(InputError, match=r"openml/suite_99\.txt"):
+        suite_members(99, [])
+    assert not stored(cache)
