@@ -57,14 +57,12 @@ class SVMBound(Criterion):
         return NO_WEIGHTS
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
-        gram = ridged_gram(self.kernel_, z, self.C)
-        errors, by_gram = self._errors(gram)
-        by_z = self.kernel_.pull_back(z, gram, by_gram) / errors
-        return Evaluation(np.log(errors / len(z)), by_z)
+        errors, by_z = self._errors(z, ridged_gram(self.kernel_, z, self.C))
+        return Evaluation(np.log(errors / len(z)), by_z / errors)
 
     @abstractmethod
-    def _errors(self, gram: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return the bound on the count of errors, and its symmetric gradient by `gram`."""
+    def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the bound on the count of errors, and its gradient by z."""
 
 
 class RadiusMargin(SVMBound):
@@ -74,39 +72,41 @@ class RadiusMargin(SVMBound):
         self._sphere_weights: np.ndarray | None = None
         return super().start(z, labels)
 
-    def _errors(self, gram: np.ndarray) -> tuple[float, np.ndarray]:
+    def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
         sphere = smallest_sphere(gram, self._sphere_weights, self.tol)
         self._sphere_weights = sphere.weights
         # Each value is a maximum over weights, so holding them still gives the exact gradient.
-        inverse_margins, by_gram = 0.0, np.zeros(gram.shape)
+        inverse_margins, by_z = 0.0, np.zeros(z.shape)
         for pair in self._pairs:
-            machine = pair.solve(gram[pair.block], self.tol)
+            own_gram = gram[pair.block]
+            machine = pair.solve(own_gram, self.tol)
             inverse_margins += machine.value
-            by_gram[pair.block] -= np.outer(sphere.value * machine.weights, machine.weights)
-        on_sphere = np.flatnonzero(sphere.weights)
+            by_margin = self.kernel_.pull_back_outer(z[pair.rows], own_gram, machine.weights)
+            by_z[pair.rows] -= sphere.value * by_margin
+        on_sphere = sphere.weights > 0
         beta = sphere.weights[on_sphere]
-        by_radius = np.diag(beta) - np.outer(beta, beta)
-        by_gram[np.ix_(on_sphere, on_sphere)] += inverse_margins * by_radius
-        return sphere.value * inverse_margins, by_gram
+        by_radius = self.kernel_.pull_back(z[on_sphere], np.diag(beta) - np.outer(beta, beta))
+        by_z[on_sphere] += inverse_margins * by_radius
+        return sphere.value * inverse_margins, by_z
 
 
 class SpanBound(SVMBound):
     """The logarithm of the smoothed span estimate of the leave-one-out error rate.
 
-    From Chapelle, Vapnik, Bousquet and Mukherjee (2002). Each evaluation inverts two matrices
+    From Chapelle, Vapnik, Bousquet and Mukherjee (2002). Each evaluation inverts a matrix
     as large as the support. See `SVMBound`'s parameters.
     """
 
-    def _errors(self, gram: np.ndarray) -> tuple[float, np.ndarray]:
-        errors, by_gram = 0.0, np.zeros(gram.shape)
+    def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
+        errors, by_z = 0.0, np.zeros(z.shape)
         for pair in self._pairs:
             weights = pair.solve(gram[pair.block], self.tol / 100).weights
-            support = np.ix_(pair.rows[weights != 0], pair.rows[weights != 0])
-            count, slopes = _span_errors(gram[support], weights[weights != 0])
+            support = pair.rows[weights != 0]
+            count, slopes = _span_errors(gram[np.ix_(support, support)], weights[weights != 0])
             # Any other row counts as a support vector does whose weight has just reached 0.
-            errors += count + expit(-_STEEPNESS) * np.count_nonzero(weights == 0)
-            by_gram[support] += slopes
-        return errors, by_gram
+            errors += count + expit(-_STEEPNESS) * (len(weights) - len(support))
+            by_z[support] += self.kernel_.pull_back(z[support], slopes)
+        return errors, by_z
 
 
 def named_bound(name: str) -> type[SVMBound]:
@@ -122,7 +122,7 @@ def _span_errors(gram: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarr
     """
     alpha = np.abs(weights)
     slack = _SPAN_SMOOTHING / alpha
-    inverse = _bordered_inverse(gram + np.diag(slack))
+    inverse = np.linalg.inv(_bordered(gram + np.diag(slack)))[:-1, :-1]
     spans = 1 / inverse.diagonal() - slack
     counts = expit(_STEEPNESS * (alpha * spans - 1))
 
@@ -130,12 +130,13 @@ def _span_errors(gram: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarr
     by_gram = (inverse * (by_product * alpha / inverse.diagonal() ** 2)) @ inverse
     by_alpha = by_product * spans - (by_gram.diagonal() - by_product * alpha) * slack / alpha
     # The weights move with the Gram matrix too, so as to keep every support margin at 1.
-    through_weights = np.outer(_bordered_inverse(gram) @ (np.sign(weights) * by_alpha), weights)
+    response = np.linalg.solve(_bordered(gram), np.append(np.sign(weights) * by_alpha, 0))
+    through_weights = np.outer(response[:-1], weights)
     return counts.sum(), by_gram - (through_weights + through_weights.T) / 2
 
 
-def _bordered_inverse(gram: np.ndarray) -> np.ndarray:
-    """Invert the matrix with a border of ones, which stands for the offset; drop the border."""
+def _bordered(gram: np.ndarray) -> np.ndarray:
+    """Add a last row and column, which stand for the SVM's offset."""
     bordered = np.pad(gram, (0, 1), constant_values=1)
     bordered[-1, -1] = 0
-    return np.linalg.inv(bordered)[:-1, :-1]
+    return bordered

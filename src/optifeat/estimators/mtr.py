@@ -69,7 +69,7 @@ class MTR(ClassifierMixin, FamilyTransform):
         C: float = 1.0,
         bound: str = "radius-margin",
         n_starts: int = 3,
-        max_iter: int = 200,
+        max_iter: int = 500,
         tol: float = 1e-4,
         max_rows: int | None = 2000,
         random_state: Seed = None,

@@ -16,7 +16,7 @@ from optifeat.numerics.checks import check_width, encode_labels
 from optifeat.numerics.columns import check_varies, location_and_scale
 from optifeat.numerics.sampling import stratified_rows
 
-_PENALTY = 1.0  # keeps the factors finite, and so comparable
+_PENALTY = 10.0  # keeps the factors from all shrinking to nothing
 
 
 class SVMFeatureSelector(SelectorMixin, BaseEstimator):
@@ -29,7 +29,9 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
     ----------
     n_components : int, optional
         The number of columns to keep; by default half, rounded up.
-    kernel, degree, C, bound, max_iter, tol, max_rows
+    kernel : "rbf", "poly" or "linear"
+        With "poly", outlying rows set the radius, and weak columns are found less reliably.
+    degree, C, bound, max_iter, tol, max_rows
         As in `MTR`.
     gamma : float, optional
         By default 1 / the number of columns left in the round.
@@ -50,12 +52,12 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
         self,
         n_components: int | None = None,
         *,
-        kernel: str = "poly",
+        kernel: str = "rbf",
         degree: int = 2,
         gamma: float | None = None,
         C: float = 1.0,
         bound: str = "radius-margin",
-        max_iter: int = 200,
+        max_iter: int = 500,
         tol: float = 1e-4,
         max_rows: int | None = 2000,
         random_state: Seed = None,

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import kmeans_plusplus
 
-
 from optifeat.families.base import Family
 from optifeat.numerics.checks import check_number, check_width
 

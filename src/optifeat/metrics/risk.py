@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.validation import check_X_y
 
 from optifeat.criteria.linear_risk import LinearRisk
 from optifeat.estimators.optimiser import Objective
 from optifeat.families.linear import Linear
-from optifeat.numerics.checks import encode_labels
-from optifeat.numerics.columns import location_and_scale, principal_axes
+from optifeat.metrics.inputs import labelled, standardised
+from optifeat.numerics.columns import principal_axes
 
 
 def transformation_risk(Z: ArrayLike, y: ArrayLike, loss: str = "logistic") -> float:
@@ -21,11 +20,9 @@ def transformation_risk(Z: ArrayLike, y: ArrayLike, loss: str = "logistic") -> f
     `loss` is "logistic", in nats, or "squared", as in `criteria.LinearRisk`. This is a training
     risk: more features never raise it. `algorithm_risk` estimates the risk on new rows.
     """
-    rows, targets = check_X_y(Z, y, dtype=np.float64, ensure_min_samples=2)
-    _, labels = encode_labels(targets)
-    location, scale = location_and_scale(rows)
-    standardised = (rows - location) / scale
-    z = standardised @ principal_axes(standardised)
+    rows, labels = labelled(Z, y)
+    centred = standardised(rows)
+    z = centred @ principal_axes(centred)
     # Whitening leaves the least risk as it is, and brings it within a few steps.
     objective = Objective(Linear(), LinearRisk(loss, penalty=0), z, labels)
     return objective.settle(np.diag(1 / z.std(axis=0)), max_iter=2000, tol=1e-12).value

@@ -1,6 +1,6 @@
 """The SVM's kernels: their Gram matrices, and how a gradient passes back through them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,16 +39,31 @@ class Kernel:
             np.exp(np.minimum(gram, 0, out=gram), out=gram)
         return gram
 
-    def pull_back(self, z: np.ndarray, gram: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """Turn symmetric slopes along `gram(z, z)` into a gradient along z. Overwrites `slopes`.
-
-        The diagonal of `gram` has no effect, so it may carry a ridge.
-        """
+    def pull_back(self, z: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """Return the gradient by z of `sum(slopes * gram(z, z))`, for symmetric slopes."""
         if self.name == "rbf":
-            slopes *= gram
-            return 4 * self.gamma * (slopes @ z - slopes.sum(axis=1)[:, None] * z)
-        if self.name == "linear":
-            return 2 * self.gamma * (slopes @ z)
-        if self.degree > 1:
-            slopes *= Kernel("poly", self.gamma, self.degree - 1).gram(z, z)
-        return 2 * self.gamma * self.degree * (slopes @ z)
+            pulls = slopes * self.gram(z, z)
+            return 4 * self.gamma * (pulls @ z - pulls.sum(axis=1)[:, None] * z)
+        if self._power > 1:
+            slopes = slopes * replace(self, degree=self._power - 1).gram(z, z)
+        return 2 * self.gamma * self._power * (slopes @ z)
+
+    def pull_back_outer(self, z: np.ndarray, gram: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return `pull_back(z, outer(weights, weights))` without forming that product.
+
+        `gram` is that of z. Its diagonal has no effect, so it may carry a ridge.
+        """
+        weighted = weights[:, None] * z
+        if self.name == "rbf":
+            pulls = 2 * (gram @ weighted - (gram @ weights)[:, None] * z)
+        elif self._power == 1:
+            pulls = weighted.sum(axis=0)
+        elif self._power == 2 and z.shape[1] < len(z):
+            pulls = 2 * (weighted.sum(axis=0) + self.gamma * z @ (z.T @ weighted))
+        else:
+            pulls = self._power * (replace(self, degree=self._power - 1).gram(z, z) @ weighted)
+        return 2 * self.gamma * weights[:, None] * pulls
+
+    @property
+    def _power(self) -> int:
+        return 1 if self.name == "linear" else self.degree

@@ -1,0 +1,1 @@
+"""The numbers behind the papers' illustrations, which need fitted objects."""
