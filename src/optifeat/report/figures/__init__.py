@@ -1,0 +1,1 @@
+"""Drawing. Only this package imports the plotting libraries."""

@@ -1,0 +1,83 @@
+"""Score against dimension on one data set."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Drawing
+from matplotlib.ticker import MaxNLocator
+
+from optifeat.report.figures.style import FAINT, label, side_legend
+from optifeat.report.results import Results, Run
+from optifeat.study.presets import RAW
+from optifeat.study.terms import dimension_order
+
+_MOST_IN_A_PANEL = 7
+_PANEL_INCHES, _GAP_INCHES = 2.5, 0.45
+
+
+def draw_dimensions(results: Results, runs: Mapping[str, list[Run]]) -> Drawing:
+    """`runs` holds each method's runs that have scores. Many methods are dealt over panels."""
+    rivals = [method for method in runs if method != RAW]
+    groups = np.array_split(np.arange(len(rivals)), math.ceil(len(rivals) / _MOST_IN_A_PANEL))
+    asked = {run.key.dimension for own in runs.values() for run in own}
+    dimensions = sorted(asked, key=dimension_order)
+    height = len(groups) * (_PANEL_INCHES + _GAP_INCHES) - _GAP_INCHES
+    drawing = Drawing((min(8.4, 2.4 + 0.95 * len(dimensions)), height))
+    whole = {"left": 0, "right": 1, "bottom": 0, "top": 1, "hspace": _GAP_INCHES / _PANEL_INCHES}
+    panels = drawing.subplots(len(groups), sharey=True, squeeze=False, gridspec_kw=whole)[:, 0]
+    for axes, group in zip(panels, groups, strict=True):
+        shown = [RAW] * (RAW in runs) + [rivals[index] for index in group]
+        _draw_panel(axes, results, {method: runs[method] for method in shown}, dimensions)
+    panels[-1].set_xlabel("Dimension")
+    return drawing
+
+
+def _draw_panel(
+    axes: Axes, results: Results, runs: Mapping[str, list[Run]], dimensions: list[str]
+) -> None:
+    looks = {method: results.looks[method] for method in runs}
+    points = _points(results, runs, dimensions)
+    colours = {method: look.colour for method, look in looks.items()}
+    for raw in points[points["method"] == RAW].itertuples():
+        axes.axhspan(raw.low, raw.high, color=colours[RAW], alpha=0.07, linewidth=0)
+        axes.axhline(raw.score, color=colours[RAW], linewidth=1, linestyle=(0, (4, 3)))
+    ranges = points["x"], points["low"], points["high"]
+    axes.vlines(*ranges, colors=list(points["method"].map(colours)), linewidth=1, alpha=0.55)
+    if len(curves := points[points["numbered"]]):
+        sns.lineplot(
+            curves,
+            x="x",
+            y="score",
+            hue="method",
+            palette=colours,
+            estimator=None,
+            legend=False,
+            ax=axes,
+        )
+    for method, own in points.groupby("method", sort=False):
+        colour, marker = looks[method]
+        axes.plot(own["x"].array, own["score"].array, marker, color=colour, mec="white", mew=0.5)
+    if 0 < (numbered := sum(map(str.isdigit, dimensions))) < len(dimensions):
+        axes.axvline(numbered - 0.5, color=FAINT, linewidth=1.5, zorder=0)
+    axes.set_xticks(range(len(dimensions)), [label(name) for name in dimensions])
+    axes.set(xlim=(-0.5, len(dimensions) - 0.5), xlabel="", ylabel=results.scale.label)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.grid(visible=False, axis="x")
+    side_legend(axes, looks)
+
+
+def _points(results: Results, runs: Mapping[str, list[Run]], dimensions: list[str]) -> pd.DataFrame:
+    """Methods stand a little apart at each dimension, so that their intervals can be seen."""
+    step = min(0.12, 0.66 / len(runs))
+    rows = []
+    for place, (method, own) in enumerate(runs.items()):
+        for run in own:
+            x = dimensions.index(run.key.dimension) + step * (place - (len(runs) - 1) / 2)
+            values = (run.mean, *(results.interval(run) or (run.mean, run.mean)))
+            shown = [results.scale.factor * value for value in values]
+            rows.append((method, x, run.key.dimension.isdigit(), *shown))
+    return pd.DataFrame(rows, columns=["method", "x", "numbered", "score", "low", "high"])

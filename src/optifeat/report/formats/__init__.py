@@ -1,0 +1,1 @@
+"""Writing the document as HTML, Markdown, LaTeX, CSV and plain text."""

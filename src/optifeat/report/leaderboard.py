@@ -1,0 +1,141 @@
+"""The leaderboard's table, which the terminal shows too and so needs no plotting code."""
+
+import math
+
+import numpy as np
+
+from optifeat import stats
+from optifeat.files import slug
+from optifeat.report.comparison import BAYESIAN, Comparison, marks_explained, shared
+from optifeat.report.document import (
+    BETTER,
+    BLANK,
+    INCOMPLETE,
+    WORSE,
+    Cell,
+    Number,
+    PValue,
+    Table,
+    Text,
+)
+from optifeat.report.ranking import Ranking
+from optifeat.report.results import Run
+from optifeat.report.wording import counted, listed, percent, sentences
+from optifeat.study.terms import dimension_order
+
+MISSING_RULE = (
+    f"{INCOMPLETE} Some scores are missing. A method that fails, times out or does not apply on "
+    "any split of a data set ranks last there, and that set is left out of its means and tests."
+)
+
+
+def named(stem: str, ranking: Ranking) -> str:
+    """Return the name of a ranking's table or figure. With one classifier, it is the bare stem."""
+    return stem if len(ranking.results.classifiers) == 1 else f"{stem}-{slug(ranking.classifier)}"
+
+
+def titled(title: str, ranking: Ranking) -> str:
+    return title if len(ranking.results.classifiers) == 1 else f"{title}, with {ranking.classifier}"
+
+
+def leaderboard(ranking: Ranking) -> Table:
+    rows = [_row(ranking, method) for method in ranking.order]
+    columns = list(max(rows, key=len))
+    cells = [[row.get(column, Text(BLANK, tone="muted")) for column in columns] for row in rows]
+    title = titled("Leaderboard", ranking)
+    return Table(named("leaderboard", ranking), title, _caption(ranking), columns, cells)
+
+
+def evidence(comparison: Comparison, test: str, untested: str = "not tested") -> dict[str, Cell]:
+    """Return the columns that say how sure a comparison is."""
+    if test != BAYESIAN:
+        tested = comparison.was_tested
+        return {"p (Holm)": PValue(comparison.pvalue) if tested else Text(untested, tone="muted")}
+    odds = comparison.probabilities or (math.nan,) * 3
+    titles = ("P(better)", "P(same)", "P(worse)")
+    return {title: Number(value, 2) for title, value in zip(titles, odds, strict=True)}
+
+
+def seconds_cell(seconds: float) -> Number:
+    return Number(seconds, digits=3 if seconds < 1 else 1)
+
+
+def typical_seconds(runs: list[Run]) -> float:
+    times = [run.fit_seconds for run in runs if not math.isnan(run.fit_seconds)]
+    return float(np.median(times)) if times else math.nan
+
+
+def _row(ranking: Ranking, method: str) -> dict[str, Cell]:
+    results, runs = ranking.results, ranking.runs_of(method)
+    scale, is_single = results.scale, len(ranking.datasets) == 1
+    dimensions = sorted({run.key.dimension for run in runs}, key=dimension_order)
+    sound = [run for run in runs if run.is_sound]
+    is_whole = len(sound) == len(ranking.datasets) and not any(run.mark for run in runs)
+    mark = "" if is_whole else INCOMPLETE
+    mean = float(np.mean([run.mean for run in sound])) if sound else math.nan
+    interval = results.interval(sound[0]) if is_single and sound else None
+    row: dict[str, Cell] = {
+        "Method": results.method_cell(method),
+        "Rank" if is_single else "Mean rank": Number(
+            ranking.ranks[method], 2 - is_single, mark=mark
+        ),
+        scale.label: scale.score(mean, interval, mark),
+    }
+    if method != ranking.baseline:
+        comparison = ranking.against_baseline[method]
+        gain = scale.gain(comparison.gain, comparison.interval, comparison.mark)
+        row[f"Gain over {ranking.baseline}"] = gain
+        row |= evidence(comparison, ranking.test, "not tested" if is_single else "too few sets")
+        row |= {} if is_single else _across(ranking, method)
+    if any(ranking.scored(other) < len(ranking.datasets) for other in ranking.methods):
+        row["Data sets scored"] = Number(len(sound), 0)
+    row["Dimension"] = ", ".join(dimensions)
+    row["Width"] = Number(float(np.median([run.width for run in sound])) if sound else math.nan, 0)
+    return row | {"Fit (s)": seconds_cell(typical_seconds(sound))}
+
+
+def _across(ranking: Ranking, method: str) -> dict[str, Cell]:
+    a, b = shared(ranking.merits[method], ranking.merits[ranking.baseline])
+    tally = stats.wins_ties_losses(a, b) if len(a) else (0, 0, 0)
+    marks = [found[method].mark for found in ranking.on_each_dataset.values()]
+    counts = {
+        **dict(zip(("Wins", "Ties", "Losses"), tally, strict=True)),
+        "Clear wins": marks.count(BETTER),
+        "Clear losses": marks.count(WORSE),
+    }
+    return {title: Number(count, 0) for title, count in counts.items()}
+
+
+def _caption(ranking: Ranking) -> str:
+    results, baseline = ranking.results, ranking.baseline
+    confidence = percent(1 - results.settings.level)
+    was_tested = any(one.was_tested for one in ranking.against_baseline.values())
+    if len(ranking.datasets) == 1:
+        scope = f"Means over the splits of {ranking.datasets[0]}, with {confidence} intervals."
+        counts = ""
+    else:
+        scope = sentences(
+            f"Means over {counted(len(ranking.datasets), 'data set')}, which weigh the same.",
+            f"With each gain is its {confidence} t interval over them." if was_tested else "",
+        )
+        counts = (
+            f"Wins, ties and losses count data sets against {baseline}; clear ones also pass that "
+            "data set's own test."
+        )
+    family = f"the {counted(len(ranking.rivals), 'method')} compared with {baseline}"
+    is_whole = all(
+        ranking.scored(method) == len(ranking.datasets) for method in ranking.methods
+    ) and not any(run.mark for method in ranking.methods for run in ranking.runs_of(method))
+    left_out = [name for name in results.record.datasets if name not in ranking.datasets]
+    return sentences(
+        scope,
+        f"Gains are in {results.scale.gain_unit}." if ranking.rivals else "",
+        marks_explained(results, ranking.test, family) if was_tested else "",
+        counts if ranking.rivals else "",
+        "Width (the outputs used) and fit time are medians.",
+        "" if is_whole else MISSING_RULE,
+        "A split that is not computed yet counts against no one."
+        if results.record.cells_left
+        else "",
+        f"Left out for want of scores: {listed(left_out)}." if left_out else "",
+    )

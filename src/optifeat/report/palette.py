@@ -1,0 +1,30 @@
+"""Each method's colour and marker. The marker tells methods apart where colour alone cannot."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from optifeat.study.presets import RAW
+
+# Okabe and Ito's colours, then Paul Tol's: both chosen to suit colour-blind readers.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#332288"),
+    *("#999933", "#882255", "#44aa99", "#ee3377", "#004488", "#ddaa33", "#117733"),
+    *("#aa4499", "#33bbee", "#cc3311", "#6699cc", "#997700"),
+)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p")
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+
+
+def looks(names: Sequence[str]) -> dict[str, Look]:
+    """Give each name a look, in order."""
+    cycle = map(Look, itertools.cycle(COLOURS), itertools.cycle(MARKERS))
+    return dict(zip(names, cycle, strict=False))
+
+
+def method_looks(methods: Sequence[str]) -> dict[str, Look]:
+    return looks([name for name in methods if name != RAW]) | {RAW: Look("#4d4d4d", "h")}

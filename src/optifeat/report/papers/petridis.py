@@ -1,0 +1,171 @@
+"""The replication of Petridis's paper: its claims, each judged by a stated rule."""
+
+import numpy as np
+
+from optifeat.report.document import Block, Number, Section
+from optifeat.report.papers.claims import NOT_RUN, Claim, claim_blocks
+from optifeat.report.papers.petridis_runs import (
+    BEST,
+    LEVEL,
+    NOT_COMPARABLE,
+    comparable,
+    isonlfs_over_spca,
+    published,
+    spca_and_isonlfs,
+    spca_over_lda,
+)
+from optifeat.report.papers.petridis_scaling import (
+    figure_1,
+    scaled_down_methods,
+    scaling_claims,
+    scaling_curves,
+)
+from optifeat.report.papers.petridis_tables import (
+    PUBLISHED_COLUMNS,
+    PUBLISHED_MARKS,
+    every_number,
+    table_2,
+    table_3,
+)
+from optifeat.report.results import Results
+from optifeat.report.wording import listed, p_equals, sentences
+from optifeat.study.extras import read_exhibits
+
+_NOTABLE_SHORTFALL = 2
+
+
+def own_methods(results: Results) -> list[str]:
+    return list(scaled_down_methods(results))
+
+
+def section(results: Results) -> Section:
+    curves = scaling_curves(results)
+    claims = [
+        _spca_leads(results, "each at its best dimension", [BEST]),
+        _spca_leads(results, "at 1, 2 and 3 dimensions", ["1", "2", "3"]),
+        _xorrot(results),
+        _isonlfs_leads(results),
+        *(_significant(results, dataset, mark) for dataset, mark in _published_marks().items()),
+        *scaling_claims(results, curves),
+    ]
+    findings = [text for text in (_survivors(results), _means(results)) if text]
+    blocks: list[Block] = [
+        *claim_blocks("petridis", claims, findings),
+        f"Two data sets differ from the paper's: {'; '.join(NOT_COMPARABLE.values())}. The other "
+        f"{len(comparable())} are called comparable here. ISONLFS is a reconstruction too, since "
+        "the paper gives its family and criterion but not its algorithm.",
+        table_2(results),
+        table_3(results),
+        every_number(results),
+        *figure_1(results, curves),
+    ]
+    if exhibits := read_exhibits(results.layout):
+        from optifeat.report.papers.petridis_exhibits import exhibit_blocks
+
+        blocks += exhibit_blocks(exhibits)
+    return Section("replication", "Replicating Petridis", blocks)
+
+
+def _points(share: float) -> Number:
+    return Number(100 * share, signed=True)
+
+
+def _published_marks() -> dict[str, str]:
+    signs = published()["significant"].dropna()
+    return {dataset: PUBLISHED_MARKS[sign] for dataset, sign in signs.items() if sign}
+
+
+def _spca_leads(results: Results, where: str, dimensions: list[str]) -> Claim:
+    text = f"SPCA is more accurate than LDA, {where} (Table 2)."
+    rule = "SPCA is ahead in more than half of the comparable cases. This rule uses no test."
+    cases = [(dataset, dimension) for dataset in comparable() for dimension in dimensions]
+    found = [one for case in cases if (one := spca_over_lda(results, *case))]
+    if len(found) < len(cases):
+        return Claim(text, rule, f"Only {len(found)} of the {len(cases)} cases have scores.", None)
+    ours = np.array([one.plain.gain for one in found])
+    paper = np.array([published().loc[name, PUBLISHED_COLUMNS[d]] for name, d in cases]) / 100
+    clear = np.array([one.corrected.gain for one in found if one.corrected.differs])
+    evidence = (
+        f"Ahead in {np.sum(ours > 0)} of {len(cases)}, by {_points(ours.mean())} points on average "
+        f"(paper: {np.sum(paper > 0)}, by {_points(paper.mean())}). By the corrected test it is "
+        f"better in {np.sum(clear > 0)} and worse in {np.sum(clear < 0)}."
+    )
+    return Claim(text, rule, evidence, np.sum(ours > 0) > len(cases) / 2)
+
+
+def _xorrot(results: Results) -> Claim:
+    found = spca_over_lda(results, "xorrot", "2")
+    paper = published().loc["xorrot", "d2"]
+    return Claim(
+        f"On xorrot at 2 dimensions, SPCA leads LDA by {paper} points (Table 2).",
+        f"Never: {NOT_COMPARABLE['xorrot']}.",
+        f"On ours the lead is {_points(found.plain.gain)} points." if found else NOT_RUN,
+        None,
+    )
+
+
+def _isonlfs_leads(results: Results) -> Claim:
+    text = "ISONLFS is more accurate than SPCA overall (Table 3)."
+    rule = "Its mean gain over the comparable data sets is above zero. This rule uses no test."
+    gains = [one.plain.gain for name in comparable() if (one := isonlfs_over_spca(results, name))]
+    if len(gains) < len(comparable()):
+        return Claim(text, rule, f"Only {len(gains)} comparable data sets have scores.", None)
+    paper = published().loc[comparable()].eval("isonlfs - spca") / 100
+    evidence = (
+        f"It gains {_points(float(np.mean(gains)))} points (paper: {_points(paper.mean())}), and "
+        f"is ahead on {sum(gain > 0 for gain in gains)} of {len(gains)} (paper: {sum(paper > 0)})."
+    )
+    return Claim(text, rule, evidence, bool(np.mean(gains) > 0))
+
+
+def _significant(results: Results, dataset: str, mark: str) -> Claim:
+    gain = Number(published().loc[dataset, "gain"], signed=True)
+    word = "better" if gain.value > 0 else "worse"
+    text = f"On {dataset}, ISONLFS is significantly {word} than SPCA ({gain}, Table 3)."
+    rule = f"The paper's plain paired t-test at {LEVEL:g} finds the same sign."
+    found = isonlfs_over_spca(results, dataset)
+    if found is None or not found.plain.was_tested:
+        return Claim(text, rule, NOT_RUN, None)
+    holds = found.plain.mark == mark
+    survival = "survives" if found.corrected.mark == mark else "does not survive"
+    evidence = sentences(
+        f"{_points(found.plain.gain)} points, {p_equals(found.plain.pvalue)}.",
+        f"It {survival} the corrected test ({p_equals(found.corrected.pvalue)})." if holds else "",
+    )
+    return Claim(text, rule, evidence, holds)
+
+
+def _survivors(results: Results) -> str:
+    marks = _published_marks()
+    found = {name: one for name in marks if (one := isonlfs_over_spca(results, name))}
+    if not found:
+        return ""
+    again = [name for name, one in found.items() if one.plain.mark == marks[name]]
+    survive = [name for name in again if found[name].corrected.mark == marks[name]]
+    return sentences(
+        f"Table 3 calls {len(marks)} differences significant: {listed(list(marks))}.",
+        f"Only {listed(list(found))} could be checked." if len(found) < len(marks) else "",
+        f"In our run the paper's own test finds {listed(again) or 'none of them'}.",
+        f"Under the corrected test, {listed(survive) or 'none'} "
+        f"{'survive' if len(survive) > 1 else 'survives'}.",
+    )
+
+
+def _means(results: Results) -> str:
+    paper = published().loc[comparable(), ["spca", "isonlfs"]]
+    runs = [spca_and_isonlfs(results, dataset) for dataset in comparable()]
+    means = np.array([[100 * run.mean if run else np.nan for run in row] for row in runs])
+    best, auto, isonlfs = (Number(mean) for mean in means.mean(axis=0))
+    if np.isnan(best.value + isonlfs.value):
+        return ""
+    shortfalls = (paper - means[:, [0, 2]]).stack()
+    short = [
+        f"{method.upper()} on {dataset} ({points:.1f})"
+        for (dataset, method), points in shortfalls[shortfalls > _NOTABLE_SHORTFALL].items()
+    ]
+    return (
+        f"Over the {len(paper)} comparable data sets, SPCA at its best test dimension averages "
+        f"{best} % (paper: {Number(paper['spca'].mean())}; ours at auto: {auto}), and ISONLFS "
+        f"{isonlfs} % (paper: {Number(paper['isonlfs'].mean())}). More than {_NOTABLE_SHORTFALL} "
+        f"points under the paper: {listed(short) or 'none'}."
+    )

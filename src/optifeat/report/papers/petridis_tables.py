@@ -1,0 +1,141 @@
+"""Petridis's Tables 2 and 3, with our figures beside the published ones."""
+
+import math
+
+import numpy as np
+
+from optifeat.report.document import BETTER, INCOMPLETE, WORSE, Cell, Number, PValue, Table, Text
+from optifeat.report.papers.claims import AGREEMENT_RULE, agreement, tally
+from optifeat.report.papers.petridis_runs import (
+    BEST,
+    LEVEL,
+    NOT_COMPARABLE,
+    Contrast,
+    comparable,
+    isonlfs_over_spca,
+    published,
+    run_at,
+    spca_and_isonlfs,
+    spca_over_lda,
+)
+from optifeat.report.results import Results, Run
+from optifeat.report.wording import percent
+from optifeat.study.terms import AUTO
+
+PUBLISHED_COLUMNS = {BEST: "best", "1": "d1", "2": "d2", "3": "d3"}
+PUBLISHED_MARKS = {1: BETTER, -1: WORSE, 0: ""}
+_NONE = Number(math.nan)
+_MARKS = (
+    f"Our bold differences pass the paper's plain paired t-test at level {LEVEL:g}; {BETTER} and "
+    f"{WORSE} mark those that pass the corrected test too. As in the paper, each test stands alone."
+)
+_BEST = (
+    "Best means the dimension with the best test accuracy, which is how the paper chose it and "
+    "flatters a method; auto chooses on training rows."
+)
+
+
+def table_2(results: Results) -> Table:
+    rows: dict[str, list[Cell]] = {}
+    for dataset, paper in published().iterrows():
+        found = [run for name in ("spca", "lda") if (run := run_at(results, dataset, name, BEST))]
+        winner = max(found, key=lambda run: run.mean, default=None)
+        row: list[Cell] = [Number(paper["best_dimension"], 0)]
+        row.append(Number(int(winner.key.dimension), 0) if winner else _NONE)
+        for dimension, column in PUBLISHED_COLUMNS.items():
+            row.append(Number(paper[column], signed=True))
+            row.append(_difference(spca_over_lda(results, dataset, dimension)))
+            if dimension == BEST:
+                row.append(_difference(spca_over_lda(results, dataset, AUTO)))
+        rows[dataset] = row
+    columns = ["Data set", "Best dimension, paper", "Best dimension, ours"]
+    columns += ["At best, paper", "At best, ours", "At auto, ours"]
+    columns += [f"At {number}, {who}" for number in "123" for who in ("paper", "ours")]
+    caption = (
+        f"SPCA's accuracy less LDA's with k-NN, in points. {_BEST} Each method takes its own best, "
+        f"and the winner's is shown. {_MARKS} Our copy of the paper has lost this table's marks."
+    )
+    title = "Table 2: SPCA against LDA"
+    return Table("petridis-table-2", title, caption, columns, _with_mean(rows, skip=2))
+
+
+def table_3(results: Results) -> Table:
+    rows: dict[str, list[Cell]] = {}
+    for dataset, paper in published().dropna().iterrows():
+        best, auto, isonlfs = (_accuracy(results, r) for r in spca_and_isonlfs(results, dataset))
+        found = isonlfs_over_spca(results, dataset)
+        tests = (found.plain, found.corrected) if found else ()
+        rows[dataset] = [
+            *(Number(paper["spca"]), best, auto, Number(paper["isonlfs"]), isonlfs),
+            Number(paper["gain"], signed=True, bold=bool(paper["significant"])),
+            _difference(found, with_interval=True),
+            *([PValue(test.pvalue) for test in tests] or [_NONE, _NONE]),
+            _difference(isonlfs_over_spca(results, dataset, AUTO), with_interval=True),
+        ]
+    columns = ["Data set", "SPCA at best, paper", "SPCA at best, ours", "SPCA at auto, ours"]
+    columns += ["ISONLFS, paper", "ISONLFS, ours", "Gain, paper", "Gain, ours"]
+    columns += ["Plain t: p", "Corrected t: p", "Gain over auto, ours"]
+    caption = (
+        f"Accuracy of k-NN in per cent, with {percent(1 - LEVEL)} corrected intervals. {_BEST} "
+        f"The paper's bold gains are those it marks as significant. {_MARKS} For card the paper "
+        "prints a gain of 0.1, although its columns differ by 0.4."
+    )
+    title = "Table 3: ISONLFS against SPCA"
+    return Table("petridis-table-3", title, caption, columns, _with_mean(rows))
+
+
+def every_number(results: Results) -> Table:
+    rows: list[list[Cell]] = []
+
+    def add(table: str, dataset: str, what: str, paper: Number, ours: Number) -> None:
+        outcome = agreement(paper.value, ours, dataset not in NOT_COMPARABLE)
+        rows.append([table, dataset, what, paper, ours, outcome])
+
+    for dataset, paper in published().iterrows():
+        for dimension, column in PUBLISHED_COLUMNS.items():
+            ours = _difference(spca_over_lda(results, dataset, dimension), with_interval=True)
+            gain = Number(paper[column], signed=True)
+            add("Table 2", dataset, f"SPCA less LDA at {dimension}", gain, ours)
+    for dataset, paper in published().dropna().iterrows():
+        best, _, isonlfs = (_accuracy(results, run) for run in spca_and_isonlfs(results, dataset))
+        add("Table 3", dataset, "SPCA at best", Number(paper["spca"]), best)
+        add("Table 3", dataset, "ISONLFS", Number(paper["isonlfs"]), isonlfs)
+        ours = _difference(isonlfs_over_spca(results, dataset), with_interval=True)
+        add("Table 3", dataset, "ISONLFS less SPCA", Number(paper["gain"], signed=True), ours)
+    caption = (
+        f"Ours has a {percent(1 - LEVEL)} corrected interval. {AGREEMENT_RULE} A wide interval "
+        f"makes that easy, so read the interval too. {_MARKS}"
+    )
+    title = f"Every published accuracy and difference: {tally([row[-1] for row in rows])}"
+    columns = ["Table", "Data set", "Quantity", "Paper", "Ours", "Outcome"]
+    return Table("petridis-numbers", title, caption, columns, rows, folded=True)
+
+
+def _accuracy(results: Results, run: Run | None) -> Number:
+    return results.scale.score(run.mean, results.interval(run, LEVEL), run.mark) if run else _NONE
+
+
+def _difference(found: Contrast | None, with_interval: bool = False) -> Number:
+    if found is None:
+        return _NONE
+    gain, interval = found.corrected.gain, found.corrected.interval
+    shown = (100 * interval[0], 100 * interval[1]) if interval and with_interval else None
+    mark = found.corrected.mark + INCOMPLETE * found.is_incomplete
+    return Number(100 * gain, 1, True, shown, mark, bold=found.plain.differs)
+
+
+def _with_mean(rows: dict[str, list[Cell]], skip: int = 0) -> list[list[Cell]]:
+    """Add the mean over the comparable data sets: blank in a column that lacks any of them."""
+    mean: list[Cell] = [f"Mean of the {len(comparable())} comparable"]
+    for index, cells in enumerate(zip(*(rows[name] for name in comparable()), strict=True)):
+        numbers = [cell for cell in cells if type(cell) is Number]
+        if index < skip or len(numbers) < len(cells):
+            mean.append("")
+        else:
+            value = float(np.mean([number.value for number in numbers]))
+            mean.append(Number(value, signed=numbers[0].signed))
+    named: list[list[Cell]] = [
+        [Text(f"{name} (differs)", tone="muted") if name in NOT_COMPARABLE else name, *row]
+        for name, row in rows.items()
+    ]
+    return [*named, mean]

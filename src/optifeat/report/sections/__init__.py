@@ -1,0 +1,1 @@
+"""The parts of the report, each a function from results to a section of the document."""

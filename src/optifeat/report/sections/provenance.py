@@ -1,0 +1,77 @@
+"""Where the data came from, and how the results were made."""
+
+import yaml
+
+from optifeat.report.document import Block, Bullets, Cell, Code, Number, Section, Table, Text
+from optifeat.report.ranking import Ranking
+from optifeat.report.results import Results
+from optifeat.report.scale import SCALES
+from optifeat.report.wording import listed
+from optifeat.study.config import Protocol
+
+
+def sources(results: Results) -> Section:
+    rows: list[list[Cell]] = [
+        [
+            name,
+            Text(data.origin.get("source", ""), link=data.origin.get("url", "")),
+            *(Number(count, 0) for count in (data.rows, data.columns, len(data.classes))),
+            data.origin.get("credit", ""),
+            data.origin.get("sha256", "")[:12],
+        ]
+        for name, data in results.record.datasets.items()
+    ]
+    columns = ["Data set", "Source", "Rows", "Columns", "Classes", "Credit", "SHA-256"]
+    caption = "Please credit the data's creators. study.json has each address and whole checksum."
+    return Section("sources", "Data", [Table("sources", "Sources", caption, columns, rows)])
+
+
+def method(results: Results, rankings: list[Ranking], shown: list[str]) -> Section:
+    record = results.record
+    rules = [
+        "Every method sees the same splits. Whatever is learned or chosen, the dimension at auto "
+        f"included, comes from training rows alone; choices go by {SCALES[record.metric].name}.",
+        f"Methods are ranked by {results.scale.name} within one classifier, never at their best "
+        f"test dimension. {_dimension_rule(results)}",
+        "The best method has the best mean rank over the data sets. Equal ranks go to the larger "
+        "mean gain, and then to raw.",
+        f"The seed is {_seeds(results)}. Each split's and each fit's seed comes from it and from "
+        "the names involved.",
+    ]
+    ranked = {name for ranking in rankings for name in ranking.methods}
+    if unranked := [name for name in shown if name not in ranked]:
+        rules.append(f"Not ranked, for want of cells at such a dimension: {listed(unranked)}.")
+    machines = (
+        f"Fit times were measured on: {'; '.join(record.machines)}." if record.machines else ""
+    )
+    versions = [[name, version] for name, version in record.versions.items()]
+    settings = yaml.safe_dump(
+        record.settings, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+    blocks: list[Block] = [
+        Bullets(rules),
+        Table("versions", "Versions", machines, ["Package", "Version"], versions),
+        "The study's settings, without local paths:",
+        Code(settings),
+    ]
+    return Section("method", "How this was made", blocks)
+
+
+def _dimension_rule(results: Results) -> str:
+    if stated := results.settings.dimension:
+        return f"Each stands at dimension {stated}, or at full if it has no other."
+    return (
+        "Each stands at auto, or else at full; on a data set with only numbered dimensions, at the "
+        "largest that applies."
+    )
+
+
+def _seeds(results: Results) -> str:
+    settings = results.record.settings
+    seed = settings.get("protocol", {}).get("seed", Protocol.model_fields["seed"].default)
+    own = [
+        f"{data['protocol']['seed']} for {name}"
+        for name, data in settings.get("datasets", {}).items()
+        if "seed" in data.get("protocol", {})
+    ]
+    return f"{seed} ({', '.join(own)})" if own else str(seed)
