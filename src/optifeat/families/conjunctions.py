@@ -37,7 +37,7 @@ class Conjunctions(Family):
         return [
             " and ".join(
                 f"{'not ' if term[column] < 0 else ''}{names[column]}"
-                for column in np.flatnonzero(term)
+                for column in np.flatnonzero(term).tolist()
             )
             or "always"
             for term in theta
