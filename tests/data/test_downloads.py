@@ -291,7 +291,7 @@ def test_a_user_with_no_home_folder(fetch, mine, said, monkeypatch, tmp_path):
     monkeypatch.setenv("OPTIFEAT_CACHE", "~no-such-user/cache")
     monkeypatch.chdir(tmp_path)
     assert_is_sample(fetch(**mine))
-    assert "there is no home folder" in said[-1]
+    assert "The cache cannot be written" in said[-1]
     assert not list(tmp_path.iterdir())
 
 

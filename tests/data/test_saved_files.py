@@ -2,8 +2,11 @@
 
 import bz2
 import gzip
+import io
 import lzma
+import re
 import unicodedata
+import zipfile
 
 import numpy as np
 import pytest
@@ -72,6 +75,7 @@ SAVED = {
     "title": "Survey of 2024, second wave\n\n" + CLEAN,
     "padded title": "Survey,,,\n,,,\n" + CLEAN,
     "title naming the target": "Target,class,,\n" + CLEAN,
+    "title longer than the table": "Survey, 2024, final\n" * 6 + text(";"),
     "remark below": CLEAN + "\nExported by hand\n",
     "empty rows": "\n" + each_line("{}\n,,,\n"),
     "empty columns": each_line(",{},,"),
@@ -79,6 +83,7 @@ SAVED = {
     "header again": CLEAN + CLEAN.splitlines()[0],
     "stray spaces": each_line(" {} ").replace(",", " , "),
     "spaces round quotes": CLEAN.replace("red", ' "red" '),
+    "spaces after empty quotes": text(missing="MARK").replace("MARK", '"" '),
     "question mark": text(missing="?"),
     "NA": text(missing="NA"),
     "#N/A": text(missing="#N/A"),
@@ -132,6 +137,7 @@ def test_no_header(read, content, header):
         ("csv", "in 'class': yes (2), no (2)."),
         ("semicolons", "with ';' between the cells"),
         ("thousands commas", "'1,234.5' in column 'length' were read as 1234.5"),
+        ("minus as brackets", "'(0.5)' in column 'length' were read as -0.5"),
         ("windows-1252", "read as Windows-1252"),
         ("title", "above line 3 as a title"),
         ("remark below", "from line 7: 'Exported by hand'"),
@@ -164,6 +170,21 @@ def test_numbers_as_column_names(read):
 def test_a_workbooks_own_numbers_keep_their_decimal_mark(read):
     table = read(workbook([["a", "b", "class"], [1.234, "1.000,5", "x"], [5.678, "2,5", "y"]]))
     assert table.features.to_dict("list") == {"a": [1.234, 5.678], "b": [1000.5, 2.5]}
+
+
+def test_a_formula_gives_its_stored_result(read):
+    rows = [HEADER, ["=5+0.25", *ROWS[0][1:]], ['=""', *ROWS[1][1:]], *ROWS[2:]]
+    with zipfile.ZipFile(io.BytesIO(workbook(rows))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = re.sub(rb"25</f>.*?</c>", b"25</f><v>5.25</v></c>", parts[sheet])
+    parts[sheet] = parts[sheet].replace(b'r="A3"', b'r="A3" t="str"')
+    assert_is_sample(read(zipped(parts)))
+
+
+def test_single_precision_keeps_its_digits(read):
+    content = frame().assign(length=np.float32([5.1, 0.3, 2, 1])).to_parquet()
+    assert read(content).features["length"].tolist() == [5.1, 0.3, 2, 1]
 
 
 def test_a_merged_cell_counts_for_each_of_its_rows(read):

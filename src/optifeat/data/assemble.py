@@ -44,7 +44,7 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
 
 
 def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
-    named = {
+    named: dict[str, list[str | None]] = {
         "target": [target],
         "folds": [spec.folds],
         "groups": [spec.groups],

@@ -6,15 +6,11 @@ cannot be written, work goes on without it.
 """
 
 import json
-import os
-from pathlib import Path
 from typing import Any
-
-import platformdirs
 
 from optifeat.data.content import checksum
 from optifeat.data.network import Progress
-from optifeat.files import atomic_path
+from optifeat.files import atomic_path, cache_folder
 
 
 def load_file(sha256: str) -> bytes | None:
@@ -48,25 +44,16 @@ def _record_name(key: str) -> str:
     return f"records/{checksum(key.encode())}.json"
 
 
-def _folder() -> Path:
-    try:
-        # With no home folder to be found, "~" stays in the path and expanduser raises.
-        chosen = os.environ.get("OPTIFEAT_CACHE") or platformdirs.user_cache_dir("optifeat")
-        return Path(chosen).expanduser()
-    except RuntimeError:
-        raise OSError("there is no home folder") from None
-
-
 def _read(name: str) -> bytes:
     try:
-        return (_folder() / name).read_bytes()
+        return (cache_folder() / name).read_bytes()
     except OSError:
         return b""
 
 
 def _write(name: str, content: bytes, progress: Progress) -> None:
     try:
-        with atomic_path(_folder() / name) as scratch:
+        with atomic_path(cache_folder() / name) as scratch:
             scratch.write_bytes(content)
     except OSError as error:
         progress(

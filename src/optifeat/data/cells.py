@@ -79,7 +79,9 @@ def as_numbers(raw: RawTable, parsed: dict[str, Parsed], spec: DataSpec) -> dict
     columns = {}
     for name, mark in marks.items():
         plain = numerals.plain_numbers(texts[name]) if mark == "." else None
-        numbers = plain or [numerals.to_number(text, mark) for text in texts[name]]
+        numbers: Iterable[float | None] = plain or (
+            numerals.to_number(text, mark) for text in texts[name]
+        )
         by_cell = dict(zip(parsed[name].numbers, numbers, strict=True))
         values = np.array([by_cell.get(cell, np.nan) for cell in raw.columns[name]], dtype=float)
         if parsed[name].unit == "%":  # as a spreadsheet stores it
@@ -106,11 +108,8 @@ def typed_features(
             columns[name] = as_categories(raw, name, spec, notes)
             notes.extend(_notes_on_nominal(raw, name, parsed))
     columns |= as_numbers(raw, numeric, spec)
-    commas = (name for name in numeric if "," in "".join(numeric[name].numbers))
-    if name := next(commas, ""):
-        cell = next(cell for cell in numeric[name].numbers if "," in cell)
-        number = columns[name][raw.columns[name].tolist().index(cell)]
-        notes.append(f"Numbers such as {cell!r} in column {name!r} were read as {number:.15g}.")
+    for form in (",", r"\)|-$"):  # one example each of commas and of an accountant's minus
+        notes.extend(_example_of(form, raw, numeric, columns))
     return {name: columns[name] for name in names}
 
 
@@ -127,6 +126,18 @@ def near_twins(cells: Iterable[str]) -> list[str]:
     for cell in cells:
         if (first := seen.setdefault(spelling_key(cell), cell)) != cell:
             return [first, cell]
+    return []
+
+
+def _example_of(
+    form: str, raw: RawTable, numeric: dict[str, Parsed], columns: dict[str, np.ndarray]
+) -> list[str]:
+    pattern = re.compile(form, re.MULTILINE)
+    for name, parsed in numeric.items():
+        if pattern.search("\n".join(parsed.numbers)):
+            cell = next(filter(pattern.search, parsed.numbers))
+            number = columns[name][raw.columns[name].tolist().index(cell)]
+            return [f"Numbers such as {cell!r} in column {name!r} were read as {number:.15g}."]
     return []
 
 

@@ -8,7 +8,15 @@ from contextlib import suppress
 from itertools import islice
 
 from optifeat.data.raw import RawTable
-from optifeat.data.readers.grid import SAMPLE_ROWS, Grid, Row, read_grid, tidy, trimmed
+from optifeat.data.readers.grid import (
+    SAMPLE_ROWS,
+    Grid,
+    Row,
+    expected_names,
+    read_grid,
+    tidy,
+    trimmed,
+)
 from optifeat.data.readers.text import Text
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
@@ -19,7 +27,9 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def read_delimited(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTable:
-    separator = spec.separator or _find_separator(text, features)
+    separator = spec.separator or _find_separator(
+        text, expected_names(spec, features), len(features) == 1
+    )
     notes = [*text.notes, f"Read {text.name} as text with {separator!r} between the cells."]
     rows = trimmed(_rows(text, separator), "line", notes)
     widths = {len(row.cells) for row in rows if any(row.cells)}
@@ -60,27 +70,30 @@ def _parsable(line: str, separator: str) -> str:
     if separator == " ":
         return line.replace("\t", " ").strip() + "\n"
     if '" ' in line:  # strict parsing refuses spaces after a closing quote
-        line = re.sub(rf'(?<!")" +(?={re.escape(separator)}|$)', '"', line)
+        between = re.escape(separator)
+        line = re.sub(rf'((?<!")"|(?<![^{between}])"") +(?={between}|$)', r"\1", line)
     return line
 
 
-def _find_separator(text: Text, features: Sequence[str]) -> str:
-    """Return the separator that splits the most rows into one number of cells, two or more."""
+def _find_separator(text: Text, expected: set[str], one_column: bool) -> str:
+    """Return the separator that frees an expected name and splits the most rows alike."""
     first_line = text.lines().readline()
     if hint := _EXCEL_HINT.fullmatch(first_line):
         return hint[1]
-    if list(features) == [tidy(first_line).strip().strip('"')]:
+    if expected == {tidy(first_line).strip().strip('"')} and one_column:
         return _SEPARATORS[0]  # one column: spaces and commas belong to its cells
 
-    def fit(separator: str) -> tuple[bool, int]:
+    def fit(separator: str) -> tuple[bool, bool, int]:
+        named = False
         widths: Counter[int] = Counter()
         with suppress(InputError):  # quotes seldom pair up under the wrong separator
             filled = (row for row in _rows(text, separator) if "".join(row.cells).strip())
             for row in islice(filled, SAMPLE_ROWS):
                 widths[len(row.cells)] += 1
+                named |= len(row.cells) > 1 and not expected.isdisjoint(map(str.strip, row.cells))
         split = [count for width, count in widths.items() if width > 1]
         splits_most = sum(split) > widths[1]
         # Spaces also occur inside cells, so they count only when nothing else fits.
-        return splits_most and separator != " ", max(split, default=0)
+        return named and separator != " ", splits_most and separator != " ", max(split, default=0)
 
     return max(_SEPARATORS, key=fit)

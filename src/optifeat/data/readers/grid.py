@@ -60,13 +60,18 @@ def is_position_name(name: str | None) -> bool:
     return bool(re.fullmatch(r"column[1-9][0-9]*", name or ""))
 
 
+def expected_names(spec: DataSpec, features: Sequence[str]) -> set[str]:
+    """Return the column names by which the header can be recognised."""
+    return set(features) or ({spec.target} if spec.target else set())
+
+
 def read_grid(grid: Grid, spec: DataSpec, features: Sequence[str]) -> RawTable:
     """Read every cell as text. What the cells mean is decided once the columns have roles."""
     rows = [row for row in grid.rows if any(row.cells)]
     if not rows:
         raise InputError(f"{grid.name} is empty. Check that it was saved in full.")
     check_shape(len(rows), max(len(row.cells) for row in rows), grid.name)
-    expected = set(features) or {spec.target or ""} - {""}
+    expected = expected_names(spec, features)
     headerless = _is_headerless(rows, spec, expected, bool(features))
     start = _first_data_row(rows) if headerless else _header_row(rows, expected)
     if start:
@@ -133,7 +138,7 @@ def _header_row(rows: list[Row], expected: set[str]) -> int:
     """Return how many rows of title or comment come before the column names."""
     sample = rows[:SAMPLE_ROWS]
     usual = Counter(map(_filled, sample)).most_common(1)[0][0]
-    candidates = []
+    candidates: list[int] = []
     for index, row in enumerate(sample):
         has_numbers = any(map(is_number, row.cells))
         if _names_in(row, expected) and _filled(row) > usual / 2:

@@ -60,7 +60,8 @@ def _values(column: pa.Array) -> np.ndarray:
     if pa.types.is_dictionary(column.type):
         texts = np.array([*map(_text, column.dictionary.to_pylist()), None], dtype=object)
         return texts[column.indices.cast(pa.int64()).fill_null(-1).to_numpy()]
-    if pa.types.is_decimal(column.type):
+    if pa.types.is_decimal(column.type) or pa.types.is_float32(column.type):
+        # By way of text, 5.1 stays 5.1, as it would in a CSV file.
         column = column.cast(pa.string()).cast(pa.float64())
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column.to_numpy(zero_copy_only=False).astype(np.float64)

@@ -12,7 +12,15 @@ from typing import Any
 from optifeat.data.limits import check_shape
 from optifeat.data.phrases import listed
 from optifeat.data.raw import RawTable, number_text
-from optifeat.data.readers.grid import SAMPLE_ROWS, Grid, Row, read_grid, tidy, trimmed
+from optifeat.data.readers.grid import (
+    SAMPLE_ROWS,
+    Grid,
+    Row,
+    expected_names,
+    read_grid,
+    tidy,
+    trimmed,
+)
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError, suggest
 
@@ -92,7 +100,7 @@ def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str])
     filled = [title for title, top in tops.items() if any(top)]
     if not filled:
         raise InputError(f"{name} is empty. Check that it was saved in full.")
-    expected = set(features) or {spec.target}
+    expected = expected_names(spec, features)
     fitting = [title for title in filled if expected <= tops[title]] or filled
     if len(fitting) > 1:
         raise InputError(
