@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from optifeat.estimators.svm_selector import SVMFeatureSelector
     from optifeat.families.convolution import ConvolutionFeatures
     from optifeat.families.tanh import TanhFeatures
+    from optifeat.runner.api import run_study
+    from optifeat.study.pipeline import fit_pipeline
 
 __version__ = "0.1.0"
 
@@ -38,6 +40,8 @@ __all__ = [
     "TanhFeatures",
     "criteria",
     "families",
+    "fit_pipeline",
+    "run_study",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -56,6 +60,8 @@ __getattr__, __dir__ = lazy_exports(
         "SPCA": "optifeat.estimators.spca",
         "SVMFeatureSelector": "optifeat.estimators.svm_selector",
         "TanhFeatures": "optifeat.families.tanh",
+        "fit_pipeline": "optifeat.study.pipeline",
+        "run_study": "optifeat.runner.api",
         "criteria": "optifeat.criteria",
         "families": "optifeat.families",
     },

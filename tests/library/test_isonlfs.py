@@ -62,9 +62,9 @@ def test_knots_and_stretches_describe_the_transform():
     np.testing.assert_allclose(slopes * (100 * X).std(axis=0), np.column_stack(model.stretches_))
 
 
-def test_a_loss_matrix_steers_it():
-    X = np.random.default_rng(0).normal(size=(450, 2))
-    y = np.where(X[:, 0] > 0.4, 0, 1 + (X[:, 1] > 0))
+def test_a_loss_matrix_stops_it_from_stretching_what_costs_nothing():
+    X = np.random.default_rng(0).normal(size=(450, 6))
+    y = np.where(X[:, 0] > 0.4, 0, 1 + (X[:, 1] > 0))  # column 1 parts classes 1 and 2 only
     steered = ISONLFS(loss_matrix=[[0, 1, 1], [1, 0, 0], [1, 0, 0]]).fit_transform(X, y).std(axis=0)
     plain = ISONLFS(criterion="mil").fit_transform(X, y).std(axis=0)
     assert steered[0] / steered[1] > 1.3 * plain[0] / plain[1]

@@ -116,7 +116,8 @@ def test_a_pair_trains_or_is_refused_by_name(family, criterion):
 def test_every_criterion_finds_the_telling_columns(criterion):
     X, labels = three_classes(240)
     assert LearnedTransform(Selection(2), criterion).fit(X, labels).theta_.tolist() == [0, 2]
-    model = LearnedTransform(Linear(2, init="pca"), criterion).fit(X, labels)
+    model = LearnedTransform(Linear(2, init="random"), criterion, n_starts=4, random_state=0)
+    model.fit(X, labels)
     basis = np.linalg.qr(model.components_.T)[0]
     assert np.square(basis[[0, 2]]).sum() / 2 > 0.85
 

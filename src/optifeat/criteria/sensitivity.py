@@ -26,7 +26,7 @@ class LossSensitivity(Criterion):
 
     affine_invariant = True
 
-    def __init__(self, loss_matrix: ArrayLike | None = None, *, focus: float = 2.0) -> None:
+    def __init__(self, loss_matrix: ArrayLike | None = None, *, focus: float = 1.0) -> None:
         self.loss_matrix = loss_matrix
         self.focus = focus
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.estimators.base import Projection
-from optifeat.estimators.optimiser import Seed, optimise
+from optifeat.estimators.optimiser import Objective, Seed, optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.columns import descending_eigh
-from optifeat.numerics.focus import best_focus
 from optifeat.numerics.sensitivity import sensitive_basis
 
-_START_ROUNDS = 2
+_START_ROUNDS = 3
+_START_VARIANCES = (1, 2, 4, 8, 16, 32)  # of the outputs, in squared window widths
 
 
 class MMI(Projection):
@@ -49,7 +49,7 @@ class MMI(Projection):
         self,
         n_components: int | str | None = None,
         *,
-        penalty: float = 5.0,
+        penalty: float = 10.0,
         n_starts: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
@@ -67,15 +67,19 @@ class MMI(Projection):
 
     def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         width = self._width(z, labels, z.shape[1])
-        start = self._basis(z, labels)[:, :width]
-        # At the widest window the gradient all but vanishes, and at the narrowest it is noise.
-        variance = (z @ start).var(axis=0).sum()
-        start *= np.sqrt(
-            np.clip(best_focus(z @ start, labels).magnitude * variance, 1, 64) / variance
+        family, criterion = Linear(width, penalty=self.penalty), ParzenInformation(focus=1.0)
+        family.prepare(z)
+        start = self._basis(z, labels)[:, :width].T
+        start /= np.sqrt((z @ start.T).var(axis=0).sum())
+        # From too large a start, the penalty's pull can carry the search all the way to zero.
+        objective, weights = Objective(family, criterion, z, labels), criterion.start(z, labels)
+        family.init = min(
+            (np.sqrt(variance) * start for variance in _START_VARIANCES),
+            key=lambda theta: objective.evaluate(theta, weights)[0],
         )
         solution = optimise(
-            Linear(width, init=start.T, penalty=self.penalty),
-            ParzenInformation(focus=1.0),
+            family,
+            criterion,
             z,
             labels,
             n_starts=self.n_starts,

@@ -62,17 +62,13 @@ class NegentropyReduction(LinearMap):
         width = check_width(self.n_components, z.shape[1], RANK_LIMIT)
         max_iter, tol = check_count("max_iter", self.max_iter), check_number("tol", self.tol)
         random = check_random_state(self.random_state)
-        found = independent_components(z, random, max_iter, tol)
-        kept = found.unmixing[:, :width]
-        if found.n_iter == max_iter:
-            further = independent_components(z, random, 1, tol, found.rotation).unmixing[:, :width]
-            cosines = np.linalg.svd((z @ kept).T @ (z @ further) / len(z), compute_uv=False)
-            if 1 - cosines.min() > tol:
-                warnings.warn(
-                    f"The kept directions were still turning after max_iter={max_iter} steps. "
-                    "Raise max_iter, or lower n_components: the last ones may be Gaussian.",
-                    ConvergenceWarning,
-                    stacklevel=2,
-                )
+        found = independent_components(z, random, width, max_iter, tol)
+        if not found.settled:
+            warnings.warn(
+                f"The kept directions were still turning after max_iter={max_iter} steps. "
+                "Raise max_iter, or lower n_components: the last ones may be Gaussian.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         self.negentropies_, self.n_iter_ = found.negentropies[:width] / np.log(2), found.n_iter
-        return kept
+        return found.unmixing[:, :width]

@@ -7,7 +7,7 @@ from scipy.stats import entropy
 from optifeat.metrics.inputs import labelled, standardised
 from optifeat.numerics.checks import check_angle, check_loss_matrix, check_number
 from optifeat.numerics.columns import location_and_scale
-from optifeat.numerics.focus import best_focus
+from optifeat.numerics.focus import calibrated_posteriors
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sensitivity import loss_gradients, parzen_gradients
 
@@ -22,7 +22,8 @@ def mutual_information(
     X : array of shape (rows, columns) or (rows,)
     y : array of shape (rows,)
     focus : float, optional
-        r in the window `exp(-r |Q's|^2)`. By default, the one that makes the labels likeliest.
+        r in the window `exp(-r |Q's|^2)`. By default, the one that makes the labels likeliest, and
+        its blur is then undone as far as that makes them likelier still.
     angle : array of shape (columns, columns), optional
         Q, which is rescaled to a determinant of size 1.
 
@@ -76,6 +77,6 @@ def _posteriors(
     elif focus is None:
         rows = standardised(rows)
     if focus is None:
-        focus = best_focus(rows, labels).magnitude
+        return calibrated_posteriors(rows, labels)
     scale = np.sqrt(check_number("focus", focus, zero=False))
     return ParzenWindows(scale * rows, labels).posteriors()

@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from optifeat.numerics.parzen import ParzenWindows
 
 # For rows of unit total variance: from a window that covers them all to one that holds a neighbour.
 _FOCUSES = 2.0 ** np.arange(-4, 13)
+_SHARPEST = 4
 
 
 class Focus(NamedTuple):
@@ -16,13 +19,8 @@ class Focus(NamedTuple):
 
 
 def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return log p(y_i | z_i), for posteriors shaped (rows, candidates).
-
-    One row's worth of the class shares is mixed in, so that a lone outlier costs a finite amount.
-    """
-    n_rows = len(labels)
-    shares = np.bincount(labels)[labels, None] / n_rows
-    return np.log((own_posteriors * (n_rows - 1) + shares) / n_rows)
+    """Return log p(y_i | z_i), for posteriors shaped (rows, candidates)."""
+    return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels))
 
 
 def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
@@ -36,3 +34,28 @@ def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
         below, above = scores[best] - scores[[best - 1, best + 1]]
         octaves = (below - above) / (below + above) / 2
     return Focus(_FOCUSES[best] * 2**octaves / variance, scores[best])
+
+
+def calibrated_posteriors(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the posteriors at the best focus, with their log-odds scaled to be likeliest.
+
+    A window flattens the log-odds of Gaussian classes by a constant factor, and this undoes it.
+    Where z says nothing the factor falls to 0, which leaves the class shares.
+    """
+    posteriors = ParzenWindows(z * np.sqrt(best_focus(z, labels).magnitude), labels).posteriors()
+    shares = np.bincount(labels) / len(labels)
+    evidence = _log_mixed(posteriors, shares) - np.log(shares)
+
+    def log_posteriors(factor: float) -> np.ndarray:
+        return log_softmax(factor * evidence + np.log(shares), axis=1)
+
+    def surprise(factor: float) -> float:
+        return -log_posteriors(factor)[np.arange(len(z)), labels].mean()
+
+    return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, _SHARPEST)).x))
+
+
+def _log_mixed(posteriors: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Mix in one row's worth of the class shares, so that a lone outlier costs a finite amount."""
+    n_rows = len(posteriors)
+    return np.log((posteriors * (n_rows - 1) + shares) / n_rows)

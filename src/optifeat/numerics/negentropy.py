@@ -18,8 +18,8 @@ _MARGIN = 5  # in blurs
 class Components(NamedTuple):
     unmixing: np.ndarray  # (columns, rank), the least Gaussian first
     negentropies: np.ndarray  # in nats
-    rotation: np.ndarray  # FastICA's own state, from which a search can go on
     n_iter: int
+    settled: bool
 
 
 def column_negentropy(unit: np.ndarray) -> float:
@@ -38,25 +38,42 @@ def column_negentropy(unit: np.ndarray) -> float:
 def independent_components(
     centred: np.ndarray,
     random: np.random.RandomState,
+    width: int | None = None,
     max_iter: int = 200,
     tol: float = 1e-4,
-    rotation: np.ndarray | None = None,
 ) -> Components:
-    """Run FastICA on rows that vary, and sort its components by negentropy."""
+    """Return FastICA's components of rows that vary, and whether the first `width` settled.
+
+    Gaussian directions have no best rotation, and keep a joint search from ever settling. So its
+    components are then refined one at a time, the least Gaussian first.
+    """
     to_white = whitener(centred) * np.sqrt(len(centred))
     white = centred @ to_white
-    with warnings.catch_warnings():
-        # Gaussian directions have no best rotation, so with two of them FastICA never settles.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        _, found, sources, n_iter = fastica(
-            white,
-            whiten=False,
-            max_iter=max_iter,
-            tol=tol,
-            w_init=rotation,
-            random_state=random,
-            return_n_iter=True,
-        )
-    negentropies = np.array([column_negentropy(source) for source in sources.T])
-    order = np.argsort(-negentropies, kind="stable")
-    return Components(to_white @ found[order].T, negentropies[order], found, n_iter)
+
+    def search(algorithm: str, steps: int, start: np.ndarray | None) -> tuple[np.ndarray, int]:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            _, rotation, _, n_iter = fastica(
+                white,
+                algorithm=algorithm,
+                whiten=False,
+                max_iter=steps,
+                tol=tol,
+                w_init=start,
+                random_state=random,
+                return_n_iter=True,
+            )
+        return rotation, n_iter
+
+    def ranked(rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        negentropies = np.array([column_negentropy(white @ axis) for axis in rotation])
+        order = np.argsort(-negentropies, kind="stable")
+        return rotation[order], negentropies[order]
+
+    rough, _ = ranked(search("parallel", max_iter, None)[0])
+    refined, n_iter = search("deflation", max_iter, rough)
+    rotation, negentropies = ranked(refined)
+    further = search("deflation", 1, rotation)[0]
+    cosines = np.linalg.svd(rotation[:width] @ further[:width].T, compute_uv=False)
+    settled = n_iter < max_iter or 1 - cosines.min() <= tol
+    return Components(to_white @ rotation.T, negentropies, n_iter, settled)

@@ -64,10 +64,13 @@ def sensitive_basis(
     whiten: bool | None = None,
 ) -> np.ndarray:
     """Return a square basis, most sensitive direction first, each scaled by sensitivity^(1/4)."""
-    basis = starting_metric(z, labels, whiten)
+    metric = starting_metric(z, labels, whiten)
+    z, basis = z @ metric, np.eye(z.shape[1])
     for _ in range(n_rounds):
-        values, axes = descending_eigh(sensitivity_matrix(source(z @ basis, labels), loss))
+        # Gradients are carried back to the first space, so the rounds' scalings do not pile up.
+        matrix = basis @ sensitivity_matrix(source(z @ basis, labels), loss) @ basis.T
+        values, axes = descending_eigh(matrix)
         # Classes far apart have flat posteriors at every row, and then no direction is weaker.
         shares = values / values[0] if values[0] > 0 else np.ones_like(values)
-        basis = basis @ axes * np.maximum(shares, _LEAST_SENSITIVITY) ** 0.25
-    return basis
+        basis = axes * np.maximum(shares, _LEAST_SENSITIVITY) ** 0.25
+    return metric @ basis

@@ -1,0 +1,60 @@
+"""Drawings of what ISONLFS learns, from the numbers of `optifeat.exhibits.petridis`."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure as Drawing
+
+from optifeat.report.figures.style import SOFT, label
+from optifeat.report.palette import COLOURS, MARKERS
+
+_EDGE_TO_EDGE = {"left": 0, "right": 1, "bottom": 0, "top": 1}
+_LINE = "#c5ccd4"
+_PANELS_ACROSS, _SMALL_PANELS_ACROSS = 5, 10
+_MOST_LARGE_PANELS = 20
+
+
+def stretched_plane(numbers: dict[str, Any]) -> Drawing:
+    """Draw the same points and grid lines before and after local stretching."""
+    plane = numbers["plane"]
+    classes = np.array(plane["classes"])
+    drawing = Drawing((7.6, 3.7))
+    panels = drawing.subplots(1, 2, gridspec_kw={**_EDGE_TO_EDGE, "wspace": 0.06})
+    for axes, when in zip(panels, ("before", "after"), strict=True):
+        view = plane[when]
+        points, (xs, ys) = np.array(view["points"]), np.transpose(view["lines"])
+        axes.vlines(xs, ys[0], ys[-1], color=_LINE, linewidth=0.6, zorder=1)
+        axes.hlines(ys, xs[0], xs[-1], color=_LINE, linewidth=0.6, zorder=1)
+        for k in np.unique(classes):
+            axes.scatter(*points[classes == k].T, 11, COLOURS[k], marker=MARKERS[k], linewidths=0)
+        axes.set_title(f"{when.capitalize()}: k-NN accuracy {view['accuracy']:.1%} on new points")
+        axes.set_aspect("equal", anchor="N")
+        axes.margins(0.015)
+        axes.set_axis_off()
+    return drawing
+
+
+def stretch_curves(numbers: dict[str, Any], dataset: str) -> Drawing:
+    """Draw each column's stretch against its value, for one of the keys of `numbers["curves"]`."""
+    curves = numbers["curves"][dataset]
+    is_small = len(curves) > _MOST_LARGE_PANELS
+    across = _SMALL_PANELS_ACROSS if is_small else min(_PANELS_ACROSS, len(curves))
+    down = math.ceil(len(curves) / across)
+    drawing = Drawing((8.4, down * (0.95 if is_small else 1.4)))
+    spacing = {**_EDGE_TO_EDGE, "wspace": 0.22, "hspace": 0.7 if is_small else 0.45}
+    panels = drawing.subplots(down, across, sharey=True, squeeze=False, gridspec_kw=spacing).ravel()
+    for axes, curve in zip(panels, curves, strict=False):
+        axes.axhline(1, color=SOFT, linewidth=0.6)
+        axes.stairs(curve["stretches"], curve["knots"], baseline=None, color=COLOURS[0], lw=1.4)
+        axes.set_title(label(curve["name"], 13 if is_small else 22), fontsize=7 if is_small else 9)
+        axes.locator_params(axis="x", nbins=2 if is_small else 3)
+        axes.tick_params(labelsize=6 if is_small else 8, pad=0)
+        axes.grid(False, axis="x")
+    panels[0].set_yscale("log", base=2)
+    panels[0].yaxis.set_major_formatter("{x:.3g}")
+    for unused in panels[len(curves) :]:
+        unused.remove()
+    drawing.supxlabel("Value of the column", y=-0.4 / drawing.get_figheight(), fontsize=9)
+    drawing.supylabel("Stretch (1 = standardised)", x=-0.075, fontsize=9)
+    return drawing

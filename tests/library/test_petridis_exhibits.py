@@ -1,0 +1,34 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from optifeat.exhibits.petridis import compute
+from optifeat.report.papers.petridis_exhibits import stretch_curves, stretched_plane
+
+IRIS = load_iris()
+
+
+@pytest.fixture(scope="module")
+def numbers():
+    found = compute(lambda name: (IRIS.data, IRIS.target, IRIS.feature_names), seed=0)
+    return json.loads(json.dumps(found, allow_nan=False))
+
+
+def test_the_plane_is_stretched_most_where_the_class_changes(numbers):
+    before, after = (numbers["plane"][when] for when in ("before", "after"))
+    x, y = np.array(before["lines"])[np.diff(after["lines"], axis=0).argmax(axis=0), 0]
+    assert 0.2 <= x < 0.4 and 0.6 <= y < 0.8
+    assert after["accuracy"] > before["accuracy"]
+    for axes in stretched_plane(numbers).axes:
+        assert sum(len(dots.get_offsets()) for dots in axes.collections[2:]) == 600
+
+
+def test_every_column_gets_a_panel_with_its_own_stretches(numbers):
+    panels = stretch_curves(numbers, "glass").axes
+    assert [axes.get_title() for axes in panels] == IRIS.feature_names
+    for axes, curve, column in zip(panels, numbers["curves"]["glass"], IRIS.data.T, strict=True):
+        values, edges, _ = axes.patches[0].get_data()
+        assert values.tolist() == curve["stretches"]
+        assert edges[[0, -1]] == pytest.approx([column.min(), column.max()])
