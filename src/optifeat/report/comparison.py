@@ -106,7 +106,8 @@ def compare_across(pairs: Sequence[tuple[NDArray, NDArray]], level: float) -> li
             pvalue = stats.wilcoxon_test(a, b).pvalue
         found.append(Comparison(float(gaps.mean()), interval, pvalue))
         # One outlier can turn the mean against the signed ranks, which are what was tested.
-        directions.append(float(np.sign(gaps[:, None] + gaps).sum()))
+        untied = gaps[gaps != 0]
+        directions.append(float(np.sign(untied[:, None] + untied).sum()))
     return [_marked(*both, level=level) for both in zip(_adjusted(found), directions, strict=True)]
 
 

@@ -41,5 +41,5 @@ def outline(results: Results, rankings: list[Ranking], pictures: pd.DataFrame) -
         "Which transform tells the classes apart best?",
         blocks + [section for section in sections if section.blocks],
         f"{counted(len(shown), 'method')} on {subject}, scored by {results.scale.name}"
-        f"{classifiers} on held-out rows.",
+        f"{classifiers} on held-out rows. The baseline, raw, is the data with no transform.",
     )

@@ -12,6 +12,8 @@ COLOURS = (
     *("#999933", "#882255", "#44aa99", "#ee3377", "#004488", "#ddaa33", "#117733"),
     *("#aa4499", "#33bbee", "#cc3311", "#6699cc", "#997700"),
 )
+# Classes start from other colours, so that they are not taken for methods.
+CLASS_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#222222")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p")
 
 
@@ -20,9 +22,9 @@ class Look(NamedTuple):
     marker: str
 
 
-def looks(names: Sequence[str]) -> dict[str, Look]:
+def looks(names: Sequence[str], colours: Sequence[str] = COLOURS) -> dict[str, Look]:
     """Give each name a look, in order."""
-    cycle = map(Look, itertools.cycle(COLOURS), itertools.cycle(MARKERS))
+    cycle = map(Look, itertools.cycle(colours), itertools.cycle(MARKERS))
     return dict(zip(names, cycle, strict=False))
 
 

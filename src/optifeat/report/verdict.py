@@ -51,8 +51,13 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
         title = f"{opening}{baseline} ranks first: no transform does better overall."
         first = f"The nearest is {rival}, which {margin}."
     else:
-        title, first = f"{opening}{best} ranks first, and {margin}.", ""
-    lines = [sentences(first, _sureness(ranking, rival, comparison)), _company(ranking)]
+        link = "and" if comparison.gain > 0 else "but"
+        title, first = f"{opening}{best} ranks first, {link} {margin}.", ""
+    lines = [
+        sentences(first, _sureness(ranking, rival, comparison)),
+        _one_at_a_time(ranking, rival) if ranking.test == WILCOXON else "",
+        _company(ranking),
+    ]
     return Callout("answer", title, [line for line in lines if line])
 
 
@@ -70,17 +75,15 @@ def _sureness(ranking: Ranking, method: str, comparison: Comparison) -> str:
     if math.isnan(comparison.gain):
         return ""
     if comparison.was_tested:
-        overall = _tested(ranking, method, comparison)
-    elif ranking.test == WILCOXON:
+        return _tested(ranking, method, comparison)
+    if ranking.test == WILCOXON:
         needed = datasets_needed(ranking.results.settings.level, len(ranking.rivals))
         count = sum(not math.isnan(one[method].gain) for one in ranking.on_each_dataset.values())
-        overall = (
-            f"With {counted(count, 'data set')}, there are too few to test whether that holds in "
-            f"general: it would take at least {needed}."
+        return (
+            f"That rests on {counted(count, 'data set')}, too few to test whether it holds in "
+            f"general: a test would need at least {needed}."
         )
-    else:
-        overall = f"The stored scores do not allow {TEST_NAMES[ranking.test]}: that may be chance."
-    return sentences(overall, _one_at_a_time(ranking, method) if ranking.test == WILCOXON else "")
+    return f"The stored scores do not allow {TEST_NAMES[ranking.test]}: that may be chance."
 
 
 def _tested(ranking: Ranking, method: str, comparison: Comparison) -> str:
@@ -99,8 +102,8 @@ def _tested(ranking: Ranking, method: str, comparison: Comparison) -> str:
     if comparison.interval:
         interval = results.scale.gain(comparison.gain, comparison.interval).interval_text()
         confidence = percent(1 - results.settings.level)
-        allowance = ", without that allowance," if len(ranking.rivals) > 1 else ""
-        evidence += f". The {confidence} interval of its gain{allowance} is {interval}"
+        alone = "Taken alone, its" if len(ranking.rivals) > 1 else "Its"
+        evidence += f". {alone} gain has a {confidence} interval of {interval}"
     finding = {BETTER: "better", WORSE: "worse"}.get(comparison.mark)
     if finding:
         return f"It is significantly {finding} than {ranking.baseline}: {evidence}."
@@ -117,8 +120,8 @@ def _one_at_a_time(ranking: Ranking, method: str) -> str:
         if (names := [name for name, one in found.items() if one.mark == mark])
     ]
     if not parts:
-        return f"On no single data set does it clearly differ from {ranking.baseline}."
-    return f"Taking the data sets one at a time, it is clearly {', and '.join(parts)}."
+        return f"On no single data set does {method} clearly differ from {ranking.baseline}."
+    return f"Taking the data sets one at a time, {method} is clearly {', and '.join(parts)}."
 
 
 def _company(ranking: Ranking) -> str:
@@ -129,7 +132,7 @@ def _company(ranking: Ranking) -> str:
         return ""
     found = {method: ranking.between_pairs[best, method] for method in others}
     tied = [m for m in ranking.order[1:] if math.isclose(ranking.ranks[m], ranking.ranks[best])]
-    tie = f"It shares its rank with {listed(tied)}." if tied else ""
+    tie = f"{best} shares its rank with {listed(tied)}." if tied else ""
     if not any(one.was_tested for one in found.values()):
         return tie or ("" if best == ranking.baseline else f"Next comes {ranking.order[1]}.")
     if level := [m for m, one in found.items() if one.mark != BETTER and ranking.scored(m)]:

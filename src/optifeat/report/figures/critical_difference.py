@@ -8,7 +8,7 @@ from optifeat.report.figures.style import INK, SOFT, label, new_axes
 from optifeat.report.ranking import Ranking
 
 # In inches, which are also the vertical units of the axes.
-_WIDTH, _BAR_STEP, _NAME_STEP, _TICK = 6.4, 0.1, 0.24, 0.06
+_BAR_STEP, _NAME_STEP, _TICK = 0.1, 0.24, 0.06
 
 
 def cliques(order: Sequence[str], differs: Callable[[str, str], bool]) -> list[tuple[int, int]]:
@@ -32,7 +32,7 @@ def draw_critical_difference(ranking: Ranking, with_bars: bool) -> Drawing:
     on_left = (count + 1) // 2
     names_start = _BAR_STEP * len(bars) + 0.3
     depth = names_start + _NAME_STEP * (on_left - 0.5)
-    drawing, axes = new_axes(_WIDTH, depth + 0.4)
+    drawing, axes = new_axes(max(3.0, 0.33 * count), depth + 0.4)
     margin = 0.03 * (count - 1)
     axes.set(xlim=(1 - margin, count + margin), ylim=(depth, -0.4))
     axes.set_axis_off()

@@ -43,7 +43,7 @@ def _draw_panel(
     points = _points(results, runs, dimensions)
     colours = {method: look.colour for method, look in looks.items()}
     for raw in points[points["method"] == RAW].itertuples():
-        axes.axhspan(raw.low, raw.high, color=colours[RAW], alpha=0.07, linewidth=0)
+        axes.axhspan(raw.low, raw.high, color=colours[RAW], alpha=0.11, linewidth=0)
         axes.axhline(raw.score, color=colours[RAW], linewidth=1, linestyle=(0, (4, 3)))
     ranges = points["x"], points["low"], points["high"]
     axes.vlines(*ranges, colors=list(points["method"].map(colours)), linewidth=1, alpha=0.55)

@@ -20,7 +20,7 @@ def draw_gains(ranking: Ranking) -> Drawing:
         if comparison.interval:
             ends = scale.factor * np.array(comparison.interval)
             axes.plot(ends, [row, row], color=colour, linewidth=2.4)
-        axes.plot(scale.factor * comparison.gain, row, marker, color=colour, ms=8, mec="white")
+        axes.plot(scale.factor * comparison.gain, row, marker, color=colour, ms=8, mec="w", mew=0.5)
     axes.set_yticks(range(len(rivals)), map(label, rivals), color=INK)
     axes.set_ylim(len(rivals) - 0.4, -0.6)
     axes.set_xlabel(f"Gain over {label(ranking.baseline)} ({scale.gain_unit})")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Drawing
 from numpy.typing import NDArray
 
 from optifeat.report.figures.style import label, new_axes, side_legend
-from optifeat.report.palette import looks
+from optifeat.report.palette import CLASS_COLOURS, looks
 
 MOST_ROWS = 400
 MOST_CLASSES_NAMED = 30
@@ -45,7 +45,7 @@ def draw_pictures(pictures: Mapping[str, pd.DataFrame], classes: list[str]) -> D
     points, names = np.concatenate(places), np.concatenate(labels)
     size = np.clip(26 * inches / math.sqrt(len(places[0])), 2.4, 4.5)
     present, counts = np.unique(names, return_counts=True)
-    class_looks = looks([*classes, *sorted(set(present) - set(classes))])
+    class_looks = looks([*classes, *sorted(set(present) - set(classes))], CLASS_COLOURS)
     for name in present[np.argsort(-counts, kind="stable")]:  # Rare classes go on top.
         colour, marker = class_looks[name]
         axes.plot(*points[names == name].T, marker, color=colour, ms=size, mew=0, alpha=0.8)

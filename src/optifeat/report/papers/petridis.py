@@ -122,7 +122,7 @@ def _significant(results: Results, dataset: str, mark: str) -> Claim:
     gain = Number(published().loc[dataset, "gain"], signed=True)
     word = "better" if gain.value > 0 else "worse"
     text = f"On {dataset}, ISONLFS is significantly {word} than SPCA ({gain}, Table 3)."
-    rule = f"The paper's plain paired t-test at {LEVEL:g} finds the same sign."
+    rule = f"The paper's plain paired t-test at {LEVEL:g} is significant, the same way."
     found = isonlfs_over_spca(results, dataset)
     if found is None or not found.plain.was_tested:
         return Claim(text, rule, NOT_RUN, None)
