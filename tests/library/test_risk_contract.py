@@ -137,6 +137,12 @@ def test_bad_settings_are_refused_by_name(estimator, cause):
         estimator.fit(X, Y)
 
 
+@pytest.mark.filterwarnings("ignore:The SVM's dual")
+def test_a_hard_margin_on_contradictory_rows_is_refused_by_the_span_bound():
+    with pytest.raises(InputError, match="Lower C"):
+        MTR(2, bound="span", C=1e20).fit(*AWKWARD["every row has both labels"])
+
+
 def test_an_image_of_unknown_shape_is_refused():
     with pytest.raises(InputError, match="Give image_shape"):
         convolution().fit(X[:, :8], Y)

@@ -8,7 +8,7 @@ from scipy.special import expit
 from optifeat.criteria.base import NO_WEIGHTS, Criterion, Evaluation
 from optifeat.numerics.checks import check_choice, check_number
 from optifeat.numerics.duals import smallest_sphere
-from optifeat.numerics.gram import Kernel
+from optifeat.numerics.gram import Kernel, KernelBreakdown
 from optifeat.numerics.svm import class_pairs, ridged_gram
 
 _STEEPNESS = 5.0  # of the smooth step that counts an error
@@ -102,7 +102,12 @@ class SpanBound(SVMBound):
         for pair in self._pairs:
             weights = pair.solve(gram[pair.block], self.tol / 100).weights
             support = pair.rows[weights != 0]
-            count, slopes = _span_errors(gram[np.ix_(support, support)], weights[weights != 0])
+            try:
+                count, slopes = _span_errors(gram[np.ix_(support, support)], weights[weights != 0])
+            except np.linalg.LinAlgError:
+                raise KernelBreakdown(
+                    "Rounding hides the spans of these rows. Lower C, gamma or degree."
+                ) from None
             # Any other row counts as a support vector does whose weight has just reached 0.
             errors += count + expit(-_STEEPNESS) * (len(weights) - len(support))
             by_z[support] += self.kernel_.pull_back(z[support], slopes)

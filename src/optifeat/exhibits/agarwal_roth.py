@@ -1,6 +1,6 @@
 """The experiments of Agarwal and Roth that a study's scores cannot give.
 
-Every estimator keeps its defaults. Errors are fractions, and the only rows kept are generated ones.
+Errors are fractions, and the only rows kept are generated ones.
 """
 
 from collections.abc import Callable
@@ -119,7 +119,7 @@ def _dnf(seed: int) -> dict[str, Any]:
             "weights": _listed(np.abs(model.coef_[0])),
         }
     family = Conjunctions(2)
-    model = MinimumRiskClassifier(family, random_state=seed)
+    model = MinimumRiskClassifier(family, n_starts=1)  # the greedy search from empty terms alone
     error = _error(model, X, y, _GENERATED_TRAINING_ROWS)
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
     return run | {"conjunctions": {"error": error, "terms": family.terms(model.theta_, names)}}

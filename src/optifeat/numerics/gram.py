@@ -8,6 +8,10 @@ from optifeat.errors import InputError
 from optifeat.numerics.checks import check_choice, check_count, check_number
 
 
+class KernelBreakdown(InputError, FloatingPointError):
+    """Floats cannot hold the Gram matrix. On a trial step, the optimiser just steps back."""
+
+
 @dataclass(frozen=True)
 class Kernel:
     """`(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`."""
@@ -28,7 +32,7 @@ class Kernel:
             with np.errstate(over="ignore"):
                 gram **= self.degree
             if not np.isfinite(gram.max()):
-                raise InputError(
+                raise KernelBreakdown(
                     f"The kernel of degree={self.degree} and gamma={self.gamma:g} overflows on "
                     "these rows. Lower one of them, or look for extreme values in X."
                 )

@@ -33,6 +33,9 @@ class ClassPair:
 
     def solve(self, own_gram: np.ndarray, tol: float) -> Dual:
         dual = widest_margin(own_gram, self.signs, self._weights, tol)
+        if not dual.converged:
+            message = "The SVM's dual did not converge. Lower C, gamma or degree."
+            warnings.warn(message, ConvergenceWarning, stacklevel=1)
         self._weights = dual.weights
         return dual
 
@@ -47,12 +50,6 @@ class PairwiseSVM:
     def __init__(self, kernel: Kernel, C: float, z: np.ndarray, labels: np.ndarray) -> None:
         gram, pairs = ridged_gram(kernel, z, C), class_pairs(labels)
         duals = [pair.solve(gram[pair.block], tol=1e-6) for pair in pairs]
-        if not all(dual.converged for dual in duals):
-            warnings.warn(
-                f"The SVM's dual did not converge. Lower C={C:g}, gamma or degree.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
         weights = np.zeros((len(z), len(pairs)))
         for column, pair, dual in zip(weights.T, pairs, duals, strict=True):
             column[pair.rows] = dual.weights
