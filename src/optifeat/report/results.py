@@ -139,7 +139,8 @@ class Results:
 
     def _check_scores_match_record(self) -> None:
         scores, datasets = self.scores, self.record.datasets
-        splits = scores["dataset"].map({name: data.splits for name, data in datasets.items()})
+        counts = {name: data.splits for name, data in datasets.items()}
+        splits = scores["dataset"].map(counts).astype(float)
         fits = (
             scores["method"].isin(self.record.methods)
             & scores["status"].isin([OK, *STATUS_WORDS])

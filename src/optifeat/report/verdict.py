@@ -119,9 +119,8 @@ def _one_at_a_time(ranking: Ranking, method: str) -> str:
         for mark, word in ((BETTER, "better"), (WORSE, "worse"))
         if (names := [name for name, one in found.items() if one.mark == mark])
     ]
-    if not parts:
-        return f"On no single data set does {method} clearly differ from {ranking.baseline}."
-    return f"Taking the data sets one at a time, {method} is clearly {', and '.join(parts)}."
+    finding = ", and ".join(parts) or f"neither better nor worse than {ranking.baseline} on any"
+    return f"Tested on each data set alone, {method} is found {finding}."
 
 
 def _company(ranking: Ranking) -> str:

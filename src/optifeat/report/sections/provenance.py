@@ -9,6 +9,19 @@ from optifeat.report.scale import SCALES
 from optifeat.report.wording import listed
 from optifeat.study.config import Protocol
 
+_LENIENT = (
+    "allows for the rows that splits share, but only roughly: in simulation it raises more false "
+    "alarms than its level. For a strict verdict, set report.test to conservative_z."
+)
+_TEST_REMARKS = {
+    "corrected_t": f"On one data set, the corrected t-test of Nadeau and Bengio {_LENIENT}",
+    "bayesian": f"On one data set, the Bayesian correlated t-test {_LENIENT}",
+    "paired_t": "The plain paired t-test ignores the rows that splits share. Use it only to "
+    "replicate a paper.",
+    "conservative_z": "On one data set, the conservative Z test of Nadeau and Bengio measures its "
+    "variance on disjoint halves of the rows. It is strict, and so misses more real differences.",
+}
+
 
 def sources(results: Results) -> Section:
     rows: list[list[Cell]] = [
@@ -35,6 +48,7 @@ def method(results: Results, rankings: list[Ranking], shown: list[str]) -> Secti
         f"test dimension. {_dimension_rule(results)}",
         "The best method has the best mean rank over the data sets. Equal ranks go to the larger "
         "mean gain, and then to raw.",
+        _TEST_REMARKS[results.settings.test],
         f"The seed is {_seeds(results)}. Each split's and each fit's seed comes from it and from "
         "the names involved.",
     ]

@@ -1,0 +1,159 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+
+from benchmarks.large_report import generated_scores, write_study
+from optifeat import stats
+from optifeat.errors import InputError
+from optifeat.report.document import BETTER, EQUIVALENT, INCOMPLETE
+from optifeat.report.figures.critical_difference import cliques
+from optifeat.report.folder import ranking_text
+from optifeat.report.ranking import rank_all
+from optifeat.report.results import Results
+from optifeat.study.layout import Layout
+
+METHODS = ["raw", "a", "b"]
+
+
+def study(datasets=1, dimensions=("1", "auto", "full"), splits=10, **gains):
+    """Each method scores its gain above raw, give or take a little; `a_1` sets one dimension's."""
+    scores = generated_scores([f"d{n}" for n in range(datasets)], METHODS, dimensions, splits)
+    names = zip(scores["method"], scores["dimension"], strict=True)
+    gain = [gains.get(f"{method}_{dim}", gains.get(method, 0)) for method, dim in names]
+    accuracy = 0.7 + np.array(gain) + np.random.default_rng(0).normal(0, 1e-4, len(scores))
+    return scores.assign(accuracy=accuracy, loss=1 - accuracy)
+
+
+def ranked(root, scores, **settings):
+    return rank_all(Results(Layout(write_study(root, scores, **settings))))[0]
+
+
+def test_the_best_test_dimension_is_never_ranked(tmp_path):
+    scores = study(a=0.02, b=0.05, a_1=0.2, a_full=0.2)
+    assert ranked(tmp_path, scores).order == ["b", "a", "raw"]
+    assert ranked(tmp_path, scores, dimension=1).order == ["a", "b", "raw"]
+    with pytest.raises(InputError, match=r"report\.dimension is 7"):
+        ranked(tmp_path, scores, dimension=7)
+
+
+def test_with_only_numbers_the_largest_that_applies_is_ranked(tmp_path):
+    scores = study(dimensions=("1", "2", "10"))
+    scores.loc[scores.eval("method == 'a' and dimension == '10'"), "status"] = "not_applicable"
+    runs = ranked(tmp_path, scores).runs["d0"]
+    assert [run.key.dimension for run in runs.values()] == ["full", "2", "10"]
+
+
+def test_a_method_without_auto_or_full_is_unranked(tmp_path):
+    scores = study().query("method != 'b' or dimension == '1'")
+    assert ranked(tmp_path, scores).methods == ["raw", "a"]
+
+
+def test_methods_are_ranked_within_one_classifier(tmp_path):
+    forest = generated_scores(["d0"], ["forest"], ["full"], 10, "rf").assign(accuracy=0.99)
+    text = ranking_text(write_study(tmp_path, pd.concat([forest, study(a=0.05)])))
+    assert "With knn, a ranks first" in text
+
+
+def test_loss_ranks_as_accuracy_does(tmp_path):
+    scores = study(datasets=8, a=-0.02, b=0.05)
+    by_accuracy, by_loss = ranked(tmp_path, scores), ranked(tmp_path, scores, metric="loss")
+    assert by_loss.ranks == by_accuracy.ranks == {"b": 1, "raw": 2, "a": 3}
+    assert by_loss.against_baseline["b"].mark == BETTER
+    assert "b ranks first, and beats raw by 0.050 in mean loss" in ranking_text(tmp_path)
+
+
+def test_the_verdict_across_data_sets(tmp_path):
+    text = ranking_text(write_study(tmp_path, study(datasets=8, a=0.02, b=0.05)))
+    assert "b ranks first, and beats raw by 5.0 points of accuracy on average" in text
+    assert "significantly better than raw: p = 0.016" in text  # Two tails x two methods / 2^8.
+
+
+def test_too_few_data_sets_give_no_p_value(tmp_path):
+    text = ranking_text(write_study(tmp_path, study(datasets=3, a=0.02, b=0.05)))
+    assert "too few to test" in text
+    assert "p =" not in text and "p <" not in text
+
+
+def test_a_win_for_raw_is_said(tmp_path):
+    text = ranking_text(write_study(tmp_path, study(a=-0.02, b=-0.05)))
+    assert "raw ranks first" in text
+    assert "a, which trails raw by 2.0 points" in text
+
+
+def test_raw_keeps_a_tie(tmp_path):
+    assert ranked(tmp_path, study(datasets=8).assign(accuracy=0.8)).order[0] == "raw"
+    assert "scores the same as raw" in ranking_text(tmp_path)
+
+
+def test_holm_runs_over_the_methods_compared_with_raw(tmp_path):
+    scores = generated_scores(["d0"], METHODS, ["auto"], splits=6)
+    raw, a, b = scores["accuracy"].to_numpy().reshape(3, 6)
+    expected = stats.holm([stats.corrected_t_test(own, raw, 0.2).pvalue for own in (a, b)])
+    found = ranked(tmp_path, scores).against_baseline
+    assert [found["a"].pvalue, found["b"].pvalue] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("status", ["failed", "timeout", "not_applicable"])
+def test_a_method_that_loses_a_split_ranks_last_there(tmp_path, status):
+    scores = study(datasets=2, a=0.02, b=0.2)
+    scores.loc[scores.eval("dataset == 'd0' and method == 'b' and split == 3"), "status"] = status
+    assert ranked(tmp_path, scores).ranks == {"a": 1.5, "b": 2, "raw": 2.5}
+    text = ranking_text(tmp_path)
+    assert f"2.00 {INCOMPLETE}" in text and "ranks last there" in text
+
+
+def test_a_partial_study_blames_no_method(tmp_path):
+    scores = study(datasets=3, a=0.02, b=0.05).query("method != 'b' or dataset != 'd2'")
+    ranking = ranked(tmp_path, scores.query("method != 'b' or split < 5"), cells_left=60)
+    assert (ranking.datasets, ranking.ranks["b"]) == (["d0", "d1"], 1)
+    text = ranking_text(tmp_path)
+    assert "partial" in text and "Left out for want of scores: d2" in text
+
+
+def test_a_single_split_takes_mcnemars_test(tmp_path):
+    hits = {"raw": "0" * 9 + "1" * 11, "a": "1" * 19 + "0"}
+    scores = study(dimensions=["full"], splits=1).iloc[:2].assign(accuracy=[0.55, 0.95])
+    assert not ranked(tmp_path, scores).against_baseline["a"].was_tested
+    scores.assign(hits=scores["method"].map(hits)).to_csv(Layout(tmp_path).hits)
+    ranking = ranked(tmp_path, scores)
+    assert ranking.against_baseline["a"].pvalue == pytest.approx(2 * 11 / 2**10)
+    interval = ranking.results.interval(ranking.runs["d0"]["a"])
+    assert interval == pytest.approx(scipy.stats.binomtest(19, 20).proportion_ci())
+
+
+def test_the_strict_test_reads_the_halves(tmp_path):
+    scores = study(dimensions=["full"], a=0.1).query("method != 'b'")
+    assert not ranked(tmp_path, scores, test="conservative_z").against_baseline["a"].was_tested
+    halves = [
+        scores.assign(halving=n, half=half, accuracy=0.6 + 0.1 * half * (scores["method"] == "a"))
+        for n in range(10)
+        for half in (0, 1)
+    ]
+    pd.concat(halves).to_csv(Layout(tmp_path).halves, index=False)
+    found = ranked(tmp_path, scores, test="conservative_z").against_baseline["a"]
+    assert found.pvalue == pytest.approx(2 * scipy.stats.norm.sf(math.sqrt(2)), abs=1e-3)
+
+
+def test_the_bayesian_test_can_find_equivalence(tmp_path):
+    found = ranked(tmp_path, study(a=0.005, b=0.05), test="bayesian").against_baseline
+    assert (found["a"].mark, found["b"].mark) == (EQUIVALENT, BETTER)
+
+
+def test_scores_of_another_study_are_refused(tmp_path):
+    write_study(tmp_path, study())
+    study(datasets=2).to_csv(Layout(tmp_path).scores, index=False)
+    with pytest.raises(InputError, match="not a cell of the study"):
+        ranking_text(tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_bars_are_the_longest_that_join_no_differing_pair(seed):
+    differs = np.triu(np.random.default_rng(seed).random((8, 8)) < 0.2, 1)
+    stretches = {
+        (i, j) for i in range(8) for j in range(i + 1, 8) if not differs[i : j + 1, i : j + 1].any()
+    }
+    longest = [(i, j) for i, j in sorted(stretches) if not {(i - 1, j), (i, j + 1)} & stretches]
+    assert cliques(range(8), lambda a, b: differs[a, b]) == longest
