@@ -8,6 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from optifeat import HDA, LDA, MMI, SPCA, NegentropyReduction
 from optifeat.data.generators.source_noise import SourceNoise
+from optifeat.data.generators.xorrot import XorRot
 from optifeat.metrics import mutual_information
 from optifeat.numerics import model_gradients
 
@@ -123,6 +124,13 @@ def test_mmi_improves_on_its_start():
     assert degrees(model.components_, source) < 5
     spca = SPCA(2).fit_transform(X, y)
     assert mutual_information(model.transform(X), y) > mutual_information(spca, y)
+
+
+def test_mmis_penalty_does_not_collapse_the_map():
+    X, y = XorRot().generate()
+    for rows in np.array_split(np.random.default_rng(0).permutation(500), 10):
+        kept = np.delete(np.arange(500), rows)
+        assert mutual_information(MMI(2).fit(X[kept], y[kept]).transform(X), y) > 0.7
 
 
 def test_negentropy_rejects_gaussian_noise_without_labels():
