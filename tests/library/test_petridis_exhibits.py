@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from optifeat.exhibits.petridis import compute
-from optifeat.report.papers.petridis_exhibits import stretch_curves, stretched_plane
+from optifeat.report.papers.petridis_exhibits import exhibit_blocks, stretch_curves, stretched_plane
 
 IRIS = load_iris()
 
@@ -32,3 +32,9 @@ def test_every_column_gets_a_panel_with_its_own_stretches(numbers):
         values, edges, _ = axes.patches[0].get_data()
         assert values.tolist() == curve["stretches"]
         assert edges[[0, -1]] == pytest.approx([column.min(), column.max()])
+
+
+def test_the_section_holds_the_plane_and_one_figure_a_data_set(numbers):
+    (section,) = exhibit_blocks(numbers)
+    assert [len(figure.draw().axes) for figure in section.blocks] == [2, 4, 4, 4]
+    assert len({figure.name for figure in section.blocks}) == 4

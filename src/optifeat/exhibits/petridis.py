@@ -46,6 +46,7 @@ def _plane(random: np.random.Generator) -> dict[str, Any]:
 
     return {
         "classes": classes.tolist(),
+        "penalty": _PLANE_PENALTY,
         "new_rows": _NEW_ROWS,
         "before": view(np.asarray),
         "after": view(stretch.transform),

@@ -1,11 +1,13 @@
 """Drawings of what ISONLFS learns, from the numbers of `optifeat.exhibits.petridis`."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure as Drawing
 
+from optifeat.report.document import Block, Figure, Section
 from optifeat.report.figures.style import SOFT, label
 from optifeat.report.palette import COLOURS, MARKERS
 
@@ -13,6 +15,31 @@ _EDGE_TO_EDGE = {"left": 0, "right": 1, "bottom": 0, "top": 1}
 _LINE = "#c5ccd4"
 _PANELS_ACROSS, _SMALL_PANELS_ACROSS = 5, 10
 _MOST_LARGE_PANELS = 20
+
+
+def exhibit_blocks(numbers: dict[str, Any]) -> list[Block]:
+    plane = numbers["plane"]
+    figure_2 = Figure(
+        "petridis-figure-2",
+        "Figure 2: a plane before and after local stretching",
+        f"{len(plane['classes'])} synthetic points on a chequered plane. ISONLFS widens the bands "
+        "in which the class changes often, and the grid lines move with the points. Its penalty "
+        f"is {plane['penalty']:g} here, below the default, so that the stretch is plain to see. "
+        f"Accuracy is measured on {plane['new_rows']:,} new points.",
+        partial(stretched_plane, numbers),
+    )
+    curves = [
+        Figure(
+            f"petridis-stretch-{name}",
+            f"Learned stretches on {name}",
+            "The slope of each column's map, from ISONLFS with its defaults on all the rows. "
+            "Above 1, a difference in that range counts for more than after standardising. A "
+            "stretch reflects both how crowded the range is and how much it tells of the class.",
+            partial(stretch_curves, numbers, name),
+        )
+        for name in numbers["curves"]
+    ]
+    return [Section("stretching", "What ISONLFS learns", [figure_2, *curves])]
 
 
 def stretched_plane(numbers: dict[str, Any]) -> Drawing:
