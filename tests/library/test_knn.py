@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_classification
 from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from optifeat.estimators.knn import KNN
+from optifeat.numerics.neighbours import nearest
 
 
 def noisy_classes(n_classes, rows=120):
@@ -68,3 +70,20 @@ def test_a_loss_matrix_lets_one_costly_vote_outweigh_two():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         KNN(**settings).fit([[0.0], [1.0], [2.0]], [0, 0, 1])
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(200, 9), (3200, 2), (3200, 9)])
+def test_neighbours_match_a_plain_sort_of_the_distances(rows, columns):
+    random = np.random.default_rng(0)
+    references = random.normal(size=(rows, columns)) + 1e7
+    queries = random.normal(size=(50, columns)) + 1e7
+    assert (nearest(references, queries, 5) == cdist(queries, references).argsort()[:, :5]).all()
+    by_distance = cdist(references[-150:], references).argsort()
+    assert (nearest(references, None, 5)[-150:] == by_distance[:, 1:6]).all()
+
+
+@pytest.mark.parametrize("rows", [100, 3200])
+def test_a_row_among_its_copies_is_never_its_own_neighbour(rows):
+    found = nearest(np.arange(rows)[:, None] % 2.0, None, 7)
+    assert (found != np.arange(rows)[:, None]).all()
+    assert (found % 2 == np.arange(rows)[:, None] % 2).all()

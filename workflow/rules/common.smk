@@ -1,19 +1,16 @@
 from optifeat.runner.graph import load_graph
 from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime, grown
 
-graph = load_graph(
-    config,
-    workflow.configfiles,
-    in_conda=bool(workflow.deployment_settings.deployment_method),
-    is_main=workflow.is_main_process,
-)
+graph = load_graph(config, workflow.configfiles, workflow.is_main_process)
 layout = graph.layout
-
-# The environment that environment.yml creates.
-ENVIRONMENT = "optifeat"
 
 # Each rule's `command` takes `output`, which tells Snakemake not to track it: what a file depends
 # on is already in its name, and a moved folder or a new mirror must not redo any work.
+
+
+def environment(wildcards):
+    """The one that environment.yml creates. Naming it unasked would make Snakemake call conda."""
+    return "optifeat" if workflow.deployment_settings.deployment_method else None
 
 
 def all_results(wildcards):

@@ -10,7 +10,7 @@ rule fetch:
     log:
         layout.log("fetch/{key}"),
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         mem_mb=2000,
@@ -30,7 +30,7 @@ rule split:
     log:
         layout.log("split/{key}"),
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         mem_mb=lambda wildcards, input: 500 + int(20 * input.size_mb),

@@ -11,7 +11,7 @@ checkpoint plan:
     log:
         layout.log("plan"),
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         mem_mb=1000,
@@ -38,7 +38,7 @@ for placement in graph.placements:
             job=placement.job_pattern,
         retries: RETRIES
         conda:
-            ENVIRONMENT
+            environment
         threads: lambda wildcards: graph.job(wildcards.job).budget.threads
         resources:
             **placement.resources,
@@ -61,7 +61,7 @@ rule exhibits:
         layout.log("exhibits/{key}"),
     retries: RETRIES
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         mem_mb=growing(2000),

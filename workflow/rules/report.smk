@@ -10,7 +10,7 @@ rule score:
         layout.log("score"),
     retries: RETRIES
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         mem_mb=growing(1500, per_cell=0.003),
@@ -39,7 +39,7 @@ rule build_report:
         layout.log("report"),
     retries: RETRIES
     conda:
-        ENVIRONMENT
+        environment
     threads: 1
     resources:
         mem_mb=growing(2000, per_cell=0.003),

@@ -1,15 +1,15 @@
 """The study's nearest-neighbour classifier, which chooses its own k."""
 
-from collections.abc import Iterator
 from numbers import Integral
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from optifeat.numerics.neighbours import decisions, nearest
 
 LARGEST_K = 31
 
@@ -31,11 +31,14 @@ class KNN(ClassifierMixin, BaseEstimator):
         self.loss_matrix = loss_matrix
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, labels = validate_data(self, X, y, ensure_min_samples=2)
-        check_classification_targets(labels)
+        if _is_clean(X) and _is_coded(y, len(X)) and not hasattr(self, "feature_names_in_"):
+            rows, labels, self.n_features_in_ = X, y, X.shape[1]
+        else:
+            rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+            check_classification_targets(labels)
         self.classes_, self._codes = np.unique(labels, return_inverse=True)
         self._loss = self._checked_loss()
-        self._index = NearestNeighbors().fit(rows)
+        self._rows = rows
         if self.n_neighbors is None:
             self.n_neighbors_ = self._best_k()
         elif isinstance(self.n_neighbors, Integral) and 1 <= self.n_neighbors <= len(rows):
@@ -48,12 +51,14 @@ class KNN(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
-        decided = self._decide(*self._final_tally(X))
+        decided = decisions(self._voters(X), self._loss)[:, -1]
         return self.classes_[decided]
 
     def predict_proba(self, X: ArrayLike) -> NDArray:
         """Return each class's share of the votes."""
-        votes, _ = self._final_tally(X)
+        voters = self._voters(X)
+        votes = np.zeros((len(voters), len(self.classes_)))
+        np.add.at(votes, (np.arange(len(voters))[:, None], voters), 1)
         return votes / self.n_neighbors_
 
     def _checked_loss(self) -> NDArray:
@@ -69,40 +74,25 @@ class KNN(ClassifierMixin, BaseEstimator):
         return loss
 
     def _best_k(self) -> int:
-        # With no query, the search leaves each row out of its own neighbours.
-        neighbours = self._index.kneighbors(
-            n_neighbors=min(LARGEST_K, len(self._codes) - 1), return_distance=False
-        )
-        losses = {
-            k: self._loss[self._decide(*tally), self._codes].sum()
-            for k, tally in enumerate(self._tallies(neighbours), start=1)
-            if k % 2
-        }
-        return min(losses, key=losses.__getitem__)
+        voters = self._codes[nearest(self._rows, None, min(LARGEST_K, len(self._codes) - 1))]
+        at_odd_k = decisions(voters, self._loss)[:, ::2]
+        return 1 + 2 * int(self._loss[at_odd_k, self._codes[:, None]].sum(axis=0).argmin())
 
-    def _final_tally(self, X: ArrayLike) -> tuple[NDArray, NDArray]:
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False)
-        neighbours = self._index.kneighbors(rows, self.n_neighbors_, return_distance=False)
-        *_, last = self._tallies(neighbours)
-        return last
+    def _voters(self, X: ArrayLike) -> NDArray:
+        if _is_clean(X) and X.shape[1] == getattr(self, "n_features_in_", None):
+            rows = X
+        else:
+            check_is_fitted(self)
+            rows = validate_data(self, X, dtype=np.float64, reset=False)
+        return self._codes[nearest(self._rows, rows, self.n_neighbors_)]
 
-    def _tallies(self, neighbours: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
-        """For k = 1, 2, ..., yield each class's votes and the rank of its nearest member.
 
-        Both are (rows, classes), and are updated in place.
-        """
-        n_rows, width = neighbours.shape
-        rows = np.arange(n_rows)
-        votes = np.zeros((n_rows, len(self.classes_)))
-        nearest = np.full(votes.shape, width)
-        for rank, voters in enumerate(self._codes[neighbours].T):
-            votes[rows, voters] += 1
-            nearest[rows, voters] = np.minimum(nearest[rows, voters], rank)
-            yield votes, nearest
+def _is_clean(X: object) -> TypeGuard[NDArray]:
+    """Such rows are spared scikit-learn's checks, which cost a study more than the search does."""
+    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2:
+        return False
+    return X.size > 0 and bool(np.isfinite(X).all())
 
-    def _decide(self, votes: NDArray, nearest: NDArray) -> NDArray:
-        risk = votes @ self._loss.T
-        rounding = 1e-9 * np.abs(self._loss).max()
-        tied = risk <= risk.min(axis=1, keepdims=True) + rounding
-        return np.where(tied, nearest, np.inf).argmin(axis=1)
+
+def _is_coded(y: object, n_rows: int) -> TypeGuard[NDArray]:
+    return type(y) is np.ndarray and y.dtype.kind == "i" and y.shape == (n_rows,) and n_rows > 1

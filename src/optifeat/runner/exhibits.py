@@ -12,7 +12,7 @@ from optifeat.runner.numba_cache import private_numba_cache
 from optifeat.runner.plan_file import Plan
 from optifeat.study.keys import exhibits_module
 from optifeat.study.layout import Layout
-from optifeat.study.preprocessing import make_preprocessor
+from optifeat.study.preprocessor import Preprocessor
 
 
 class _NotInStudy(Exception):
@@ -28,10 +28,9 @@ def compute_exhibits(layout: Layout, plan: Plan, seed: int) -> None:
             raise _NotInStudy(name)
         table = read_table(layout.table(plan.table_keys[name]))
         # Unscaled; the papers' sets are numeric and have no gaps, so nothing is learned here.
-        preprocessor = make_preprocessor(table.features, "none")
+        preprocessor = Preprocessor("none")
         matrix = preprocessor.fit_transform(table.features)
-        names = [name.partition("__")[2] for name in preprocessor.get_feature_names_out()]
-        return matrix, table.labels, names
+        return matrix, table.labels, preprocessor.get_feature_names_out().tolist()
 
     with private_numba_cache(layout):
         try:

@@ -25,9 +25,9 @@ from optifeat.study.task import Job
 
 
 class Graph:
-    def __init__(self, study: Study, study_folder: Path, python: str, is_main: bool):
+    def __init__(self, study: Study, study_folder: Path, is_main: bool):
         allow_imports_from(study_folder)
-        self._study_folder, self._python = study_folder, python
+        self._study_folder = study_folder
         self.layout = Layout(Path(os.path.relpath(study.output)))
         self.placements = placements(study)
         self._lock = RunLock(self.layout)
@@ -129,13 +129,11 @@ class Graph:
 
     def _command(self, step: str, **arguments: object) -> list[str]:
         # -P keeps the working folder's own .py files from replacing the modules that we import.
-        program = [self._python, "-P", "-m", "optifeat.runner.steps"]
+        program = [sys.executable, "-P", "-m", "optifeat.runner.steps"]
         return [*program, step, json.dumps({"root": self.layout.root, **arguments}, default=str)]
 
 
-def load_graph(
-    settings: Mapping[str, Any], files: Sequence[str | Path], in_conda: bool, is_main: bool
-) -> Graph:
+def load_graph(settings: Mapping[str, Any], files: Sequence[str | Path], is_main: bool) -> Graph:
     """Check the settings that Snakemake read from `files`, or end the run with a message."""
     with _without_traceback():
         for file in files:
@@ -144,7 +142,7 @@ def load_graph(
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
         study = check_study(settings, folder, source)
         with about(source):
-            graph = Graph(study, folder, "python" if in_conda else sys.executable, is_main)
+            graph = Graph(study, folder, is_main)
             if is_main:
                 graph.prepare()
     return graph

@@ -16,6 +16,7 @@ from optifeat.errors import is_full_disk
 from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, PICTURED_SPLIT, Cell
 from optifeat.study.digests import seed_from
 from optifeat.study.fold import Fold, NotApplicable, Outputs
+from optifeat.study.preprocessing import Rows, as_rows, categories_of
 from optifeat.study.selection import InnerSearch, candidates
 from optifeat.study.split_file import Splits
 from optifeat.study.task import CellKey, Job
@@ -26,8 +27,9 @@ def evaluate(
 ) -> Iterator[Cell]:
     """Yield one cell a key, in order. An estimator's error costs only the cell it occurs in."""
     labels = np.unique(table.labels, return_inverse=True)[1]
+    rows = as_rows(table.features, categories_of(table.features))
     for split, own_keys in itertools.groupby(keys, key=lambda key: key.split):
-        run = _SplitRun(job, table, labels, split, *splits.rows(split), on_fit)
+        run = _SplitRun(job, rows, table.groups, labels, split, *splits.rows(split), on_fit)
         for key in own_keys:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
@@ -49,7 +51,8 @@ class _SplitRun:
     def __init__(
         self,
         job: Job,
-        table: Table,
+        rows: Rows,
+        groups: NDArray | None,
         labels: NDArray,
         split: int,
         train: NDArray,
@@ -58,12 +61,12 @@ class _SplitRun:
     ):
         task = job.task
         self._job, self._test, self._truth = job, test, labels[test]
-        self._test_features = table.features.iloc[test]
+        self._test_features = rows.take(test)
         self._search = InnerSearch(
             task,
-            table.features.iloc[train],
+            rows.take(train),
             labels[train],
-            None if table.groups is None else table.groups[train],
+            None if groups is None else groups[train],
             n_classes=labels.max() + 1,
             # Every method gets the same inner folds, as it gets the same splits.
             split_seed=seed_from(task.seed, task.dataset, split, "inner"),

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from optifeat.study.digests import digest
 from optifeat.study.fitting import Blueprint, fit_and_predict, fit_and_transform
 from optifeat.study.foreign import call_under
-from optifeat.study.preprocessing import make_preprocessor
+from optifeat.study.preprocessing import Encoding, Rows
 from optifeat.study.task import Task
 from optifeat.study.terms import FULL, PASSTHROUGH, Recipe
 
@@ -41,15 +40,15 @@ class Fold:
     def __init__(
         self,
         task: Task,
-        train: pd.DataFrame,
+        train: Rows,
         labels: NDArray,
-        test: pd.DataFrame,
+        test: Rows,
         n_classes: int,
         seed: int,
         on_fit: Callable[[], None],
     ):
-        preprocessor = make_preprocessor(train, task.scaling)
-        self._inputs = Outputs(preprocessor.fit_transform(train), preprocessor.transform(test), 0)
+        encoding = Encoding(train, task.scaling)
+        self._inputs = Outputs(encoding.apply(train), encoding.apply(test), 0)
         self._task, self._n_classes, self._seed = task, n_classes, seed
         self._on_fit = on_fit
         # Estimators see classes 0, 1, ... with no gaps, even if these rows lack a class.

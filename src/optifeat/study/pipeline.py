@@ -14,7 +14,6 @@ from optifeat.data.table import Table, read_table
 from optifeat.errors import InputError, about, suggest
 from optifeat.study.building import allow_imports_from
 from optifeat.study.config import Study, dimension_name
-from optifeat.study.conform import conform
 from optifeat.study.digests import seed_from
 from optifeat.study.fitting import Blueprint
 from optifeat.study.fold import NotApplicable, offered_parameters
@@ -22,7 +21,8 @@ from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
 from optifeat.study.loading import load_study, with_suites_expanded
 from optifeat.study.plan import make_task
-from optifeat.study.preprocessing import make_preprocessor
+from optifeat.study.preprocessing import Encoding, as_rows, categories_of
+from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.recipes import dimension_param
 from optifeat.study.selection import InnerSearch, candidates
 from optifeat.study.terms import AUTO, FULL, PASSTHROUGH, Recipe
@@ -54,7 +54,7 @@ def fit_pipeline(
     Returns
     -------
     Pipeline
-        Its steps are "columns", "preprocess", "method" and perhaps "classifier". It takes a
+        Its steps are "preprocess", "method" and perhaps "classifier". It takes a
         DataFrame with the data set's columns. Tuned parameters and an "auto" dimension are
         chosen by inner folds, as in the study.
     """
@@ -97,11 +97,9 @@ def fit_on_table(
         raise InputError(f"{method} sets its own width, so it takes no dimension.")
 
     seed = seed_from(task.seed, dataset, "all rows")
-    search = InnerSearch(
-        task, table.features, labels, table.groups, len(classes), seed, seed, lambda: None
-    )
-    preprocessor = make_preprocessor(table.features, task.scaling)
-    columns = preprocessor.fit_transform(table.features).shape[1]
+    rows = as_rows(table.features, categories_of(table.features))
+    search = InnerSearch(task, rows, labels, table.groups, len(classes), seed, seed, lambda: None)
+    columns = Encoding(rows, task.scaling).width
     try:
         chosen = search.best(
             candidates(task, dimension if param else FULL, recipe, columns), recipe
@@ -110,10 +108,8 @@ def fit_on_table(
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
     width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
     offered = offered_parameters(task, np.arange(len(classes)), seed)
-    numeric = {name: column.dtype.kind == "f" for name, column in table.features.items()}
     steps = [
-        ("columns", FunctionTransformer(conform, kw_args={"is_numeric": numeric})),
-        ("preprocess", preprocessor),
+        ("preprocess", Preprocessor(task.scaling)),
         ("method", _estimator(task.recipe, chosen.method | width, offered)),
     ]
     if classifier is not None:

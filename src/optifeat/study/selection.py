@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import ParameterGrid
 
 from optifeat.errors import is_full_disk
 from optifeat.study.fold import Fold, NotApplicable
 from optifeat.study.metrics import all_metrics
+from optifeat.study.preprocessing import Rows
 from optifeat.study.splitting import stratified_folds
 from optifeat.study.task import Task
 from optifeat.study.terms import AUTO, FULL, Recipe
@@ -44,7 +44,7 @@ class InnerSearch:
     """Sees the training rows only, and refits everything from preprocessing on in each fold."""
 
     task: Task
-    features: pd.DataFrame
+    features: Rows
     labels: NDArray
     groups: NDArray | None
     n_classes: int
@@ -52,9 +52,9 @@ class InnerSearch:
     fit_seed: int
     on_fit: Callable[[], None]
 
-    def fold(self, kept: NDArray | slice, test: pd.DataFrame) -> Fold:
+    def fold(self, kept: NDArray | slice, test: Rows) -> Fold:
         """Return a fold that learns from the `kept` training rows."""
-        train, labels = self.features.iloc[kept], self.labels[kept]
+        train, labels = self.features.take(kept), self.labels[kept]
         return Fold(self.task, train, labels, test, self.n_classes, self.fit_seed, self.on_fit)
 
     def best(self, options: list[Candidate], classifier: Recipe) -> Candidate:
@@ -91,7 +91,7 @@ class InnerSearch:
         count = self.task.inner_folds
         for held_out in stratified_folds(self.labels, self.groups, count, self.split_seed):
             kept = np.setdiff1d(np.arange(len(self.labels)), held_out)
-            folds.append((held_out, self.fold(kept, self.features.iloc[held_out])))
+            folds.append((held_out, self.fold(kept, self.features.take(held_out))))
         return folds
 
     def _score(self, option: Candidate, classifier: Recipe) -> float:

@@ -1,0 +1,63 @@
+"""The study's preprocessing as the first step of an exported pipeline."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from optifeat.errors import InputError
+from optifeat.study.preprocessing import Encoding, as_rows, categories_of
+from optifeat.study.terms import Scaling
+
+
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Takes a DataFrame with the fitted columns, in any order and among any others."""
+
+    def __init__(self, scaling: Scaling = "standard"):
+        self.scaling = scaling
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
+        features = pd.DataFrame(X).rename(columns=str)
+        self.feature_names_in_ = features.columns.to_numpy(object)
+        self.n_features_in_ = len(self.feature_names_in_)
+        nominal = categories_of(features)
+        features = features.assign(**{name: _as_text(features[name]) for name in nominal})
+        self.categories_ = categories_of(features)
+        self.encoding_ = Encoding(as_rows(features, self.categories_), self.scaling)
+        return self
+
+    def transform(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        names = list(self.feature_names_in_)
+        rows = (
+            X.rename(columns=str) if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=names)
+        )
+        if missing := [name for name in names if name not in rows.columns]:
+            raise InputError(f"The rows lack these columns: {', '.join(missing)}.")
+        features = pd.DataFrame(
+            {
+                name: _as_text(rows[name]) if name in self.categories_ else rows[name]
+                for name in names
+            }
+        )
+        return self.encoding_.apply(as_rows(features, self.categories_))
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        numeric = [name for name in self.feature_names_in_ if name not in self.categories_]
+        hot = [f"{name}={value}" for name, values in self.categories_.items() for value in values]
+        return np.array(numeric + hot, dtype=object)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """Spell nominal values as the study read them, even where pandas has read numbers."""
+
+    def spelling(value: object) -> object:
+        if pd.isna(value):
+            return np.nan
+        is_whole = isinstance(value, float) and value.is_integer()
+        return f"{value:.0f}" if is_whole else str(value).strip()
+
+    return pd.Series([spelling(value) for value in column], index=column.index, dtype=object)

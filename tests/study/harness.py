@@ -1,0 +1,137 @@
+"""A study in a folder, run by the real command or, far faster, step by step in this process."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import yaml
+
+from optifeat.data.table import read_table
+from optifeat.runner import steps, supervisor
+from optifeat.runner.graph import Graph
+from optifeat.runner.plan_file import read_plan
+from optifeat.study import code_digest
+from optifeat.study.evaluation import evaluate
+from optifeat.study.layout import Layout
+from optifeat.study.loading import load_study
+from optifeat.study.scores import read_scores
+from optifeat.study.split_file import read_splits
+
+OPTIFEAT = [sys.executable, "-c", "from optifeat.cli import app; app(prog_name='optifeat')"]
+KEY = ["dataset", "method", "classifier", "dimension", "split"]
+LEADING = {"estimator": "planted.Leading"}
+
+
+def optifeat(*arguments, cwd=None, env=None, expect=0):
+    done = subprocess.run(
+        [*OPTIFEAT, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    output = done.stdout + done.stderr
+    assert done.returncode == expect, output
+    assert "Traceback" not in output
+    return output
+
+
+def comparable(scores):
+    """Leave out what is measured, and so differs between runs."""
+    return scores.drop(columns=["fit_seconds", "peak_mb"]).set_index(KEY).sort_index()
+
+
+class _ChildInProcess:
+    is_alive = True
+
+    def __init__(self, job, layout, study_folder, keys, is_last_try):
+        table = read_table(layout.table(job.table_key))
+        splits = read_splits(layout.splits(job.splits_key))
+        self._cells = evaluate(job, table, splits, keys, lambda: None)
+
+    def next_cell(self, key, meanwhile):
+        return next(self._cells)
+
+    def stop(self):
+        pass
+
+
+class StudyFolder:
+    def __init__(self, folder, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(__file__).with_name("planted.py"), self.folder)
+        self.settings = {
+            "output": "out",
+            "protocol": {"splits": 3},
+            "dimensions": [1, 2],
+            "datasets": {"iris": {"builtin": "iris"}},
+            "methods": {"mine": LEADING},
+        }
+        self.edit(**settings)
+
+    @property
+    def file(self):
+        return self.folder / "study.yaml"
+
+    @property
+    def layout(self):
+        return Layout(self.folder / self.settings["output"])
+
+    def edit(self, **settings):
+        self.settings |= settings
+        self.file.write_text(yaml.safe_dump(self.settings, sort_keys=False))
+        return self
+
+    def scores(self):
+        return read_scores(self.layout.scores)
+
+    def fits(self):
+        """Return the planted methods' fits since the last call."""
+        log = self.folder / "fits.jsonl"
+        lines = log.read_text().splitlines() if log.exists() else []
+        log.unlink(missing_ok=True)
+        return [json.loads(line) for line in lines]
+
+    def run(self, *options, **how):
+        return optifeat("run", self.file, *options, **how)
+
+    def start(self, *options):
+        """Start a run in a process group of its own."""
+        command = [*OPTIFEAT, "run", str(self.file), *options]
+        with (self.folder / "started.log").open("a") as log:
+            return subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+
+    def compute(self, only_jobs=None):
+        """Do every step but the report, with the commands that Snakemake would be given."""
+        sys.modules.pop("planted", None)
+        for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
+            cached.cache_clear()
+        with (
+            mock.patch.object(sys, "path", list(sys.path)),
+            mock.patch.object(sys, "dont_write_bytecode", sys.dont_write_bytecode),
+            mock.patch.dict(os.environ),
+            mock.patch("signal.signal"),
+            mock.patch.object(supervisor, "WatchedChild", _ChildInProcess),
+            mock.patch.object(supervisor, "private_numba_cache"),
+        ):
+            graph = Graph(load_study(self.file), self.folder, is_main=True)
+            for splits in graph.all_splits():
+                _step(graph.fetch_command(graph.table_to_split(splits.stem).stem))
+                _step(graph.split_command(splits.stem))
+            _step(graph.plan_command())
+            for name in list(read_plan(graph.plan).jobs)[:only_jobs]:
+                _step(graph.fit_command(name), threads=1, attempt=1)
+            if only_jobs is None:
+                _step(graph.score_command())
+                return self.scores()
+
+
+def _step(command, **extra):
+    arguments = json.loads(command[-1])
+    steps.STEPS[command[-2]](Layout(Path(arguments.pop("root"))), **arguments, **extra)

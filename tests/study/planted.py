@@ -1,0 +1,87 @@
+"""Methods for the tests to put beside a study file. They misbehave on request, and keep a log."""
+
+import ctypes
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+
+HERE = Path(__file__).parent
+
+
+def log(**entry):
+    with (HERE / "fits.jsonl").open("a") as file:
+        file.write(json.dumps(entry) + "\n")
+
+
+class Leading(TransformerMixin, BaseEstimator):
+    """The first columns, with a little seeded noise so that a wrong seed would show."""
+
+    def __init__(self, n_components=2, gain=1.0, pause=0.0, random_state=None):
+        self.n_components = n_components
+        self.gain = gain
+        self.pause = pause
+        self.random_state = random_state
+
+    def fit(self, X, y):
+        if self.n_components > X.shape[1]:
+            raise ValueError("n_components is above the number of columns")
+        log(
+            width=self.n_components,
+            first_column=X[:, 0].tolist(),
+            threads=os.environ.get("NUMBA_NUM_THREADS"),
+        )
+        time.sleep(self.pause)
+        self.weights_ = np.random.default_rng(self.random_state).uniform(0.2, 1, self.n_components)
+        return self
+
+    def transform(self, X):
+        return self.gain * self.weights_ * X[:, : self.n_components]
+
+
+class Faulty(TransformerMixin, BaseEstimator):
+    """Sound at one dimension, and with another fault at each wider one until `mended` exists."""
+
+    FAULTS = {2: "raise", 3: "nan", 4: "hang", 5: "crash", 6: "eat", 7: "exit", 8: "kill once"}
+
+    def __init__(self, n_components=1):
+        self.n_components = n_components
+
+    def fit(self, X, y):
+        log(width=self.n_components)
+        self.fault_ = None if (HERE / "mended").exists() else self.FAULTS.get(self.n_components)
+        if self.fault_ == "raise":
+            raise ZeroDivisionError("planted")
+        if self.fault_ == "hang":
+            ctypes.PyDLL(None).sleep(600)  # compiled code that holds the interpreter's lock
+        if self.fault_ == "crash":
+            ctypes.string_at(0)
+        if self.fault_ == "eat":
+            self.eaten_ = np.ones(120_000_000)
+            time.sleep(600)
+        if self.fault_ == "exit":
+            os._exit(3)
+        if self.fault_ == "kill once" and not (HERE / "killed").exists():
+            (HERE / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)  # as a scheduler would
+        return self
+
+    def transform(self, X):
+        return X[:, : self.n_components] * (np.nan if self.fault_ == "nan" else 1)
+
+
+class Majority(ClassifierMixin, BaseEstimator):
+    def __init__(self, unused=0):
+        self.unused = unused
+
+    def fit(self, X, y):
+        log(first_column=X[:, 0].tolist())
+        self.classes_, self.commonest_ = np.unique(y), np.bincount(y).argmax()
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.commonest_)

@@ -1,0 +1,174 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from optifeat.runner.plan_file import read_plan
+from optifeat.study import plan
+from optifeat.study.extras import read_halves, read_hits, read_pictures
+from optifeat.study.metrics import all_metrics
+from optifeat.study.results import result_files
+from optifeat.study.split_file import read_splits
+from tests.study.harness import LEADING, StudyFolder, comparable
+
+OWN_FILE = {"t": {"path": "t.csv", "target": "y"}}
+
+
+def stored_splits(study):
+    return read_splits(next(study.layout.work.glob("splits/*.npz")))
+
+
+def test_scores_equal_a_scikit_learn_pipeline_on_the_same_rows(study):
+    study.edit(datasets={"wine": {"builtin": "wine"}}, methods={"pca": {}}, dimensions=[2])
+    scores = study.edit(classifiers={"logistic": {}}).compute().query("method == 'pca'")
+    X, y = load_wine(return_X_y=True)
+    for row in scores.itertuples():
+        train, test = stored_splits(study).rows(row.split)
+        model = make_pipeline(StandardScaler(), PCA(2), LogisticRegression()).fit(
+            X[train], y[train]
+        )
+        area = metrics.roc_auc_score(y[test], model.predict_proba(X[test]), multi_class="ovr")
+        assert (row.accuracy, row.roc_auc) == pytest.approx((model.score(X[test], y[test]), area))
+    assert len(scores) == 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_metrics_agree_with_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    truth, predicted = random.integers(3, size=(2, 50))
+    votes = random.multinomial(5, [1 / 3] * 3, 50) / 5
+    losses = random.random((3, 3))
+    assert all_metrics(truth, predicted, votes, losses) == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(truth, predicted),
+            "balanced_accuracy": metrics.balanced_accuracy_score(truth, predicted),
+            "f1_macro": metrics.f1_score(truth, predicted, average="macro"),
+            "roc_auc": metrics.roc_auc_score(truth, votes, multi_class="ovr"),
+            "loss": losses[predicted, truth].mean(),
+        }
+    )
+
+
+def test_no_test_row_reaches_any_fit(study):
+    """The first column numbers the rows, and every transform and classifier logs it."""
+    table = pd.DataFrame({"row": np.arange(60) + 0.5, "x": np.sin(np.arange(60)), "y": [0, 1] * 30})
+    table.to_csv(study.folder / "t.csv", index=False)
+    spy = {"spy": {"estimator": "planted.Majority", "tune": {"unused": [0, 1]}}}
+    study.edit(
+        datasets=OWN_FILE,
+        scaling="none",
+        protocol={"splits": 1},
+        dimensions=[1, "auto"],
+        methods={"raw": {"classifiers": spy}, "mine": LEADING | {"tune": {"gain": [1, 2]}}},
+    ).compute()
+    train, _ = stored_splits(study).rows(0)
+    seen = [set(map(int, fit["first_column"])) for fit in study.fits()]
+    assert set().union(*seen) == set(train)
+    assert sum(rows < set(train) for rows in seen) >= 12  # the inner folds were among them
+
+
+def test_test_rows_change_nothing_that_is_learned(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"a": random.normal(size=60), "b": random.normal(size=60), "y": [0, 1] * 30}
+    )
+    table.loc[::7, "a"] = np.nan
+    outcomes = []
+    for name, wrecked in enumerate([[], range(40, 60)]):
+        settings = {"protocol": {"first_rows": 40}, "dimensions": ["auto"], "datasets": OWN_FILE}
+        study = StudyFolder(tmp_path / str(name), **settings)
+        table.loc[wrecked] = table.loc[wrecked] * [1000, -1000, -1] + [50, 50, 1]
+        table.to_csv(study.folder / "t.csv", index=False)
+        outcomes.append((study.compute()[["width", "k"]].to_numpy().tolist(), study.fits()))
+    assert outcomes[0] == outcomes[1]
+
+
+def test_auto_finds_the_width_that_holds_the_classes(study):
+    study.edit(datasets={"x": {"builtin": "xorrot"}}, methods={"spca": {}}, dimensions=["auto"])
+    scores = study.compute().query("method == 'spca'")
+    assert scores["width"].tolist() == [2, 2, 2]
+
+
+def test_tuning_takes_the_better_value(study):
+    scores = study.edit(methods={"mine": LEADING | {"tune": {"gain": [0, 1]}}}).compute()
+    assert {json.loads(text)["gain"] for text in scores.query("method == 'mine'")["tuned"]} == {1}
+
+
+def test_a_width_that_a_method_cannot_give_is_not_a_failure(study):
+    methods = {"lda": {}, "pca": {}, "nca": {}}
+    scores = study.edit(methods=methods, dimensions=[3, 5], protocol={"splits": 1}).compute()
+    absent = scores.query("status != 'ok'")
+    assert (absent["method"] + absent["dimension"]).tolist() == ["lda3", "lda5", "pca5", "nca5"]
+    assert set(absent["status"]) == {"not_applicable"}
+    assert absent["accuracy"].isna().all() and all(absent["reason"])
+
+
+def test_every_shipped_classifier_learns_iris(study):
+    names = ["knn", "logistic", "svm-poly2", "svm-rbf"]
+    scores = study.edit(methods={"raw": {}}, classifiers={name: {} for name in names}).compute()
+    assert (scores.groupby("classifier")[["accuracy", "roc_auc"]].mean().loc[names] > 0.9).all(
+        axis=None
+    )
+
+
+def test_a_loss_matrix_steers_the_decision_and_is_reported(study):
+    random = np.random.default_rng(0)
+    y = np.array(["ill", "well"] * 150)
+    pd.DataFrame({"x": random.normal(size=300) + (y == "ill"), "y": y}).to_csv(
+        study.folder / "t.csv", index=False
+    )
+    costly_miss = OWN_FILE["t"] | {"loss_matrix": {"well": {"ill": 10}}}
+    study.edit(datasets={"t": costly_miss}, methods={"raw": {}}, protocol={"splits": 1})
+    (loss,) = study.compute()["loss"]
+    (job,) = read_plan(study.layout.latest_plan()).jobs.values()
+    (cell,) = next(result_files(study.layout.cells(job.folder), "")).cells()
+    misses, alarms = sum(cell.predicted > cell.truth), sum(cell.predicted < cell.truth)
+    assert alarms > 4 * misses
+    assert loss == pytest.approx((10 * misses + alarms) / 60)
+
+
+def test_batching_and_order_change_no_score(tmp_path, monkeypatch):
+    methods = {"mine": LEADING, "pca": {}}
+    whole = StudyFolder(tmp_path / "a", methods=methods, dimensions=[2, "auto"])
+    expected = whole.compute()
+    monkeypatch.setattr(plan.plan_jobs, "__defaults__", (1e-6,))
+    divided = StudyFolder(
+        tmp_path / "b", methods=dict(reversed(methods.items())), dimensions=["auto", 2]
+    )
+    pd.testing.assert_frame_equal(comparable(divided.compute()), comparable(expected))
+    assert [len(read_plan(s.layout.latest_plan()).jobs) for s in (whole, divided)] == [3, 12]
+
+
+def test_the_files_beside_the_scores(study):
+    iris = {"builtin": "iris"}
+    study.edit(
+        datasets={
+            "many": iris | {"protocol": {"splits": 2}},
+            "one": iris | {"protocol": {"splits": 1}},
+        },
+        dimensions=[2],
+        report={"test": "conservative_z"},
+    )
+    scores = study.compute()
+    hits, halves = read_hits(study.layout), read_halves(study.layout)
+    assert [text.count("1") / 30 for text in hits["hits"]] == list(
+        scores.query("dataset == 'one'")["accuracy"]
+    )
+    assert halves.groupby(["dataset", "method", "halving", "half"]).size().tolist() == [2] * 40
+    assert read_pictures(study.layout).groupby(["dataset", "method"]).size().tolist() == [30] * 4
+
+
+def test_results_say_how_they_came_about(study):
+    study.compute()
+    for job in read_plan(study.layout.latest_plan()).jobs.values():
+        about = next(result_files(study.layout.cells(job.folder), "")).provenance
+        assert about["versions"]["numpy"] == np.__version__
+        assert (about["seed"], about["threads"], len(about["data_sha256"])) == (0, 1, 64)
+        assert about["cpu"]

@@ -1,0 +1,113 @@
+"""Each rule of what is computed again, shown by counting the planted method's fits."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+
+from optifeat.study import code_digest
+from tests.study.harness import LEADING, comparable
+
+FILE = {"path": "iris.csv", "target": "target"}
+WINE = {"builtin": "wine"}
+ALL_FITS = 6
+
+
+@pytest.fixture
+def finished(study):
+    load_iris(as_frame=True).frame.to_csv(study.folder / "iris.csv", index=False)
+    study.edit(datasets={"iris": FILE}).compute()
+    assert len(study.fits()) == ALL_FITS
+    return study
+
+
+def fits_after(study, **settings):
+    study.edit(**settings).compute()
+    return len(study.fits())
+
+
+@pytest.mark.parametrize(
+    ("change", "fits"),
+    [
+        ({}, 0),
+        ({"dimensions": [2, 1], "methods": {"mine": LEADING, "raw": {}}}, 0),
+        ({"report": {"level": 0.1, "metric": "f1_macro"}}, 0),
+        ({"metric": "balanced_accuracy"}, 0),
+        ({"limits": {"seconds": 99}}, 0),
+        ({"methods": {"mine": LEADING | {"resources": {"mem_mb": 3000}}}}, 0),
+        ({"methods": {"mine": LEADING, "pca": {}}}, 0),
+        ({"methods": {"mine": LEADING, "twin": LEADING}}, 6),
+        ({"datasets": {"wine": WINE, "iris": FILE}}, 6),
+        ({"dimensions": [1, 2, 3]}, 3),
+        ({"protocol": {"splits": 5}}, 4),
+        ({"protocol": {"splits": 3, "seed": 1}}, ALL_FITS),
+        ({"methods": {"mine": LEADING | {"params": {"gain": 2}}}}, ALL_FITS),
+        ({"scaling": "minmax"}, ALL_FITS),
+        ({"classifiers": {"knn": {"params": {"n_neighbors": 3}}}}, ALL_FITS),
+    ],
+    ids=str,
+)
+def test_a_change_of_settings_computes_only_what_depends_on_it(finished, change, fits):
+    assert fits_after(finished, **change) == fits
+
+
+def test_a_new_metric_redoes_only_the_cells_that_it_chooses_for(finished):
+    auto_fits = fits_after(finished, dimensions=[1, 2, "auto"])
+    assert fits_after(finished, metric="f1_macro") == auto_fits > 0
+
+
+def test_data_counts_by_content(finished):
+    file = finished.folder / "iris.csv"
+    file.write_text(file.read_text().replace("\n", "\r\n"))
+    assert fits_after(finished) == 0
+    file.write_text(file.read_text().replace("5.1", "5.2", 1))
+    assert fits_after(finished) == ALL_FITS
+
+
+def test_code_counts_by_content_and_through_its_imports(finished):
+    module, helper = finished.folder / "planted.py", finished.folder / "helper.py"
+    module.write_text(module.read_text())
+    helper.write_text("A = 1\n")
+    assert fits_after(finished) == 0
+    module.write_text(module.read_text() + "import helper\n")
+    assert fits_after(finished) == ALL_FITS
+    helper.write_text("A = 2\n")
+    assert fits_after(finished) == ALL_FITS
+
+
+@pytest.mark.parametrize(
+    ("library", "fits"), [("sklearn", ALL_FITS), ("seaborn", 0), ("pydantic", 0)]
+)
+def test_a_new_version_redoes_the_cells_that_use_the_library(finished, monkeypatch, library, fits):
+    real = code_digest._version
+    monkeypatch.setattr(code_digest, "_version", lambda top: "99" if top == library else real(top))
+    assert fits_after(finished) == fits
+
+
+def test_our_methods_depend_on_their_own_source_alone():
+    lda = code_digest._reach(frozenset(["optifeat.LDA"]))[0]
+    evaluation = code_digest._reach(frozenset(["optifeat.study.evaluation"]))[0]
+    assert {"optifeat.estimators.lda", "optifeat.numerics.scatter"} <= lda.keys()
+    assert "optifeat.estimators.mtr" not in lda
+    assert {"optifeat.study.splitting", "optifeat.study.preprocessing"} <= evaluation.keys()
+    assert not {"optifeat.study.presets", "optifeat.study.config"} & evaluation.keys()
+
+
+def test_removed_entries_leave_the_scores_and_come_back_free(finished):
+    before = finished.scores()
+    assert set(finished.edit(methods={"raw": {}}).compute()["method"]) == {"raw"}
+    assert fits_after(finished, methods={"mine": LEADING}) == 0
+    pd.testing.assert_frame_equal(comparable(finished.scores()), comparable(before))
+
+
+def test_results_hold_in_a_moved_folder_without_working_files(finished, tmp_path):
+    shutil.rmtree(finished.layout.work)
+    finished.folder = finished.folder.rename(tmp_path / "moved")
+    assert fits_after(finished) == 0
+
+
+def test_old_tables_are_gone_once_there_is_a_new_plan(finished):
+    finished.layout.page.write_text("the earlier report")
+    finished.edit(dimensions=[3]).compute(only_jobs=0)
+    assert not finished.layout.page.exists() and not finished.layout.scores.exists()

@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from optifeat.data.table import Table
+from optifeat.errors import InputError
+from optifeat.study.protocol import Protocol
+from optifeat.study.split_file import half_split_place
+from optifeat.study.splitting import make_splits
+
+LABELS = np.repeat(["a", "b", "c"], [50, 30, 20])
+
+
+def split(labels=LABELS, max_rows=None, groups=None, folds=None, halves=False, **protocol):
+    table = Table(pd.DataFrame({"x": np.arange(len(labels), dtype=float)}), labels, groups, folds)
+    return make_splits("t", table, Protocol(**protocol), max_rows, halves)
+
+
+def test_the_default_is_thirty_different_stratified_hold_outs():
+    splits, summary = split()
+    tests = [splits.rows(number)[1] for number in range(summary.splits)]
+    assert len({tuple(test) for test in tests}) == 30
+    for test in tests:
+        assert np.unique(LABELS[test], return_counts=True)[1].tolist() == [10, 6, 4]
+
+
+def test_more_splits_keep_the_earlier_ones_and_a_new_seed_does_not():
+    assert (split(splits=9)[0].roles[:4] == split(splits=4)[0].roles).all()
+    assert (split(splits=4, seed=1)[0].roles != split(splits=4)[0].roles).any()
+
+
+def test_renaming_classes_changes_no_split():
+    renamed = np.repeat(["z", "y", "x"], [50, 30, 20])
+    assert (split(renamed)[0].roles == split()[0].roles).all()
+
+
+def test_each_repeat_of_k_fold_tests_every_row_once():
+    splits, _ = split(k_fold=5, repeats=2)
+    for first in (0, 5):
+        tested = np.concatenate([splits.rows(number)[1] for number in range(first, first + 5)])
+        assert sorted(tested) == list(range(100))
+
+
+@pytest.mark.parametrize("protocol", [{"splits": 5}, {"k_fold": 4}])
+def test_groups_stay_on_one_side_in_the_halves_too(protocol):
+    groups = (np.arange(100) % 20).astype(str)
+    splits, summary = split(groups=groups, halves=True, **protocol)
+    for number in range(-summary.half_splits, summary.splits):
+        train, test = splits.rows(number)
+        assert len(test) and not set(groups[train]) & set(groups[test])
+
+
+def test_first_rows_and_given_folds():
+    mixed = np.tile(["a", "b"], 6)
+    assert split(mixed, first_rows=8)[0].rows(0)[1].tolist() == [8, 9, 10, 11]
+    splits, _ = split(mixed, folds=np.repeat(["10", "2", "1"], 4))
+    assert [splits.rows(number)[1][0] for number in range(3)] == [8, 4, 0]
+
+
+def test_max_rows_keeps_the_class_shares():
+    used = np.concatenate(split(max_rows=50)[0].rows(0))
+    assert np.unique(LABELS[used], return_counts=True)[1].tolist() == [25, 15, 10]
+
+
+def test_halves_are_disjoint_and_test_as_many_rows_as_the_whole():
+    splits, summary = split(halves=True)
+    assert (splits.roles[:30] == split()[0].roles).all()
+    rows = {}
+    for number in range(-summary.half_splits, 0):
+        halving, half, _ = half_split_place(number)
+        train, test = splits.rows(number)
+        assert (len(train), len(test)) == (30, 20)
+        assert rows.setdefault((halving, half), {*train, *test}) == {*train, *test}
+    assert all(not rows[halving, 0] & rows[halving, 1] for halving in range(10))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"labels": np.array(["a"] * 9 + ["rare"])}, "these have one: 'rare'"),
+        ({"first_rows": 100}, "none is left to test on"),
+        ({"first_rows": 40}, "all have the class 'a'"),
+        ({"test_fraction": 0.01}, "each side needs at least 3"),
+        ({"k_fold": 60}, "k_fold is 60"),
+        ({"test_fraction": 0.5, "halves": True}, "conservative Z"),
+    ],
+)
+def test_rows_that_cannot_be_split_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        split(**settings)
