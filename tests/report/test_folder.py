@@ -76,6 +76,13 @@ def test_another_metric(tmp_path, unrendered):
         build_report(tmp_path, metric="rocauc")
 
 
+def test_a_data_set_with_a_loss_matrix_also_shows_its_loss(tmp_path, unrendered):
+    settings = {"datasets": {"one": {"loss_matrix": {"a": {"b": 5}}}}}
+    build_report(write_study(tmp_path, small(["one", "two"]).assign(loss=2.5), settings=settings))
+    assert [path.name for path in tmp_path.glob("tables/losses-*.csv")] == ["losses-one.csv"]
+    assert pd.read_csv(tmp_path / "tables/losses-one.csv")["auto"].max() == 2.5
+
+
 def test_the_message_counts_failures_and_says_partial(tmp_path, unrendered):
     scores = small()
     scores.loc[[4, 5], "status"], scores.loc[6, "status"] = "failed", "timeout"

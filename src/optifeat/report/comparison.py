@@ -60,19 +60,22 @@ def test_used(results: Results, dataset: str) -> str:
     return MCNEMAR if results.record.datasets[dataset].splits == 1 else results.settings.test
 
 
+def family_of(count: int, members: str) -> str:
+    """Name a family of comparisons. A single one needs no correction, and has no name."""
+    return f"the {count} {members}" if count > 1 else ""
+
+
 def marks_explained(results: Results, test: str, family: str) -> str:
     """Return a caption's sentence on the marks. `family` is what Holm's correction ran over."""
     level, name = results.settings.level, TEST_NAMES[test]
+    marks = f"{BETTER}\N{NO-BREAK SPACE}better, {WORSE}\N{NO-BREAK SPACE}worse"
     if test == BAYESIAN:
         return (
-            f"{BETTER} better, {WORSE} worse, {EQUIVALENT} within "
-            f"{results.scale.amount(results.settings.rope)}: each with a probability of at least "
-            f"{percent(1 - level)} by {name}."
+            f"{marks}, {EQUIVALENT} within {results.scale.amount(results.settings.rope)}: each "
+            f"with a probability of at least {percent(1 - level)} by {name}."
         )
-    return (
-        f"{BETTER} better, {WORSE} worse, by {name} at level {level:g} with Holm's correction "
-        f"over {family}."
-    )
+    correction = f" with Holm's correction over {family}" if family else ""
+    return f"{marks}, by {name} at level {level:g}{correction}."
 
 
 def compare_runs(

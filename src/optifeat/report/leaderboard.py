@@ -6,11 +6,10 @@ import numpy as np
 
 from optifeat import stats
 from optifeat.files import slug
-from optifeat.report.comparison import BAYESIAN, Comparison, marks_explained, shared
+from optifeat.report.comparison import BAYESIAN, Comparison, family_of, marks_explained, shared
 from optifeat.report.document import (
     BETTER,
     BLANK,
-    INCOMPLETE,
     WORSE,
     Cell,
     Number,
@@ -23,15 +22,10 @@ from optifeat.report.results import Run
 from optifeat.report.wording import counted, listed, percent, sentences
 from optifeat.study.terms import dimension_order
 
-MISSING_RULE = (
-    f"{INCOMPLETE} Some scores are missing. A method that fails, times out or does not apply on "
-    "any split of a data set ranks last there, and that set is left out of its means and tests."
-)
-
 
 def named(stem: str, ranking: Ranking) -> str:
     """Return the name of a ranking's table or figure. With one classifier, it is the bare stem."""
-    return stem if len(ranking.results.classifiers) == 1 else f"{stem}-{slug(ranking.classifier)}"
+    return stem if len(ranking.results.classifiers) == 1 else f"{stem}--{slug(ranking.classifier)}"
 
 
 def titled(title: str, ranking: Ranking) -> str:
@@ -40,7 +34,7 @@ def titled(title: str, ranking: Ranking) -> str:
 
 def leaderboard(ranking: Ranking) -> Table:
     rows = [_row(ranking, method) for method in ranking.order]
-    columns = list(max(rows, key=len))
+    columns = max((list(row) for row in rows), key=len)
     cells = [[row.get(column, Text(BLANK, tone="muted")) for column in columns] for row in rows]
     title = titled("Leaderboard", ranking)
     return Table(named("leaderboard", ranking), title, _caption(ranking), columns, cells)
@@ -70,8 +64,7 @@ def _row(ranking: Ranking, method: str) -> dict[str, Cell]:
     scale, is_single = results.scale, len(ranking.datasets) == 1
     dimensions = sorted({run.key.dimension for run in runs}, key=dimension_order)
     sound = [run for run in runs if run.is_sound]
-    is_whole = len(sound) == len(ranking.datasets) and not any(run.mark for run in runs)
-    mark = "" if is_whole else INCOMPLETE
+    mark = ranking.mark(method)
     mean = float(np.mean([run.mean for run in sound])) if sound else math.nan
     interval = results.interval(sound[0]) if is_single and sound else None
     row: dict[str, Cell] = {
@@ -122,10 +115,7 @@ def _caption(ranking: Ranking) -> str:
             f"Wins, ties and losses count data sets against {baseline}; clear ones also pass that "
             "data set's own test."
         )
-    family = f"the {counted(len(ranking.rivals), 'method')} compared with {baseline}"
-    is_whole = all(
-        ranking.scored(method) == len(ranking.datasets) for method in ranking.methods
-    ) and not any(run.mark for method in ranking.methods for run in ranking.runs_of(method))
+    family = family_of(len(ranking.rivals), f"methods compared with {baseline}")
     left_out = [name for name in results.record.datasets if name not in ranking.datasets]
     return sentences(
         scope,
@@ -133,9 +123,6 @@ def _caption(ranking: Ranking) -> str:
         marks_explained(results, ranking.test, family) if was_tested else "",
         counts if ranking.rivals else "",
         "Width (the outputs used) and fit time are medians.",
-        "" if is_whole else MISSING_RULE,
-        "A split that is not computed yet counts against no one."
-        if results.record.cells_left
-        else "",
+        ranking.missing_rule,
         f"Left out for want of scores: {listed(left_out)}." if left_out else "",
     )

@@ -16,12 +16,20 @@ from optifeat.report.comparison import (
     compare_runs,
     test_used,
 )
+from optifeat.report.document import INCOMPLETE
 from optifeat.report.results import Results, Run
+from optifeat.report.wording import sentences
 from optifeat.study.cell import NOT_APPLICABLE
 from optifeat.study.presets import RAW
 from optifeat.study.terms import AUTO, FULL
 
 Pair = tuple[str, str]
+
+_MISSING_RULE = (
+    f"{INCOMPLETE} Some scores are missing. A method that fails, times out or does not apply on "
+    "any split of a data set ranks last there, and that set is left out of its means and tests."
+)
+_PENDING_RULE = "A split that is not computed yet counts against no one."
 
 
 class Ranking:
@@ -95,6 +103,18 @@ class Ranking:
     def scored(self, method: str) -> int:
         """Count the data sets on which a method has a score to rank."""
         return int(np.sum(~np.isnan(self.merits[method])))
+
+    def mark(self, method: str) -> str:
+        """Return the mark of a method that lacks a data set or a split."""
+        lacks_split = any(run.mark for run in self.runs_of(method))
+        return INCOMPLETE if lacks_split or self.scored(method) < len(self.datasets) else ""
+
+    @property
+    def missing_rule(self) -> str:
+        """The sentences that explain the mark, if any method has it."""
+        if not any(map(self.mark, self.methods)):
+            return ""
+        return sentences(_MISSING_RULE, _PENDING_RULE if self.results.record.cells_left else "")
 
     def _compare(self, pairs: Sequence[Pair]) -> list[Comparison]:
         if len(self.datasets) == 1:

@@ -33,7 +33,7 @@ def cautions(results: Results) -> list[Callout]:
     if failed or timed_out:
         methods = list(results.scores["method"][status.isin(UNSOUND)].unique())
         title = f"{counted(failed, 'cell')} failed and {timed_out:,} timed out."
-        line = f"The report gives the reasons, for {listed(methods)}."
+        line = f"They belong to {listed(methods)}. The report lists the reasons under Failures."
         found.append(Callout("warning", title, [line]))
     if results.settings.test == "paired_t":
         line = "It takes overlapping splits as independent, and so raises many false alarms."
@@ -57,6 +57,7 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
         sentences(first, _sureness(ranking, rival, comparison)),
         _one_at_a_time(ranking, rival) if ranking.test == WILCOXON else "",
         _company(ranking),
+        _gaps(ranking, rival),
     ]
     return Callout("answer", title, [line for line in lines if line])
 
@@ -121,6 +122,16 @@ def _one_at_a_time(ranking: Ranking, method: str) -> str:
     ]
     finding = ", and ".join(parts) or f"neither better nor worse than {ranking.baseline} on any"
     return f"Tested on each data set alone, {method} is found {finding}."
+
+
+def _gaps(ranking: Ranking, method: str) -> str:
+    pair = {method, ranking.baseline}
+    lacking = [name for name in ranking.datasets if not pair <= ranking.sound_runs(name).keys()]
+    if not lacking or len(lacking) == len(ranking.datasets):
+        return ""
+    return (
+        f"The gain leaves out {listed(lacking)}, where {method} or {ranking.baseline} lacks scores."
+    )
 
 
 def _company(ranking: Ranking) -> str:

@@ -39,8 +39,8 @@ def draw_critical_difference(ranking: Ranking, with_bars: bool) -> Drawing:
 
     axes.plot([1, count], [0, 0], color=SOFT, linewidth=1)
     axes.vlines(range(1, count + 1), -_TICK, 0, color=SOFT, linewidth=1)
-    for rank in range(1, count + 1):
-        axes.text(rank, -1.5 * _TICK, str(rank), ha="center", va="bottom", color=SOFT)
+    for tick in range(1, count + 1):
+        axes.text(tick, -1.5 * _TICK, str(tick), ha="center", va="bottom", color=SOFT)
     axes.text(1, -0.3, "Mean rank (1 is best)", va="bottom", color=SOFT)
 
     for place, (method, rank) in enumerate(zip(order, ranks, strict=True)):
@@ -50,7 +50,8 @@ def draw_critical_difference(ranking: Ranking, with_bars: bool) -> Drawing:
         edge = 1 - margin if is_left else count + margin
         axes.plot([rank, rank, edge], [0, y, y], color=colour, linewidth=1.2, clip_on=False)
         axes.plot(edge, y, marker, color=colour, clip_on=False)
-        text = f"{label(method)}  {rank:.2f}   " if is_left else f"   {rank:.2f}  {label(method)}"
+        name = label(method) + ranking.mark(method)
+        text = f"{name}  {rank:.2f}   " if is_left else f"   {rank:.2f}  {name}"
         axes.text(edge, y, text, ha="right" if is_left else "left", va="center")
 
     for row, (first, last) in enumerate(bars):

@@ -58,9 +58,10 @@ def _draw_panel(
             legend=False,
             ax=axes,
         )
-    for method, own in points.groupby("method", sort=False):
+    for (method, is_whole), own in points.groupby(["method", "is_whole"], sort=False):
         colour, marker = looks[method]
-        axes.plot(own["x"].array, own["score"].array, marker, color=colour, mec="white", mew=0.5)
+        face, edge, edge_width = (colour, "white", 0.4) if is_whole else ("white", colour, 1)
+        axes.plot(*own[["x", "score"]].to_numpy().T, marker, mfc=face, mec=edge, mew=edge_width)
     if 0 < (numbered := sum(map(str.isdigit, dimensions))) < len(dimensions):
         axes.axvline(numbered - 0.5, color=FAINT, linewidth=1.5, zorder=0)
     axes.set_xticks(range(len(dimensions)), [label(name) for name in dimensions])
@@ -79,5 +80,6 @@ def _points(results: Results, runs: Mapping[str, list[Run]], dimensions: list[st
             x = dimensions.index(run.key.dimension) + step * (place - (len(runs) - 1) / 2)
             values = (run.mean, *(results.interval(run) or (run.mean, run.mean)))
             shown = [results.scale.factor * value for value in values]
-            rows.append((method, x, run.key.dimension.isdigit(), *shown))
-    return pd.DataFrame(rows, columns=["method", "x", "numbered", "score", "low", "high"])
+            rows.append((method, x, run.key.dimension.isdigit(), not run.mark, *shown))
+    columns = ["method", "x", "numbered", "is_whole", "score", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)

@@ -9,20 +9,20 @@ from optifeat.report.ranking import Ranking
 
 def draw_gains(ranking: Ranking) -> Drawing:
     scale, rivals = ranking.results.scale, ranking.rivals
-    drawing, axes = new_axes(7.5, 0.3 * len(rivals) + 0.2)
+    drawing, axes = new_axes(7.5, 0.32 * len(rivals) + 0.2)
     axes.axvline(0, color=INK, linewidth=0.9)
     for row, method in enumerate(rivals):
         colour, marker = ranking.results.looks[method]
         if len(ranking.datasets) > 1:
             gains = scale.factor * (ranking.merits[method] - ranking.merits[ranking.baseline])
-            axes.plot(gains, np.full(len(gains), row), "|", color=colour, alpha=0.55, ms=11)
+            axes.plot(gains, np.full(len(gains), row + 0.3), "|", color=colour, alpha=0.7, ms=5)
         comparison = ranking.against_baseline[method]
         if comparison.interval:
             ends = scale.factor * np.array(comparison.interval)
             axes.plot(ends, [row, row], color=colour, linewidth=2.4)
         axes.plot(scale.factor * comparison.gain, row, marker, color=colour, ms=8, mec="w", mew=0.5)
-    axes.set_yticks(range(len(rivals)), map(label, rivals), color=INK)
-    axes.set_ylim(len(rivals) - 0.4, -0.6)
+    axes.set_yticks(range(len(rivals)), [label(m) + ranking.mark(m) for m in rivals], color=INK)
+    axes.set_ylim(len(rivals) - 0.3, -0.6)
     axes.set_xlabel(f"Gain over {label(ranking.baseline)} ({scale.gain_unit})")
     axes.spines["left"].set_visible(False)
     axes.grid(visible=False, axis="y")

@@ -88,6 +88,7 @@ def _settings() -> dict[str, Any]:
         "pdf.fonttype": 42,
         "axes.edgecolor": "#aab2bc",
         "axes.labelcolor": INK,
+        "axes.labelpad": 7,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 9.5,

@@ -1,5 +1,6 @@
 """Booktabs tables that pdflatex compiles, whatever the names in them."""
 
+import re
 import unicodedata
 
 from optifeat.report.document import BETTER, EQUIVALENT, INCOMPLETE, WORSE, Cell, Number, Table
@@ -49,7 +50,8 @@ _ACCENTS = dict(
 
 def escaped(text: str) -> str:
     composed = unicodedata.normalize("NFC", one_line(text))
-    return "".join(map(_character, composed.replace("--", "-\0-").replace("--", "-\0-")))
+    # Braces keep two hyphens from becoming a dash.
+    return "{}".join("".join(map(_character, part)) for part in re.split("(?<=-)(?=-)", composed))
 
 
 def latex_table(table: Table) -> str:
@@ -71,13 +73,12 @@ def latex_table(table: Table) -> str:
 
 
 def _character(character: str) -> str:
-    if character == "\0":  # Keeps two hyphens from becoming a dash.
-        return "{}"
     if character in _COMMANDS or character.isascii():
         return _COMMANDS.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
     return f"{{[U+{ord(character):04X}]}}"  # pdflatex has no glyph for it.
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from optifeat.report.document import Block, Number, Section
 from optifeat.report.papers.claims import NOT_RUN, Claim, claim_blocks
+from optifeat.report.papers.petridis_exhibits import exhibit_blocks
 from optifeat.report.papers.petridis_runs import (
     BEST,
     LEVEL,
@@ -60,8 +61,6 @@ def section(results: Results) -> Section:
         *figure_1(results, curves),
     ]
     if exhibits := read_exhibits(results.layout):
-        from optifeat.report.papers.petridis_exhibits import exhibit_blocks
-
         blocks += exhibit_blocks(exhibits)
     return Section("replication", "Replicating Petridis", blocks)
 
@@ -90,7 +89,7 @@ def _spca_leads(results: Results, where: str, dimensions: list[str]) -> Claim:
         f"(paper: {np.sum(paper > 0)}, by {_points(paper.mean())}). By the corrected test it is "
         f"better in {np.sum(clear > 0)} and worse in {np.sum(clear < 0)}."
     )
-    return Claim(text, rule, evidence, np.sum(ours > 0) > len(cases) / 2)
+    return Claim(text, rule, evidence, bool(np.mean(ours > 0) > 0.5))
 
 
 def _xorrot(results: Results) -> Claim:

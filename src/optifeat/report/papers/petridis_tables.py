@@ -64,12 +64,12 @@ def table_3(results: Results) -> Table:
     for dataset, paper in published().dropna().iterrows():
         best, auto, isonlfs = (_accuracy(results, r) for r in spca_and_isonlfs(results, dataset))
         found = isonlfs_over_spca(results, dataset)
-        tests = (found.plain, found.corrected) if found else ()
+        pvalues = (found.plain.pvalue, found.corrected.pvalue) if found else (math.nan,) * 2
         rows[dataset] = [
             *(Number(paper["spca"]), best, auto, Number(paper["isonlfs"]), isonlfs),
             Number(paper["gain"], signed=True, bold=bool(paper["significant"])),
             _difference(found, with_interval=True),
-            *([PValue(test.pvalue) for test in tests] or [_NONE, _NONE]),
+            *map(PValue, pvalues),
             _difference(isonlfs_over_spca(results, dataset, AUTO), with_interval=True),
         ]
     columns = ["Data set", "SPCA at best, paper", "SPCA at best, ours", "SPCA at auto, ours"]

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from optifeat.files import slug
-from optifeat.report.comparison import BAYESIAN, MCNEMAR, compare_runs, marks_explained, test_used
+from optifeat.report.comparison import (
+    BAYESIAN,
+    MCNEMAR,
+    compare_runs,
+    family_of,
+    marks_explained,
+    test_used,
+)
 from optifeat.report.document import (
     INCOMPLETE,
     Block,
@@ -37,6 +44,9 @@ def datasets(
 ) -> Section:
     """`methods` are those to show."""
     by_dataset = dict(list(pictures.groupby("dataset")))
+    settings = results.record.settings.get("datasets", {})
+    costed = {name for name, entry in settings.items() if entry.get("loss_matrix")}
+    losses = Results(results.layout, "loss") if costed and results.metric != "loss" else None
     parts = []
     for index, (name, data) in enumerate(results.record.datasets.items()):
         warnings = [note for note in data.notes if note.startswith("Warning")]
@@ -45,7 +55,8 @@ def datasets(
             Callout("warning", "About this data", warnings) if warnings else None,
             *_curves(results, rankings, name, methods),
             _pictures(results, name, methods, by_dataset.get(name, pictures[:0])),
-            _means(results, name, methods),
+            _means(results, name, methods, "means"),
+            _means(losses, name, methods, "losses") if losses and name in costed else None,
             *(_differences(ranking, name) for ranking in rankings),
         ]
         shape = (
@@ -91,6 +102,9 @@ def _curves(
             else f"Scores on the one split. Accuracy has a {percent(1 - results.settings.level)} "
             "binomial interval.",
             "The dashed line and its band are raw." if RAW in runs else "",
+            "A hollow marker lacks some splits."
+            if any(run.mark for own in runs.values() for run in own)
+            else "",
             "To compare two methods, use the table of differences: it pairs the splits.",
         )
         title = titled(f"{results.scale.title} against dimension on {dataset}", ranking)
@@ -125,7 +139,7 @@ def _pictures(
     return Figure(f"pictures-{slug(dataset)}", f"Held-out rows of {dataset}", caption, draw)
 
 
-def _means(results: Results, dataset: str, methods: list[str]) -> Table | None:
+def _means(results: Results, dataset: str, methods: list[str], stem: str) -> Table | None:
     offered = {
         (method, classifier): runs
         for classifier, method in itertools.product(results.classifiers, methods)
@@ -161,7 +175,7 @@ def _means(results: Results, dataset: str, methods: list[str]) -> Table | None:
     titles = ["Method", *["Classifier"] * several, *dimensions]
     titles += ["Width at auto"] * (AUTO in dimensions)
     title = f"{results.scale.title} at each dimension on {dataset}"
-    return Table(f"means-{slug(dataset)}", title, caption, titles, rows)
+    return Table(f"{stem}-{slug(dataset)}", title, caption, titles, rows)
 
 
 def _differences(ranking: Ranking, dataset: str) -> Table | None:
@@ -188,7 +202,7 @@ def _differences(ranking: Ranking, dataset: str) -> Table | None:
     caption = sentences(
         f"Gains in {results.scale.gain_unit}, with {percent(1 - results.settings.level)} intervals"
         + ("." if test == BAYESIAN else " that are not widened for the number of pairs."),
-        marks_explained(results, test, f"the {counted(len(pairs), 'pair')}"),
+        marks_explained(results, test, family_of(len(pairs), "pairs")),
         "The last column is the plain paired t-test with no correction of either kind, as many "
         "papers report it. It raises far too many false alarms."
         if with_plain

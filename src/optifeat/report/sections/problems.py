@@ -4,7 +4,6 @@ import pandas as pd
 
 from optifeat.report.document import Block, Cell, Number, Section, Table, Text
 from optifeat.report.results import STATUS_WORDS, Results
-from optifeat.report.wording import counted
 from optifeat.study.cell import NOT_APPLICABLE, UNSOUND
 
 _COLUMNS = ["Data set", "Method", "Dimensions", "Cells", "Message"]
@@ -17,9 +16,9 @@ def problems(results: Results) -> Section:
     skipped = scores[scores["status"] == NOT_APPLICABLE]
     warned = scores[scores["warning"] != ""]
     blocks: list[Block] = [
-        f"Of {counted(len(scores), 'cell')} (one split, dimension and classifier of a method), "
-        f"{len(failed) or 'none'} failed or timed out, {len(skipped) or 'none'} did not apply, and "
-        f"{len(warned) or 'none'} gave a warning."
+        f"A cell is one split, dimension and classifier of a method. Of {len(scores):,}, "
+        f"{len(failed):,} failed or timed out, {len(skipped):,} did not apply and "
+        f"{len(warned):,} gave a warning."
     ]
     if len(failed):
         rows = _rows(results, failed, "reason")

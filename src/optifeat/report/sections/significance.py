@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from optifeat import stats
-from optifeat.report.comparison import WILCOXON, marks_explained, shared
+from optifeat.report.comparison import WILCOXON, family_of, marks_explained, shared
 from optifeat.report.document import Block, Cell, Figure, Number, Section, Table
 from optifeat.report.figures.critical_difference import draw_critical_difference
-from optifeat.report.leaderboard import MISSING_RULE, named, titled
+from optifeat.report.leaderboard import named, titled
 from optifeat.report.ranking import Ranking, missing_last
 from optifeat.report.wording import counted, p_equals, sentences
 from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS, datasets_needed
@@ -61,13 +61,11 @@ def _pairs_found(ranking: Ranking) -> str:
 def _diagram(ranking: Ranking) -> Figure:
     tested = _was_tested(ranking)
     caption = sentences(
-        "A black bar joins methods among which the matrix below marks no pair as better or worse. "
+        "A black bar joins methods among which the pairwise matrix marks none better or worse. "
         "That is a lack of evidence, and no proof that they are equal."
         if tested
         else "No bars are drawn, because the pairs could not be tested.",
-        MISSING_RULE[2:]
-        if any(ranking.scored(method) < len(ranking.datasets) for method in ranking.methods)
-        else "",
+        ranking.missing_rule,
     )
     title = titled("Critical-difference diagram" if tested else "Mean ranks", ranking)
     draw = partial(draw_critical_difference, ranking, with_bars=tested)
@@ -91,7 +89,7 @@ def _matrix(ranking: Ranking) -> Table:
     caption = sentences(
         f"The row's mean gain over the column, in {results.scale.gain_unit}, wherever both have "
         "scores.",
-        marks_explained(results, ranking.test, f"the {counted(len(pairs) // 2, 'pair')}")
+        marks_explained(results, ranking.test, family_of(len(pairs) // 2, "pairs"))
         if _was_tested(ranking)
         else "No pair could be tested.",
     )
@@ -101,7 +99,8 @@ def _matrix(ranking: Ranking) -> Table:
 
 def _bayesian(ranking: Ranking) -> Table:
     results, baseline = ranking.results, ranking.baseline
-    rope, rows = results.settings.rope, []
+    rope = results.settings.rope
+    rows: list[list[Cell]] = []
     for method in ranking.rivals:
         a, b = shared(ranking.merits[method], ranking.merits[baseline])
         enough = len(a) >= _BAYESIAN_LEAST_DATASETS

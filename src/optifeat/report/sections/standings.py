@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from optifeat.files import slug
-from optifeat.report.comparison import marks_explained, test_used
+from optifeat.report.comparison import family_of, marks_explained, test_used
 from optifeat.report.document import INCOMPLETE, Block, Cell, Figure, Number, Section, Table, Text
 from optifeat.report.figures.fit_time import SHORTEST_SECONDS, draw_fit_time
 from optifeat.report.figures.gains import draw_gains
@@ -44,6 +44,7 @@ def _gains_figure(ranking: Ranking) -> Figure:
         if any(one.interval for one in ranking.against_baseline.values())
         else "",
         "Each tick is one data set." if len(ranking.datasets) > 1 else "",
+        ranking.missing_rule,
     )
     title = titled(f"Gain over {ranking.baseline}", ranking)
     return Figure(named("gains", ranking), title, caption, partial(draw_gains, ranking))
@@ -63,11 +64,12 @@ def _gains_by_dataset(ranking: Ranking) -> Table:
             else:
                 row.append(absence(run))
         rows.append(row)
+    family = family_of(len(ranking.rivals), "methods of each row")
     tests = dict.fromkeys(test_used(results, name) for name in ranking.datasets)
     caption = sentences(
         f"The {results.scale.name} of {baseline}, then each method's gain over it in "
         f"{results.scale.gain_unit}.",
-        *(marks_explained(results, test, "each row") for test in tests),
+        *(marks_explained(results, test, family) for test in tests),
         f"{INCOMPLETE} Over some of the splits only."
         if any(INCOMPLETE in str(cell) for row in rows for cell in row[1:])
         else "",
@@ -111,9 +113,10 @@ def _cost_figure(ranking: Ranking) -> Figure | None:
         )
         for method in methods
     }
+    is_all = len(common) == len(ranking.datasets)
+    scope = f", where all these methods have scores ({counted(len(common), 'data set')})"
     caption = (
-        f"Mean {results.scale.name} and median fit time over the "
-        f"{counted(len(common), 'data set')} on which all of these methods have scores. The time "
+        f"Mean {results.scale.name} and median fit time{'' if is_all else scope}. The time "
         "includes any inner search for the dimension or a parameter; one under "
         f"{SHORTEST_SECONDS:g} s is drawn there. The grey line is the best score within each time."
     )
