@@ -113,7 +113,7 @@ class StudyFolder:
         for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
             cached.cache_clear()
         with (
-            mock.patch.object(sys, "path", list(sys.path)),
+            mock.patch.object(sys, "path", [str(self.folder), *sys.path]),
             mock.patch.object(sys, "dont_write_bytecode", sys.dont_write_bytecode),
             mock.patch.dict(os.environ),
             mock.patch("signal.signal"),

@@ -91,8 +91,12 @@ def test_test_rows_change_nothing_that_is_learned(tmp_path):
 
 
 def test_auto_finds_the_width_that_holds_the_classes(study):
-    study.edit(datasets={"x": {"builtin": "xorrot"}}, methods={"spca": {}}, dimensions=["auto"])
-    scores = study.compute().query("method == 'spca'")
+    random = np.random.default_rng(0)
+    corners = random.integers(2, size=(200, 2))
+    columns = np.hstack([corners + random.normal(0, 0.05, (200, 2)), random.normal(size=(200, 6))])
+    table = pd.DataFrame(columns).add_prefix("x").assign(y=corners[:, 0] ^ corners[:, 1])
+    table.to_csv(study.folder / "t.csv", index=False)
+    scores = study.edit(datasets=OWN_FILE, dimensions=["auto"]).compute().query("method == 'mine'")
     assert scores["width"].tolist() == [2, 2, 2]
 
 
@@ -112,7 +116,8 @@ def test_a_width_that_a_method_cannot_give_is_not_a_failure(study):
 
 def test_every_shipped_classifier_learns_iris(study):
     names = ["knn", "logistic", "svm-poly2", "svm-rbf"]
-    scores = study.edit(methods={"raw": {}}, classifiers={name: {} for name in names}).compute()
+    study.edit(methods={"raw": {}}, classifiers={name: {} for name in names})
+    scores = study.edit(protocol={"splits": 30}).compute()
     assert (scores.groupby("classifier")[["accuracy", "roc_auc"]].mean().loc[names] > 0.9).all(
         axis=None
     )

@@ -19,7 +19,7 @@ _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 # Spares the slow search of every installed package for the usual cases.
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "PyYAML", "arff": "liac-arff"}
 # They check settings, store files and print, and change no number.
-_WITHOUT_EFFECT = {"pydantic", "pyarrow", "rich"}
+_WITHOUT_EFFECT = {"platformdirs", "pyarrow", "pydantic", "rich"}
 
 
 def code_digest(import_paths: Iterable[str]) -> str:

@@ -29,7 +29,6 @@ def read_scores(path: Path) -> pd.DataFrame:
             dtype=text | dict.fromkeys(_NUMBERS, float),
             keep_default_na=False,
             na_values={column: [""] for column in _NUMBERS},
-            float_precision="round_trip",
         )
     except (OSError, ValueError):
         scores = pd.DataFrame()

@@ -1,0 +1,35 @@
+# `make` runs the default study and `make test` the tests. Each first sets up .venv if it must.
+PYTHON ?= python3
+STUDY ?= config/config.yaml
+INSTALLED := .venv/.installed
+
+.PHONY: study test lint install pins
+
+study: $(INSTALLED)
+	.venv/bin/optifeat run "$(STUDY)"
+
+test: $(INSTALLED)
+	.venv/bin/pytest -n auto
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/snakefmt --check Snakefile workflow
+	.venv/bin/snakemake --lint
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("optifeat needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check uv
+	@# uv is far quicker, but does not read pip's settings, such as a site's own index.
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv -c constraints.txt -e ".[dev,slurm]" \
+		|| .venv/bin/pip install --quiet -c constraints.txt -e ".[dev,slurm]"
+	touch $@
+
+# Moves the pins to the newest versions that pyproject.toml allows.
+pins: $(INSTALLED)
+	.venv/bin/uv pip compile --quiet --upgrade --universal --python-version 3.11 --all-extras \
+		--no-header --no-annotate pyproject.toml -o constraints.txt
