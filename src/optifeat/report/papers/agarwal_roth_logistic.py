@@ -63,7 +63,8 @@ def blocks(exhibits: dict[str, Any]) -> list[Block]:
         "agarwal-roth-figure-2",
         "Figure 2: the features learned for the DNF problem",
         f"The target is ({') or ('.join(_TERMS)}). Coefficients on the first draw, with two "
-        "features and with five; grey is the bias. Each is signed so that its weight is positive.",
+        "features and with five; grey is the bias. Each is signed so that its weight is positive. "
+        "Our weight decay, which the paper lacks, favours copies of a useful feature over idle ones.",
         lambda: drawings.coefficients(dnf["tanh2"], dnf["tanh5"]),
     )
     kernels = Figure(
@@ -85,14 +86,14 @@ def _one_kernel(title: str, runs: list[dict[str, Any]]) -> Claim:
         f"{title} lines: poor on pixels, near perfect with one learned kernel (Figure 1).",
         f"On every draw the error is over {100 * _POOR:g} % on pixels and at most "
         f"{100 * _NEAR_PERFECT:g} % with the kernel.",
-        f"Over {len(runs)} draws, {median_and_range(raw).interval_text()} % on pixels and "
-        f"{median_and_range(learned).interval_text()} % with the kernel.",
+        f"Over {len(runs)} draws, at least {100 * min(raw):.1f} % on pixels and at most "
+        f"{100 * max(learned):.1f} % with the kernel.",
         min(raw) > _POOR and round(max(learned), 9) <= _NEAR_PERFECT,
     )
 
 
 def _nearly_always(text: str, condition: str, outcomes: list[bool]) -> Claim:
-    evidence = f"So on {sum(outcomes)} of {len(outcomes)} draws."
+    evidence = f"It holds on {sum(outcomes)} of {len(outcomes)} draws."
     holds = sum(outcomes) / len(outcomes) >= _NEARLY_ALL
     return Claim(text, f"{condition} {_ON_NEARLY_ALL}.", evidence, holds)
 
