@@ -6,6 +6,7 @@ from optifeat.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from optifeat import criteria, families
+    from optifeat.estimators.auto import AutoTransform
     from optifeat.estimators.hda import HDA
     from optifeat.estimators.isonlfs import ISONLFS
     from optifeat.estimators.lda import LDA
@@ -31,6 +32,7 @@ __all__ = [
     "MMI",
     "MTR",
     "SPCA",
+    "AutoTransform",
     "ConvolutionFeatures",
     "LearnedTransform",
     "MinimumRiskClassifier",
@@ -47,6 +49,7 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
+        "AutoTransform": "optifeat.estimators.auto",
         "ConvolutionFeatures": "optifeat.families.convolution",
         "HDA": "optifeat.estimators.hda",
         "ISONLFS": "optifeat.estimators.isonlfs",
