@@ -30,7 +30,7 @@ def test_a_copy_holds_no_rows_and_rebuilds_to_the_same_bytes(tmp_path):
         shutil.rmtree(tmp_path / "copy" / folder)
     build_report(tmp_path / "copy")
     rebuilt = contents(tmp_path / "copy")
-    assert [name for name in copied if rebuilt[name] != copied[name]] == ["report-files.txt"]
+    assert [name for name in copied if rebuilt[name] != copied[name]] == []
 
 
 def test_tables_hold_the_scores(tmp_path, unrendered):

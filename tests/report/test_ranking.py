@@ -51,6 +51,14 @@ def test_a_method_without_auto_or_full_is_unranked(tmp_path):
     assert ranked(tmp_path, scores).methods == ["raw", "a"]
 
 
+def test_nothing_ranks_last_for_a_dimension_it_was_never_asked_for(tmp_path):
+    scores = study(datasets=2, dimensions=("1", "2", "auto"), a=0.05)
+    scores = scores.query("dataset == 'd0' or dimension in ('1', 'full')")
+    assert ranked(tmp_path, scores, dimension=2).datasets == ["d0"]
+    scores = scores.query("method != 'b' or dimension == '1'")
+    assert ranked(tmp_path, scores).ranks == {"a": 1, "raw": 2}
+
+
 def test_methods_are_ranked_within_one_classifier(tmp_path):
     forest = generated_scores(["d0"], ["forest"], ["full"], 10, "rf").assign(accuracy=0.99)
     text = ranking_text(write_study(tmp_path, pd.concat([forest, study(a=0.05)])))

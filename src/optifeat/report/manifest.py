@@ -27,7 +27,8 @@ def write_files(root: Path, files: Mapping[str, bytes]) -> None:
     """Write the files in order, and remove the earlier report's others."""
     earlier = listed_files(root)
     _write_list(root, earlier | files.keys())  # First, so that a killed run leaves no orphan.
-    _remove(root, earlier - files.keys())
+    page = {Layout(root).page.name} if earlier else set()
+    _remove(root, (earlier | page) - files.keys())
     for name, content in files.items():
         write_if_changed(root / name, content)
     _write_list(root, files)
@@ -50,7 +51,9 @@ def remove_report(root: Path) -> None:
 
 def _write_list(root: Path, names: Iterable[str]) -> None:
     heading = "# optifeat wrote these files, and replaces or removes them when it reports again.\n"
-    write_text(root / _MANIFEST, heading + "".join(f"{name}\n" for name in sorted(names)))
+    # A published copy has no page, and rebuilding it should change none of its files.
+    listed = sorted(set(names) - {Layout(root).page.name})
+    write_text(root / _MANIFEST, heading + "".join(f"{name}\n" for name in listed))
 
 
 def _remove(root: Path, names: Iterable[str]) -> None:

@@ -37,7 +37,7 @@ class Ranking:
 
     def __init__(self, results: Results, classifier: str):
         self.results, self.classifier = results, classifier
-        self.runs = {name: _entries(results, name, classifier) for name in results.record.datasets}
+        self.runs = _standing_runs(results, classifier)
         self.methods = [
             method
             for method in results.record.methods
@@ -150,6 +150,26 @@ def rank_all(results: Results) -> list[Ranking]:
 
 def missing_last(merits: NDArray) -> NDArray:
     return np.where(np.isnan(merits), np.nanmin(merits) - 1, merits)
+
+
+def _standing_runs(results: Results, classifier: str) -> dict[str, dict[str, Run]]:
+    """Return the entries by data set. Nothing ranks last for a dimension it was never asked for."""
+    entries = {name: _entries(results, name, classifier) for name in results.record.datasets}
+    if results.record.cells_left:
+        return entries
+    unasked = [
+        (name, method)
+        for name, method in itertools.product(entries, results.record.methods)
+        if method not in entries[name] and results.by_dimension(name, method, classifier)
+    ]
+    if results.settings.dimension:
+        standing = set().union(*entries.values())
+        return entries | {name: {} for name, method in unasked if method in standing}
+    unranked = {method for _, method in unasked}
+    return {
+        name: {method: run for method, run in own.items() if method not in unranked}
+        for name, own in entries.items()
+    }
 
 
 def _entries(results: Results, dataset: str, classifier: str) -> dict[str, Run]:

@@ -55,6 +55,10 @@ class Run:
         return INCOMPLETE if len(self.known) < len(self.scores) else ""
 
     @property
+    def is_impossible(self) -> bool:
+        return self.problem == NOT_APPLICABLE and not len(self.known)
+
+    @property
     def is_sound(self) -> bool:
         """Whether the mean can be ranked: that of the splits which happened to work cannot."""
         return not self.problem and len(self.known) > 0

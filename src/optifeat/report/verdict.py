@@ -46,7 +46,12 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
     rival = ranking.order[1] if best == baseline else best
     comparison = ranking.against_baseline[rival]
     margin = _margin(ranking, rival, comparison)
-    opening = f"With {ranking.classifier}, " if name_classifier else ""
+    stated = ranking.results.settings.dimension
+    scope = sentences(
+        f"with {ranking.classifier}" if name_classifier else "",
+        f"at dimension {stated}" if stated else "",
+    )
+    opening = f"{scope[0].upper()}{scope[1:]}, " if scope else ""
     if best == baseline:
         title = f"{opening}{baseline} ranks first: no transform does better overall."
         first = f"The nearest is {rival}, which {margin}."
@@ -121,7 +126,7 @@ def _one_at_a_time(ranking: Ranking, method: str) -> str:
         if (names := [name for name, one in found.items() if one.mark == mark])
     ]
     finding = ", and ".join(parts) or f"neither better nor worse than {ranking.baseline} on any"
-    return f"Tested on each data set alone, {method} is found {finding}."
+    return f"Taken one data set at a time, the tests find {method} {finding}."
 
 
 def _gaps(ranking: Ranking, method: str) -> str:

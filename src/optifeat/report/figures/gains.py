@@ -11,11 +11,14 @@ def draw_gains(ranking: Ranking) -> Drawing:
     scale, rivals = ranking.results.scale, ranking.rivals
     drawing, axes = new_axes(7.5, 0.32 * len(rivals) + 0.2)
     axes.axvline(0, color=INK, linewidth=0.9)
+    thickness = 1.6 if len(ranking.datasets) < 20 else 0.7
     for row, method in enumerate(rivals):
         colour, marker = ranking.results.looks[method]
         if len(ranking.datasets) > 1:
             gains = scale.factor * (ranking.merits[method] - ranking.merits[ranking.baseline])
-            axes.plot(gains, np.full(len(gains), row + 0.3), "|", color=colour, alpha=0.7, ms=5)
+            axes.plot(
+                gains, np.full(len(gains), row + 0.27), "|", color=colour, ms=6, mew=thickness
+            )
         comparison = ranking.against_baseline[method]
         if comparison.interval:
             ends = scale.factor * np.array(comparison.interval)
@@ -25,5 +28,4 @@ def draw_gains(ranking: Ranking) -> Drawing:
     axes.set_ylim(len(rivals) - 0.3, -0.6)
     axes.set_xlabel(f"Gain over {label(ranking.baseline)} ({scale.gain_unit})")
     axes.spines["left"].set_visible(False)
-    axes.grid(visible=False, axis="y")
     return drawing

@@ -85,7 +85,7 @@ def _settings() -> dict[str, Any]:
         "font.size": 9,
         "text.parse_math": False,
         "text.color": INK,
-        "pdf.fonttype": 42,
+        "pdf.fonttype": 3,  # Embedding TrueType would add a third to the time of every figure.
         "axes.edgecolor": "#aab2bc",
         "axes.labelcolor": INK,
         "axes.labelpad": 7,

@@ -152,7 +152,8 @@ def _means(results: Results, dataset: str, methods: list[str], stem: str) -> Tab
         for dimension, run in runs.items():
             columns.setdefault((classifier, dimension), []).append(run)
     best = {run for runs in columns.values() if len(runs) > 1 for run in _best(results, runs)}
-    dimensions = sorted({dimension for _, dimension in columns}, key=dimension_order)
+    possible = [run for runs in columns.values() for run in runs if not run.is_impossible]
+    dimensions = sorted({run.key.dimension for run in possible}, key=dimension_order)
     several = len(results.classifiers) > 1
 
     rows = []

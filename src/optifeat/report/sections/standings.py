@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from optifeat.files import slug
-from optifeat.report.comparison import family_of, marks_explained, test_used
+from optifeat.report.comparison import MCNEMAR, TEST_NAMES, family_of, marks_explained, test_used
 from optifeat.report.document import INCOMPLETE, Block, Cell, Figure, Number, Section, Table, Text
 from optifeat.report.figures.fit_time import SHORTEST_SECONDS, draw_fit_time
 from optifeat.report.figures.gains import draw_gains
@@ -65,11 +65,12 @@ def _gains_by_dataset(ranking: Ranking) -> Table:
                 row.append(absence(run))
         rows.append(row)
     family = family_of(len(ranking.rivals), "methods of each row")
-    tests = dict.fromkeys(test_used(results, name) for name in ranking.datasets)
+    tests = {test_used(results, name) for name in ranking.datasets}
     caption = sentences(
         f"The {results.scale.name} of {baseline}, then each method's gain over it in "
         f"{results.scale.gain_unit}.",
-        *(marks_explained(results, test, family) for test in tests),
+        marks_explained(results, MCNEMAR if tests == {MCNEMAR} else results.settings.test, family),
+        f"A data set with a single split takes {TEST_NAMES[MCNEMAR]}." if len(tests) > 1 else "",
         f"{INCOMPLETE} Over some of the splits only."
         if any(INCOMPLETE in str(cell) for row in rows for cell in row[1:])
         else "",
