@@ -27,7 +27,6 @@ methods:
   raw: {}
   autotransform: {}
   lda: {}
-  nca: {}
   forest:
     estimator: passthrough
     classifiers:

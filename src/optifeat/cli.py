@@ -1,5 +1,6 @@
 """The `optifeat` command. Each subcommand imports what it needs, so that the others start fast."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,9 @@ def _without_traceback() -> Iterator[None]:
     except (InputError, OSError) as error:
         complain(error)
         raise typer.Exit(BAD_INPUT) from None
+    except KeyboardInterrupt:
+        say("Stopped. The same command carries on from here.")
+        raise typer.Exit(128 + signal.SIGINT) from None
     except RunFailed as error:
         typer.echo(error, err=True)
         raise typer.Exit(1) from None
@@ -51,6 +55,8 @@ def main(
     ] = False,
 ) -> None:
     """Compare feature transforms on labelled tables, and test whether they helped."""
+    # Like Ctrl-C, so that Snakemake is stopped too and cancels its jobs.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @app.command()

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -135,3 +136,11 @@ class StudyFolder:
 def _step(command, **extra):
     arguments = json.loads(command[-1])
     steps.STEPS[command[-2]](Layout(Path(arguments.pop("root"))), **arguments, **extra)
+
+
+def wait_for(condition, process, seconds=600):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None, "the run ended first"
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -34,6 +34,7 @@ class Leading(TransformerMixin, BaseEstimator):
             width=self.n_components,
             first_column=X[:, 0].tolist(),
             threads=os.environ.get("NUMBA_NUM_THREADS"),
+            slurm={key: os.environ.get(f"SLURM_JOB_{key}") for key in ("ID", "PARTITION")},
         )
         time.sleep(self.pause)
         self.weights_ = np.random.default_rng(self.random_state).uniform(0.2, 1, self.n_components)

@@ -16,7 +16,7 @@ from optifeat.study.layout import Layout
 from optifeat.study.presets import METHODS, RAW
 
 STUDY_FILE = "study.yaml"
-QUICK_METHODS = ("pca", "lda", "spca", "isonlfs")
+QUICK_METHODS = ("pca", "lda", "spca", "isonlfs", "autotransform")
 QUICK_SPLITS = 10
 QUICK_ROWS = 5000
 
@@ -67,7 +67,10 @@ def _render(**values: object) -> str:
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
     environment.filters["quoted"] = _quoted
     template = files(__package__).joinpath("study.yaml.j2").read_text(encoding="utf-8")
-    return environment.from_string(template).render(shipped=" ".join(METHODS), **values)
+    # One fit serves all the widths of a nested method, and the others here have no width to choose.
+    cheap = [name for name, preset in METHODS.items() if preset.nested or name == "isonlfs"]
+    shipped = " ".join(METHODS)
+    return environment.from_string(template).render(shipped=shipped, choose_width=cheap, **values)
 
 
 def _quoted(text: str) -> str:

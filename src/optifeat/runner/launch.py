@@ -102,7 +102,7 @@ def _run(command: list[str], log: TextIO) -> tuple[Relay, int]:
         except KeyboardInterrupt:
             # A terminal sends Ctrl-C to Snakemake too. Let it finish tidying up.
             try:
-                log.write(snakemake.communicate(timeout=10)[1])
+                log.write(snakemake.communicate(timeout=5)[1])
             except subprocess.TimeoutExpired:
                 snakemake.send_signal(signal.SIGINT)
                 log.write(snakemake.communicate()[1])

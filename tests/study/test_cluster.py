@@ -1,0 +1,78 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from optifeat.runner.plan_file import read_plan
+from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime
+from tests.study.harness import LEADING, OPTIFEAT, StudyFolder, comparable
+
+# Starts the run, cancels the job that makes the first planted fit, and waits for the run.
+CANCEL_ONE = """
+"$@" & run=$!
+until [ -s fits.jsonl ]; do kill -0 $run || exit 1; sleep 0.1; done
+scancel "$(grep -o -m1 '"ID": "[0-9]*' fits.jsonl | tr -dc 0-9)"
+wait $run
+"""
+# This Slurm keeps no accounts, and the plugin's own pace of asking suits a large one.
+QUICK_POLLING = [
+    "--slurm-status-command=squeue",
+    "--slurm-init-seconds-before-status-checks=1",
+    "--seconds-between-status-checks=1",
+]
+
+
+@pytest.fixture
+def private_slurm():
+    missing = [tool for tool in ("slurmctld", "slurmd", "munged", "ip") if not shutil.which(tool)]
+    if missing or os.geteuid() != 0:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Slurm's daemons, and root")
+    return ["unshare", "--net", "--mount", "bash", str(Path(__file__).with_name("with_slurm.sh"))]
+
+
+def test_slurm_gives_the_local_scores_though_a_job_is_cancelled(private_slurm, tmp_path):
+    resources = {"partition": "other", "threads": 2}
+    methods = {"mine": LEADING | {"params": {"pause": 1}, "resources": resources}}
+    local, study = (
+        StudyFolder(tmp_path / "a", methods=methods),
+        StudyFolder(tmp_path / "b", methods=methods),
+    )
+    # Compute nodes get a home folder that not even root can write in.
+    shim = tmp_path / "sbatch"
+    shim.write_text(
+        f'#!/bin/sh\nunset OPTIFEAT_CACHE\nHOME=/proc/none exec {shutil.which("sbatch")} "$@"\n'
+    )
+    shim.chmod(0o755)
+    run = [*OPTIFEAT, "run", "study.yaml", "--profile", "slurm", *QUICK_POLLING]
+    done = subprocess.run(
+        ["timeout", "-k", "30", "600", *private_slurm, "bash", "-c", CANCEL_ONE, "-", *run],
+        cwd=study.folder,
+        env=os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    pd.testing.assert_frame_equal(comparable(study.scores()), comparable(local.compute()))
+    assert study.layout.page.exists()
+    fits = study.fits()
+    assert len({fit["slurm"]["ID"] for fit in fits}) == 2
+    assert {(fit["slurm"]["PARTITION"], fit["threads"]) for fit in fits} == {("other", "2")}
+
+
+def test_requests_follow_the_data_and_grow_until_our_own_limits_act_first(study):
+    sizes = {str(rows): {"builtin": "xorrot", "params": {"rows": rows}} for rows in (100, 6000)}
+    study.edit(datasets=sizes, methods={"nca": {}}).compute(only_jobs=0)
+    jobs = [
+        job
+        for job in read_plan(study.layout.latest_plan()).jobs.values()
+        if job.task.method == "nca"
+    ]
+    small, large = jobs[0], jobs[-1]
+    assert [job.task.dataset for job in jobs].count("100") == 1 < len(jobs) - 1
+    for request in (fit_mem_mb, fit_runtime):
+        assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)
+    assert fit_mem_mb(small, RETRIES + 1) > small.budget.fit_mem_mb_limit
+    assert 60 * fit_runtime(small, RETRIES + 1) > small.budget.fit_seconds_limit

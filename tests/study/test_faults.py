@@ -1,0 +1,172 @@
+"""Whatever goes wrong, the sound cells end up equal to an undisturbed run's."""
+
+import errno
+import os
+import random
+import signal
+import sys
+import time
+from contextlib import suppress
+
+import pandas as pd
+import psutil
+import pytest
+
+from optifeat.errors import InputError
+from optifeat.runner import steps, supervisor
+from optifeat.runner.lock import RunLock
+from optifeat.runner.plan_file import read_plan
+from optifeat.study.cell import TIMEOUT, Cell
+from tests.study import harness
+from tests.study.harness import LEADING, StudyFolder, comparable, optifeat, wait_for
+
+WINE = {"wine": {"builtin": "wine"}}
+
+
+def test_a_faulty_method_costs_only_its_own_cells(tmp_path):
+    settings = {
+        "datasets": WINE,
+        "protocol": {"splits": 1},
+        "dimensions": list(range(1, 10)),
+        "methods": {
+            "faulty": {"estimator": "planted.Faulty", "limits": {"seconds": 10, "mem_mb": 700}}
+        },
+        "classifiers": {"logistic": {}},
+    }
+    undisturbed, study = (
+        StudyFolder(tmp_path / "a", **settings),
+        StudyFolder(tmp_path / "b", **settings),
+    )
+    (undisturbed.folder / "mended").touch()
+    expected = comparable(undisturbed.compute())
+
+    output = study.run()
+    scores = comparable(study.scores())
+    unsound = scores.query("status != 'ok'").reset_index().set_index("dimension")
+    assert (unsound["status"] + ": " + unsound["reason"]).to_dict() == {
+        "2": "failed: ZeroDivisionError: planted",
+        "3": "failed: ValueError: transform returned NaN or infinite values",
+        "4": "timeout: the fit passed the time limit of 10 s",
+        "5": "failed: the process was ended by signal 11 (Segmentation fault)",
+        "6": "failed: the fit passed the memory limit of 700 MB",
+        "7": "failed: the process exited with code 3",
+    }
+    sound = scores.query("status == 'ok'")
+    pd.testing.assert_frame_equal(sound, expected.loc[sound.index])
+    assert "5 cells failed" in output and "1 timed out" in output
+    assert "ZeroDivisionError: planted" in study.layout.page.read_text()
+    # The job killed from outside was tried again, and kept the cells that it had.
+    assert [fit["width"] for fit in study.fits()] == [1, 2, 3, 4, 5, 6, 7, 8, 8, 9]
+
+    (study.folder / "mended").touch()
+    study.run("--retry-failed", "--until", "score")
+    assert [fit["width"] for fit in study.fits()] == [2, 3, 4, 5, 6, 7]
+    pd.testing.assert_frame_equal(comparable(study.scores()), expected)
+
+
+def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
+    slow = LEADING | {"params": {"pause": 0.25}}
+    settings = {"protocol": {"splits": 4}, "methods": {"a": slow, "b": slow}}
+    expected = comparable(StudyFolder(tmp_path / "a", **settings).compute())
+    study = StudyFolder(tmp_path / "b", **settings)
+    log, moments = study.folder / "fits.jsonl", random.Random(0)
+
+    stops = [
+        (signal.SIGKILL, lambda: any(study.layout.work.glob("data/*.parquet"))),
+        (signal.SIGKILL, log.exists),
+        (signal.SIGINT, log.exists),
+        (signal.SIGKILL, lambda: len(list(study.layout.root.rglob("*.done"))) == 3),
+    ]
+    for number, (stop, has_come) in enumerate(stops):
+        study.fits()
+        run = study.start("--cores=1")
+        try:
+            wait_for(has_come, run)
+            time.sleep(moments.uniform(0, 0.8))
+            if number == 1:
+                os.killpg(run.pid, signal.SIGSTOP)  # alive, for as long as the second run takes
+                assert "Another run is working in" in study.run(expect=2)
+                assert "8 running" in optifeat("status", study.layout.root)
+            family = psutil.Process(run.pid).children(recursive=True)
+            os.killpg(run.pid, stop)
+            assert run.wait(120) != 0
+            assert not psutil.wait_procs(family, 30)[1] or all(map(is_gone, family))
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+    study.run("--until", "score")
+    pd.testing.assert_frame_equal(comparable(study.scores()), expected)
+
+    study.fits()
+    for damaged in (
+        *study.layout.root.glob("results/iris/a/*/cells-*"),
+        *study.layout.work.glob("data/*"),
+    ):
+        content = bytearray(damaged.read_bytes())
+        content[len(content) // 3] ^= 1
+        damaged.write_bytes(content)
+    assert "is damaged" in study.run("--until", "score")
+    assert len(study.fits()) == 8
+    pd.testing.assert_frame_equal(comparable(study.scores()), expected)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_file(study, monkeypatch, capsys):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    expected = study.compute()
+    key = study.layout.latest_plan().stem
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        patch.setattr(steps, "use_threads", lambda threads: None)
+        assert steps.main("score", f'{{"root": "{study.layout.root}", "key": "{key}"}}') == 2
+    assert "The disk is full" in capsys.readouterr().err
+    assert not study.layout.scores.exists() and not list(study.layout.root.rglob("*.partial"))
+    pd.testing.assert_frame_equal(study.compute(), expected)
+
+
+def test_a_job_gives_up_on_a_fit_that_never_ends_and_new_limits_try_again(study, monkeypatch):
+    class Hanging:
+        is_alive = False
+
+        def __init__(self, job, *_):
+            self.job = job
+
+        def next_cell(self, key, meanwhile):
+            return Cell(*self.job.stored_as(key), TIMEOUT, "waited")
+
+        def stop(self):
+            pass
+
+    study.edit(methods={"raw": {}}, protocol={"splits": 8})
+    with monkeypatch.context() as patch:
+        patch.setattr(harness, "_ChildInProcess", Hanging)
+        assert (study.compute()["reason"] == "waited").tolist() == [True] * 3 + [False] * 5
+    assert set(study.compute()["status"]) == {"timeout"}
+    assert set(study.edit(limits={"seconds": 7200}).compute()["status"]) == {"ok"}
+
+
+def test_a_run_on_another_host_is_not_taken_for_dead(study):
+    study.layout.work.mkdir(parents=True)
+    study.layout.lock.write_text("another-host 123")
+    with pytest.raises(InputError, match=r"A run on another-host .* delete .*lock"):
+        RunLock(study.layout).take()
+
+
+def test_a_job_refuses_code_that_changed_after_planning(study):
+    study.compute(only_jobs=0)
+    name, job = list(read_plan(study.layout.latest_plan()).jobs.items())[-1]
+    with (study.folder / "planted.py").open("a") as module:
+        module.write("# edited\n")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="has changed"):
+        patch.setenv("NUMBA_CACHE_DIR", "")  # restored afterwards
+        patch.setattr("sys.path", [str(study.folder), *sys.path])
+        supervisor.run_job(name, job, study.layout, study.folder, 1, False)
+    assert not study.fits()
