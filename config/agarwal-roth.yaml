@@ -2,7 +2,12 @@
 # The paper gives the size of one split of each set, and not its rows. So each set appears twice:
 # split in the file's own order, and in 30 random splits of the same size.
 output: ../results/agarwal-roth
-report: {paper: agarwal-roth, copy_to: ../reports/agarwal-roth}
+report:
+  paper: agarwal-roth
+  copy_to: ../reports/agarwal-roth
+  note: >-
+    The four data sets are two, each split in two ways, so they are not independent.
+    MTR's defaults were developed on them.
 protocol: {seed: 0}
 
 datasets:

@@ -83,7 +83,7 @@ def test_what_was_not_run_is_not_comparable(tmp_path):
 
 
 def test_computed_exhibits_fill_the_page(tmp_path):
-    """The cheap exhibits are computed for real, so that their shape cannot drift from the page's."""
+    """The cheap exhibits are really computed, so their shape cannot drift from the page's."""
     X = np.random.default_rng(0).normal(size=(90, 5))
     cell = exhibits._table_cell(X, (X[:, 0] > 0).astype(int), 60, 2, [0])
     numbers = made_exhibits(True) | {"dnf": [exhibits._dnf(0)]}

@@ -73,7 +73,7 @@ def _table_cell(
 
 
 def _line_problem(generator: type[LineImages], seeds: list[int]) -> list[dict[str, Any]]:
-    runs = []
+    runs: list[dict[str, Any]] = []
     for seed in seeds:
         images = generator(seed=seed)
         X, y = images.generate()

@@ -5,6 +5,9 @@ import numpy as np
 from optifeat.errors import InputError
 from optifeat.numerics.checks import check_count
 
+Seed = int | np.random.RandomState | None
+
+MAX_ROWS = 10_000  # the default for methods whose time grows with the pairs of rows
 _LEAST_PER_CLASS = 5
 
 

@@ -64,7 +64,7 @@ def blocks(exhibits: dict[str, Any]) -> list[Block]:
         "Figure 2: the features learned for the DNF problem",
         f"The target is ({') or ('.join(_TERMS)}). Coefficients on the first draw, with two "
         "features and with five; grey is the bias. Each is signed so that its weight is positive. "
-        "Our weight decay, which the paper lacks, favours copies of a useful feature over idle ones.",
+        "Our weight decay, which the paper lacks, favours copies of a useful feature.",
         lambda: drawings.coefficients(dnf["tanh2"], dnf["tanh5"]),
     )
     kernels = Figure(
