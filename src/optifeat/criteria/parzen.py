@@ -11,7 +11,7 @@ from optifeat.numerics.checks import check_angle, check_loss_matrix, check_numbe
 from optifeat.numerics.focus import best_focus
 from optifeat.numerics.parzen import ParzenWindows
 
-_POSTERIOR_FLOOR = 0.01  # keeps outliers from dominating the logarithm
+POSTERIOR_FLOOR = 0.01  # keeps outliers from dominating the logarithm
 
 
 class ParzenCriterion(Criterion):
@@ -29,7 +29,8 @@ class ParzenCriterion(Criterion):
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
         scale = np.exp(weights[0]) if self.focus is None else np.sqrt(self.focus)
-        seen = scale * self._turned(z - z.mean(axis=0))
+        seen = self._turned(z - z.mean(axis=0))
+        seen *= scale
         value, by_seen = ParzenWindows(seen, labels).mean_score(self.row_costs)
         by_z = scale * (by_seen if self._angle is None else by_seen @ self._angle.T)
         return Evaluation(value, by_z, np.full(weights.shape, np.vdot(by_seen, seen)))
@@ -63,7 +64,7 @@ class ParzenInformation(ParzenCriterion):
         self, posteriors: np.ndarray, labels: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         own_class = np.arange(len(labels)), labels
-        own = posteriors[own_class] + _POSTERIOR_FLOOR
+        own = posteriors[own_class] + POSTERIOR_FLOOR
         slopes = np.zeros_like(posteriors)
         slopes[own_class] = -1 / own
         return -np.log(own), slopes

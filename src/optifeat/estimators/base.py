@@ -7,12 +7,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optifeat.numerics.checks import check_choice, check_number, check_width, encode_labels
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes
+from optifeat.numerics.progress import showing_progress
+from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
+from optifeat.numerics.threads import borrowed_threads
 
+_VALUES_PER_BATCH = 2**20
 RANK_LIMIT = "X varies in no more independent directions than that"
 
 
@@ -21,17 +25,35 @@ class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+
+    def _map_rows(self, X: ArrayLike, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Apply a function of float64 rows to X in batches. Float32 rows give float32 outputs."""
+        rows = self._new_rows(X)
+        outputs = np.empty((len(rows), self._n_features_out), rows.dtype)
+        for batch in gen_batches(len(rows), max(_VALUES_PER_BATCH // rows.shape[1], 1)):
+            outputs[batch] = function(rows[batch].astype(float, copy=False))
+        return outputs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
 
 class SupervisedTransform(Transform):
     """A transform that learns from class labels."""
 
-    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """Return the rows as floats and the labels as 0 to K - 1, and set `classes_`."""
-        rows, targets = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+    def _training_rows(
+        self, X: ArrayLike, y: ArrayLike, max_rows: int | None = None, random_state: Seed = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return at most `max_rows` rows as floats, with labels 0 to K - 1, and set `classes_`."""
+        rows, targets = validate_data(
+            self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
+        )
         self.classes_, labels = encode_labels(targets)
-        return rows, labels
+        used = stratified_rows(labels, max_rows, check_random_state(random_state))
+        return rows[used].astype(float, copy=False), labels[used]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -44,7 +66,7 @@ class LinearMap(Transform):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return `(X - mean_) @ components_.T`."""
-        return (self._new_rows(X) - self.mean_) @ self.components_.T
+        return self._map_rows(X, lambda rows: (rows - self.mean_) @ self.components_.T)
 
     def _learn_map(self, rows: np.ndarray, search: Callable[[np.ndarray], np.ndarray]) -> None:
         """`search` takes centred, uncorrelated columns and returns a (rank, outputs) map."""
@@ -69,7 +91,9 @@ class Projection(SupervisedTransform, LinearMap, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn `components_` from rows X and their classes y."""
-        rows, labels = self._training_rows(X, y)
+        return self._fit_rows(*self._training_rows(X, y))
+
+    def _fit_rows(self, rows: np.ndarray, labels: np.ndarray) -> Self:
         self._learn_map(rows, lambda z: self._directions(z, labels))
         return self
 
@@ -94,10 +118,26 @@ class Projection(SupervisedTransform, LinearMap, ABC):
             check_choice("n_components", self.n_components, ["lossless"])
             from optifeat.numerics.lossless import lossless_width  # loads numba
 
-            self.n_components_ = lossless_width(z, labels, self._basis, widest, loss)
+            # LDA and HDA learn from every row, but the windows that judge a width need a cap.
+            max_rows = getattr(self, "max_rows", MAX_ROWS)
+            used = stratified_rows(labels, max_rows, np.random.RandomState(0))
+            self.n_components_ = lossless_width(z[used], labels[used], self._basis, widest, loss)
         else:
             self.n_components_ = check_width(self.n_components, widest, reason)
         return self.n_components_
+
+
+class PairwiseProjection(Projection):
+    """A projection that learns from pairs of rows, and so samples a long table."""
+
+    max_rows: int | None
+    verbose: bool
+    random_state: Seed
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn `components_` from rows X and their classes y."""
+        with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
+            return self._fit_rows(*self._training_rows(X, y, self.max_rows, self.random_state))
 
 
 def keep_leading(basis: np.ndarray, width: int, scale_down: float | None) -> np.ndarray:

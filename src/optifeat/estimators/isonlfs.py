@@ -11,6 +11,8 @@ from optifeat.estimators.learned import FamilyTransform
 from optifeat.estimators.local_grid import LocalGrid
 from optifeat.families.grid import Grid
 from optifeat.numerics.checks import check_choice
+from optifeat.numerics.sampling import MAX_ROWS, Seed
+from optifeat.numerics.threads import borrowed_threads
 
 
 class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
@@ -36,6 +38,13 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
     max_iter : int
     tol : float
         The fit ends once a step gains less than this.
+    max_rows : int or None
+        A longer table is learned from a stratified sample of this size. None uses all pairs of
+        rows, in a time that grows with their number.
+    verbose : bool
+        Print progress to standard error.
+    random_state : int or RandomState, optional
+        Used for the sample.
 
     Attributes
     ----------
@@ -59,6 +68,9 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         penalty: float = 10.0,
         max_iter: int = 100,
         tol: float = 1e-4,
+        max_rows: int | None = MAX_ROWS,
+        verbose: bool = False,
+        random_state: Seed = None,
     ) -> None:
         self.criterion = criterion
         self.loss_matrix = loss_matrix
@@ -67,6 +79,9 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         self.penalty = penalty
         self.max_iter = max_iter
         self.tol = tol
+        self.max_rows = max_rows
+        self.verbose = verbose
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the stretches from rows X and their classes y."""
@@ -75,8 +90,9 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         family = Grid(self.n_bins, self.penalty)
         if self.solver == "local":
             family = LocalGrid(self.n_bins, self.penalty, criterion)
-        rows, labels = self._training_rows(X, y)
-        self._learn(family, criterion, rows, labels, max_iter=self.max_iter, tol=self.tol)
+        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
+        with borrowed_threads:
+            self._learn(family, criterion, rows, labels, max_iter=self.max_iter, tol=self.tol)
         grid = cast(Grid, self.family_)
         columns = zip(grid.knots_, self.mean_, self.scale_, strict=True)
         self.knots_ = [knots * scale + mean for knots, mean, scale in columns]

@@ -14,15 +14,20 @@ from optifeat.estimators.base import SupervisedTransform
 from optifeat.estimators.optimiser import Seed, Solution, optimise
 from optifeat.families.base import Family
 from optifeat.numerics.columns import check_varies
+from optifeat.numerics.progress import showing_progress
+from optifeat.numerics.sampling import MAX_ROWS
 
 
 class FamilyTransform(SupervisedTransform):
     """A transform that is one member of a family. A subclass's `fit` calls `_learn`."""
 
+    verbose = False
+
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the learned features of rows X."""
-        rows = self._new_rows(X)
-        return self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
+        return self._map_rows(
+            X, lambda rows: self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
+        )
 
     @property
     def components_(self) -> np.ndarray:
@@ -51,16 +56,17 @@ class FamilyTransform(SupervisedTransform):
         self.mean_, self.scale_ = self.family_.input_scaling(rows)
         scaled = (rows - self.mean_) / self.scale_
         check_varies(scaled)
-        solution = optimise(
-            self.family_,
-            criterion,
-            scaled,
-            labels,
-            n_starts=n_starts,
-            max_iter=max_iter,
-            tol=tol,
-            random_state=random_state,
-        )
+        with showing_progress(type(self).__name__, self.verbose):
+            solution = optimise(
+                self.family_,
+                criterion,
+                scaled,
+                labels,
+                n_starts=n_starts,
+                max_iter=max_iter,
+                tol=tol,
+                random_state=random_state,
+            )
         self.theta_, self.n_iter_ = solution.theta, solution.n_iter
         self.history_ = np.array(solution.history)
         self._n_features_out = self.family_.apply(self.theta_, scaled[:1]).shape[1]
@@ -91,6 +97,10 @@ class LearnedTransform(FamilyTransform):
         Steps allowed to each start.
     tol : float
         A start ends once a step gains less than this, relative to the cost if that is above 1.
+    max_rows : int or None
+        A longer table is learned from a stratified sample of this size. None uses every row.
+    verbose : bool
+        Print progress to standard error.
     random_state : int or RandomState, optional
 
     Attributes
@@ -113,6 +123,8 @@ class LearnedTransform(FamilyTransform):
         n_starts: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
+        max_rows: int | None = MAX_ROWS,
+        verbose: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.family = family
@@ -120,6 +132,8 @@ class LearnedTransform(FamilyTransform):
         self.n_starts = n_starts
         self.max_iter = max_iter
         self.tol = tol
+        self.max_rows = max_rows
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -133,7 +147,7 @@ class LearnedTransform(FamilyTransform):
         self._learn(
             self.family,
             self.criterion,
-            *self._training_rows(X, y),
+            *self._training_rows(X, y, self.max_rows, self.random_state),
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,

@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from optifeat.criteria.parzen import ParzenInformation
-from optifeat.estimators.base import Projection
-from optifeat.estimators.optimiser import Objective, Seed, optimise
+from optifeat.criteria.parzen import POSTERIOR_FLOOR, ParzenInformation
+from optifeat.estimators.base import PairwiseProjection
+from optifeat.estimators.optimiser import Seed, optimise
 from optifeat.families.linear import Linear
+from optifeat.numerics.checks import check_number
 from optifeat.numerics.columns import descending_eigh
+from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.sampling import MAX_ROWS
 from optifeat.numerics.sensitivity import sensitive_basis
 
 _START_ROUNDS = 3
-_START_VARIANCES = (1, 2, 4, 8, 16, 32)  # of the outputs, in squared window widths
+_START_VARIANCES = 2.0 ** np.arange(6)  # of the outputs, in squared window widths
 
 
-class MMI(Projection):
+class MMI(PairwiseProjection):
     """The linear map whose outputs tell most about the class, as Parzen windows estimate it.
 
     The search starts from SPCA. Outputs are in window widths, and the widest comes first.
@@ -31,6 +34,11 @@ class MMI(Projection):
     max_iter : int
     tol : float
         A start ends once a step gains less than this many nats.
+    max_rows : int or None
+        A longer table is learned from a stratified sample of this size. None uses all pairs of
+        rows, in a time that grows with their number.
+    verbose : bool
+        Print progress to standard error.
     random_state : int or RandomState, optional
 
     Attributes
@@ -53,6 +61,8 @@ class MMI(Projection):
         n_starts: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
+        max_rows: int | None = MAX_ROWS,
+        verbose: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
@@ -60,6 +70,8 @@ class MMI(Projection):
         self.n_starts = n_starts
         self.max_iter = max_iter
         self.tol = tol
+        self.max_rows = max_rows
+        self.verbose = verbose
         self.random_state = random_state
 
     def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -67,19 +79,11 @@ class MMI(Projection):
 
     def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         width = self._width(z, labels, z.shape[1])
-        family, criterion = Linear(width, penalty=self.penalty), ParzenInformation(focus=1.0)
-        family.prepare(z)
-        start = self._basis(z, labels)[:, :width].T
-        start /= np.sqrt((z @ start.T).var(axis=0).sum())
-        # From too large a start, the penalty's pull can carry the search all the way to zero.
-        objective, weights = Objective(family, criterion, z, labels), criterion.start(z, labels)
-        family.init = min(
-            (np.sqrt(variance) * start for variance in _START_VARIANCES),
-            key=lambda theta: objective.evaluate(theta, weights)[0],
-        )
+        penalty = check_number("penalty", self.penalty)
+        start = _best_scaled(self._basis(z, labels)[:, :width].T, z, labels, penalty)
         solution = optimise(
-            family,
-            criterion,
+            Linear(width, init=start, penalty=penalty),
+            ParzenInformation(focus=1.0),
             z,
             labels,
             n_starts=self.n_starts,
@@ -90,3 +94,15 @@ class MMI(Projection):
         self.history_, self.n_iter_ = np.array(solution.history), solution.n_iter
         outputs = z @ solution.theta.T
         return solution.theta.T @ descending_eigh(outputs.T @ outputs)[1]
+
+
+def _best_scaled(
+    theta: np.ndarray, z: np.ndarray, labels: np.ndarray, penalty: float
+) -> np.ndarray:
+    """From too large a start, the penalty's pull can carry the search all the way to zero."""
+    theta = theta / np.sqrt((z @ theta.T).var(axis=0).sum())
+    windows = ParzenWindows(z @ theta.T, labels)
+    own, _ = windows.own_posteriors(_START_VARIANCES[0], len(_START_VARIANCES))
+    penalties = penalty * np.square(theta).sum() * _START_VARIANCES / len(z)
+    costs = penalties - np.log(own + POSTERIOR_FLOOR).mean(axis=0)
+    return np.sqrt(_START_VARIANCES[costs.argmin()]) * theta

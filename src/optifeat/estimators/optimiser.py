@@ -14,8 +14,9 @@ from optifeat.criteria.base import Criterion
 from optifeat.errors import InputError
 from optifeat.families.base import Family
 from optifeat.numerics.checks import check_count, check_number
+from optifeat.numerics.progress import report, showing_progress
+from optifeat.numerics.sampling import Seed
 
-Seed = int | np.random.RandomState | None
 _OUT_OF_STEPS = 1  # L-BFGS-B's status
 
 
@@ -120,7 +121,8 @@ class Objective(NamedTuple):
             found = self.criterion.evaluate(z, self.labels, flat.reshape(first.shape))
             return found.value, found.by_weights.ravel()
 
-        weights, history, converged = _minimise(cost, first.ravel(), max_iter, tol)
+        with showing_progress("", verbose=False):  # A greedy search settles every candidate.
+            weights, history, converged = _minimise(cost, first.ravel(), max_iter, tol)
         value = history[-1] + self.family.regulariser(theta)[0] / len(z)
         return Solution(theta, weights.reshape(first.shape), self.criterion, [value], converged)
 
@@ -159,7 +161,7 @@ def _search_greedily(
         if move is None:
             raise InputError(f"{type(family).__name__} ran out of moves before it was complete.")
         theta = move.theta
-        history.append(move.value)
+        _record(history, move.value)
     converged = False
     for _ in range(max_iter):
         move = best_move(theta)
@@ -167,7 +169,7 @@ def _search_greedily(
             converged = True
             break
         theta = move.theta
-        history.append(move.value)
+        _record(history, move.value)
     return settled(theta)._replace(history=history, converged=converged)
 
 
@@ -202,13 +204,18 @@ def _minimise(
         return outcome
 
     def record(intermediate_result: OptimizeResult) -> None:
-        history.append(float(intermediate_result.fun))
+        _record(history, float(intermediate_result.fun))
 
     options = {"maxiter": max_iter, "maxfun": 25 * max_iter, "ftol": tol, "gtol": 1e-9}
     result = minimize(guarded, first, jac=True, method="L-BFGS-B", callback=record, options=options)
     guarded(result.x)  # A failed line search leaves the criterion's state at a trial point.
     # Such a failure means that rounding hides any further gain, so it counts as convergence.
     return result.x, history, result.status != _OUT_OF_STEPS
+
+
+def _record(history: list[float], value: float) -> None:
+    report(f"step {len(history)}, cost {value:.6g}")
+    history.append(value)
 
 
 def _is_finite(outcome: tuple[float, np.ndarray]) -> bool:

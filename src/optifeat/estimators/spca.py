@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from optifeat.errors import InputError
-from optifeat.estimators.base import Projection, keep_leading
+from optifeat.estimators.base import PairwiseProjection, keep_leading
 from optifeat.numerics.checks import check_choice, check_count, check_loss_matrix
 from optifeat.numerics.model_gradients import MODELS
+from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import GradientSource, parzen_gradients, sensitive_basis
 
 
-class SPCA(Projection):
+class SPCA(PairwiseProjection):
     """The principal components of the gradients of the expected loss.
 
     Each is scaled by the fourth root of its share of the sensitivity. Outputs are nested: a
@@ -37,8 +38,13 @@ class SPCA(Projection):
         takes the choice with the better leave-one-out likelihood.
     scale_down : float above 0 and at most 1, optional
         Keep every direction, and multiply the outputs after `n_components` by this.
+    max_rows : int or None
+        A longer table is learned from a stratified sample of this size. None uses all pairs of
+        rows, in a time that grows with their number.
+    verbose : bool
+        Print progress to standard error.
     random_state : int or RandomState, optional
-        Used by "network", and by "ridge" above 1,500 rows.
+        Used for the sample, by "network", and by "ridge" above 1,500 rows.
 
     Attributes
     ----------
@@ -58,7 +64,9 @@ class SPCA(Projection):
         n_rounds: int = 1,
         whiten: bool | str = "auto",
         scale_down: float | None = None,
-        random_state: int | np.random.RandomState | None = None,
+        max_rows: int | None = MAX_ROWS,
+        verbose: bool = False,
+        random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
         self.loss_matrix = loss_matrix
@@ -66,6 +74,8 @@ class SPCA(Projection):
         self.n_rounds = n_rounds
         self.whiten = whiten
         self.scale_down = scale_down
+        self.max_rows = max_rows
+        self.verbose = verbose
         self.random_state = random_state
 
     def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -1,11 +1,10 @@
 """Non-linear feature scaling."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from optifeat.families.stretch import Stretch
 from optifeat.numerics.checks import check_count
+from optifeat.numerics.piecewise import sum_over_bins, sum_over_rows
 
 _NARROWEST_BIN = 1e-6  # in standard deviations; closer knots differ only by rounding
 
@@ -62,15 +61,13 @@ class Grid(Stretch):
         return sum(((left <= X) & (most > 0) for left, most in inner), np.zeros(X.shape, int))
 
     def apply(self, theta: np.ndarray, X: np.ndarray) -> np.ndarray:
-        z = np.zeros(X.shape)
-        for slope, part in zip(self.slopes(theta), self._parts(X), strict=True):
-            z += slope * part
-        return z
+        return sum_over_bins(_compact(X), self.slopes(theta), self._left, self._least, self._most)
 
     def pull_back(
         self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
     ) -> np.ndarray:
-        by_bin = self.slopes(theta) * [np.einsum("ij,ij->j", by_z, part) for part in self._parts(X)]
+        by_slope = sum_over_rows(_compact(X), _compact(by_z), self._left, self._least, self._most)
+        by_bin = self.slopes(theta) * by_slope
         return np.vstack([by_bin.sum(axis=0), by_bin])
 
     def pull_back_to_input(
@@ -87,12 +84,13 @@ class Grid(Stretch):
             X += np.clip((z - image) / slope, least, most)
         return X
 
-    def _parts(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        for left, least, most in zip(self._left, self._least, self._most, strict=True):
-            yield np.clip(X - left, least, most)
+
+def _compact(values: np.ndarray) -> np.ndarray:
+    """Return the one layout that the sums are compiled for."""
+    return np.ascontiguousarray(values, dtype=float)
 
 
 def _distinct(quantiles: np.ndarray) -> np.ndarray:
     """Return the knots that stand apart; a constant column gets one bin of width 1."""
-    knots = quantiles[np.diff(quantiles, prepend=-np.inf) > _NARROWEST_BIN]
+    knots = quantiles[np.append(True, quantiles[1:] - quantiles[:-1] > _NARROWEST_BIN)]
     return knots if len(knots) > 1 else np.append(knots, knots + 1)

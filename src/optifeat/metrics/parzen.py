@@ -10,6 +10,7 @@ from optifeat.numerics.columns import location_and_scale
 from optifeat.numerics.focus import calibrated_posteriors
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sensitivity import loss_gradients, parzen_gradients
+from optifeat.numerics.threads import borrowed_threads
 
 
 def mutual_information(
@@ -53,6 +54,7 @@ def bayes_loss(
     return float((_posteriors(rows, labels, focus, angle) @ loss.T).min(axis=1).mean())
 
 
+@borrowed_threads
 def loss_sensitivity(
     X: ArrayLike, y: ArrayLike, loss_matrix: ArrayLike | None = None
 ) -> np.ndarray:

@@ -20,14 +20,15 @@ class Focus(NamedTuple):
 
 def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return log p(y_i | z_i), for posteriors shaped (rows, candidates)."""
-    return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels))
+    return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels), len(labels))
 
 
 def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
     """Return the focus under which the labels are likeliest."""
     variance = z.var(axis=0).sum() or 1.0
-    own = ParzenWindows(z / np.sqrt(variance), labels).own_posteriors(_FOCUSES)
-    scores = log_likelihoods(own, labels).mean(axis=0)
+    windows = ParzenWindows(z / np.sqrt(variance), labels)
+    own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
+    scores = _log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z)).mean(axis=0)
     best = scores.argmax()
     octaves = 0.0
     if 0 < best < len(scores) - 1:  # the top of the parabola through the best and its neighbours
@@ -44,7 +45,7 @@ def calibrated_posteriors(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """
     posteriors = ParzenWindows(z * np.sqrt(best_focus(z, labels).magnitude), labels).posteriors()
     shares = np.bincount(labels) / len(labels)
-    evidence = _log_mixed(posteriors, shares) - np.log(shares)
+    evidence = _log_mixed(posteriors, shares, len(z)) - np.log(shares)
 
     def log_posteriors(factor: float) -> np.ndarray:
         return log_softmax(factor * evidence + np.log(shares), axis=1)
@@ -55,7 +56,6 @@ def calibrated_posteriors(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, _SHARPEST)).x))
 
 
-def _log_mixed(posteriors: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _log_mixed(posteriors: np.ndarray, shares: np.ndarray, n_rows: int) -> np.ndarray:
     """Mix in one row's worth of the class shares, so that a lone outlier costs a finite amount."""
-    n_rows = len(posteriors)
     return np.log((posteriors * (n_rows - 1) + shares) / n_rows)

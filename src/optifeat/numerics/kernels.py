@@ -10,9 +10,13 @@ import numpy as np
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
+_ZERO = np.float32(0)
+_FAR = np.float32(1e30)  # a row's distance from itself, which leaves it out
 # Lighter weights and smaller products become zero, as denormal numbers are slow to multiply.
 _LOWEST_EXPONENT = np.float32(-60)
+_LIGHTEST = np.float32(2**-60)
 _SMALLEST_PRODUCT = np.float32(1e-24)
+_MOST_SQUARINGS = 8  # each doubles a weight's rounding error
 
 # Interpolates 2 ** x on [0, 1] at Chebyshev points, to within float32's own rounding.
 _C0, _C1, _C2, _C3, _C4, _C5 = (
@@ -27,7 +31,8 @@ def _exp2(x: np.float32) -> np.float32:
     whole = np.floor(x)
     part = x - whole
     power = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-    return power * (_C0 + part * (_C1 + part * (_C2 + part * (_C3 + part * (_C4 + part * _C5)))))
+    square = part * part  # Three short chains of products overlap; Horner's one long chain cannot.
+    return power * (_C0 + part * _C1 + square * (_C2 + part * _C3 + square * (_C4 + part * _C5)))
 
 
 @_compiled
@@ -41,27 +46,58 @@ def _smallest(distances: np.ndarray) -> np.float32:
 
 
 @_compiled
-def weigh(distances: np.ndarray, focus: float, edges: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """Write exp(-focus * distance) to `out`, and return its sums, shaped (queries, classes).
+def _sum(values: np.ndarray) -> np.float32:
+    total = _ZERO
+    for j in range(len(values)):
+        total += values[j]
+    return total
 
-    Each row is relative to its nearest reference, so no row underflows to all zeros.
-    """
-    rate = np.float32(focus / np.log(2))
-    zero = np.float32(0)
-    sums = np.empty((len(distances), len(edges) - 1))
-    for i in range(len(distances)):
-        nearest = _smallest(distances[i])
+
+@_compiled
+def _weigh_row(row: np.ndarray, focus: float) -> None:
+    """Weights are relative to the nearest reference's, so no row underflows to all zeros."""
+    nearest, rate = _smallest(row), np.float32(focus / np.log(2))
+    for j in range(len(row)):
+        exponent = min(max((nearest - row[j]) * rate, _LOWEST_EXPONENT), _ZERO)
+        row[j] = _exp2(exponent) if exponent > _LOWEST_EXPONENT else _ZERO
+
+
+@_compiled
+def weigh(tile: np.ndarray, queries: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Turn distances into exp(-distance), and return the sums, shaped (queries, classes)."""
+    sums = np.empty((len(tile), len(edges) - 1))
+    for i in range(len(tile)):
+        row = tile[i]
+        row[queries[i]] = _FAR
+        _weigh_row(row, 1.0)
         for k in range(len(edges) - 1):
-            source = distances[i, edges[k] : edges[k + 1]]
-            target = out[i, edges[k] : edges[k + 1]]
-            total = zero
-            for j in range(len(source)):
-                exponent = min(max((nearest - source[j]) * rate, _LOWEST_EXPONENT), zero)
-                weight = _exp2(exponent) if exponent > _LOWEST_EXPONENT else zero
-                target[j] = weight
-                total += weight
-            sums[i, k] = total
+            sums[i, k] = _sum(row[edges[k] : edges[k + 1]])
     return sums
+
+
+@_compiled
+def own_shares(
+    tile: np.ndarray, queries: np.ndarray, edges: np.ndarray, focus: float, n_octaves: int
+) -> np.ndarray:
+    """Return the share of each query's weight on its own class, as the focus keeps doubling."""
+    shares = np.empty((len(tile), n_octaves))
+    weights = np.empty(tile.shape[1], np.float32)
+    for i in range(len(tile)):
+        row = tile[i]
+        row[queries[i]] = _FAR
+        k = np.searchsorted(edges, queries[i], side="right")
+        for octave in range(n_octaves):
+            if octave % (_MOST_SQUARINGS + 1) == 0:
+                for j in range(len(row)):
+                    weights[j] = row[j]
+                _weigh_row(weights, focus * 2.0**octave)
+            own, total = _sum(weights[edges[k - 1] : edges[k]]), _ZERO
+            for j in range(len(weights)):  # Doubling the focus squares the weights.
+                weight = weights[j]
+                total += weight
+                weights[j] = max(weight * weight, _LIGHTEST)
+            shares[i, octave] = own / total
+    return shares
 
 
 @_compiled
@@ -73,4 +109,35 @@ def multiply_by_class(tile: np.ndarray, factors: np.ndarray, edges: np.ndarray) 
             factor = np.float32(factors[i, k])
             for j in range(len(pairs)):
                 product = pairs[j] * factor
-                pairs[j] = product if abs(product) > _SMALLEST_PRODUCT else np.float32(0)
+                pairs[j] = product if abs(product) > _SMALLEST_PRODUCT else _ZERO
+
+
+@_compiled
+def squared_distances(columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Return a tile of squared distances. `columns` is shaped (columns, references)."""
+    tile = np.empty((len(queries), columns.shape[1]), np.float32)
+    for i in range(len(tile)):
+        row = tile[i]
+        for c in range(len(columns)):
+            column, origin = columns[c], columns[c, queries[i]]
+            for j in range(len(row)):
+                step = column[j] - origin
+                row[j] = step * step + (row[j] if c else _ZERO)
+    return tile
+
+
+@_compiled
+def pull_together(tile: np.ndarray, columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Return, for both ends of the pairs, the sum of `tile[i, j]` times the step to the other."""
+    pulls = np.zeros(columns.shape, np.float32)
+    for i in range(len(tile)):
+        row = tile[i]
+        for c in range(len(columns)):
+            column, origin, on_references = columns[c], columns[c, queries[i]], pulls[c]
+            on_query = _ZERO
+            for j in range(len(row)):
+                pull = row[j] * (column[j] - origin)
+                on_query += pull
+                on_references[j] -= pull
+            pulls[c, queries[i]] += on_query
+    return pulls

@@ -6,6 +6,7 @@ import numpy as np
 
 from optifeat.numerics.focus import best_focus, log_likelihoods
 from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.progress import report
 from optifeat.numerics.sensitivity import best_decisions
 
 _FOLDS = 5
@@ -34,6 +35,7 @@ def lossless_width(
         costs = np.concatenate(
             [_row_costs(z @ basis[:, :width], labels, loss)[held] for held, basis in folds]
         )
+        report(f"width {width}, held-out cost {costs.mean():.6g}")
         means.append(costs.mean())
         errors.append(costs.std() / np.sqrt(len(costs)))
         best = np.argmin(means)

@@ -7,7 +7,9 @@ import numpy as np
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.focus import best_focus
 from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.progress import report
 from optifeat.numerics.scatter import within_class_whitener
+from optifeat.numerics.threads import borrowed_threads
 
 # Blocks of posteriors (rows, classes), each with their gradients (rows, classes, columns).
 GradientBlocks = Iterable[tuple[np.ndarray, np.ndarray]]
@@ -40,10 +42,12 @@ def loss_gradients(
     return loss[best_decisions(posteriors, loss), None] @ gradients
 
 
+@borrowed_threads
 def sensitivity_matrix(blocks: GradientBlocks, loss: np.ndarray | None) -> np.ndarray:
     """Return the sum over the rows of the outer products of their loss gradients."""
-    slopes = (np.concatenate(loss_gradients(*block, loss)) for block in blocks)
-    return np.asarray(sum(block.T @ block for block in slopes))
+    slopes = (loss_gradients(*block, loss) for block in blocks)
+    flat = (block.reshape(-1, block.shape[2]) for block in slopes)
+    return np.asarray(sum(block.T @ block for block in flat))
 
 
 def starting_metric(z: np.ndarray, labels: np.ndarray, whiten: bool | None) -> np.ndarray:
@@ -66,7 +70,8 @@ def sensitive_basis(
     """Return a square basis, most sensitive direction first, each scaled by sensitivity^(1/4)."""
     metric = starting_metric(z, labels, whiten)
     z, basis = z @ metric, np.eye(z.shape[1])
-    for _ in range(n_rounds):
+    for done in range(n_rounds):
+        report(f"gradients of {len(z):,} rows, round {done + 1} of {n_rounds}")
         # Gradients are carried back to the first space, so the rounds' scalings do not pile up.
         matrix = basis @ sensitivity_matrix(source(z @ basis, labels), loss) @ basis.T
         values, axes = descending_eigh(matrix)
