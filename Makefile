@@ -3,7 +3,7 @@ PYTHON ?= python3
 STUDY ?= config/config.yaml
 INSTALLED := .venv/.installed
 
-.PHONY: study test lint install pins
+.PHONY: study test lint install pins schema
 
 study: $(INSTALLED)
 	.venv/bin/optifeat run "$(STUDY)"
@@ -33,3 +33,6 @@ $(INSTALLED): pyproject.toml constraints.txt
 pins: $(INSTALLED)
 	.venv/bin/uv pip compile --quiet --upgrade --universal --python-version 3.11 --all-extras \
 		--no-header --no-annotate pyproject.toml -o constraints.txt
+
+schema: $(INSTALLED)
+	.venv/bin/python -m optifeat.study.schema > workflow/schemas/config.schema.json

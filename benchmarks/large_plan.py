@@ -1,0 +1,76 @@
+"""Time the planning of a large study: 72 data sets x 12 methods x 6 dimensions x 30 splits.
+
+    python benchmarks/large_plan.py
+
+The sets are generated, with 500 to 10,000 rows. Fetching and splitting them comes first and is
+not timed. What is timed is a whole `optifeat run` that checks the study and writes its plan, and
+then a Snakemake dry run that builds the graph of its jobs.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from optifeat.runner import steps
+from optifeat.runner.graph import Graph
+from optifeat.runner.launch import launch
+from optifeat.runner.plan_file import read_plan
+from optifeat.study.loading import load_study
+
+MOST_SECONDS, MOST_JOBS = 15, 4000
+METHODS = ["pca", "lda", "spca", "hda", "mmi", "nca", "mtr", "autotransform", "minimum-risk"]
+
+
+def write_study(folder: Path) -> Path:
+    sizes = np.geomspace(500, 10_000, 72).astype(int).tolist()
+    variants = {
+        "spca-ridge": {"estimator": "spca", "params": {"gradients": "ridge"}},
+        "kernel-pca": {"estimator": "sklearn.decomposition.KernelPCA"},
+    }
+    settings = {
+        "dimensions": [1, 2, 4, 8, "auto", "full"],
+        "datasets": {
+            f"set{rows}": {"builtin": "xorrot", "params": {"rows": rows, "features": 20}}
+            for rows in sizes
+        },
+        "methods": {name: {} for name in METHODS} | variants,
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings))
+    return folder / "study.yaml"
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        file = write_study(Path(scratch))
+        graph = Graph(load_study(file), file.parent, is_main=True)
+        for splits in graph.all_splits():
+            table_key = graph.table_to_split(splits.stem).stem
+            for command in (graph.fetch_command(table_key), graph.split_command(splits.stem)):
+                steps.main(*command[-2:])
+
+        start = time.perf_counter()
+        launch(file, ["--until", "plan"])
+        planning = time.perf_counter() - start
+
+        snakefile = str(files("optifeat") / "workflow" / "Snakefile")
+        dry_run = [sys.executable, "-m", "snakemake", "-s", snakefile, "--configfile", str(file)]
+        start = time.perf_counter()
+        subprocess.run([*dry_run, "-n", "--quiet"], cwd=scratch, check=True, capture_output=True)
+        graphing = time.perf_counter() - start
+
+        jobs = read_plan(graph.plan).jobs
+        cells = sum(len(job.cells()) for job in jobs.values())
+    figures = {"cells": cells, "jobs": len(jobs), "plan_s": planning, "graph_s": graphing}
+    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+    return int(max(planning, graphing) > MOST_SECONDS or len(jobs) > MOST_JOBS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,109 @@
+"""The manual's examples run, its links lead somewhere, and its lists are whole."""
+
+import importlib
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from optifeat.study import config, presets
+from optifeat.study.loading import check_study
+from optifeat.study.protocol import Protocol
+from optifeat.study.schema import schema_text
+from tests.study.harness import optifeat
+from tests.study.test_commands import patients
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+OWN_DATA = ROOT / "docs/own-data.md"
+BASE_STUDY = {"datasets": {"iris": {"builtin": "iris"}}, "methods": {}}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def pages_with(language, but=None):
+    chosen = [page for page in PAGES if blocks(page, language) and page != but]
+    return pytest.mark.parametrize("page", chosen, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def run_python(page, folder):
+    script = "\n".join(blocks(page, "python"))
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pages_with("python", but=OWN_DATA)
+def test_python_examples_run(page, tmp_path):
+    run_python(page, tmp_path)
+
+
+def test_the_walk_through_of_ones_own_table(tmp_path):
+    patients(150, 0).rename(columns={"result: yes?": "diagnosis"}).to_csv(
+        tmp_path / "patients.csv", index=False
+    )
+    patients(9, 1).iloc[:, :3].to_csv(tmp_path / "new.csv", index=False)
+    for command in blocks(OWN_DATA, "sh"):
+        optifeat(*shlex.split(command)[1:], cwd=tmp_path)
+    assert "autotransform" in run_python(OWN_DATA, tmp_path)
+    assert len((tmp_path / "new-2d.csv").read_text().splitlines()) == 10
+
+
+@pages_with("yaml")
+def test_study_examples_are_valid(page):
+    for block in blocks(page, "yaml"):
+        settings = BASE_STUDY | yaml.safe_load(block)
+        check_study(settings, ROOT, page.name)
+        jsonschema.validate(settings, json.loads(schema_text()))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_every_key_and_shipped_name_is_in_the_reference():
+    models = [
+        config.Study,
+        config.Dataset,
+        config.Method,
+        config.Report,
+        config.Resources,
+        Protocol,
+    ]
+    names = [key for model in models for key in model.model_fields]
+    reference = (ROOT / "config/README.md").read_text("utf-8")
+    assert not [
+        n for n in [*names, *presets.METHODS, *presets.CLASSIFIERS] if f"`{n}`" not in reference
+    ]
+
+
+@pytest.mark.parametrize("module", ["", ".families", ".criteria", ".metrics", ".stats", ".plots"])
+def test_every_public_name_is_in_the_api_page(module):
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    public = importlib.import_module(f"optifeat{module}").__all__
+    assert not [name for name in public if not re.search(rf"[`.]{name}[`(]", page)]
+
+
+def test_the_stored_schema_is_the_models_and_passes_the_shipped_studies():
+    stored = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text())
+    assert stored == json.loads(schema_text())
+    for study in ROOT.glob("config/*.yaml"):
+        jsonschema.validate(yaml.safe_load(study.read_text("utf-8")), stored)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(BASE_STUDY | {"dimension": [1]}, stored)
