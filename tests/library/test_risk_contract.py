@@ -163,3 +163,11 @@ def test_bad_tasks_are_refused_by_name():
         model.predict(X)
     with pytest.raises(InputError, match="Task 2 was not seen"):
         model.predict(X, tasks + 1)
+
+
+@each_estimator
+def test_progress_is_shown_only_on_request(estimator, capsys):
+    clone(estimator).fit(X, Y)
+    assert not capsys.readouterr().err
+    clone(estimator).set_params(verbose=True).fit(X, Y)
+    assert type(estimator).__name__ in capsys.readouterr().err

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_random_state
 
 from optifeat.criteria.linear_risk import LinearRisk
 from optifeat.errors import InputError
@@ -15,7 +14,6 @@ from optifeat.estimators.optimiser import Seed
 from optifeat.families.base import Family
 from optifeat.families.tanh import TanhFeatures
 from optifeat.numerics.decisions import linear_scores, winners
-from optifeat.numerics.sampling import stratified_rows
 
 
 class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
@@ -38,6 +36,8 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
         A start ends once a step lowers the risk by less than this.
     max_rows : int or None
         A longer table is learned from a stratified sample of this size. None uses every row.
+    verbose : bool
+        Print progress to standard error.
     random_state : int or RandomState, optional
 
     Attributes
@@ -62,6 +62,7 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
         max_iter: int = 1000,
         tol: float = 1e-6,
         max_rows: int | None = 50_000,
+        verbose: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.features = features
@@ -71,22 +72,21 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
         self.max_iter = max_iter
         self.tol = tol
         self.max_rows = max_rows
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the features and the classifier from rows X and their classes y."""
-        rows, labels = self._training_rows(X, y)
-        random = check_random_state(self.random_state)
-        used = stratified_rows(labels, self.max_rows, random)
+        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
         weights = self._learn(
             features_or_default(self.features),
             LinearRisk(self.loss, penalty=self.penalty),
-            rows[used],
-            labels[used],
+            rows,
+            labels,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
-            random_state=random,
+            random_state=self.random_state,
         ).weights
         self.coef_, self.intercept_ = weights[:-1].T, weights[-1]
         return self

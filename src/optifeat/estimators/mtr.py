@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_random_state
 
 from optifeat.criteria.svm_bounds import named_bound
 from optifeat.estimators.learned import FamilyTransform
@@ -13,7 +12,6 @@ from optifeat.estimators.optimiser import Seed
 from optifeat.families.linear import Linear
 from optifeat.numerics.decisions import winners
 from optifeat.numerics.gram import Kernel
-from optifeat.numerics.sampling import stratified_rows
 from optifeat.numerics.svm import PairwiseSVM
 
 
@@ -44,6 +42,8 @@ class MTR(ClassifierMixin, FamilyTransform):
     max_rows : int or None
         A longer table is learned from a stratified sample of this size. None uses every row,
         at a cost in memory of about 32 bytes for each pair of rows.
+    verbose : bool
+        Print progress to standard error.
     random_state : int or RandomState, optional
 
     Attributes
@@ -72,6 +72,7 @@ class MTR(ClassifierMixin, FamilyTransform):
         max_iter: int = 500,
         tol: float = 1e-4,
         max_rows: int | None = 2000,
+        verbose: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
@@ -84,14 +85,12 @@ class MTR(ClassifierMixin, FamilyTransform):
         self.max_iter = max_iter
         self.tol = tol
         self.max_rows = max_rows
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the map and its SVM from rows X and their classes y."""
-        rows, labels = self._training_rows(X, y)
-        random = check_random_state(self.random_state)
-        used = stratified_rows(labels, self.max_rows, random)
-        rows, labels = rows[used], labels[used]
+        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
         gamma = 1 / rows.shape[1] if self.gamma is None else self.gamma
         solution = self._learn(
             Linear(self.n_components, unit_rows=True),
@@ -101,7 +100,7 @@ class MTR(ClassifierMixin, FamilyTransform):
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
-            random_state=random,
+            random_state=self.random_state,
         )
         self.bound_ = float(np.exp(solution.value))
         z = self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)

@@ -24,7 +24,7 @@ class MultiTaskFeatures(FamilyTransform):
 
     Parameters
     ----------
-    features, loss, penalty, n_starts, max_iter, tol, random_state
+    features, loss, penalty, n_starts, max_iter, tol, verbose, random_state
         As in `MinimumRiskClassifier`.
 
     Attributes
@@ -45,6 +45,7 @@ class MultiTaskFeatures(FamilyTransform):
         n_starts: int = 3,
         max_iter: int = 1000,
         tol: float = 1e-6,
+        verbose: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.features = features
@@ -53,6 +54,7 @@ class MultiTaskFeatures(FamilyTransform):
         self.n_starts = n_starts
         self.max_iter = max_iter
         self.tol = tol
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, tasks: ArrayLike | None = None) -> Self:

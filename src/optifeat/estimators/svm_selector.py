@@ -14,6 +14,7 @@ from optifeat.estimators.optimiser import Seed, optimise
 from optifeat.families.scaling import Scaling
 from optifeat.numerics.checks import check_width, encode_labels
 from optifeat.numerics.columns import check_varies, location_and_scale
+from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import stratified_rows
 
 _PENALTY = 10.0  # keeps the factors from all shrinking to nothing
@@ -31,7 +32,7 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
         The number of columns to keep; by default half, rounded up.
     kernel : "rbf", "poly" or "linear"
         With "poly", outlying rows set the radius, and weak columns are found less reliably.
-    degree, C, bound, max_iter, tol, max_rows
+    degree, C, bound, max_iter, tol, max_rows, verbose
         As in `MTR`.
     gamma : float, optional
         By default 1 / the number of columns left in the round.
@@ -60,6 +61,7 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
         max_iter: int = 500,
         tol: float = 1e-4,
         max_rows: int | None = 2000,
+        verbose: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
@@ -71,6 +73,7 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
         self.max_iter = max_iter
         self.tol = tol
         self.max_rows = max_rows
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -82,7 +85,8 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
         width = check_width(asked, n_columns, "X has no more columns than that")
         used = stratified_rows(labels, self.max_rows, check_random_state(self.random_state))
         location, scale = location_and_scale(rows[used])
-        order = self._best_first((rows[used] - location) / scale, labels[used], width)
+        with showing_progress(type(self).__name__, self.verbose):
+            order = self._best_first((rows[used] - location) / scale, labels[used], width)
         self.ranking_ = np.maximum(np.argsort(order) - width + 2, 1)
         self.support_ = self.ranking_ == 1
         return self
