@@ -5,3 +5,10 @@ if not workflow.overwrite_configfiles:
 
 
 include: "workflow/Snakefile"
+
+
+# An included file cannot choose the default target.
+rule study:
+    default_target: True
+    input:
+        rules.all.input,

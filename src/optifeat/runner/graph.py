@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from optifeat.errors import InputError, about
+from optifeat.runner.cache_home import lend_cache_home
 from optifeat.runner.lock import RunLock
 from optifeat.runner.messages import BAD_INPUT, complain
 from optifeat.runner.plan_file import Plan, read_plan
@@ -49,9 +50,11 @@ class Graph:
             self._lock.clear_snakemake_locks()
             recover(self.layout)
 
-    def start(self) -> None:
+    def start(self, is_local: bool) -> None:
         with _without_traceback():
             self._lock.take()
+        if not is_local:
+            lend_cache_home(self.layout.work / "cache")
 
     def all_splits(self) -> list[Path]:
         return [self.layout.splits(key) for key in self._keys.splits.values()]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from optifeat.errors import InputError, about, is_full_disk
+from optifeat.runner.cache_home import restore_cache_home
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.runner.threads import use_threads
 from optifeat.study.layout import Layout
@@ -128,6 +129,7 @@ STEPS = {step.__name__: step for step in _ALL}
 
 def main(step: str, arguments_as_json: str, threads: str = "1", attempt: str = "1") -> int:
     use_threads(int(threads))
+    restore_cache_home()
     arguments = json.loads(arguments_as_json)
     if step == "fit":
         arguments |= {"threads": int(threads), "attempt": int(attempt)}

@@ -6,3 +6,5 @@ local-cores: 2
 # Results may take this many seconds to show on a network file system.
 latency-wait: 60
 keep-going: true
+# All but the cache of Snakefiles, which lies in a home folder that nodes may be unable to write in.
+shared-fs-usage: [persistence, input-output, software-deployment, sources, storage-local-copies]
