@@ -85,6 +85,13 @@ def test_too_few_data_sets_give_no_p_value(tmp_path):
     assert "p =" not in text and "p <" not in text
 
 
+def test_one_table_under_two_names_is_no_second_witness(tmp_path):
+    record = Layout(write_study(tmp_path, study(datasets=3))).record
+    assert "several names" not in ranking_text(tmp_path)
+    record.write_text(record.read_text().replace('"digest":""', '"digest":"abc"', 2))
+    assert "count each of d0 and d1 as independent" in ranking_text(tmp_path)
+
+
 def test_a_win_for_raw_is_said(tmp_path):
     text = ranking_text(write_study(tmp_path, study(a=-0.02, b=-0.05)))
     assert "raw ranks first" in text

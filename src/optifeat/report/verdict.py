@@ -1,6 +1,7 @@
 """The answer in plain words: which method is best, by how much, and how sure that is."""
 
 import math
+from collections import Counter
 
 from optifeat.report.comparison import TEST_NAMES, WILCOXON, Comparison
 from optifeat.report.document import BETTER, EQUIVALENT, WORSE, Callout
@@ -35,6 +36,13 @@ def cautions(results: Results) -> list[Callout]:
         title = f"{counted(failed, 'cell')} failed and {timed_out:,} timed out."
         line = f"They belong to {listed(methods)}. The report lists the reasons under Failures."
         found.append(Callout("warning", title, [line]))
+    digests = Counter(data.digest for data in results.record.datasets.values() if data.digest)
+    if twins := [name for name, one in results.record.datasets.items() if digests[one.digest] > 1]:
+        line = (
+            f"Ranks and tests across data sets count each of {listed(twins)} as independent, "
+            "and so look surer than they are."
+        )
+        found.append(Callout("warning", "The same table appears under several names.", [line]))
     if results.settings.test == "paired_t":
         line = "It takes overlapping splits as independent, and so raises many false alarms."
         found.append(Callout("warning", "The marks come from the plain paired t-test.", [line]))

@@ -30,8 +30,12 @@ def render(figure: Figure) -> dict[str, bytes]:
     with mpl.rc_context(_settings()), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         drawing = figure.draw()
-        # Measured once for both files: it costs as much as drawing.
-        box = drawing.get_tightbbox(FigureCanvasAgg(drawing).get_renderer()).padded(0.06)
+        renderer = FigureCanvasAgg(drawing).get_renderer()
+        # Laid out and measured once for both files: each costs as much as drawing.
+        if engine := drawing.get_layout_engine():
+            engine.execute(drawing)
+            drawing.set_layout_engine(None)
+        box = drawing.get_tightbbox(renderer).padded(0.06)
         png, pdf = io.BytesIO(), io.BytesIO()
         drawing.savefig(png, format="png", bbox_inches=box, pil_kwargs={"compress_level": 0})
         drawing.savefig(pdf, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
