@@ -14,6 +14,7 @@ import yaml
 from optifeat.data.table import read_table
 from optifeat.runner import steps, supervisor
 from optifeat.runner.graph import Graph
+from optifeat.runner.launch import hear_interrupts
 from optifeat.runner.plan_file import read_plan
 from optifeat.study import code_digest
 from optifeat.study.evaluation import evaluate
@@ -106,7 +107,9 @@ class StudyFolder:
         """Start a run in a process group of its own."""
         command = [*OPTIFEAT, "run", str(self.file), *options]
         with (self.folder / "started.log").open("a") as log:
-            return subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+            return subprocess.Popen(
+                command, stdout=log, stderr=log, start_new_session=True, preexec_fn=hear_interrupts
+            )
 
     def compute(self, only_jobs=None):
         """Do every step but the report, with the commands that Snakemake would be given."""

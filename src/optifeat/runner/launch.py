@@ -94,7 +94,12 @@ def _run(command: list[str], log: TextIO) -> tuple[Relay, int]:
         paths["OPTIFEAT_CACHE"] = str(Path(cache).expanduser().absolute())
     relay = Relay(log)
     with subprocess.Popen(
-        command, env=os.environ | paths, stderr=subprocess.PIPE, text=True, errors="replace"
+        command,
+        env=os.environ | paths,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        preexec_fn=hear_interrupts,
     ) as snakemake:
         assert snakemake.stderr is not None
         try:
@@ -108,6 +113,11 @@ def _run(command: list[str], log: TextIO) -> tuple[Relay, int]:
                 log.write(snakemake.communicate()[1])
             raise
     return relay, snakemake.returncode
+
+
+def hear_interrupts() -> None:
+    """Only SIGINT makes Snakemake cancel its jobs, and a shell's background jobs ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _stamp(path: Path) -> int | None:

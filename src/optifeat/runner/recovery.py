@@ -18,10 +18,12 @@ def recover(layout: Layout) -> None:
     if (path := layout.latest_plan()) is None:
         return
     try:
-        discard_damaged(layout, read_plan(path))
+        plan = read_plan(path)
     except InputError:
         path.unlink()
-    if not has_whole_scores(layout):
+        return
+    discard_damaged(layout, plan)
+    if not (has_whole_scores(layout) and all(layout.done(job).exists() for job in plan.jobs)):
         layout.scores.unlink(missing_ok=True)
         for folder in (layout.work, layout.cells("")):
             for scratch in folder.rglob(".*.partial"):

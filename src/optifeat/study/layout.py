@@ -108,7 +108,7 @@ class Layout:
         """Refuse a folder in which we would replace someone else's files."""
         if self.root.exists() and not self.root.is_dir():
             raise InputError(f"output: {self.root} is a file. Name a folder.")
-        if (self.work / "data").is_dir():
+        if (self.work / "data").is_dir() or any(self.cells("").glob("*/*/*/*.done")):
             return
         for path in (*self.summaries, self.page):
             if path.exists():
