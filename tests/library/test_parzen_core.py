@@ -37,7 +37,7 @@ def problem(rows, width, classes):
     return random.normal(size=(rows, width)) / width**0.25 + 0.3 * labels[:, None], labels
 
 
-SHAPES = [(3, 1, 2), (50, 2, 3), (700, 5, 19), (401, 40, 2)]  # the last two span several blocks
+SHAPES = [(3, 1, 2), (50, 2, 3), (401, 40, 2), (800, 4, 3), (900, 5, 19)]  # two have blocks
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -53,7 +53,7 @@ def test_posteriors_value_and_gradient(shape, offset):
 
 
 def test_posterior_gradients_match_moving_the_query():
-    z, labels = problem(600, 3, 4)
+    z, labels = problem(800, 3, 4)
     z, labels = z[labels.argsort()], np.sort(labels)  # the order in which the blocks come
     found = np.concatenate([block for _, block in ParzenWindows(z, labels).posterior_gradients()])
     for column, step in enumerate(1e-5 * np.eye(3)):
@@ -69,6 +69,16 @@ def test_stretch_slopes_match_stretching_a_column():
             SCORE(plain_posteriors(z * np.exp(s), labels), labels)[0] for s in (step, -step)
         )
         np.testing.assert_allclose(found[:, column], (up - down) / 2e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [2, 7])
+def test_squared_weights_match_each_focus_by_itself(width):
+    z, labels = problem(200, width, 3)
+    z, labels = z[labels.argsort()], np.sort(labels)
+    found, _ = ParzenWindows(z, labels).own_posteriors(2.0**-7, 13)
+    for octave, own in enumerate(found.T, start=-7):
+        plain = plain_posteriors(z * 2 ** (octave / 2), labels)[np.arange(200), labels]
+        np.testing.assert_allclose(own, plain, atol=2e-4)
 
 
 def test_the_best_focus_is_near_a_fine_search():

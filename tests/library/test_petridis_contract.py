@@ -109,6 +109,8 @@ def test_awkward_tables_give_finite_output_of_the_right_width(estimator, case):
 def test_units_offsets_and_label_names_change_nothing(estimator):
     X, y = load_wine(return_X_y=True)
     X = X[:, :6]
+    if isinstance(estimator, ISONLFS):  # On a flat cost, rounding decides which step is the last.
+        estimator = clone(estimator).set_params(tol=1e-7, max_iter=1000)
     changed = X * [1e-9, 1, 1e9, 1, 1, 1] + [0, 0, 0, 1e9, 0, 0]
     plain = pdist(clone(estimator).fit_transform(X, y))
     other = pdist(clone(estimator).fit_transform(changed, np.array(["z", "b", "m"])[y]))

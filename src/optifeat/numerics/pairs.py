@@ -4,11 +4,14 @@ A tile has a row for each of some queries and a column for every row. `pulls` ta
 derivatives by minus the squared distances; `gradient` takes the sum of what it returned.
 """
 
+from math import ceil
+
 import numpy as np
 
 from optifeat.numerics.kernels import pull_together, squared_distances
 
 _WIDEST_DIRECT = 4
+_PANEL = 8  # BLAS multiplies whole panels of columns fastest, even if the last is partly zeros
 
 
 class DirectPairs:
@@ -17,35 +20,42 @@ class DirectPairs:
     def __init__(self, z: np.ndarray) -> None:
         self._columns = z.T.copy()
 
-    def distances(self, queries: np.ndarray) -> np.ndarray:
-        return squared_distances(self._columns, queries)
+    def distances(self, queries: slice) -> np.ndarray:
+        return squared_distances(self._columns, positions(queries))
 
-    def pulls(self, queries: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        return pull_together(slopes, self._columns, queries)
+    def pulls(self, queries: slice, slopes: np.ndarray) -> np.ndarray:
+        return pull_together(slopes, self._columns, positions(queries))
 
     def gradient(self, pulls: np.ndarray) -> np.ndarray:
         return 2 * pulls.T
 
 
 class ProductPairs:
-    """By matrix products, on rows extended to `(z, 1, |z|^2)`."""
+    """By matrix products, on rows extended to `(1, |z|^2, z)`."""
 
     def __init__(self, z: np.ndarray) -> None:
-        self._columns = np.ones((z.shape[1] + 2, len(z)), np.float32)
-        self._columns[:-2], self._columns[-1] = z.T, np.einsum("ij,ij->i", z, z)
+        self._z = slice(2, 2 + z.shape[1])
+        self._rows = np.zeros((len(z), ceil(self._z.stop / _PANEL) * _PANEL), np.float32)
+        self._rows[:, 0], self._rows[:, 1] = 1, np.einsum("ij,ij->i", z, z)
+        self._rows[:, self._z] = z
 
-    def distances(self, queries: np.ndarray) -> np.ndarray:
-        own = self._columns[:, queries]
-        return np.concatenate([-2 * own[:-2], own[-1:], own[-2:-1]]).T @ self._columns
+    def distances(self, queries: slice) -> np.ndarray:
+        rows = self._rows[:, : self._z.stop]
+        partners = -2 * rows[queries]
+        partners[:, :2] = rows[queries, 1::-1]
+        return partners @ rows.T
 
-    def pulls(self, queries: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        z_and_one = self._columns[:-1]
-        pulls = z_and_one[:, queries] @ slopes
-        pulls[:, queries] += z_and_one @ slopes.T
+    def pulls(self, queries: slice, slopes: np.ndarray) -> np.ndarray:
+        pulls = slopes.T @ self._rows[queries]
+        pulls[queries] += slopes @ self._rows
         return pulls
 
     def gradient(self, pulls: np.ndarray) -> np.ndarray:
-        return 2 * (pulls[:-1] - pulls[-1] * self._columns[:-2]).T
+        return 2 * (pulls[:, self._z] - pulls[:, :1] * self._rows[:, self._z])
+
+
+def positions(queries: slice) -> np.ndarray:
+    return np.arange(queries.start, queries.stop, queries.step)
 
 
 def pairs_of(z: np.ndarray) -> DirectPairs | ProductPairs:

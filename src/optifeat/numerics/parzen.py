@@ -6,12 +6,14 @@ is one tile of block x rows for each thread.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
 from optifeat.errors import InputError
 from optifeat.numerics.kernels import multiply_by_class, own_shares, weigh
-from optifeat.numerics.pairs import pairs_of
+from optifeat.numerics.pairs import pairs_of, positions
 from optifeat.numerics.threads import borrowed_threads, in_order
 
 # (posteriors, labels) of some rows -> each row's score, and its derivative by each posterior.
@@ -21,7 +23,7 @@ GradientScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]
 
 # A block must be worth its Python calls and feed the matrix products, yet its tile stay in cache.
 _PAIRS_PER_TILE = 2**19
-_LEAST_BLOCK = 128
+_BLOCK = 128  # rows; a short table takes a multiple
 _MOST_SCORED = 1500  # rows that suffice to compare focuses
 _CENTRE_ROWS = 16
 _FARTHEST_ROW = 1e12  # its square must stay well inside float32
@@ -66,10 +68,11 @@ class ParzenWindows:
         In a long table only evenly spaced rows of each class are scored, against all the others.
         The result is shaped (scored rows, octaves), and comes with those rows' labels.
         """
-        step = -(-len(self._z) // _MOST_SCORED)
+        step = ceil(len(self._z) / _MOST_SCORED)
 
-        def block(rows: np.ndarray) -> np.ndarray:
-            return own_shares(self._pairs.distances(rows), rows, self._edges, focus, n_octaves)
+        def block(rows: slice) -> np.ndarray:
+            tile = self._pairs.distances(rows)
+            return own_shares(tile, positions(rows), self._edges, focus, n_octaves)
 
         return np.concatenate([*in_order(block, self._blocks(step))]), self._labels[::step]
 
@@ -77,19 +80,19 @@ class ParzenWindows:
     def mean_score(self, score: RowScore) -> tuple[float, np.ndarray]:
         """Return the mean of a score of each row's posteriors, and its gradient by z."""
 
-        def block(rows: np.ndarray) -> tuple[float, np.ndarray]:
+        def block(rows: slice) -> tuple[float, np.ndarray]:
             total, slopes = self._score_pairs(score, rows)
             return total, self._pairs.pulls(rows, slopes)
 
         total, pulls = self._summed(block)
-        return total / len(self._z), self._unsorted(self._pairs.gradient(pulls)) / len(self._z)
+        return total / len(self._z), self._unsorted(self._pairs.gradient(pulls / len(self._z)))
 
     @borrowed_threads
     def stretch_slopes(self, score: RowScore) -> np.ndarray:
         """Return the derivative of each row's own score by the log-stretch of each column."""
         squares = np.square(self._z)
 
-        def block(rows: np.ndarray) -> np.ndarray:
+        def block(rows: slice) -> np.ndarray:
             slopes = self._score_pairs(score, rows)[1]
             # A row of the tile sums to zero, which removes the term in z_i^2.
             return 4 * self._z[rows] * (slopes @ self._z) - 2 * (slopes @ squares)
@@ -100,7 +103,7 @@ class ParzenWindows:
     def mean_gradient_score(self, score: GradientScore) -> tuple[float, np.ndarray]:
         """Return the mean of a score of each row's posterior gradients, and its gradient by z."""
 
-        def block(rows: np.ndarray) -> tuple[float, np.ndarray]:
+        def block(rows: slice) -> tuple[float, np.ndarray]:
             weights, sums = self._weights(rows)
             posteriors, gradients, centres = self._local_gradients(weights, sums)
             values, slopes = score(posteriors, gradients)
@@ -126,11 +129,11 @@ class ParzenWindows:
             lambda rows: self._local_gradients(*self._weights(rows))[:2], self._blocks()
         )
 
-    def _blocks(self, step: int = 1) -> list[np.ndarray]:
-        """Split every `step`-th row into equal blocks, whatever the number of threads."""
-        rows = np.arange(0, len(self._z), step)
-        count = -(-len(rows) // max(_PAIRS_PER_TILE // len(self._z), _LEAST_BLOCK))
-        return [rows[len(rows) * b // count : len(rows) * (b + 1) // count] for b in range(count)]
+    def _blocks(self, step: int = 1) -> list[slice]:
+        """Split every `step`-th row into the same blocks, whatever the number of threads."""
+        n_rows = len(self._z)
+        span = step * _BLOCK * max(_PAIRS_PER_TILE // (_BLOCK * n_rows), 1)
+        return [slice(first, min(first + span, n_rows), step) for first in range(0, n_rows, span)]
 
     def _summed(
         self, block: Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -143,12 +146,12 @@ class ParzenWindows:
             array += part
         return total, array
 
-    def _weights(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _weights(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Return a block's weights before normalising, and their sums by class."""
         tile = self._pairs.distances(rows)
-        return tile, weigh(tile, rows, self._edges)
+        return tile, weigh(tile, positions(rows), self._edges)
 
-    def _score_pairs(self, score: RowScore, rows: np.ndarray) -> tuple[float, np.ndarray]:
+    def _score_pairs(self, score: RowScore, rows: slice) -> tuple[float, np.ndarray]:
         """Return a block's summed score, and a tile of its slopes by -|z_i - z_j|^2."""
         tile, sums = self._weights(rows)
         mass = sums.sum(axis=1, keepdims=True)
@@ -159,7 +162,7 @@ class ParzenWindows:
         return values.sum(), tile
 
     def _classes(self) -> list[slice]:
-        return [slice(*ends) for ends in zip(self._edges[:-1], self._edges[1:], strict=True)]
+        return [slice(*ends) for ends in pairwise(self._edges)]
 
     def _local_gradients(
         self, weights: np.ndarray, sums: np.ndarray
