@@ -1,0 +1,43 @@
+"""The benchmarks' data, and the accuracy that stands beside each time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+
+from optifeat.data.fetch import fetch_table
+from optifeat.data.spec import DataSpec
+from optifeat.estimators.knn import KNN
+from optifeat.study.loading import mirrors_from_environment
+
+OPENML = {"satimage": 182, "pendigits": 32, "letter": 6}
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+    train_labels: np.ndarray
+    test_labels: np.ndarray
+
+    def accuracy(self, fitted: Any) -> float:
+        """Return the per cent of test rows that k-NN gets right after a fitted transform."""
+        knn = KNN().fit(fitted.transform(self.train), self.train_labels)
+        return 100 * knn.score(fitted.transform(self.test), self.test_labels)
+
+    def warm_up(self, estimator: Any) -> None:
+        """Fit a few rows, so that no time includes imports or loading compiled code."""
+        clone(estimator).fit(self.train[:200, :50], self.train_labels[:200])
+
+
+def load(**source: Any) -> tuple[np.ndarray, np.ndarray]:
+    table = fetch_table(DataSpec(**source), mirrors_from_environment(), lambda message: None)
+    return table.features.to_numpy(float), np.unique(table.labels, return_inverse=True)[1]
+
+
+def standardised_split(name: str, seed: int = 0) -> Split:
+    X, y = load(openml=OPENML[name])
+    split = Split(*train_test_split(X, y, test_size=0.2, stratify=y, random_state=seed))
+    scaler = StandardScaler().fit(split.train)
+    return split._replace(train=scaler.transform(split.train), test=scaler.transform(split.test))
