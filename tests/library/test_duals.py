@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy.optimize import nnls
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
+from optifeat.errors import InputError
 from optifeat.numerics.duals import smallest_sphere, widest_margin
 from optifeat.numerics.gram import Kernel
 from optifeat.numerics.svm import PairwiseSVM, ridged_gram
@@ -97,8 +97,7 @@ def test_a_quadratic_svm_on_raw_pima_is_solved(real_data):
     assert margins.min() > 0.99
 
 
-def test_a_hopeless_dual_stops_and_warns():
+def test_a_hopeless_dual_stops_and_names_the_cause():
     z = np.random.default_rng(0).normal(size=(100, 2)) * 1e6
-    with pytest.warns(ConvergenceWarning, match="dual did not converge"):
-        svm = PairwiseSVM(KERNELS[0], 1e6, z, np.arange(100) % 2)
-    assert np.isfinite(svm.scores(z)).all()
+    with pytest.raises(InputError, match="dual did not converge"):
+        PairwiseSVM(KERNELS[0], 1e6, z, np.arange(100) % 2)

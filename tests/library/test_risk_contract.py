@@ -137,7 +137,6 @@ def test_bad_settings_are_refused_by_name(estimator, cause):
         estimator.fit(X, Y)
 
 
-@pytest.mark.filterwarnings("ignore:The SVM's dual")
 def test_a_hard_margin_on_contradictory_rows_is_refused_by_the_span_bound():
     with pytest.raises(InputError, match="Lower C"):
         MTR(2, bound="span", C=1e20).fit(*AWKWARD["every row has both labels"])

@@ -167,3 +167,13 @@ def test_a_long_table_is_learned_from_a_seeded_sample(estimator):
     assert not np.allclose(first.mean_, other.mean_)
     np.testing.assert_allclose(whole.mean_, X.mean(axis=0))
     assert first.score(X, y) > 0.95
+
+
+def test_mtr_is_not_drawn_to_low_variance_and_a_constant_column_changes_nothing():
+    X, y = np.random.default_rng(0).normal(size=(600, 3)), np.arange(600) % 2
+    X[:, 0] += 1.5 * y
+    X[:, 2] = X[:, 1] + 0.1 * X[:, 2]
+    plain, padded = (MTR(1, random_state=0) for _ in range(2))
+    assert error(plain, X, y, 200) < 0.28  # The Bayes error is 0.227.
+    assert error(padded, np.column_stack([X, np.ones(600)]), y, 200) < 0.28
+    assert padded.bound_ == pytest.approx(plain.bound_, rel=0.01)

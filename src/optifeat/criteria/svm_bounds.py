@@ -26,7 +26,7 @@ class SVMBound(Criterion):
         `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
     degree : int
     gamma : float, optional
-        By default 1 / the number of features.
+        By default it is learned, as the criterion's one weight, from 1 / the number of features.
     C : float
         The SVM minimises `|w|^2 + C * sum of squared slacks`.
     tol : float
@@ -54,11 +54,18 @@ class SVMBound(Criterion):
         gamma = 1 / z.shape[1] if self.gamma is None else self.gamma
         self.kernel_ = Kernel(self.kernel, gamma, self.degree)
         self._pairs = class_pairs(labels)
-        return NO_WEIGHTS
+        return np.log([gamma]) if self.gamma is None else NO_WEIGHTS
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
+        if weights.size:
+            gamma = float(np.exp(weights[0]))
+            if not 0 < gamma < np.inf:
+                raise KernelBreakdown("gamma left the range of floats. Give a fixed one.")
+            self.kernel_ = Kernel(self.kernel, gamma, self.degree)
         errors, by_z = self._errors(z, ridged_gram(self.kernel_, z, self.C))
-        return Evaluation(np.log(errors / len(z)), by_z / errors)
+        # Every kernel sees z only as sqrt(gamma) * z.
+        by_weights = np.full(weights.shape, np.vdot(by_z, z) / 2)
+        return Evaluation(np.log(errors / len(z)), by_z / errors, by_weights / errors)
 
     @abstractmethod
     def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:

@@ -29,7 +29,8 @@ class MTR(ClassifierMixin, FamilyTransform):
         `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
     degree : int
     gamma : float, optional
-        By default 1 / the number of columns of X.
+        By default it is learned with the map. A fixed one can draw the map toward directions of
+        low variance, which are then its only way to shrink the radius.
     C : float
         The SVM minimises `|w|^2 + C * sum of squared slacks`.
     bound : "radius-margin" or "span"
@@ -51,6 +52,7 @@ class MTR(ClassifierMixin, FamilyTransform):
     components_ : array of shape (outputs, columns)
         In the units of the raw columns.
     mean_ : array of shape (columns,)
+    gamma_ : float
     bound_ : float
         The bound on the error rate. The radius-margin one is loose, and often above 1.
     history_ : array
@@ -91,10 +93,9 @@ class MTR(ClassifierMixin, FamilyTransform):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the map and its SVM from rows X and their classes y."""
         rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
-        gamma = 1 / rows.shape[1] if self.gamma is None else self.gamma
         solution = self._learn(
             Linear(self.n_components, unit_rows=True),
-            named_bound(self.bound)(self.kernel, degree=self.degree, gamma=gamma, C=self.C),
+            named_bound(self.bound)(self.kernel, degree=self.degree, gamma=self.gamma, C=self.C),
             rows,
             labels,
             n_starts=self.n_starts,
@@ -102,9 +103,10 @@ class MTR(ClassifierMixin, FamilyTransform):
             tol=self.tol,
             random_state=self.random_state,
         )
+        self.gamma_ = float(np.exp(solution.weights[0])) if self.gamma is None else self.gamma
         self.bound_ = float(np.exp(solution.value))
         z = self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
-        self._svm = PairwiseSVM(Kernel(self.kernel, gamma, self.degree), self.C, z, labels)
+        self._svm = PairwiseSVM(Kernel(self.kernel, self.gamma_, self.degree), self.C, z, labels)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

@@ -4,23 +4,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from optifeat.criteria.svm_bounds import named_bound
+from optifeat.estimators.base import SupervisedTransform
 from optifeat.estimators.optimiser import Seed, optimise
 from optifeat.families.scaling import Scaling
-from optifeat.numerics.checks import check_width, encode_labels
+from optifeat.numerics.checks import check_width
 from optifeat.numerics.columns import check_varies, location_and_scale
 from optifeat.numerics.progress import showing_progress
-from optifeat.numerics.sampling import stratified_rows
 
 _PENALTY = 10.0  # keeps the factors from all shrinking to nothing
 
 
-class SVMFeatureSelector(SelectorMixin, BaseEstimator):
+class SVMFeatureSelector(SelectorMixin, SupervisedTransform):
     """The columns on which an SVM's error bound is least (Agarwal and Roth's section 5.2).
 
     Each round learns a factor for every remaining standardised column, then drops the half of
@@ -78,28 +76,27 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Choose columns from rows X and their classes y."""
-        rows, targets = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
-        self.classes_, labels = encode_labels(targets)
+        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
         n_columns = rows.shape[1]
         asked = (n_columns + 1) // 2 if self.n_components is None else self.n_components
         width = check_width(asked, n_columns, "X has no more columns than that")
-        used = stratified_rows(labels, self.max_rows, check_random_state(self.random_state))
-        location, scale = location_and_scale(rows[used])
+        location, scale = location_and_scale(rows)
         with showing_progress(type(self).__name__, self.verbose):
-            order = self._best_first((rows[used] - location) / scale, labels[used], width)
+            order = self._best_first((rows - location) / scale, labels, width)
         self.ranking_ = np.maximum(np.argsort(order) - width + 2, 1)
         self.support_ = self.ranking_ == 1
         return self
 
     def _best_first(self, X: np.ndarray, labels: np.ndarray, width: int) -> np.ndarray:
         check_varies(X)
-        bound = named_bound(self.bound)(self.kernel, degree=self.degree, gamma=self.gamma, C=self.C)
         # A constant column's factor would never move, and so outrank those that shrink.
         is_constant = X.std(axis=0) < 0.5
         order, left = np.argsort(is_constant, kind="stable"), np.count_nonzero(~is_constant)
         self.n_iter_ = 0
         while True:
             rivals = X[:, order[:left]]
+            gamma = 1 / left if self.gamma is None else self.gamma
+            bound = named_bound(self.bound)(self.kernel, degree=self.degree, gamma=gamma, C=self.C)
             found = optimise(
                 Scaling(_PENALTY), bound, rivals, labels, max_iter=self.max_iter, tol=self.tol
             )
@@ -112,9 +109,3 @@ class SVMFeatureSelector(SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags

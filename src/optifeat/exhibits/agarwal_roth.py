@@ -3,7 +3,6 @@
 Errors are fractions, and the only rows kept are generated ones.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,12 @@ from optifeat.data.generators.lines import DiagonalLines, LineImages, StraightLi
 from optifeat.estimators.minimum_risk import MinimumRiskClassifier
 from optifeat.estimators.mtr import MTR
 from optifeat.estimators.svm_selector import SVMFeatureSelector
+from optifeat.exhibits import Loader
 from optifeat.exhibits.bound_survey import survey
 from optifeat.exhibits.related_tasks import new_task_errors
 from optifeat.families.conjunctions import Conjunctions
 from optifeat.families.convolution import ConvolutionFeatures
 from optifeat.families.tanh import TanhFeatures
-
-Load = Callable[[str], tuple[np.ndarray, np.ndarray, list[str]]]
 
 # Each table's training rows and dimensions.
 _TABLES = {"pima": (500, (2, 4)), "ionosphere": (240, (4, 12))}
@@ -31,7 +29,7 @@ _GENERATED_TRAINING_ROWS = 2000
 _DIGITS_TRAINING_ROWS = 1200
 
 
-def compute(load: Load, seed: int) -> dict[str, Any]:
+def compute(load: Loader, seed: int) -> dict[str, Any]:
     seeds = np.random.SeedSequence(abs(seed)).generate_state(20).tolist()
     cells = []
     for name, (n_train, widths) in _TABLES.items():

@@ -3,14 +3,12 @@
 That SVM is the hard-margin one on the Gram matrix plus `I / C`, so the margin bounds hold for it.
 """
 
-import warnings
 from itertools import combinations
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from optifeat.numerics.duals import Dual, widest_margin
-from optifeat.numerics.gram import Kernel
+from optifeat.numerics.gram import Kernel, KernelBreakdown
 
 _BLOCK_CELLS = 2**21
 
@@ -34,8 +32,8 @@ class ClassPair:
     def solve(self, own_gram: np.ndarray, tol: float) -> Dual:
         dual = widest_margin(own_gram, self.signs, self._weights, tol)
         if not dual.converged:
-            message = "The SVM's dual did not converge. Lower C, gamma or degree."
-            warnings.warn(message, ConvergenceWarning, stacklevel=1)
+            # Its value would be too low, and lure the optimiser.
+            raise KernelBreakdown("The SVM's dual did not converge. Lower C, gamma or degree.")
         self._weights = dual.weights
         return dual
 

@@ -43,7 +43,7 @@ def blocks(results: Results, exhibits: dict[str, Any]) -> list[Block]:
     surveys = next(iter(cells.values()))
     maps = (
         f"{len(surveys[0]['error'])} maps met on the way down the radius-margin bound from random "
-        "starts, each with MTR's own SVM"
+        "starts, each with MTR's own SVM at a fixed gamma of 1 / columns"
     )
     rows: list[list[Cell]] = [
         [

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from optifeat.report.figures.style import SOFT
 from optifeat.report.palette import COLOURS
@@ -28,7 +27,7 @@ def line_problems(runs: dict[str, dict[str, Any]]) -> Drawing:
         errors.set(title="Test error (%)", xticks=[])
         errors.set_xlim(0, 130 * max(one["raw"] for one in runs.values()))
         errors.grid(False)
-    return _laid_out(drawing)
+    return drawing
 
 
 def kernels(weights: list[Any]) -> Drawing:
@@ -36,7 +35,7 @@ def kernels(weights: list[Any]) -> Drawing:
     panels = drawing.subplots(1, len(weights), squeeze=False)[0]
     for number, (axes, kernel) in enumerate(zip(panels, weights, strict=True), start=1):
         _kernel(axes, kernel, f"Kernel {number}")
-    return _laid_out(drawing)
+    return drawing
 
 
 def coefficients(*runs: dict[str, Any]) -> Drawing:
@@ -53,7 +52,7 @@ def coefficients(*runs: dict[str, Any]) -> Drawing:
             axes.set_xticks([1, 5, 15, 25] if len(panels) > 2 else [1, 2, 3, 4, 5, 10, 15, 20, 25])
             axes.grid(False, axis="x")
         panels[0].set_ylabel(f"{len(panels)} features: coefficient")
-    return _laid_out(drawing)
+    return drawing
 
 
 def bounds(surveys: dict[str, dict[str, list[float]]], names: Sequence[str]) -> Drawing:
@@ -69,7 +68,7 @@ def bounds(surveys: dict[str, dict[str, list[float]]], names: Sequence[str]) -> 
             axes.locator_params(nbins=4)
             axes.margins(0.08)
         row[0].set_ylabel("Test error (%)")
-    return _laid_out(drawing)
+    return drawing
 
 
 def _kernel(axes: Axes, weights: list[list[float]], title: str) -> None:
@@ -77,10 +76,3 @@ def _kernel(axes: Axes, weights: list[list[float]], title: str) -> None:
     axes.imshow(weights, cmap="RdBu_r", vmin=-reach, vmax=reach)
     axes.set_title(title)
     axes.set_axis_off()
-
-
-def _laid_out(drawing: Drawing) -> Drawing:
-    """Place the panels now, since the figure is measured before it is saved."""
-    ConstrainedLayoutEngine().execute(drawing)
-    drawing.set_layout_engine("none")
-    return drawing
