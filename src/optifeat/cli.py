@@ -1,5 +1,6 @@
 """The `optifeat` command. Each subcommand imports what it needs, so that the others start fast."""
 
+import shutil
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -104,6 +105,8 @@ def run(
 ) -> None:
     """Run a study on all cores. Further options go to Snakemake: --cores 2, --profile slurm."""
     with _without_traceback():
+        if str(study).startswith("-"):
+            raise InputError("Name the study file first: optifeat run STUDY.yaml [options]")
         # Declared as a short option, -n would be picked out of Snakemake's -Rplan or -Ccores=1.
         if dry_run or "-n" in context.args:
             from optifeat.runner.dry_run import dry_run_text
@@ -134,6 +137,9 @@ def report(
 
     with _without_traceback():
         score_so_far(Layout(folder))
+        if metric is not None:
+            # With an output of the report's rule gone, the next run reports the study's own metric.
+            shutil.rmtree(Layout(folder).gallery, ignore_errors=True)
         print(build_report(folder, metric=metric))
         print(f"The report is {Layout(folder).page}")
 

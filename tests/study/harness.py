@@ -125,6 +125,8 @@ class StudyFolder:
             mock.patch.object(supervisor, "private_numba_cache"),
         ):
             graph = Graph(load_study(self.file), self.folder, is_main=True)
+            with mock.patch("optifeat.runner.lock.RunLock.take"):
+                graph.prepare()
             for splits in graph.all_splits():
                 _step(graph.fetch_command(graph.table_to_split(splits.stem).stem))
                 _step(graph.split_command(splits.stem))

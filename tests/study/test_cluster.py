@@ -10,11 +10,12 @@ from optifeat.runner.plan_file import read_plan
 from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime
 from tests.study.harness import LEADING, OPTIFEAT, StudyFolder, comparable
 
-# Starts the run, cancels the job that makes the first planted fit, and waits for the run.
+# Starts the run, cancels the job of the first planted fit, spoils the study file, and waits.
 CANCEL_ONE = """
 "$@" & run=$!
 until [ -s fits.jsonl ]; do kill -0 $run || exit 1; sleep 0.1; done
 scancel "$(grep -o -m1 '"ID": "[0-9]*' fits.jsonl | tr -dc 0-9)"
+echo "edited: meanwhile" > study.yaml
 wait $run
 """
 # This Slurm keeps no accounts, and the plugin's own pace of asking suits a large one.

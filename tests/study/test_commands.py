@@ -105,13 +105,25 @@ def test_a_pipeline_predicts_new_rows_and_survives_pickling_and_cloning(clinic):
 
 
 def test_transform_writes_what_the_pipeline_gives(clinic, tmp_path):
-    new = patients(7, 1).drop(columns="result: yes?").assign(ward="north")
+    new = patients(7, 1).drop(columns="result: yes?").assign(ward=["north", *["east"] * 6])
     new.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
     command = ["transform", clinic.file, tmp_path / "new.csv", "--method=spca", "--dimension=2"]
     assert "7 rows x 2 columns" in invoke(*command, "--output", tmp_path / "z.csv")
     expected = fit_pipeline(clinic.file, "spca", dimension=2).transform(new)
     np.testing.assert_allclose(pd.read_csv(tmp_path / "z.csv"), expected)
     assert "exists already" in invoke(*command, "--output", tmp_path / "new.csv", expect=2)
+
+
+def test_a_pipeline_takes_what_pandas_makes_of_codes_and_labels(study):
+    lines = [f"{flag},{code},{y}" for flag, code, y in [("TRUE", "01", 10), ("FALSE", "02", 2)] * 9]
+    (study.folder / "t.csv").write_text("\n".join(["flag,code,y", *lines]))
+    study.edit(datasets={"t": {"path": "t.csv", "target": "y", "nominal": ["flag", "code"]}})
+    rows = pd.read_csv(study.folder / "t.csv")
+    pipeline = fit_pipeline(study.file, "raw", classifier="knn")
+    assert pipeline[0].transform(rows[:2]).tolist() == [[0, 1, 1, 0], [1, 0, 0, 1]]
+    assert (pipeline.predict(rows) == rows["y"]).all()
+    with pytest.warns(UserWarning, match="No value in the column 'code'"):
+        pipeline.predict(rows.assign(code="x"))
 
 
 def test_raw_is_the_preprocessing_alone(clinic):

@@ -177,3 +177,34 @@ def test_results_say_how_they_came_about(study):
         assert about["versions"]["numpy"] == np.__version__
         assert (about["seed"], about["threads"], len(about["data_sha256"])) == (0, 1, 64)
         assert about["cpu"]
+
+
+def test_names_reach_no_spreadsheet_as_formulas_and_read_back_whole(study):
+    names = ["=1+1", "'=1+1", "'plain", " @x", "NA"]
+    study.edit(datasets={name: {"builtin": "iris"} for name in names}, protocol={"splits": 1})
+    assert study.edit(methods={"raw": {}}).compute()["dataset"].tolist() == names
+    assert read_hits(study.layout)["dataset"].tolist() == names
+    for file in (study.layout.scores, study.layout.hits):
+        assert not [line for line in file.read_text().splitlines() if line.strip()[0] in "=@"]
+
+
+def test_lists_become_the_tuples_that_scikit_learn_wants(study):
+    scaler = {"estimator": "sklearn.preprocessing.MinMaxScaler"}
+    fixed, tuned = (
+        {"params": {"feature_range": [0, 2]}},
+        {"tune": {"feature_range": [[0, 1], [0, 2]]}},
+    )
+    scores = study.edit(methods={"fixed": scaler | fixed, "tuned": scaler | tuned}).compute()
+    assert set(scores["status"]) == {"ok"}
+
+
+def test_a_bad_parameter_fails_at_any_width(study):
+    methods = {"pca": {"params": {"svd_solver": "ful"}}}
+    scores = study.edit(methods=methods, dimensions=[2, 9]).compute().query("method == 'pca'")
+    assert set(scores["status"]) == {"failed"}
+
+
+def test_one_name_for_two_classifiers_is_pointed_out(study, capsys):
+    study.edit(methods={"pca": {"classifiers": {"knn": {"params": {"n_neighbors": 1}}}}}).compute()
+    assert "the classifier 'knn' has other settings" in capsys.readouterr().err
+    assert "the classifier 'knn' has other settings" in study.layout.record.read_text()

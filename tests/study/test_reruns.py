@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from optifeat.runner.recovery import has_whole_scores, recover
 from optifeat.study import code_digest
 from tests.study.harness import LEADING, comparable
 
@@ -111,3 +112,10 @@ def test_old_tables_are_gone_once_there_is_a_new_plan(finished):
     finished.layout.page.write_text("the earlier report")
     finished.edit(dimensions=[3]).compute(only_jobs=0)
     assert not finished.layout.page.exists() and not finished.layout.scores.exists()
+
+
+def test_edited_scores_are_not_taken_for_the_studys(finished):
+    assert has_whole_scores(finished.layout)
+    finished.layout.scores.write_text(finished.layout.scores.read_text().rsplit("\n", 2)[0])
+    recover(finished.layout)
+    assert not finished.layout.scores.exists()

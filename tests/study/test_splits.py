@@ -88,3 +88,9 @@ def test_halves_are_disjoint_and_test_as_many_rows_as_the_whole():
 def test_rows_that_cannot_be_split_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         split(**settings)
+
+
+def test_more_splits_keep_the_halves_of_uneven_groups():
+    groups = np.sqrt(np.random.default_rng(0).permutation(100) * 9).astype(int).astype(str)
+    fewer, more = (split(groups=groups, halves=True, splits=n)[0].roles for n in (3, 10))
+    assert (fewer[-60:] == more[-60:]).all()

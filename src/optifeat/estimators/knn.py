@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from optifeat.errors import InputError
 from optifeat.numerics.neighbours import decisions, nearest
 
 LARGEST_K = 31
@@ -44,7 +45,7 @@ class KNN(ClassifierMixin, BaseEstimator):
         elif isinstance(self.n_neighbors, Integral) and 1 <= self.n_neighbors <= len(rows):
             self.n_neighbors_ = int(self.n_neighbors)
         else:
-            raise ValueError(
+            raise InputError(
                 f"n_neighbors must be a whole number from 1 to the {len(rows)} training rows, "
                 f"not {self.n_neighbors!r}."
             )
@@ -67,7 +68,7 @@ class KNN(ClassifierMixin, BaseEstimator):
             return 1 - np.eye(n_classes)
         loss = np.asarray(self.loss_matrix, dtype=float)
         if loss.shape != (n_classes, n_classes) or not np.isfinite(loss).all():
-            raise ValueError(
+            raise InputError(
                 f"loss_matrix must hold {n_classes} x {n_classes} finite numbers, one row and "
                 f"one column a class; its shape is {loss.shape}."
             )

@@ -10,12 +10,14 @@ from optifeat.study.config import Study
 from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
 from optifeat.study.plan import plan_jobs
+from optifeat.study.recipes import check_estimators
 from optifeat.study.split_file import DataSummary, read_summary
 
 _ASSUMED_ROWS, _ASSUMED_COLUMNS = 1000, 20
 
 
 def dry_run_text(study: Study, retry_failed: bool) -> str:
+    check_estimators(study)
     layout, keys = Layout(study.output), Keys(study)
     known = {name: _known_summary(study, name, layout, keys) for name in study.datasets}
     jobs = plan_jobs(study, {name: known[name] or _assumed(study, name) for name in known})

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from optifeat.errors import InputError, about
+from optifeat.files import write_text
 from optifeat.runner.cache_home import lend_cache_home
 from optifeat.runner.lock import RunLock
 from optifeat.runner.messages import BAD_INPUT, complain
@@ -23,6 +24,8 @@ from optifeat.study.layout import Layout
 from optifeat.study.loading import check_study, read_settings, with_suites_expanded
 from optifeat.study.recipes import check_estimators
 from optifeat.study.task import Job
+
+_FROZEN_STUDY = "OPTIFEAT_FROZEN_STUDY"
 
 
 class Graph:
@@ -55,6 +58,10 @@ class Graph:
             self._lock.take()
         if not is_local:
             lend_cache_home(self.layout.work / "cache")
+            # Submitted jobs read the Snakefile again, by when the study file may have been edited.
+            frozen = {"settings": self._settings, "folder": self._study_folder}
+            write_text(self.layout.frozen_study, json.dumps(frozen, default=str))
+            os.environ[_FROZEN_STUDY] = str(self.layout.frozen_study.absolute())
 
     def all_splits(self) -> list[Path]:
         return [self.layout.splits(key) for key in self._keys.splits.values()]
@@ -101,8 +108,7 @@ class Graph:
         )
 
     def plan_command(self) -> list[str]:
-        settings = self._study.model_dump(exclude_unset=True)
-        folder = self._study_folder
+        settings, folder = self._settings, self._study_folder
         return self._command("plan", key=self.plan.stem, settings=settings, study_folder=folder)
 
     def fit_command(self, name: str) -> list[str]:
@@ -117,6 +123,10 @@ class Graph:
 
     def report_command(self) -> list[str]:
         return self._command("report", copy_to=self._study.report.copy_to)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return self._study.model_dump(exclude_unset=True)
 
     @cached_property
     def _planned(self) -> Plan:
@@ -139,6 +149,9 @@ class Graph:
 def load_graph(settings: Mapping[str, Any], files: Sequence[str | Path], is_main: bool) -> Graph:
     """Check the settings that Snakemake read from `files`, or end the run with a message."""
     with _without_traceback():
+        if not is_main and _FROZEN_STUDY in os.environ:
+            frozen = json.loads(Path(os.environ[_FROZEN_STUDY]).read_bytes())
+            return Graph(Study(**frozen["settings"]), Path(frozen["folder"]), is_main)
         for file in files:
             read_settings(Path(file))  # Snakemake's own reader lets a repeated key through.
         source = Path(files[-1]).name if files else "config"

@@ -68,6 +68,9 @@ def _command(study_file: Path, layout: Layout, options: Sequence[str]) -> list[s
     command += ["--snakefile", str(_WORKFLOW / "Snakefile"), "--directory", str(layout.root)]
     if not any(_DECIDES_CORES.fullmatch(option) for option in options):
         command += ["--cores=all"]
+    # Named, or a folder called `default` where the user stands would replace it.
+    if not any(option.startswith("--workflow-profile") for option in options):
+        command += [f"--workflow-profile={_WORKFLOW / 'profiles' / 'default'}"]
     for previous, option in zip(["", *options], options, strict=False):
         if (previous, option) == ("--profile", _SHIPPED_PROFILE):
             command.append(_shipped_profile())

@@ -17,7 +17,7 @@ def write_mark(layout: Layout, job: str, files: list[Path]) -> None:
 
 
 def unmark_damaged(layout: Layout, jobs: Iterable[str]) -> list[Path]:
-    """Unmark jobs whose files are gone or changed. Delete the changed files, and return them."""
+    """Unmark jobs whose files are gone or changed. Return the changed files."""
     checksum = functools.cache(sha256_of)
     damaged: set[Path] = set()
     for mark in map(layout.done, jobs):
@@ -34,10 +34,7 @@ def unmark_damaged(layout: Layout, jobs: Iterable[str]) -> list[Path]:
         if changed or not files:
             mark.unlink()
         damaged |= changed
-    ours = [file for file in damaged if file.resolve().is_relative_to(layout.root.resolve())]
-    for file in ours:
-        file.unlink()
-    return sorted(ours)
+    return sorted(file for file in damaged if file.resolve().is_relative_to(layout.root.resolve()))
 
 
 def unmark(folder: Path) -> None:

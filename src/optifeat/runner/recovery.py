@@ -3,9 +3,10 @@
 import time
 
 from optifeat.errors import InputError
+from optifeat.files import sha256_of
 from optifeat.runner.marks import unmark_damaged
 from optifeat.runner.messages import say
-from optifeat.runner.plan_file import Plan, read_plan
+from optifeat.runner.plan_file import read_plan
 from optifeat.study.layout import Layout
 from optifeat.study.record import read_record
 
@@ -22,7 +23,9 @@ def recover(layout: Layout) -> None:
     except InputError:
         path.unlink()
         return
-    discard_damaged(layout, plan)
+    for file in unmark_damaged(layout, plan.jobs):
+        say(f"{file} is damaged, and will be made again.")
+        file.unlink()
     if not (has_whole_scores(layout) and all(layout.done(job).exists() for job in plan.jobs)):
         layout.scores.unlink(missing_ok=True)
         for folder in (layout.work, layout.cells("")):
@@ -31,13 +34,9 @@ def recover(layout: Layout) -> None:
                     scratch.unlink()
 
 
-def discard_damaged(layout: Layout, plan: Plan) -> None:
-    for file in unmark_damaged(layout, plan.jobs):
-        say(f"{file} is damaged, and will be made again.")
-
-
 def has_whole_scores(layout: Layout) -> bool:
     try:
-        return layout.scores.exists() and not read_record(layout.record).cells_left
-    except InputError:
+        record = read_record(layout.record)
+        return not record.cells_left and sha256_of(layout.scores) == record.scores_sha256
+    except (InputError, OSError):
         return False

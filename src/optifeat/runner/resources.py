@@ -14,6 +14,7 @@ RETRIES = 2
 # A job gives up on a dimension after this many timeouts in a row, once they add up to this long.
 GIVE_UP_TIMEOUTS = 3
 GIVE_UP_SECONDS = 600
+_MOST_HANGING_SECONDS = 5400
 
 
 def grown(amount: float, attempt: int) -> int:
@@ -31,6 +32,8 @@ def fit_runtime(job: Job, attempt: int) -> int:
     limit = job.budget.fit_seconds_limit
     timeouts = min(len(job.splits), max(GIVE_UP_TIMEOUTS, math.ceil(GIVE_UP_SECONDS / limit)))
     hanging = timeouts * limit * len(job.dimensions) * len(job.classifiers)
+    # A partition refuses a job that asks for too long. Stored timeouts are not waited for twice.
+    hanging = min(hanging, max(GIVE_UP_TIMEOUTS * limit, _MOST_HANGING_SECONDS))
     last_resort = math.ceil(hanging / 60) if attempt > RETRIES else 0
     return grown(job.budget.runtime, attempt) + last_resort
 

@@ -57,13 +57,13 @@ def split(
 
 def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) -> None:
     from optifeat.report.manifest import remove_report
+    from optifeat.runner.marks import unmark_damaged
     from optifeat.runner.plan_file import Plan, write_plan
-    from optifeat.runner.recovery import discard_damaged
     from optifeat.study.building import allow_imports_from
     from optifeat.study.config import Study
     from optifeat.study.keys import Keys
     from optifeat.study.plan import plan_jobs
-    from optifeat.study.record import make_record
+    from optifeat.study.record import make_record, study_warnings
     from optifeat.study.split_file import read_summary
 
     allow_imports_from(Path(study_folder))
@@ -76,7 +76,9 @@ def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) 
         table_keys=keys.tables,
         exhibits_key=keys.exhibits,
     )
-    discard_damaged(layout, planned)
+    for warning in study_warnings(study):
+        say(warning)
+    unmark_damaged(layout, planned.jobs)
     # The tables of the earlier plan must not pass for this one's. Their cells stay stored.
     remove_report(layout.root)
     for path in layout.summaries:

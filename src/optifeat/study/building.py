@@ -27,7 +27,10 @@ def allow_imports_from(folder: Path) -> None:
 def build(path: str, params: dict[str, Any], choices: dict[str, Any]) -> Any:
     """Return a new, unfitted estimator, with `choices` set on top of its params."""
     estimator = _construct(path, params)
-    return estimator.set_params(**_with_objects(choices)) if choices else estimator
+    for key, value in _with_objects(choices).items():
+        is_tuple = isinstance(value, list) and isinstance(estimator.get_params().get(key), tuple)
+        estimator.set_params(**{key: tuple(value) if is_tuple else value})
+    return estimator
 
 
 def checked_parameters(
@@ -85,6 +88,10 @@ def _construct(path: str, params: dict[str, Any]) -> Any:
         if all(parameter.kind != parameter.VAR_KEYWORD for parameter in known.values()):
             for key in arguments.keys() - known.keys():
                 raise InputError(f"{path} has no parameter {key!r}. {suggest(key, known)}")
+        for key, value in arguments.items():
+            # YAML has no tuples, and scikit-learn insists on some.
+            if isinstance(value, list) and key in known and isinstance(known[key].default, tuple):
+                arguments[key] = tuple(value)
         built = factory(**arguments)
         return built.set_params(**inner) if inner else built
     except InputError:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optifeat.files import atomic_path, write_text
+from optifeat.files import atomic_path, sha256_of, write_text
 from optifeat.study.cell import OK, PICTURED_SPLIT, Cell
 from optifeat.study.extras import HALF_COLUMNS, HIT_COLUMNS, PICTURE_COLUMNS
 from optifeat.study.layout import Layout
 from optifeat.study.metrics import all_metrics
 from optifeat.study.record import Record
 from optifeat.study.results import result_files
-from optifeat.study.scores import COLUMNS, write_scores
+from optifeat.study.scores import COLUMNS, write_csv, write_scores
 from optifeat.study.split_file import half_split_place
 from optifeat.study.task import CellKey, Job
 from optifeat.study.terms import AUTO, FULL, dimension_order
@@ -52,16 +52,20 @@ class Collection:
             write_scores(pd.DataFrame(self._halves, columns=HALF_COLUMNS), layout.halves)
         if self._hits:
             hits = pd.DataFrame(self._hits, columns=HIT_COLUMNS)
-            write_text(layout.hits, hits.to_csv(index=False, lineterminator="\n"))
+            write_csv(hits, layout.hits)
         if self._pictures:
             with atomic_path(layout.pictures) as scratch:
                 pd.concat(self._pictures)[PICTURE_COLUMNS].to_parquet(scratch, index=False)
         if exhibits is not None and exhibits.exists():
             write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))
-        outcome = {"machines": sorted(self._machines), "cells_left": self.cells_left}
+        write_scores(pd.DataFrame(self._scores, columns=COLUMNS), layout.scores)
+        outcome = {
+            "machines": sorted(self._machines),
+            "cells_left": self.cells_left,
+            "scores_sha256": sha256_of(layout.scores),
+        }
         record = self._record.model_copy(update=outcome)
         write_text(layout.record, record.model_dump_json(indent=1) + "\n")
-        write_scores(pd.DataFrame(self._scores, columns=COLUMNS), layout.scores)
 
     def _add_task(self, jobs: list[Job]) -> None:
         job, task = jobs[0], jobs[0].task

@@ -36,6 +36,11 @@ _EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
 def _read_exponents(value: Any) -> Any:
     """YAML 1.1 takes 1e-3 for text, which no one means."""
     if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise ValueError(
+                "Keys must be text. Estimators see classes by number, not by name: to weigh them, "
+                "use `class_weight: balanced` or the data set's loss_matrix."
+            )
         return {key: _read_exponents(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_read_exponents(item) for item in value]
@@ -273,6 +278,14 @@ class Study(Settings):
                     for key, classifier in self.classifiers_of(name).items():
                         classifiers.setdefault(key, classifier)
         return classifiers
+
+    def mixed_classifiers(self) -> list[str]:
+        """List the names that stand for different classifiers under different methods."""
+        recipes: dict[str, list[Recipe]] = {}
+        for method in self.methods:
+            for name, classifier in self.classifiers_of(method).items():
+                recipes.setdefault(name, []).append(classifier.recipe(name))
+        return [name for name, all_ in recipes.items() if any(one != all_[0] for one in all_)]
 
     def recipes(self) -> list[Recipe]:
         recipes = []

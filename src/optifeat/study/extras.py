@@ -7,7 +7,7 @@ import pandas as pd
 
 from optifeat.errors import InputError
 from optifeat.study.layout import Layout
-from optifeat.study.scores import COLUMNS, NAMES, read_scores
+from optifeat.study.scores import COLUMNS, NAMES, read_scores, without_escapes
 
 HIT_COLUMNS = [*NAMES, "hits"]
 HALF_COLUMNS = [*COLUMNS, "halving", "half"]
@@ -19,9 +19,10 @@ def read_hits(layout: Layout) -> pd.DataFrame:
     if not layout.hits.exists():
         return pd.DataFrame(columns=HIT_COLUMNS)
     try:
-        return pd.read_csv(layout.hits, usecols=HIT_COLUMNS, dtype=str, keep_default_na=False)
+        hits = pd.read_csv(layout.hits, usecols=HIT_COLUMNS, dtype=str, keep_default_na=False)
     except ValueError:
         raise _damaged(layout.hits) from None
+    return without_escapes(hits)
 
 
 def read_halves(layout: Layout) -> pd.DataFrame:

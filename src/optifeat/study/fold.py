@@ -102,7 +102,8 @@ class Fold:
         except ValueError as error:
             # scikit-learn's way to refuse a width is a ValueError that names the parameter.
             named = re.search(rf"\b{re.escape(param.rpartition('__')[2])}\b", str(error))
-            if named or width > self.columns:
+            blames_another = re.match(r"The '\w+' parameter of", str(error))
+            if named or (width > self.columns and not blames_another):
                 raise NotApplicable(str(error)) from error
             raise
 

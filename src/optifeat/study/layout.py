@@ -64,6 +64,10 @@ class Layout:
         return self.work / "lock"
 
     @property
+    def frozen_study(self) -> Path:
+        return self.work / "submitted.json"
+
+    @property
     def gallery(self) -> Path:
         """Copies of the tables and figures for Snakemake's own report, which owns the folder."""
         return self.work / "gallery"

@@ -65,7 +65,7 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
         raise InputError("\n".join(f"{source}: {_describe(p)}" for p in problems)) from None
 
     def absolute(path: Path | None) -> Path | None:
-        return path and (folder / path.expanduser()).resolve()
+        return path and (folder / _expanded(path)).resolve()
 
     def located(entries: Mapping[str, Entry]) -> dict[str, Entry]:
         return {name: with_interpreters(entry) for name, entry in entries.items()}
@@ -74,7 +74,7 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
         update: dict[str, Any] = {}
         if entry.python and len(entry.python.parts) > 1:
             # Not resolved: a virtual environment's python is a link that must not be followed.
-            update["python"] = folder / entry.python.expanduser()
+            update["python"] = folder / _expanded(entry.python)
         if own := getattr(entry, "classifiers", None):
             update["classifiers"] = located(own)
         return entry.model_copy(update=update)
@@ -95,9 +95,16 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
     )
 
 
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:  # ~name is nobody's home, so it is an ordinary name.
+        return path
+
+
 def mirrors_from_environment() -> list[Path]:
     folders = os.environ.get(MIRRORS_VARIABLE, "").split(os.pathsep)
-    return [Path(folder).expanduser().resolve() for folder in folders if folder]
+    return [_expanded(Path(folder)).resolve() for folder in folders if folder]
 
 
 def with_suites_expanded(study: Study) -> Study:

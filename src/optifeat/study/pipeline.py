@@ -1,12 +1,12 @@
 """A study's method, with its preprocessing, fitted on all the rows for use on new ones."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
@@ -25,6 +25,7 @@ from optifeat.study.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.recipes import dimension_param
 from optifeat.study.selection import InnerSearch, candidates
+from optifeat.study.splitting import sample_rows
 from optifeat.study.terms import AUTO, FULL, PASSTHROUGH, Recipe
 
 
@@ -54,9 +55,9 @@ def fit_pipeline(
     Returns
     -------
     Pipeline
-        Its steps are "preprocess", "method" and perhaps "classifier". It takes a
-        DataFrame with the data set's columns. Tuned parameters and an "auto" dimension are
-        chosen by inner folds, as in the study.
+        Its steps are "preprocess" and, where there are such, "method" and "classifier". It takes
+        a DataFrame with the data set's columns. Tuned parameters and an "auto" dimension are
+        chosen by inner folds of up to `max_rows` rows, as in the study.
     """
     settings, name, table = open_dataset(Path(study), dataset)
     return fit_on_table(settings, name, table, method, dimension, classifier)
@@ -88,8 +89,9 @@ def fit_on_table(
     # The first classifier judges inner choices when none is asked for.
     judge = _known("classifier", classifier or next(iter(classifiers)), classifiers)
     recipe = classifiers[judge].recipe(judge)
-    classes, labels = np.unique(table.labels, return_inverse=True)
-    task = make_task(study, dataset, method, param, classes.tolist())
+    targets = _as_pandas_reads(table.labels)
+    classes, labels = np.unique(targets, return_inverse=True)
+    task = make_task(study, dataset, method, param, list(map(str, classes)))
     if dimension is None:
         dimension = AUTO if param and AUTO in study.dimensions_of(dataset, method) else FULL
     dimension = dimension_name(dimension)
@@ -98,7 +100,11 @@ def fit_on_table(
 
     seed = seed_from(task.seed, dataset, "all rows")
     rows = as_rows(table.features, categories_of(table.features))
-    search = InnerSearch(task, rows, labels, table.groups, len(classes), seed, seed, lambda: None)
+    used = sample_rows(labels, study.datasets[dataset].max_rows, seed)
+    groups = None if table.groups is None else table.groups[used]
+    search = InnerSearch(
+        task, rows.take(used), labels[used], groups, len(classes), seed, seed, lambda: None
+    )
     columns = Encoding(rows, task.scaling).width
     try:
         chosen = search.best(
@@ -108,13 +114,18 @@ def fit_on_table(
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
     width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
     offered = offered_parameters(task, np.arange(len(classes)), seed)
-    steps = [
-        ("preprocess", Preprocessor(task.scaling)),
-        ("method", _estimator(task.recipe, chosen.method | width, offered)),
-    ]
+    steps = [("preprocess", Preprocessor(task.scaling))]
+    if task.recipe.estimator != PASSTHROUGH:
+        steps.append(("method", _estimator(task.recipe, chosen.method | width, offered)))
     if classifier is not None:
         steps.append(("classifier", _estimator(recipe, chosen.classifier, offered)))
-    return Pipeline(steps).fit(table.features, table.labels)
+    return Pipeline(steps).fit(table.features, targets)
+
+
+def _as_pandas_reads(labels: np.ndarray) -> np.ndarray:
+    """Return whole-number labels as numbers, so that predictions compare equal to the user's."""
+    is_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in set(labels))
+    return labels.astype(np.int64) if is_whole else labels
 
 
 def _known(what: str, name: str, known: dict[str, Any]) -> str:
@@ -126,6 +137,4 @@ def _known(what: str, name: str, known: dict[str, Any]) -> str:
 def _estimator(recipe: Recipe, choices: dict[str, Any], offered: dict[str, Any]) -> Any:
     if recipe.python:
         raise InputError(f"{recipe.estimator} runs under its own python, so fit it there.")
-    if recipe.estimator == PASSTHROUGH:
-        return FunctionTransformer(feature_names_out="one-to-one")
     return Blueprint(recipe.estimator, recipe.params, choices, offered).build()

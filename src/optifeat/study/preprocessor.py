@@ -1,6 +1,8 @@
 """The study's preprocessing as the first step of an exported pipeline."""
 
-from typing import Self
+import warnings
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +26,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.feature_names_in_ = features.columns.to_numpy(object)
         self.n_features_in_ = len(self.feature_names_in_)
         nominal = categories_of(features)
-        features = features.assign(**{name: _as_text(features[name]) for name in nominal})
+        for name in nominal:
+            features[name] = _as_categories(features[name], pd.Index([], dtype=object))
         self.categories_ = categories_of(features)
         self.encoding_ = Encoding(as_rows(features, self.categories_), self.scaling)
         return self
@@ -39,7 +42,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             raise InputError(f"The rows lack these columns: {', '.join(missing)}.")
         features = pd.DataFrame(
             {
-                name: _as_text(rows[name]) if name in self.categories_ else rows[name]
+                name: _as_categories(rows[name], self.categories_[name])
+                if name in self.categories_
+                else rows[name]
                 for name in names
             }
         )
@@ -51,13 +56,21 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.array(numeric + hot, dtype=object)
 
 
-def _as_text(column: pd.Series) -> pd.Series:
-    """Spell nominal values as the study read them, even where pandas has read numbers."""
+def _as_categories(column: pd.Series, known: pd.Index) -> pd.Series:
+    """Find the study's spelling of each value, where pandas has read 01 as 1 or TRUE as True."""
+    spellings = known.dropna()
+    by_number = dict(zip(pd.to_numeric(spellings, errors="coerce"), spellings, strict=True))
+    by_lower_case = {text.lower(): text for text in spellings}
 
-    def spelling(value: object) -> object:
+    def spelling(value: Any) -> object:
         if pd.isna(value):
             return np.nan
-        is_whole = isinstance(value, float) and value.is_integer()
-        return f"{value:.0f}" if is_whole else str(value).strip()
+        if isinstance(value, bool | np.bool_):
+            return by_lower_case.get(str(value).lower(), str(value))
+        return by_number.get(value, str(value)) if isinstance(value, Real) else str(value).strip()
 
-    return pd.Series([spelling(value) for value in column], index=column.index, dtype=object)
+    values = pd.Series([spelling(value) for value in column], index=column.index, dtype=object)
+    if len(spellings) and values.notna().any() and not values.isin(spellings).any():
+        message = f"No value in the column {column.name!r} is a category seen in fitting."
+        warnings.warn(message, stacklevel=2)
+    return values

@@ -25,6 +25,7 @@ class Record(BaseModel):
     settings: dict[str, Any]
     machines: list[str] = []
     cells_left: int = 0
+    scores_sha256: str = ""
 
 
 def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -34,6 +35,14 @@ def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     ]:
         yield entry
         yield from _estimator_entries(entry)
+
+
+def study_warnings(study: Study) -> list[str]:
+    return [
+        f"Warning: the classifier {name!r} has other settings under some methods, so its ranking "
+        "mixes their effect with the transforms'. Give each setting a name of its own."
+        for name in study.mixed_classifiers()
+    ]
 
 
 def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
@@ -46,6 +55,7 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
         if entry.get("python"):
             entry["python"] = Path(*Path(entry["python"]).parts[-3:]).as_posix()
     report = study.report.model_dump(exclude={"copy_to"})
+    report["note"] = "\n\n".join(filter(None, [study.report.note, *study_warnings(study)]))
     return Record(
         metric=study.metric,
         report=ReportSettings.model_validate(report | {"metric": report["metric"] or study.metric}),

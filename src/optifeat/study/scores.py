@@ -12,12 +12,28 @@ from optifeat.study.terms import Metric
 NAMES = ["dataset", "method", "classifier", "dimension"]
 _NUMBERS = [*get_args(Metric), "width", "k", "fit_seconds", "peak_mb"]
 COLUMNS = [*NAMES, "split", "status", *_NUMBERS, "tuned", "reason", "warning"]
+_FREE_TEXT = ["dataset", "method", "classifier", "reason", "warning"]
 
 
 def write_scores(scores: pd.DataFrame, path: Path) -> None:
     kinds = dict.fromkeys(_NUMBERS, "float") | {"width": "Int64", "k": "Int64"}
     rounded = scores.astype(kinds).round({"fit_seconds": 5, "peak_mb": 0})
-    write_text(path, rounded.to_csv(index=False, lineterminator="\n"))
+    write_csv(rounded, path)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    escaped = {
+        name: table[name].astype(object).replace(r"^(?='*\s*[=+@-])", "'", regex=True)
+        for name in table.columns.intersection(_FREE_TEXT)
+    }
+    write_text(path, table.assign(**escaped).to_csv(index=False, lineterminator="\n"))
+
+
+def without_escapes(table: pd.DataFrame) -> pd.DataFrame:
+    names = table.columns.intersection(_FREE_TEXT)
+    escape = r"^'(?='*\s*[=+@-])"
+    return table.assign(**{name: table[name].replace(escape, "", regex=True) for name in names})
 
 
 def read_scores(path: Path) -> pd.DataFrame:
@@ -34,4 +50,4 @@ def read_scores(path: Path) -> pd.DataFrame:
         scores = pd.DataFrame()
     if not set(COLUMNS) <= set(scores.columns):
         raise InputError(f"{path} is missing or damaged. Run the study to write it.")
-    return scores
+    return without_escapes(scores)

@@ -35,7 +35,7 @@ def make_splits(
     """Split a table. Each repeat has its own seed, so asking for more keeps the earlier ones."""
     if table.folds is None and not protocol.first_rows:
         _check_class_sizes(table.labels)
-    used = _sample(table.labels, max_rows, seed_from(protocol.seed, name, "sample"))
+    used = sample_rows(table.labels, max_rows, seed_from(protocol.seed, name, "sample"))
     labels = table.labels[used]
     groups = None if table.groups is None else table.groups[used]
 
@@ -66,7 +66,8 @@ def make_splits(
         seed = seed_from(protocol.seed, name, "halves")
         roles = np.vstack([roles, np.zeros((half_splits, len(table.labels)), dtype=np.int8)])
         for split in range(-half_splits, 0):
-            roles[split, used] = _roles_in_half(labels, groups, test_fraction, seed, split)
+            # The first split's size, which asking for more splits cannot change.
+            roles[split, used] = _roles_in_half(labels, groups, len(tests[0]), seed, split)
 
     return Splits(roles), DataSummary(
         digest=table.digest,
@@ -115,7 +116,7 @@ def _check_class_sizes(labels: NDArray) -> None:
         )
 
 
-def _sample(labels: NDArray, max_rows: int | None, seed: int) -> NDArray:
+def sample_rows(labels: NDArray, max_rows: int | None, seed: int) -> NDArray:
     """Choose `max_rows` rows in the classes' proportions, with at least two of each class."""
     if max_rows is None or max_rows >= len(labels):
         return np.arange(len(labels))
@@ -180,13 +181,12 @@ def _hold_outs(
 
 
 def _roles_in_half(
-    labels: NDArray, groups: NDArray | None, test_fraction: float, seed: int, split: int
+    labels: NDArray, groups: NDArray | None, n_test: int, seed: int, split: int
 ) -> NDArray:
     """Split one half of the rows, testing on as many as a split of all the rows does."""
     halving, half, repeat = half_split_place(split)
     rows = stratified_folds(labels, groups, 2, seed_from(seed, halving))[half]
     random = np.random.default_rng(seed_from(seed, halving, half, repeat))
-    n_test = round(test_fraction * len(labels))
     if groups is None:
         test = _proportional_order(_by_first_appearance(labels[rows]), random, 0)[:n_test]
     else:
