@@ -51,15 +51,18 @@ def comparable(scores):
 class _ChildInProcess:
     is_alive = True
 
-    def __init__(self, job, layout, study_folder, keys, is_last_try):
-        table = read_table(layout.table(job.table_key))
-        splits = read_splits(layout.splits(job.splits_key))
+    def __init__(self, layout, study_folder, is_last_try):
+        self._layout = layout
+
+    def begin(self, job, keys):
+        table = read_table(self._layout.table(job.table_key))
+        splits = read_splits(self._layout.splits(job.splits_key))
         self._cells = evaluate(job, table, splits, keys, lambda: None)
 
     def next_cell(self, key, meanwhile):
         return next(self._cells)
 
-    def stop(self):
+    def close(self):
         pass
 
 
@@ -111,7 +114,7 @@ class StudyFolder:
                 command, stdout=log, stderr=log, start_new_session=True, preexec_fn=hear_interrupts
             )
 
-    def compute(self, only_jobs=None):
+    def compute(self, only_batches=None):
         """Do every step but the report, with the commands that Snakemake would be given."""
         sys.modules.pop("planted", None)
         for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
@@ -131,9 +134,9 @@ class StudyFolder:
                 _step(graph.fetch_command(graph.table_to_split(splits.stem).stem))
                 _step(graph.split_command(splits.stem))
             _step(graph.plan_command())
-            for name in list(read_plan(graph.plan).jobs)[:only_jobs]:
+            for name in list(read_plan(graph.plan).batches)[:only_batches]:
                 _step(graph.fit_command(name), threads=1, attempt=1)
-            if only_jobs is None:
+            if only_batches is None:
                 _step(graph.score_command())
                 return self.scores()
 

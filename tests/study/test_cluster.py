@@ -65,15 +65,27 @@ def test_slurm_gives_the_local_scores_though_a_job_is_cancelled(private_slurm, t
 
 def test_requests_follow_the_data_and_grow_until_our_own_limits_act_first(study):
     sizes = {str(rows): {"builtin": "xorrot", "params": {"rows": rows}} for rows in (100, 6000)}
-    study.edit(datasets=sizes, methods={"nca": {}}).compute(only_jobs=0)
+    study.edit(datasets=sizes, methods={"nca": {}}).compute(only_batches=0)
     jobs = [
         job
         for job in read_plan(study.layout.latest_plan()).jobs.values()
         if job.task.method == "nca"
     ]
-    small, large = jobs[0], jobs[-1]
+    small, large = jobs[:1], jobs[-1:]
     assert [job.task.dataset for job in jobs].count("100") == 1 < len(jobs) - 1
     for request in (fit_mem_mb, fit_runtime):
         assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)
-    assert fit_mem_mb(small, RETRIES + 1) > small.budget.fit_mem_mb_limit
-    assert 60 * fit_runtime(small, RETRIES + 1) > small.budget.fit_seconds_limit
+    assert fit_mem_mb(small, RETRIES + 1) > jobs[0].budget.fit_mem_mb_limit
+    assert 60 * fit_runtime(small, RETRIES + 1) > jobs[0].budget.fit_seconds_limit
+
+
+def test_small_jobs_share_a_batch_and_finished_ones_are_not_submitted_again(study):
+    datasets = {name: {"builtin": name} for name in ("iris", "wine")}
+
+    def batch_sizes():
+        return list(map(len, read_plan(study.layout.latest_plan()).batches.values()))
+
+    study.edit(datasets=datasets).compute()
+    assert batch_sizes() == [2, 2]
+    study.edit(datasets=datasets | {"again": {"builtin": "iris"}}).compute()
+    assert batch_sizes() == [1, 1]

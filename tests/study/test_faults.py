@@ -75,7 +75,7 @@ def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
         (signal.SIGKILL, lambda: any(study.layout.work.glob("data/*.parquet"))),
         (signal.SIGKILL, log.exists),
         (signal.SIGINT, log.exists),
-        (signal.SIGKILL, lambda: len(list(study.layout.root.rglob("*.done"))) == 3),
+        (signal.SIGKILL, lambda: len(list(study.layout.root.glob("results/**/*.done"))) == 3),
     ]
     for number, (stop, has_come) in enumerate(stops):
         study.fits()
@@ -133,17 +133,14 @@ def test_a_full_disk_is_named_and_leaves_no_half_file(study, monkeypatch, capsys
 
 
 def test_a_job_gives_up_on_a_fit_that_never_ends_and_new_limits_try_again(study, monkeypatch):
-    class Hanging:
+    class Hanging(harness._ChildInProcess):
         is_alive = False
 
-        def __init__(self, job, *_):
+        def begin(self, job, keys):
             self.job = job
 
         def next_cell(self, key, meanwhile):
             return Cell(*self.job.stored_as(key), TIMEOUT, "waited")
-
-        def stop(self):
-            pass
 
     study.edit(methods={"raw": {}}, protocol={"splits": 8})
     with monkeypatch.context() as patch:
@@ -161,12 +158,12 @@ def test_a_run_on_another_host_is_not_taken_for_dead(study):
 
 
 def test_a_job_refuses_code_that_changed_after_planning(study):
-    study.compute(only_jobs=0)
+    study.compute(only_batches=0)
     name, job = list(read_plan(study.layout.latest_plan()).jobs.items())[-1]
     with (study.folder / "planted.py").open("a") as module:
         module.write("# edited\n")
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="has changed"):
         patch.setenv("NUMBA_CACHE_DIR", "")  # restored afterwards
         patch.setattr("sys.path", [str(study.folder), *sys.path])
-        supervisor.run_job(name, job, study.layout, study.folder, 1, False)
+        supervisor.run_jobs({name: job}, study.layout, study.folder, 1, False)
     assert not study.fits()

@@ -110,7 +110,7 @@ def test_results_hold_in_a_moved_folder_without_working_files(finished, tmp_path
 
 def test_old_tables_are_gone_once_there_is_a_new_plan(finished):
     finished.layout.page.write_text("the earlier report")
-    finished.edit(dimensions=[3]).compute(only_jobs=0)
+    finished.edit(dimensions=[3]).compute(only_batches=0)
     assert not finished.layout.page.exists() and not finished.layout.scores.exists()
 
 

@@ -142,7 +142,7 @@ def test_a_method_runs_under_its_own_python(study, tmp_path):
 def test_dry_run_status_and_report_of_a_half_finished_study(study):
     assert "9 of 9 cells to compute, in 2 jobs" in study.run("-n")
     assert not study.layout.root.exists()
-    study.edit(methods={"mine": LEADING, "pca": {}}).compute(only_jobs=2)
+    study.edit(methods={"mine": LEADING, "pca": {}}).compute(only_batches=2)
     assert "6 of 15 cells to compute, in 1 jobs" in study.run("--dry-run")
     assert "15 cells: 9 done, 0 running, 0 failed, 6 left" in optifeat("status", study.layout.root)
     assert "partial" in optifeat("report", study.layout.root).lower()

@@ -25,28 +25,28 @@ checkpoint plan:
 for placement in graph.placements:
 
     rule:
-        """Compute one block of cells of one method on one data set."""
+        """Compute a batch of one method's cells."""
         name:
             placement.rule
         input:
-            lambda wildcards: graph.fit_inputs(wildcards.job),
+            lambda wildcards: graph.fit_inputs(wildcards.batch),
         output:
-            layout.done("{job}"),
+            layout.batch_done("{batch}"),
         log:
-            layout.log("fit/{job}"),
+            layout.log("fit/{batch}"),
         wildcard_constraints:
-            job=placement.job_pattern,
+            batch=placement.batch_pattern,
         retries: RETRIES
         conda:
             environment
-        threads: lambda wildcards: graph.job(wildcards.job).budget.threads
+        threads: lambda wildcards: graph.jobs(wildcards.batch)[0].budget.threads
         resources:
             **placement.resources,
-            mem_mb=lambda wildcards, attempt: fit_mem_mb(graph.job(wildcards.job), attempt),
-            runtime=lambda wildcards, attempt: fit_runtime(graph.job(wildcards.job), attempt),
+            mem_mb=lambda wildcards, attempt: fit_mem_mb(graph.jobs(wildcards.batch), attempt),
+            runtime=lambda wildcards, attempt: fit_runtime(graph.jobs(wildcards.batch), attempt),
             try_number=lambda wildcards, attempt: attempt,
         params:
-            command=lambda wildcards, output: graph.fit_command(wildcards.job),
+            command=lambda wildcards, output: graph.fit_command(wildcards.batch),
         shell:
             "{params.command:q} {threads} {resources.try_number} > {log:q}"
 

@@ -12,7 +12,7 @@ from optifeat.errors import InputError, is_full_disk
 from optifeat.study.building import allow_imports_from, checked_parameters
 from optifeat.study.foreign import call_under
 from optifeat.study.layout import Layout
-from optifeat.study.task import CellKey, Job
+from optifeat.study.task import Job
 from optifeat.study.terms import PASSTHROUGH
 
 # The messages other than a cell. An exception means that the job, not a method, has failed.
@@ -20,9 +20,7 @@ FIT_STARTS = None
 _SET_PARENT_DEATH_SIGNAL = 1
 
 
-def work(
-    job: Job, layout: Layout, study_folder: Path, keys: list[CellKey], supervisor: Connection
-) -> None:
+def work(layout: Layout, study_folder: Path, supervisor: Connection) -> None:
     _end_with_parent()
     os.dup2(1, 2)  # Whatever estimators print belongs in the job's log.
     # Imported here, so that the supervisor never loads scikit-learn.
@@ -32,12 +30,16 @@ def work(
 
     allow_imports_from(study_folder)
     try:
-        _load_estimators(job)
-        table = read_table(layout.table(job.table_key))
-        splits = read_splits(layout.splits(job.splits_key))
-        supervisor.send(FIT_STARTS)
-        for cell in evaluate(job, table, splits, keys, lambda: supervisor.send(FIT_STARTS)):
-            supervisor.send(cell)
+        while True:
+            job, keys = supervisor.recv()
+            _load_estimators(job)
+            table = read_table(layout.table(job.table_key))
+            splits = read_splits(layout.splits(job.splits_key))
+            supervisor.send(FIT_STARTS)
+            for cell in evaluate(job, table, splits, keys, lambda: supervisor.send(FIT_STARTS)):
+                supervisor.send(cell)
+    except EOFError:
+        return  # The supervisor is gone.
     except (InputError, OSError) as error:
         if not (isinstance(error, InputError) or is_full_disk(error)):
             raise

@@ -5,6 +5,7 @@ from collections import Counter
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.errors import about
+from optifeat.runner.batches import batch_jobs
 from optifeat.runner.status import DONE, FAILED, count_cells, text_table
 from optifeat.study.config import Study
 from optifeat.study.keys import Keys
@@ -22,20 +23,25 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     known = {name: _known_summary(study, name, layout, keys) for name in study.datasets}
     jobs = plan_jobs(study, {name: known[name] or _assumed(study, name) for name in known})
     by_method: dict[str, Counter[str]] = {name: Counter() for name in study.methods}
+    unfinished = {}
     for name, counts in count_cells(layout, jobs).items():
         job, cells = jobs[name], counts.total()
         left = cells - counts[DONE] - (0 if retry_failed else counts[FAILED])
         seconds = round(job.budget.seconds * left / cells)
-        by_method[job.task.method].update(cells=cells, left=left, jobs=left > 0, seconds=seconds)
+        by_method[job.task.method].update(cells=cells, left=left, seconds=seconds)
+        if left:
+            unfinished[name] = job
+    for names in batch_jobs(study, unfinished).values():
+        by_method[jobs[names[0]].task.method]["jobs"] += 1
     total = sum(by_method.values(), Counter())
     rows = [
-        [name, sums["cells"], sums["left"], int(sums["jobs"]), _duration(sums["seconds"])]
+        [name, sums["cells"], sums["left"], sums["jobs"], _duration(sums["seconds"])]
         for name, sums in by_method.items()
     ]
     lines = [
         text_table(["method", "cells", "to compute", "jobs", "rough cost"], rows),
         "",
-        f"{total['left']} of {total['cells']} cells to compute, in {int(total['jobs'])} jobs: "
+        f"{total['left']} of {total['cells']} cells to compute, in {total['jobs']} jobs: "
         f"roughly {_duration(total['seconds'])} on one core.",
     ]
     if unknown := [name for name, summary in known.items() if summary is None]:

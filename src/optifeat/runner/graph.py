@@ -72,17 +72,18 @@ class Graph:
     def all_results(self) -> list[Path]:
         key = self._planned.exhibits_key
         exhibits = [self.layout.computed_exhibits(key)] if key else []
-        return [*map(self.layout.done, self._planned.jobs), *exhibits]
+        return [*map(self.layout.batch_done, self._planned.batches), *exhibits]
 
     def all_tables(self) -> list[Path]:
         return [self.layout.table(key) for key in self._planned.table_keys.values()]
 
-    def job(self, name: str) -> Job:
-        return self._planned.jobs[name]
+    def jobs(self, batch: str) -> list[Job]:
+        return list(self._planned.batch(batch).values())
 
-    def fit_inputs(self, name: str) -> list[Path]:
-        job = self.job(name)
-        return [self.layout.table(job.table_key), self.layout.splits(job.splits_key)]
+    def fit_inputs(self, batch: str) -> list[Path]:
+        jobs = self.jobs(batch)
+        tables = {self.layout.table(job.table_key) for job in jobs}
+        return sorted(tables | {self.layout.splits(job.splits_key) for job in jobs})
 
     def planned_cells(self) -> int:
         jobs = self._planned.jobs.values() if self.plan.exists() else []
@@ -111,9 +112,10 @@ class Graph:
         settings, folder = self._settings, self._study_folder
         return self._command("plan", key=self.plan.stem, settings=settings, study_folder=folder)
 
-    def fit_command(self, name: str) -> list[str]:
-        job = self.job(name).model_dump()
-        return self._command("fit", name=name, job=job, study_folder=self._study_folder)
+    def fit_command(self, batch: str) -> list[str]:
+        return self._command(
+            "fit", key=self.plan.stem, batch=batch, study_folder=self._study_folder
+        )
 
     def exhibits_command(self) -> list[str]:
         return self._command("exhibits", key=self.plan.stem, seed=self._study.protocol.seed)

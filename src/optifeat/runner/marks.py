@@ -1,6 +1,6 @@
 """A finished job's mark, which lists the files behind it as `sha256sum` would.
 
-Snakemake sees only the mark. Removing it makes the job run again and compute what is missing.
+Without it, the job is planned again and computes what is missing.
 """
 
 import functools

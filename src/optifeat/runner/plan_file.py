@@ -15,8 +15,13 @@ class Plan(BaseModel):
 
     record: Record
     jobs: dict[str, Job]
+    # The jobs that were unfinished at planning, as Snakemake will run them.
+    batches: dict[str, list[str]]
     table_keys: dict[str, str]
     exhibits_key: str | None
+
+    def batch(self, name: str) -> dict[str, Job]:
+        return {job: self.jobs[job] for job in self.batches[name]}
 
 
 def write_plan(plan: Plan, path: Path) -> None:

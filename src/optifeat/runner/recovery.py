@@ -26,7 +26,11 @@ def recover(layout: Layout) -> None:
     for file in unmark_damaged(layout, plan.jobs):
         say(f"{file} is damaged, and will be made again.")
         file.unlink()
-    if not (has_whole_scores(layout) and all(layout.done(job).exists() for job in plan.jobs)):
+    unfinished = {job for job in plan.jobs if not layout.done(job).exists()}
+    waiting = (jobs for name, jobs in plan.batches.items() if not layout.batch_done(name).exists())
+    if unfinished.difference(*waiting):
+        path.unlink()  # No batch of this plan would compute them.
+    if unfinished or not has_whole_scores(layout):
         layout.scores.unlink(missing_ok=True)
         for folder in (layout.work, layout.cells("")):
             for scratch in folder.rglob(".*.partial"):

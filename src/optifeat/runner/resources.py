@@ -7,7 +7,7 @@ from typing import Any
 
 from optifeat.files import slug
 from optifeat.study.config import Study
-from optifeat.study.costs import IDLE_MB
+from optifeat.study.costs import IDLE_MB, TIME_MARGIN
 from optifeat.study.task import Job
 
 RETRIES = 2
@@ -21,21 +21,21 @@ def grown(amount: float, attempt: int) -> int:
     return math.ceil(amount * 2 ** (attempt - 1))
 
 
-def fit_mem_mb(job: Job, attempt: int) -> int:
+def fit_mem_mb(jobs: list[Job], attempt: int) -> int:
     """The last try is granted more than a fit may use, so that our limit acts first."""
-    last_resort = job.budget.fit_mem_mb_limit * 1.1 + IDLE_MB if attempt > RETRIES else 0
-    return max(grown(job.budget.mem_mb, attempt), math.ceil(last_resort))
+    last_resort = jobs[0].budget.fit_mem_mb_limit * 1.1 + IDLE_MB if attempt > RETRIES else 0
+    return max(grown(max(job.budget.mem_mb for job in jobs), attempt), math.ceil(last_resort))
 
 
-def fit_runtime(job: Job, attempt: int) -> int:
+def fit_runtime(jobs: list[Job], attempt: int) -> int:
     """The last try is granted the minutes that hanging fits cost before they are given up."""
-    limit = job.budget.fit_seconds_limit
-    timeouts = min(len(job.splits), max(GIVE_UP_TIMEOUTS, math.ceil(GIVE_UP_SECONDS / limit)))
-    hanging = timeouts * limit * len(job.dimensions) * len(job.classifiers)
+    *shorter, longest = sorted((job.budget for job in jobs), key=lambda budget: budget.seconds)
+    minutes = longest.runtime + TIME_MARGIN * sum(budget.seconds for budget in shorter) / 60
+    limit = longest.fit_seconds_limit
+    hanging = limit * sum(len(job.cells()) for job in jobs) if attempt > RETRIES else 0
     # A partition refuses a job that asks for too long. Stored timeouts are not waited for twice.
     hanging = min(hanging, max(GIVE_UP_TIMEOUTS * limit, _MOST_HANGING_SECONDS))
-    last_resort = math.ceil(hanging / 60) if attempt > RETRIES else 0
-    return grown(job.budget.runtime, attempt) + last_resort
+    return grown(minutes, attempt) + math.ceil(hanging / 60)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Placement:
     """One fit rule. A partition or a GPU needs its own, or it would hide the user's defaults."""
 
     rule: str
-    job_pattern: str
+    batch_pattern: str
     resources: dict[str, Any]
 
 
@@ -55,7 +55,7 @@ def placements(study: Study) -> list[Placement]:
     return [
         Placement(
             f"fit_{methods[0].replace('-', '_')}" if partition or gpu else "fit",
-            f"[^/]+/(?:{'|'.join(map(re.escape, methods))})/[^/]+/[^/]+",
+            f"(?:{'|'.join(map(re.escape, methods))})/[^/]+",
             # Executors name a partition differently, and ignore the names of others.
             ({"partition": partition, "slurm_partition": partition} if partition else {})
             | ({"gpu": gpu} if gpu else {}),

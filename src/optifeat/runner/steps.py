@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from optifeat.errors import InputError, about, is_full_disk
+from optifeat.files import write_text
 from optifeat.runner.cache_home import restore_cache_home
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.runner.threads import use_threads
@@ -57,6 +58,7 @@ def split(
 
 def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) -> None:
     from optifeat.report.manifest import remove_report
+    from optifeat.runner.batches import batch_jobs
     from optifeat.runner.marks import unmark_damaged
     from optifeat.runner.plan_file import Plan, write_plan
     from optifeat.study.building import allow_imports_from
@@ -70,15 +72,19 @@ def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) 
     study = Study(**settings)
     keys = Keys(study)
     summaries = {name: read_summary(layout.splits(keys.splits[name])) for name in study.datasets}
+    jobs = plan_jobs(study, summaries)
+    unmark_damaged(layout, jobs)
+    unfinished = {name: job for name, job in jobs.items() if not layout.done(name).exists()}
     planned = Plan(
         record=make_record(study, summaries),
-        jobs=plan_jobs(study, summaries),
+        jobs=jobs,
+        batches=batch_jobs(study, unfinished),
         table_keys=keys.tables,
         exhibits_key=keys.exhibits,
     )
     for warning in study_warnings(study):
         say(warning)
-    unmark_damaged(layout, planned.jobs)
+    shutil.rmtree(layout.batches, ignore_errors=True)
     # The tables of the earlier plan must not pass for this one's. Their cells stay stored.
     remove_report(layout.root)
     for path in layout.summaries:
@@ -87,19 +93,21 @@ def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) 
 
 
 def fit(
-    layout: Layout, name: str, job: dict[str, Any], study_folder: str, threads: int, attempt: int
+    layout: Layout, key: str, batch: str, study_folder: str, threads: int, attempt: int
 ) -> None:
+    from optifeat.runner.plan_file import read_plan
     from optifeat.runner.resources import RETRIES
-    from optifeat.runner.supervisor import run_job
+    from optifeat.runner.supervisor import run_jobs
     from optifeat.runner.watch import JobKilled
-    from optifeat.study.task import Job
 
     # A scheduler warns with SIGTERM. Leaving by an exception stores the finished cells.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    jobs = read_plan(layout.plan(key)).batch(batch)
     try:
-        run_job(name, Job(**job), layout, Path(study_folder), threads, attempt > RETRIES)
+        run_jobs(jobs, layout, Path(study_folder), threads, attempt > RETRIES)
     except JobKilled as error:
-        sys.exit(f"{error} Its log is {layout.log(f'fit/{name}')}")
+        sys.exit(f"{error} Its log is {layout.log(f'fit/{batch}')}")
+    write_text(layout.batch_done(batch), "")
 
 
 def exhibits(layout: Layout, key: str, seed: int) -> None:

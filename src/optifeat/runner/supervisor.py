@@ -1,10 +1,11 @@
-"""Running a fit job: the fits in a child process, and the storing of their cells in this one.
+"""Running fit jobs: the fits in a child process, and the storing of their cells in this one.
 
 A method that hangs or takes its process down then costs its own cells, not the job.
 """
 
 import time
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 from optifeat.runner.marks import write_mark
@@ -20,41 +21,39 @@ from optifeat.study.task import CellKey, Job
 SECONDS_BETWEEN_WRITES = 20
 
 
-def run_job(
-    name: str, job: Job, layout: Layout, study_folder: Path, threads: int, is_last_try: bool
+def run_jobs(
+    jobs: dict[str, Job], layout: Layout, study_folder: Path, threads: int, is_last_try: bool
 ) -> None:
-    """Compute and store those of the job's cells that are not stored yet, and mark it done."""
-    folder, limits_key = layout.cells(job.folder), job.budget.limits_key
-    stored = {key for file in result_files(folder, limits_key) for key in file.statuses()}
-    # Two names for one classifier share their cells.
-    by_mark = {job.stored_as(key): key for key in job.cells()}
-    if missing := [key for mark, key in by_mark.items() if mark not in stored]:
-        with private_numba_cache(layout):
-            _Supervisor(name, job, layout, study_folder, threads, is_last_try).compute(missing)
-    files = [f.path for f in result_files(folder, limits_key) if f.statuses().keys() & by_mark]
-    write_mark(layout, name, [layout.table(job.table_key), layout.splits(job.splits_key), *files])
+    """Compute and store the cells that are not stored yet, and mark each job done."""
+    child = WatchedChild(layout, study_folder, is_last_try)
+    with private_numba_cache(layout), closing(child):
+        for name, job in jobs.items():
+            _Supervisor(name, job, layout, child, threads).run()
 
 
 class _Supervisor:
-    def __init__(
-        self,
-        name: str,
-        job: Job,
-        layout: Layout,
-        study_folder: Path,
-        threads: int,
-        is_last_try: bool,
-    ):
-        self._job, self._layout, self._study_folder = job, layout, study_folder
-        self._is_last_try = is_last_try
+    def __init__(self, name: str, job: Job, layout: Layout, child: WatchedChild, threads: int):
+        self._name, self._job, self._layout, self._child = name, job, layout, child
+        self._folder = layout.cells(job.folder)
         self._heartbeat = layout.heartbeat(name)
         self._provenance = provenance(job, threads)
         self._unsaved: list[Cell] = []
         self._saved_at = time.monotonic()
         self._timeouts_in_a_row: dict[tuple[str, str], int] = defaultdict(int)
 
-    def compute(self, keys: list[CellKey]) -> None:
-        self._heartbeat.parent.mkdir(parents=True, exist_ok=True)
+    def run(self) -> None:
+        job, layout, limits_key = self._job, self._layout, self._job.budget.limits_key
+        stored = {key for file in result_files(self._folder, limits_key) for key in file.statuses()}
+        # Two names for one classifier share their cells.
+        by_mark = {job.stored_as(key): key for key in job.cells()}
+        self._compute([key for mark, key in by_mark.items() if mark not in stored])
+        files = result_files(self._folder, limits_key)
+        own = [file.path for file in files if file.statuses().keys() & by_mark]
+        inputs = [layout.table(job.table_key), layout.splits(job.splits_key)]
+        write_mark(layout, self._name, inputs + own)
+
+    def _compute(self, keys: list[CellKey]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
         self._heartbeat.touch()
         try:
             while keys := self._without_hopeless(keys):
@@ -65,21 +64,18 @@ class _Supervisor:
 
     def _until_the_child_ends(self, keys: list[CellKey]) -> list[CellKey]:
         """Return the keys that are left."""
-        child = WatchedChild(self._job, self._layout, self._study_folder, keys, self._is_last_try)
-        try:
-            for position, key in enumerate(keys):
-                cell = child.next_cell(key, self._save_if_due)
-                self._unsaved.append(cell)
-                kind = key.dimension, key.classifier
-                self._timeouts_in_a_row[kind] += 1
-                if cell.status != TIMEOUT:
-                    self._timeouts_in_a_row[kind] = 0
-                if not child.is_alive:
-                    self._save()
-                    return keys[position + 1 :]
-            return []
-        finally:
-            child.stop()
+        self._child.begin(self._job, keys)
+        for position, key in enumerate(keys):
+            cell = self._child.next_cell(key, self._save_if_due)
+            self._unsaved.append(cell)
+            kind = key.dimension, key.classifier
+            self._timeouts_in_a_row[kind] += 1
+            if cell.status != TIMEOUT:
+                self._timeouts_in_a_row[kind] = 0
+            if not self._child.is_alive:
+                self._save()
+                return keys[position + 1 :]
+        return []
 
     def _without_hopeless(self, keys: list[CellKey]) -> list[CellKey]:
         """Stop waiting for a fit that never ends, once that has cost long enough."""
@@ -100,6 +96,5 @@ class _Supervisor:
             self._heartbeat.touch()
 
     def _save(self) -> None:
-        folder = self._layout.cells(self._job.folder)
-        store_cells(folder, self._job.budget.limits_key, self._unsaved, self._provenance)
+        store_cells(self._folder, self._job.budget.limits_key, self._unsaved, self._provenance)
         self._unsaved, self._saved_at = [], time.monotonic()

@@ -23,21 +23,21 @@ class JobKilled(Exception):
 
 
 class WatchedChild:
-    """Gives the cells of `keys` in order, for as long as `is_alive`."""
+    """Computes one job after another. If it dies or is stopped, `begin` starts another."""
 
-    def __init__(
-        self, job: Job, layout: Layout, study_folder: Path, keys: list[CellKey], is_last_try: bool
-    ):
-        context = multiprocessing.get_context("spawn")
-        self._pipe, sender = context.Pipe(duplex=False)
-        self._child = context.Process(target=work, args=(job, layout, study_folder, keys, sender))
-        self._child.start()
-        sender.close()
-        self._job, self._is_last_try = job, is_last_try
-        self._family = [psutil.Process(self._child.pid)]
+    def __init__(self, layout: Layout, study_folder: Path, is_last_try: bool):
+        self._layout, self._study_folder, self._is_last_try = layout, study_folder, is_last_try
+        self.is_alive = False
+
+    def begin(self, job: Job, keys: list[CellKey]) -> None:
+        """Ask for cells, which `next_cell` then gives in order for as long as `is_alive`."""
+        if not self.is_alive:
+            self._start()
+        self._job = job
         self._counted = self._cell_start = time.monotonic()
         self._fit_start: float | None = None  # None while it loads
-        self.is_alive = True
+        with suppress(OSError):  # Its death shows on receiving.
+            self._pipe.send((job, keys))
 
     def next_cell(self, key: CellKey, meanwhile: Callable[[], None]) -> Cell:
         budget, peak_mb = self._job.budget, 0.0
@@ -58,7 +58,7 @@ class WatchedChild:
         cell.wall_seconds, cell.peak_mb, self._cell_start = now - self._cell_start, peak_mb, now
         return cell
 
-    def stop(self) -> None:
+    def close(self) -> None:
         if not self.is_alive:
             return
         self.is_alive = False
@@ -68,6 +68,15 @@ class WatchedChild:
                 process.kill()
         self._child.join()
         self._pipe.close()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        self._child = context.Process(target=work, args=(self._layout, self._study_folder, far_end))
+        self._child.start()
+        far_end.close()
+        self._family = [psutil.Process(self._child.pid)]
+        self.is_alive = True
 
     def _receive(self, key: CellKey) -> Cell | None:
         try:
@@ -100,7 +109,7 @@ class WatchedChild:
         return self._stopped(key, FAILED, f"the process {ending}")
 
     def _stopped(self, key: CellKey, status: str, reason: str) -> Cell:
-        self.stop()
+        self.close()
         return Cell(*self._job.stored_as(key), status, reason)
 
     def _memory_mb(self) -> float:

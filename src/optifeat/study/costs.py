@@ -13,7 +13,7 @@ IDLE_MB = 1000
 _COPIES_OF_THE_ROWS = 24
 # Start-up on a busy node, and a margin for how far off the guess can be.
 _IDLE_MINUTES = 5
-_TIME_MARGIN = 3
+TIME_MARGIN = 3
 
 
 class Costs:
@@ -45,7 +45,7 @@ class Costs:
         return Budget(
             seconds=round(seconds, 1),
             mem_mb=asked.mem_mb or IDLE_MB + math.ceil(fit_mb),
-            runtime=asked.runtime or _IDLE_MINUTES + math.ceil(_TIME_MARGIN * seconds / 60),
+            runtime=asked.runtime or _IDLE_MINUTES + math.ceil(TIME_MARGIN * seconds / 60),
             threads=asked.threads,
             fit_seconds_limit=self._limits.seconds,
             fit_mem_mb_limit=self._limits.mem_mb,

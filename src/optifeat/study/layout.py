@@ -96,11 +96,19 @@ class Layout:
         return self.root / "results" / task
 
     def done(self, job: str) -> Path:
-        """The mark of a finished fit job; `job` is `task/block`.
-
-        Snakemake deletes a job's outputs before it runs, so the cells themselves are not outputs.
-        """
+        """The mark of a finished fit job; `job` is `task/block`."""
         return self.root / "results" / f"{job}.done"
+
+    @property
+    def batches(self) -> Path:
+        return self.work / "batches"
+
+    def batch_done(self, batch: str) -> Path:
+        """The one output that Snakemake sees of a batch of fit jobs.
+
+        It deletes outputs before a retry, so the cells themselves must not be among them.
+        """
+        return self.batches / f"{batch}.done"
 
     def heartbeat(self, job: str) -> Path:
         return self.root / "results" / f"{job}.running"
