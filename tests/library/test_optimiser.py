@@ -88,14 +88,6 @@ def test_swaps_mend_a_greedy_first_choice():
     assert model.theta_.tolist() == [1, 2]
 
 
-def test_an_unbounded_family_is_refused_where_it_would_run_away():
-    class Greedy(LeastSquares):
-        needs_bounded_outputs = True
-
-    with pytest.raises(InputError, match="Linear cannot be trained under Greedy"):
-        optimise(Linear(1), Greedy(), X, LABELS)
-
-
 def test_a_part_must_be_an_instance():
     with pytest.raises(InputError, match="family must be an instance of Family"):
         LearnedTransform(Linear, ParzenInformation()).fit(X, LABELS)

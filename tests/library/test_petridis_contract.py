@@ -57,7 +57,7 @@ STRETCHERS = [
         ISONLFS(solver="local", criterion="mil"),
         NegentropyReduction(),
         LearnedTransform(Linear(), ParzenInformation()),
-        LearnedTransform(Grid(), GaussianInformation(), max_iter=5),
+        LearnedTransform(Grid(), LossSensitivity(), max_iter=5),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

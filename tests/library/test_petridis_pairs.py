@@ -9,7 +9,16 @@ from optifeat.criteria import GaussianInformation, LossSensitivity, ParzenInform
 from optifeat.errors import InputError
 from optifeat.estimators.knn import KNN
 from optifeat.estimators.optimiser import Objective
-from optifeat.families import Grid, InvertibleLinear, Linear, Scaling, Selection, TanhFeatures
+from optifeat.families import (
+    Grid,
+    InvertibleLinear,
+    Linear,
+    RadialFeatures,
+    Scaling,
+    Selection,
+    Stack,
+    TanhFeatures,
+)
 
 LOSS = [[0, 1, 4], [2, 0, 1], [1, 3, 0]]
 FAMILIES = [
@@ -97,7 +106,11 @@ def test_a_pair_trains_or_is_refused_by_name(family, criterion):
     X, labels = three_classes()
     model = LearnedTransform(family, criterion, max_iter=20, random_state=0)
     pair = type(family).__name__, type(criterion).__name__
-    if pair[0] in ("Scaling", "InvertibleLinear") and not pair[1].startswith("Parzen"):
+    refused = {
+        "GaussianInformation": ("Scaling", "InvertibleLinear", "Grid", "TanhFeatures"),
+        "LossSensitivity": ("Scaling", "InvertibleLinear"),
+    }
+    if pair[0] in refused.get(pair[1], ()):
         with pytest.raises(InputError, match=" cannot be trained under ".join(pair)):
             model.fit(X, labels)
         return
@@ -110,6 +123,21 @@ def test_a_pair_trains_or_is_refused_by_name(family, criterion):
         np.testing.assert_allclose(model.inverse_transform(Z), X, atol=1e-9)
     if family.linear:
         np.testing.assert_allclose((X - model.mean_) @ model.components_.T, Z, atol=1e-9)
+
+
+@pytest.mark.parametrize("criterion", [GaussianInformation(), LossSensitivity()], ids=repr)
+def test_a_linear_map_that_drops_nothing_is_refused_where_it_changes_nothing(criterion):
+    for family in Linear(), Stack([Scaling(), Linear()]):
+        with pytest.raises(InputError, match=r"cannot be trained under .* at full width"):
+            LearnedTransform(family, criterion).fit(*three_classes())
+    narrowing = LearnedTransform(Stack([Scaling(), Linear(2)]), criterion)
+    assert narrowing.fit_transform(*three_classes()).shape == (90, 2)
+
+
+@pytest.mark.parametrize("family", [RadialFeatures(2), Stack([TanhFeatures(3), Linear(2)])])
+def test_the_gaussian_term_refuses_a_family_that_could_squeeze_a_class(family):
+    with pytest.raises(InputError, match="under GaussianInformation: a non-linear map"):
+        LearnedTransform(family, GaussianInformation()).fit(*three_classes())
 
 
 @pytest.mark.parametrize("criterion", CRITERIA, ids=repr)

@@ -25,7 +25,7 @@ class Criterion(BaseEstimator, ABC):
     """
 
     affine_invariant = False  # no invertible linear map of z changes the value
-    needs_bounded_outputs = False  # merely enlarging z would lower the value without end
+    needs_linear_family = False  # bending z could lower the value with no real gain
 
     def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Check the settings, reset any state, and return the criterion's own first weights.

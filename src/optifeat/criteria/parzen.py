@@ -48,10 +48,13 @@ class ParzenCriterion(Criterion):
 class ParzenInformation(ParzenCriterion):
     """The class entropy left once z is known, in nats; lowering it maximises information.
 
+    Seen through a window, this is the information of the effective feature vector: MII, which
+    estimates MMI, whether the focus is given or learned.
+
     Parameters
     ----------
     focus : float, optional
-        r in the window `exp(-r |Q's|^2)`. Learned by default (MMI); a given one makes it MII.
+        r in the window `exp(-r |Q's|^2)`. By default it is learned with the transform.
     angle : array of shape (outputs, outputs), optional
         Q, which is rescaled to a determinant of size 1. By default the window is isotropic.
     """
@@ -71,7 +74,7 @@ class ParzenInformation(ParzenCriterion):
 
 
 class ParzenLoss(ParzenCriterion):
-    """The loss of a softened Bayes decision on z (MBL, or MIL under a given focus).
+    """The loss of a softened Bayes decision on z (MIL, which estimates MBL).
 
     Parameters
     ----------

@@ -4,10 +4,11 @@ import numpy as np
 
 from optifeat.criteria.gaussian import GaussianInformation
 from optifeat.estimators.base import Projection
-from optifeat.estimators.optimiser import Seed, optimise
+from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_shrinkage
 from optifeat.numerics.class_gaussians import ClassGaussians, fit_class_gaussians
+from optifeat.numerics.sampling import Seed
 
 
 class HDA(Projection):

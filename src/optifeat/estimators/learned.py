@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from optifeat.criteria.base import Criterion
 from optifeat.errors import InputError
 from optifeat.estimators.base import SupervisedTransform
-from optifeat.estimators.optimiser import Seed, Solution, optimise
+from optifeat.estimators.optimiser import Solution, optimise
 from optifeat.families.base import Family
 from optifeat.numerics.columns import check_varies
 from optifeat.numerics.progress import showing_progress
-from optifeat.numerics.sampling import MAX_ROWS
+from optifeat.numerics.sampling import MAX_ROWS, Seed
 
 
 class FamilyTransform(SupervisedTransform):

@@ -10,10 +10,10 @@ from sklearn.base import ClassifierMixin
 from optifeat.criteria.linear_risk import LinearRisk
 from optifeat.errors import InputError
 from optifeat.estimators.learned import FamilyTransform
-from optifeat.estimators.optimiser import Seed
 from optifeat.families.base import Family
 from optifeat.families.tanh import TanhFeatures
 from optifeat.numerics.decisions import linear_scores, winners
+from optifeat.numerics.sampling import Seed
 
 
 class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):

@@ -4,12 +4,12 @@ import numpy as np
 
 from optifeat.criteria.parzen import POSTERIOR_FLOOR, ParzenInformation
 from optifeat.estimators.base import PairwiseProjection
-from optifeat.estimators.optimiser import Seed, optimise
+from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_number
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.parzen import ParzenWindows
-from optifeat.numerics.sampling import MAX_ROWS
+from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import sensitive_basis
 
 _START_ROUNDS = 3

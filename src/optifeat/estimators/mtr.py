@@ -1,17 +1,16 @@
 """Dimension reduction for an SVM."""
 
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from optifeat.criteria.svm_bounds import named_bound
+from optifeat.criteria.svm_bounds import SVMBound, named_bound
 from optifeat.estimators.learned import FamilyTransform
-from optifeat.estimators.optimiser import Seed
 from optifeat.families.linear import Linear
 from optifeat.numerics.decisions import winners
-from optifeat.numerics.gram import Kernel
+from optifeat.numerics.sampling import Seed
 from optifeat.numerics.svm import PairwiseSVM
 
 
@@ -103,10 +102,11 @@ class MTR(ClassifierMixin, FamilyTransform):
             tol=self.tol,
             random_state=self.random_state,
         )
-        self.gamma_ = float(np.exp(solution.weights[0])) if self.gamma is None else self.gamma
+        kernel = cast(SVMBound, solution.criterion).kernel_
+        self.gamma_ = kernel.gamma
         self.bound_ = float(np.exp(solution.value))
         z = self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
-        self._svm = PairwiseSVM(Kernel(self.kernel, self.gamma_, self.degree), self.C, z, labels)
+        self._svm = PairwiseSVM(kernel, self.C, z, labels)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

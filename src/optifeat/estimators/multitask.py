@@ -11,9 +11,9 @@ from optifeat.criteria.task_average import TaskAverage
 from optifeat.errors import InputError
 from optifeat.estimators.learned import FamilyTransform
 from optifeat.estimators.minimum_risk import features_or_default
-from optifeat.estimators.optimiser import Seed
 from optifeat.families.base import Family
 from optifeat.numerics.decisions import linear_scores, winners
+from optifeat.numerics.sampling import Seed
 
 
 class MultiTaskFeatures(FamilyTransform):

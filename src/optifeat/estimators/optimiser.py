@@ -83,8 +83,10 @@ def check_pair(family: Family, criterion: Criterion) -> None:
     """Refuse, from what the two declare, a pair that cannot work."""
     if criterion.affine_invariant and family.linear and family.invertible:
         reason = "no invertible linear map changes that criterion"
-    elif criterion.needs_bounded_outputs and not family.bounded:
-        reason = "that criterion would enlarge the outputs without end"
+    elif criterion.affine_invariant and family.linear and family.full_width:
+        reason = "at full width no linear map changes that criterion. Give a smaller n_components"
+    elif criterion.needs_linear_family and not family.linear:
+        reason = "a non-linear map can improve that criterion without parting the classes"
     else:
         return
     raise InputError(

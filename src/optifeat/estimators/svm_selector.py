@@ -9,11 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from optifeat.criteria.svm_bounds import named_bound
 from optifeat.estimators.base import SupervisedTransform
-from optifeat.estimators.optimiser import Seed, optimise
+from optifeat.estimators.optimiser import optimise
 from optifeat.families.scaling import Scaling
 from optifeat.numerics.checks import check_width
 from optifeat.numerics.columns import check_varies, location_and_scale
 from optifeat.numerics.progress import showing_progress
+from optifeat.numerics.sampling import Seed
 
 _PENALTY = 10.0  # keeps the factors from all shrinking to nothing
 

@@ -18,8 +18,7 @@ class Family(BaseEstimator, ABC):
 
     linear = False
     invertible = False
-    axis_preserving = False  # each output depends on one input
-    bounded = False  # no theta can blow the outputs up
+    full_width = False  # keeps every direction of X, though it may have no `invert`
     discrete = False  # searched through `neighbours`, not by gradient
 
     def input_scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

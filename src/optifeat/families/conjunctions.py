@@ -25,7 +25,6 @@ class Conjunctions(Family):
         What a literal must gain, summed over the rows, to be kept.
     """
 
-    bounded = True
     discrete = True
 
     def __init__(self, n_components: int = 2, *, penalty: float = 4.0) -> None:

@@ -30,8 +30,6 @@ class ConvolutionFeatures(Family):
         The weight of the kernels' sum of squares.
     """
 
-    bounded = True
-
     def __init__(
         self,
         n_kernels: int = 1,

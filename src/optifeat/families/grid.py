@@ -24,8 +24,6 @@ class Grid(Stretch):
         The weight of `|theta|^2`.
     """
 
-    axis_preserving = True
-
     def __init__(self, n_bins: int = 5, penalty: float = 10.0) -> None:
         self.n_bins = n_bins
         self.penalty = penalty

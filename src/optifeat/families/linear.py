@@ -41,8 +41,8 @@ class Linear(Family):
         self.penalty = penalty
 
     @property
-    def bounded(self) -> bool:  # type: ignore[override]
-        return self.unit_rows
+    def full_width(self) -> bool:  # type: ignore[override]
+        return self.n_components is None
 
     def prepare(self, X: np.ndarray) -> None:
         check_number("penalty", self.penalty)

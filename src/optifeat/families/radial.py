@@ -19,8 +19,6 @@ class RadialFeatures(Family):
         Holds each log s_j near its first value, so that no unit shrinks onto a single row.
     """
 
-    bounded = True
-
     def __init__(self, n_components: int = 8, *, penalty: float = 0.5) -> None:
         self.n_components = n_components
         self.penalty = penalty

@@ -15,7 +15,6 @@ class Scaling(Stretch):
     """
 
     linear = True
-    axis_preserving = True
 
     def __init__(self, penalty: float = 10.0) -> None:
         self.penalty = penalty

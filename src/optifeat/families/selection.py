@@ -20,8 +20,6 @@ class Selection(Family):
     """
 
     linear = True
-    axis_preserving = True
-    bounded = True
     discrete = True
 
     def __init__(self, n_components: int = 1) -> None:

@@ -33,16 +33,8 @@ class Stack(Family):
         return all(layer.invertible for layer in self._checked_layers())
 
     @property
-    def axis_preserving(self) -> bool:  # type: ignore[override]
-        return all(layer.axis_preserving for layer in self._checked_layers())
-
-    @property
-    def bounded(self) -> bool:  # type: ignore[override]
-        # A bounded linear layer passes on whatever growth it is given.
-        for layer in reversed(self._checked_layers()):
-            if not (layer.bounded and layer.linear):
-                return layer.bounded
-        return True
+    def full_width(self) -> bool:  # type: ignore[override]
+        return all(layer.full_width or layer.invertible for layer in self._checked_layers())
 
     def input_scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._checked_layers()[0].input_scaling(X)

@@ -17,8 +17,6 @@ class TanhFeatures(Family):
         The weight of `|v|^2`.
     """
 
-    bounded = True
-
     def __init__(self, n_components: int = 8, *, penalty: float = 0.5) -> None:
         self.n_components = n_components
         self.penalty = penalty
