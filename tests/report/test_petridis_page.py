@@ -7,6 +7,7 @@ import pytest
 from benchmarks.large_report import generated_scores, write_study
 from optifeat.report.document import Callout, Figure, Table
 from optifeat.report.outline import outline
+from optifeat.report.papers.petridis import section
 from optifeat.report.papers.petridis_runs import comparable, published
 from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
@@ -95,3 +96,12 @@ def test_claims_about_absent_data_sets_are_not_comparable(tmp_path):
     assert outcome(blocks, "On glass") == "reproduced"
     assert outcome(blocks, "On sonar") == outcome(blocks, "overall") == "not comparable"
     assert "Only glass could be checked" in opening
+
+
+def test_the_page_says_where_our_methods_depart_from_the_papers(tmp_path):
+    blocks, _ = blocks_by_name(tmp_path, datasets=["iris"])
+    assert "factor 1 are already scaled" in blocks[Figure, "petridis-figure-1"].caption
+    page = section(Results(Layout(tmp_path)))
+    text = " ".join(block for block in page.blocks if isinstance(block, str))
+    for words in "SPCA whitens", "on iris", "fourth root", "LDA shrinks", "basis is completed":
+        assert words in text

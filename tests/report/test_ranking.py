@@ -8,11 +8,12 @@ import scipy.stats
 from benchmarks.large_report import generated_scores, write_study
 from optifeat import stats
 from optifeat.errors import InputError
-from optifeat.report.document import BETTER, EQUIVALENT, INCOMPLETE
+from optifeat.report.document import BETTER, BLANK, EQUIVALENT, INCOMPLETE, WORSE
 from optifeat.report.figures.critical_difference import cliques
 from optifeat.report.folder import ranking_text
 from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
+from optifeat.report.sections.standings import standings
 from optifeat.study.layout import Layout
 
 METHODS = ["raw", "a", "b"]
@@ -96,6 +97,70 @@ def test_a_win_for_raw_is_said(tmp_path):
     text = ranking_text(write_study(tmp_path, study(a=-0.02, b=-0.05)))
     assert "raw ranks first" in text
     assert "a, which trails raw by 2.0 points" in text
+
+
+def test_a_win_for_raw_on_ranks_does_not_hide_a_mean_gain(tmp_path):
+    scores = study(datasets=5, a=-0.002, b=-0.004)
+    scores.loc[scores.eval("method == 'b' and dataset == 'd0'"), "accuracy"] += 0.2
+    text = ranking_text(write_study(tmp_path, scores))
+    assert "raw has the best mean rank, although b beats raw by 3.6 points" in text
+    assert "no transform does better" not in text and "Missing scores decided" not in text
+
+
+@pytest.mark.parametrize(("gain", "decided"), [(0.1, True), (-0.1, False)])
+def test_missing_scores_are_named_where_they_decided_the_rank(tmp_path, gain, decided):
+    scores = study(datasets=3, a=gain).query("method != 'b'").copy()
+    scores.loc[scores.eval("method == 'a' and dataset != 'd0' and split == 0"), "status"] = "failed"
+    text = " ".join(ranking_text(write_study(tmp_path, scores)).split())
+    assert ("Missing scores decided the rank: a ranks last on d1 and d2" in text) == decided
+    assert ("no transform does better" in text) != decided
+
+
+def with_a_forest(datasets):
+    """It scores 72 %, between raw and a, but 80 % on d0, where it is above a too."""
+    forest = generated_scores(
+        [f"d{n}" for n in range(datasets)], ["forest"], ["full"], 10, "forest"
+    )
+    accuracy = np.where(forest["dataset"] == "d0", 0.8, 0.72)
+    forest = forest.assign(accuracy=accuracy, loss=1 - accuracy)
+    return pd.concat([study(datasets, a=0.05).query("method != 'b'"), forest], ignore_index=True)
+
+
+def against_others(root, scores, **settings):
+    blocks = standings(rank_all(Results(Layout(write_study(root, scores, **settings))))).blocks
+    (table,) = (block for block in blocks if "classifier" in block.title)
+    assert table.title == "Against other classifiers"
+    return {str(row[0]): dict(zip(table.columns, row, strict=True)) for row in table.rows}
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "loss"])
+def test_each_ranked_method_is_set_against_another_classifier(tmp_path, metric):
+    rows = against_others(tmp_path, with_a_forest(8), metric=metric)
+    unit, mean = (100, 73) if metric == "accuracy" else (1, 0.27)
+    for method, gain, tally in ("a", 0.02, [7, 0, 1]), ("raw", -0.03, [0, 0, 8]):
+        row = rows[method]
+        assert (row["Against"], row["Its mean"].value) == ("forest", pytest.approx(mean))
+        assert row["Difference"].value == pytest.approx(unit * gain, rel=0.01)
+        assert [row[title].value for title in ("Wins", "Ties", "Losses")] == tally
+    assert rows["raw"]["p (Holm)"].value == pytest.approx(2 * 2 / 2**8)
+    text = ranking_text(tmp_path)
+    assert "Against other classifiers" in text and text.count("Leaderboard") == 1
+
+
+def test_another_classifier_is_met_only_where_both_have_scores(tmp_path):
+    scores = with_a_forest(3)
+    scores.loc[scores.eval("method == 'a' and dataset == 'd0'"), "status"] = "failed"
+    scores.loc[scores.eval("method == 'raw'"), "status"] = "failed"
+    rows = against_others(tmp_path, scores)
+    assert [str(row["Its mean"]) for row in rows.values()] == [
+        f"72.0 {INCOMPLETE}",
+        f"{BLANK} {INCOMPLETE}",
+    ]
+
+
+def test_on_one_data_set_another_classifier_is_tested_over_the_splits(tmp_path):
+    row = against_others(tmp_path, with_a_forest(1))["a"]
+    assert (row["Difference"].value, row["Difference"].mark) == (pytest.approx(-5, abs=0.1), WORSE)
 
 
 def test_raw_keeps_a_tie(tmp_path):

@@ -10,6 +10,7 @@ from optifeat.report.formats.plain import plain_callout, plain_table
 from optifeat.report.leaderboard import leaderboard
 from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
 from optifeat.report.ranking import Ranking, rank_all
+from optifeat.report.references import against_references
 from optifeat.report.results import Results
 from optifeat.report.verdict import cautions, verdicts
 from optifeat.study.extras import read_pictures
@@ -48,7 +49,9 @@ def ranking_text(root: Path) -> str:
     """Return the ranking and its verdict as plain text."""
     results = Results(Layout(root))
     rankings = rank_all(results)
-    tables = [leaderboard(ranking) for ranking in rankings]
+    references = against_references(rankings)
+    tables = [leaderboard(ranking) for ranking in rankings if ranking.rivals or not references]
+    tables += [references] if references else []
     parts = [f"{table.title}\n{plain_table(table)}\n{table.caption}" for table in tables]
     return "\n\n".join([*parts, *map(plain_callout, verdicts(rankings) + cautions(results))])
 

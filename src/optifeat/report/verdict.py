@@ -3,13 +3,18 @@
 import math
 from collections import Counter
 
+import numpy as np
+
+from optifeat import stats
 from optifeat.report.comparison import TEST_NAMES, WILCOXON, Comparison
 from optifeat.report.document import BETTER, EQUIVALENT, WORSE, Callout
-from optifeat.report.ranking import Ranking
+from optifeat.report.ranking import Ranking, missing_last
 from optifeat.report.results import Results
 from optifeat.report.wording import counted, listed, p_equals, percent, sentences
 from optifeat.stats.across_datasets import datasets_needed
 from optifeat.study.cell import FAILED, TIMEOUT, UNSOUND
+
+_ROUNDING = 1e-12
 
 
 def verdicts(rankings: list[Ranking]) -> list[Callout]:
@@ -51,7 +56,8 @@ def cautions(results: Results) -> list[Callout]:
 
 def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
     best, baseline = ranking.order[0], ranking.baseline
-    rival = ranking.order[1] if best == baseline else best
+    gainers = [m for m in ranking.order if m != baseline and _gains(ranking, m)]
+    rival = (gainers or ranking.order[1:])[0] if best == baseline else best
     comparison = ranking.against_baseline[rival]
     margin = _margin(ranking, rival, comparison)
     stated = ranking.results.settings.dimension
@@ -60,14 +66,16 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
         f"at dimension {stated}" if stated else "",
     )
     opening = f"{scope[0].upper()}{scope[1:]}, " if scope else ""
-    if best == baseline:
+    if best == baseline and gainers:
+        title, first = f"{opening}{baseline} has the best mean rank, although {rival} {margin}.", ""
+    elif best == baseline:
         title = f"{opening}{baseline} ranks first: no transform does better overall."
         first = f"The nearest is {rival}, which {margin}."
     else:
         link = "and" if comparison.gain > 0 else "but"
         title, first = f"{opening}{best} ranks first, {link} {margin}.", ""
     lines = [
-        sentences(first, _sureness(ranking, rival, comparison)),
+        sentences(first, _decided_by_gaps(ranking), _sureness(ranking, rival, comparison)),
         _one_at_a_time(ranking, rival) if ranking.test == WILCOXON else "",
         _company(ranking),
         _gaps(ranking, rival),
@@ -75,11 +83,34 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
     return Callout("answer", title, [line for line in lines if line])
 
 
+def _gains(ranking: Ranking, method: str) -> bool:
+    return ranking.against_baseline[method].gain >= _ROUNDING
+
+
+def _decided_by_gaps(ranking: Ranking) -> str:
+    """Name the first method that outranks the best one on the data sets where both have scores."""
+    best = ranking.order[0]
+    merits = np.column_stack([ranking.merits[method] for method in ranking.order])
+    for place, method in enumerate(ranking.order[1:], 1):
+        missing = np.isnan(merits[:, place])
+        both = merits[~missing & ~np.isnan(merits[:, 0])]
+        if not missing.any() or not len(both):
+            continue
+        ranks = stats.mean_ranks(missing_last(both))
+        if ranks[place] < ranks[0] - _ROUNDING:
+            lacking = [ranking.datasets[index] for index in np.flatnonzero(missing)]
+            return (
+                f"Missing scores decided the rank: {method} ranks last on {listed(lacking)}, "
+                f"where it lacks scores, and ahead of {best} where both have them."
+            )
+    return ""
+
+
 def _margin(ranking: Ranking, method: str, comparison: Comparison) -> str:
     if math.isnan(comparison.gain):
         return f"has no scores to set beside those of {ranking.baseline}"
     average = " on average" if len(ranking.datasets) > 1 else ""
-    if abs(comparison.gain) < 1e-12:
+    if abs(comparison.gain) < _ROUNDING:
         return f"scores the same as {ranking.baseline}{average}"
     verb = "beats" if comparison.gain > 0 else "trails"
     return f"{verb} {ranking.baseline} by {ranking.results.scale.amount(comparison.gain)}{average}"

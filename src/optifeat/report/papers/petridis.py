@@ -33,6 +33,13 @@ from optifeat.report.wording import listed, p_equals, sentences
 from optifeat.study.extras import read_exhibits
 
 _NOTABLE_SHORTFALL = 2
+_DEPARTURES = (
+    "Our SPCA and LDA differ from the paper's too. By default, SPCA whitens by the within-class "
+    "covariance where that makes the training labels likelier, which is what closed most of the "
+    "gap to the published figure on iris. It also scales each output by the fourth root of its "
+    "share of the sensitivity. LDA shrinks the within-class covariance, and its basis is completed "
+    "with principal axes where a table asks for more dimensions than there are discriminants."
+)
 
 
 def own_methods(results: Results) -> list[str]:
@@ -55,6 +62,7 @@ def section(results: Results) -> Section:
         f"Two data sets differ from the paper's: {'; '.join(NOT_COMPARABLE.values())}. The other "
         f"{len(comparable())} are called comparable here. ISONLFS is a reconstruction too, since "
         "the paper gives its family and criterion but not its algorithm.",
+        _DEPARTURES,
         table_2(results),
         table_3(results),
         every_number(results),

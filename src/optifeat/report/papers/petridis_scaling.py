@@ -76,7 +76,9 @@ def figure_1(results: Results, curves: list[Curve]) -> list[Block]:
         Figure(
             "petridis-figure-1",
             "Figure 1: scaling down against rejection",
-            f"{kept} scaled down (dashed) or rejected (solid). Each panel has its own scale.",
+            f"{kept} scaled down (dashed) or rejected (solid). Each panel has its own scale. "
+            "SPCA's outputs at factor 1 are already scaled, each by the fourth root of its share "
+            "of the sensitivity, and the factor comes on top of that.",
             partial(_draw, results, curves),
         ),
         Table("petridis-figure-1", "The numbers of Figure 1", caption, columns, rows, folded=True),

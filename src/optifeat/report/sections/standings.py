@@ -11,6 +11,7 @@ from optifeat.report.figures.fit_time import SHORTEST_SECONDS, draw_fit_time
 from optifeat.report.figures.gains import draw_gains
 from optifeat.report.leaderboard import leaderboard, named, titled, typical_seconds
 from optifeat.report.ranking import Ranking
+from optifeat.report.references import against_references
 from optifeat.report.results import absence
 from optifeat.report.wording import counted, percent, sentences
 
@@ -26,7 +27,10 @@ def standings(rankings: list[Ranking]) -> Section:
             blocks.append(_gains_figure(ranking))
         if ranking.rivals and len(ranking.datasets) > 1:
             blocks.append(_gains_by_dataset(ranking))
-    if len(rankings) > 1:
+    if references := against_references(rankings):
+        blocks.append(references)
+    # Beside a single ranking, that table already has every mean.
+    if len(rankings) > 1 and sum(bool(one.rivals) for one in rankings) != 1:
         blocks.append(_all_classifiers(rankings))
     return Section("ranking", "Ranking", blocks)
 
