@@ -177,3 +177,8 @@ def test_mtr_is_not_drawn_to_low_variance_and_a_constant_column_changes_nothing(
     assert error(plain, X, y, 200) < 0.28  # The Bayes error is 0.227.
     assert error(padded, np.column_stack([X, np.ones(600)]), y, 200) < 0.28
     assert padded.bound_ == pytest.approx(plain.bound_, rel=0.01)
+
+
+def test_a_learned_gamma_does_not_collapse_before_the_xor_is_found():
+    X, y = GENERATORS["xorrot"](rows=800).generate()
+    assert error(make_pipeline(MTR(2, random_state=0), SVC()), X, y, 400) < 0.1

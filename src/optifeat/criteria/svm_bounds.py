@@ -11,6 +11,8 @@ from optifeat.numerics.duals import smallest_sphere
 from optifeat.numerics.gram import Kernel, KernelBreakdown
 from optifeat.numerics.svm import class_pairs, ridged_gram
 
+# The weight is log(gamma) over this. At full pace gamma would collapse before the map has moved.
+_GAMMA_PACE = 0.2
 _STEEPNESS = 5.0  # of the smooth step that counts an error
 _SPAN_SMOOTHING = 0.1  # lets a row join or leave the support with no jump
 
@@ -54,17 +56,17 @@ class SVMBound(Criterion):
         gamma = 1 / z.shape[1] if self.gamma is None else self.gamma
         self.kernel_ = Kernel(self.kernel, gamma, self.degree)
         self._pairs = class_pairs(labels)
-        return np.log([gamma]) if self.gamma is None else NO_WEIGHTS
+        return np.log([gamma]) / _GAMMA_PACE if self.gamma is None else NO_WEIGHTS
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
         if weights.size:
-            gamma = float(np.exp(weights[0]))
+            gamma = float(np.exp(_GAMMA_PACE * weights[0]))
             if not 0 < gamma < np.inf:
                 raise KernelBreakdown("gamma left the range of floats. Give a fixed one.")
             self.kernel_ = Kernel(self.kernel, gamma, self.degree)
         errors, by_z = self._errors(z, ridged_gram(self.kernel_, z, self.C))
         # Every kernel sees z only as sqrt(gamma) * z.
-        by_weights = np.full(weights.shape, np.vdot(by_z, z) / 2)
+        by_weights = np.full(weights.shape, _GAMMA_PACE * np.vdot(by_z, z) / 2)
         return Evaluation(np.log(errors / len(z)), by_z / errors, by_weights / errors)
 
     @abstractmethod
