@@ -71,7 +71,7 @@ def test_gradients_match_finite_differences(family, criterion, n_classes):
     evaluate = Objective(family, criterion, X, labels).evaluate
     _, by_theta, by_weights = evaluate(theta, weights)
     for _ in range(3):
-        a, b = (1e-6 * random.normal(size=part.shape) for part in (theta, weights))
+        a, b = (1e-5 * random.normal(size=part.shape) for part in (theta, weights))
         change = (evaluate(theta + a, weights + b)[0] - evaluate(theta - a, weights - b)[0]) / 2
         expected = np.vdot(by_theta, a) + np.vdot(by_weights, b)
         assert change == pytest.approx(expected, rel=1e-4, abs=1e-12)
