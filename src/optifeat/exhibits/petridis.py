@@ -7,8 +7,7 @@ import numpy as np
 
 from optifeat.estimators.isonlfs import ISONLFS
 from optifeat.estimators.knn import KNN
-
-Loader = Callable[[str], tuple[np.ndarray, np.ndarray, list[str]]]
+from optifeat.exhibits import Loader
 
 _CURVE_SETS = ("glass", "diabetes", "sonar")
 _PLANE_ROWS, _NEW_ROWS = 600, 10_000
