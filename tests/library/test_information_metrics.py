@@ -71,10 +71,19 @@ def test_an_angle_views_the_rows_through_a_matrix_of_unit_determinant():
 
 @pytest.mark.parametrize("classes", [2, 19])
 @pytest.mark.parametrize("width", [1, 5, 40])
-def test_noise_carries_no_information(classes, width):
+@pytest.mark.parametrize("focus", [None, 1.0, 100.0])
+def test_noise_carries_no_information(classes, width, focus):
     random = np.random.default_rng(width)
     X, y = random.normal(size=(600, width)), random.integers(classes, size=600)
-    assert 0 <= mutual_information(X, y) < 0.03
+    assert 0 <= mutual_information(X, y, focus=focus) < 0.03
+    assert bayes_loss(X, y, focus=focus) == pytest.approx(1 - np.bincount(y).max() / 600, abs=0.05)
+
+
+@pytest.mark.parametrize("classes", [2, 19])
+def test_the_split_of_noise_is_near_zero_in_every_term(classes):
+    random = np.random.default_rng(0)
+    split = information_split(random.normal(size=(600, 5)), random.integers(classes, size=600))
+    assert [*split, split.information] == pytest.approx([0] * 4, abs=0.1)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -91,7 +100,10 @@ def test_the_estimates_respect_the_bounds(seed):
 def test_the_bounds_at_known_points():
     assert bayes_error_bounds(0, [0, 1]) == pytest.approx((0.5, 0.5))
     assert bayes_error_bounds(1, [0, 1]) == pytest.approx((0, 0))
-    assert bayes_error_bounds(0, list("abcd") * 3) == pytest.approx((0.75, 1))
+    assert bayes_error_bounds(0, list("abcd") * 3) == pytest.approx((0.75, 0.75))
+    assert bayes_error_bounds(0, np.arange(38) % 19) == pytest.approx((18 / 19, 18 / 19))
+    assert bayes_error_bounds(0, [0] * 9 + [1]) == pytest.approx((0.1, 0.1))
+    assert bayes_error_bounds(1.5, list("abcd") * 3)[1] == pytest.approx(0.25)
     # A channel that errs evenly meets Fano's bound.
     left = entropy([0.7, 0.1, 0.1, 0.1], base=2)
     assert bayes_error_bounds(2 - left, list("abcd") * 3)[0] == pytest.approx(0.3)

@@ -15,7 +15,7 @@ def bayes_error_bounds(information: float, y: ArrayLike) -> tuple[float, float]:
     """Return the least and the most Bayes error of features with this many bits about labels y.
 
     The least solves Fano's inequality, so it holds for two classes too. The most is half the
-    class entropy that remains.
+    class entropy that remains. Neither exceeds the error of always naming the largest class.
     """
     counts = np.bincount(encode_labels(column_or_1d(y))[1])
     whole = entropy(counts, base=2)
@@ -26,4 +26,5 @@ def bayes_error_bounds(information: float, y: ArrayLike) -> tuple[float, float]:
 
     guessing = 1 - 1 / len(counts)
     least = brentq(slack, 0, guessing) if slack(guessing) > 0 else guessing
-    return float(least), float(left / 2)
+    blind = 1 - counts.max() / counts.sum()
+    return float(min(least, blind)), float(min(left / 2, blind))

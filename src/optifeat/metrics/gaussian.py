@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import digamma
 
 from optifeat.criteria.gaussian import GaussianInformation
 from optifeat.errors import InputError
@@ -39,6 +40,7 @@ def information_split(X: ArrayLike, y: ArrayLike, *, random_state: int = 0) -> I
     """Split the information that X carries about y into Gaussian and negentropy terms.
 
     Every class must vary in all the directions that X does, or the Gaussian term is infinite.
+    Each term has had its small-sample bias on Gaussian rows taken off, so it can fall below zero.
     """
     rows, labels = labelled(X, y)
     z = standardised(rows)
@@ -52,6 +54,20 @@ def information_split(X: ArrayLike, y: ArrayLike, *, random_state: int = 0) -> I
                 "so the Gaussian term is infinite. Use fewer columns or more rows."
             )
     criterion = GaussianInformation(shrinkage=0.0)
-    gaussian = -criterion.evaluate(z, labels, criterion.start(z, labels)).value / np.log(2)
-    within = sum(len(own) * negentropy(own, random_state=random_state) for own in classes) / len(z)
-    return InformationSplit(float(gaussian), negentropy(z, random_state=random_state), within)
+    gaussian = -criterion.evaluate(z, labels, criterion.start(z, labels)).value
+    shares = np.bincount(labels) / len(z)
+    gaussian -= (_log_det_bias(z) - shares @ [_log_det_bias(own) for own in classes]) / 2
+    random = np.random.RandomState(random_state)
+
+    def beyond_chance(own: np.ndarray) -> float:
+        chance = negentropy(random.standard_normal(own.shape), random_state=random_state)
+        return negentropy(own, random_state=random_state) - chance
+
+    within = shares @ [beyond_chance(own) for own in classes]
+    return InformationSplit(float(gaussian / np.log(2)), beyond_chance(z), float(within))
+
+
+def _log_det_bias(z: np.ndarray) -> float:
+    """Return the mean error in the log determinant of the covariance of so many Gaussian rows."""
+    rows, columns = z.shape
+    return np.sum(digamma((rows - 1 - np.arange(columns)) / 2) - np.log(rows / 2))

@@ -8,7 +8,6 @@ from optifeat.metrics.inputs import labelled, standardised
 from optifeat.numerics.checks import check_angle, check_loss_matrix, check_number
 from optifeat.numerics.columns import location_and_scale
 from optifeat.numerics.focus import calibrated_posteriors
-from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sensitivity import loss_gradients, parzen_gradients
 from optifeat.numerics.threads import borrowed_threads
 
@@ -24,7 +23,8 @@ def mutual_information(
     y : array of shape (rows,)
     focus : float, optional
         r in the window `exp(-r |Q's|^2)`. By default, the one that makes the labels likeliest, and
-        its blur is then undone as far as that makes them likelier still.
+        its blur is then undone as far as that makes them likelier still. A given focus keeps its
+        blur. Either way, confidence that the labels do not bear out is removed.
     angle : array of shape (columns, columns), optional
         Q, which is rescaled to a determinant of size 1.
 
@@ -78,7 +78,6 @@ def _posteriors(
         rows = (rows - rows[0]) @ check_angle(angle, rows.shape[1])
     elif focus is None:
         rows = standardised(rows)
-    if focus is None:
-        return calibrated_posteriors(rows, labels)
-    scale = np.sqrt(check_number("focus", focus, zero=False))
-    return ParzenWindows(scale * rows, labels).posteriors()
+    if focus is not None:
+        focus = check_number("focus", focus, zero=False)
+    return calibrated_posteriors(rows, labels, focus)

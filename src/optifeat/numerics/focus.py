@@ -37,13 +37,17 @@ def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
     return Focus(_FOCUSES[best] * 2**octaves / variance, scores[best])
 
 
-def calibrated_posteriors(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return the posteriors at the best focus, with their log-odds scaled to be likeliest.
+def calibrated_posteriors(
+    z: np.ndarray, labels: np.ndarray, focus: float | None = None
+) -> np.ndarray:
+    """Return the posteriors at a focus, by default the best, with log-odds scaled to be likeliest.
 
-    A window flattens the log-odds of Gaussian classes by a constant factor, and this undoes it.
-    Where z says nothing the factor falls to 0, which leaves the class shares.
+    A window flattens the log-odds of Gaussian classes by a constant factor. This undoes it at the
+    best focus, but never sharpens a given one, whose blur was asked for. Where z says nothing the
+    factor falls to 0, which leaves the class shares.
     """
-    posteriors = ParzenWindows(z * np.sqrt(best_focus(z, labels).magnitude), labels).posteriors()
+    magnitude, sharpest = (focus, 1) if focus else (best_focus(z, labels).magnitude, _SHARPEST)
+    posteriors = ParzenWindows(z * np.sqrt(magnitude), labels).posteriors()
     shares = np.bincount(labels) / len(labels)
     evidence = _log_mixed(posteriors, shares, len(z)) - np.log(shares)
 
@@ -53,7 +57,7 @@ def calibrated_posteriors(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
     def surprise(factor: float) -> float:
         return -log_posteriors(factor)[np.arange(len(z)), labels].mean()
 
-    return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, _SHARPEST)).x))
+    return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, sharpest)).x))
 
 
 def _log_mixed(posteriors: np.ndarray, shares: np.ndarray, n_rows: int) -> np.ndarray:
