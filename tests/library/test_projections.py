@@ -11,6 +11,8 @@ from optifeat.data.generators.source_noise import SourceNoise
 from optifeat.data.generators.xorrot import XorRot
 from optifeat.metrics import mutual_information
 from optifeat.numerics import model_gradients
+from optifeat.numerics.lossless import lossless_width
+from optifeat.numerics.scatter import class_means
 
 WINE = load_wine(return_X_y=True)
 
@@ -141,6 +143,7 @@ def test_negentropy_rejects_gaussian_noise_without_labels():
     np.testing.assert_allclose(np.cov(model.transform(X).T, bias=True), np.eye(2), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("error:.*not lossless")
 @pytest.mark.parametrize("sources", [1, 2, 3])
 @pytest.mark.parametrize("make", [SPCA, MMI, HDA, LDA])
 def test_lossless_finds_the_width_of_the_source(make, sources):
@@ -151,6 +154,30 @@ def test_lossless_finds_the_width_of_the_source(make, sources):
 def test_lossless_sees_a_source_that_no_single_direction_shows():
     X, _, y = xor()
     assert SPCA("lossless").fit(X, y).n_components_ == 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("t", "width"), [(0, 1), (6, 2)])
+def test_lossless_keeps_a_weak_source_beside_a_strong_one(seed, t, width):
+    y = np.arange(800) % 4
+    X = np.random.default_rng(seed).normal(size=(800, 5))
+    X -= class_means(X, y)[y]
+    X[:, 0] += 1.5 * (y % 2)
+    X[:, 1] += t * np.sqrt(4 / 800) * (y // 2)
+    assert LDA("lossless").fit(X, y).n_components_ == width
+
+
+def test_lossless_warns_where_no_width_on_offer_is_lossless():
+    X = np.random.default_rng(0).uniform(-1, 1, (500, 4))
+    with pytest.warns(UserWarning, match="keeps 1 of 4 directions, but is not lossless"):
+        LDA("lossless").fit(X, X[:, 0] * X[:, 1] > 0)
+
+
+def test_lossless_scans_on_while_the_whole_basis_is_clearly_better():
+    y = np.arange(300) % 2
+    z = np.random.default_rng(0).normal(size=(300, 8))
+    z[:, 6] += 6 * y
+    assert lossless_width(z, y, lambda rows, labels: np.eye(8), widest=8) == 7
 
 
 def test_a_known_loss_needs_fewer_dimensions():

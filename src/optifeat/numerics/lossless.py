@@ -1,16 +1,22 @@
 """The smallest number of directions that loses nothing, within sampling error."""
 
+import warnings
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
+from scipy.special import softmax
 
 from optifeat.numerics.focus import best_focus, log_likelihoods
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
+from optifeat.numerics.scatter import class_means, within_class_whitener
 from optifeat.numerics.sensitivity import best_decisions
 
 _FOLDS = 5
 _PATIENCE = 4  # widths tried beyond the answer so far
+_WITHIN_ERRORS = 1.645  # standard errors of excess cost that count as no loss: one-sided, 5 %
+_CLEAR_ERRORS = 3  # and that leave no doubt of one
 
 
 def lossless_width(
@@ -20,28 +26,49 @@ def lossless_width(
     widest: int,
     loss: np.ndarray | None = None,
 ) -> int:
-    """Return the smallest width whose cost is within a standard error of the best width's.
+    """Return the smallest width whose cost is not significantly above the best width's.
 
     The cost is the conditional entropy (ZIL), or with a loss matrix the Bayes loss (ZBLL). Each
-    row is scored in a basis that was found without it.
+    row is scored in a basis that was found without it. Warn if the whole basis is clearly better.
     """
     folds = [
         (held, find_basis(z[~held] - z[~held].mean(axis=0), labels[~held]))
         for held in _held_out(labels)
     ]
-    means, errors = [], []
-    chosen = 1
-    for width in range(1, widest + 1 if folds else 0):
-        costs = np.concatenate(
-            [_row_costs(z @ basis[:, :width], labels, loss)[held] for held, basis in folds]
+    if not folds:
+        return 1
+
+    @cache
+    def costs(width: int) -> np.ndarray:
+        views = [(held, z @ basis[:, :width]) for held, basis in folds]
+        # A window pays so much for each column that alone it would hide a weak shift in the means.
+        found = min(
+            (_held_out_costs(model, views, labels, loss) for model in (_windows, _gaussians)),
+            key=np.mean,
         )
-        report(f"width {width}, held-out cost {costs.mean():.6g}")
-        means.append(costs.mean())
-        errors.append(costs.std() / np.sqrt(len(costs)))
-        best = np.argmin(means)
-        chosen = 1 + int(np.argmax(np.array(means) <= means[best] + errors[best]))
-        if width >= chosen + _PATIENCE:
+        report(f"width {width}, held-out cost {found.mean():.6g}")
+        return found
+
+    def loses(width: int, other: int, errors: float) -> bool:
+        # Pairing the rows cancels how hard each one is, which is most of their spread.
+        excess = costs(width) - costs(other)
+        return excess.mean() > errors * excess.std() / np.sqrt(len(excess))
+
+    whole, chosen = z.shape[1], 1
+    for width in range(1, widest + 1):
+        tried = range(1, width + 1)
+        best = min(tried, key=lambda one: costs(one).mean())
+        chosen = next(one for one in tried if not loses(one, best, _WITHIN_ERRORS))
+        if width >= chosen + _PATIENCE and not loses(chosen, whole, _CLEAR_ERRORS):
             break
+    if loses(chosen, whole, _CLEAR_ERRORS):
+        warnings.warn(
+            f"n_components='lossless' keeps {chosen} of {whole} directions, but is not lossless: "
+            f"the held-out cost is {costs(chosen).mean():.3g}, and {costs(whole).mean():.3g} with "
+            "all of them. The classes differ in ways that these directions miss. "
+            "Try SPCA, or a larger n_components.",
+            stacklevel=2,
+        )
     return chosen
 
 
@@ -53,8 +80,32 @@ def _held_out(labels: np.ndarray) -> list[np.ndarray]:
     return [fold == number for number in np.unique(fold[fold >= 0])]
 
 
-def _row_costs(z: np.ndarray, labels: np.ndarray, loss: np.ndarray | None) -> np.ndarray:
-    posteriors = ParzenWindows(z * np.sqrt(best_focus(z, labels).magnitude), labels).posteriors()
-    if loss is None:
-        return -log_likelihoods(posteriors[np.arange(len(z)), labels, None], labels)[:, 0]
-    return loss[best_decisions(posteriors, loss), labels]
+def _held_out_costs(
+    model: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
+    views: list[tuple[np.ndarray, np.ndarray]],
+    labels: np.ndarray,
+    loss: np.ndarray | None,
+) -> np.ndarray:
+    posteriors = np.empty((len(labels), labels.max() + 1))
+    scored = np.zeros(len(labels), bool)
+    for held, z in views:
+        posteriors[held] = model(z, labels, held)
+        scored |= held
+    if loss is not None:
+        return loss[best_decisions(posteriors[scored], loss), labels[scored]]
+    own = np.where(scored, posteriors[np.arange(len(labels)), labels], 1)
+    return -log_likelihoods(own[:, None], labels)[scored, 0]
+
+
+def _windows(z: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Return the held rows' leave-one-out Parzen posteriors."""
+    return ParzenWindows(z * np.sqrt(best_focus(z, labels).magnitude), labels).posteriors()[held]
+
+
+def _gaussians(z: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Return the held rows' posteriors under Gaussians of one covariance, fitted to the others."""
+    known = labels[~held]
+    white = z @ within_class_whitener(z[~held], known, shrinkage=0.0)
+    means = class_means(white[~held], known)
+    closeness = white[held] @ means.T - np.square(means).sum(axis=1) / 2
+    return softmax(closeness + np.log(np.bincount(known)), axis=1)
