@@ -156,15 +156,17 @@ def test_lossless_sees_a_source_that_no_single_direction_shows():
     assert SPCA("lossless").fit(X, y).n_components_ == 2
 
 
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize(("t", "width"), [(0, 1), (6, 2)])
-def test_lossless_keeps_a_weak_source_beside_a_strong_one(seed, t, width):
-    y = np.arange(800) % 4
-    X = np.random.default_rng(seed).normal(size=(800, 5))
-    X -= class_means(X, y)[y]
-    X[:, 0] += 1.5 * (y % 2)
-    X[:, 1] += t * np.sqrt(4 / 800) * (y // 2)
-    assert LDA("lossless").fit(X, y).n_components_ == width
+def test_lossless_keeps_a_weak_source_beside_a_strong_one():
+    def width(seed, t):
+        y = np.arange(800) % 4
+        X = np.random.default_rng(seed).normal(size=(800, 5))
+        X -= class_means(X, y)[y]
+        X[:, 0] += 1.5 * (y % 2)
+        X[:, 1] += t * np.sqrt(4 / 800) * (y // 2)
+        return LDA("lossless").fit(X, y).n_components_
+
+    assert [width(seed, t=0) for seed in range(5)] == [1] * 5
+    assert [width(seed, t=6) for seed in range(5)] == [2] * 5
 
 
 def test_lossless_warns_where_no_width_on_offer_is_lossless():

@@ -56,7 +56,7 @@ def information_split(X: ArrayLike, y: ArrayLike, *, random_state: int = 0) -> I
     criterion = GaussianInformation(shrinkage=0.0)
     gaussian = -criterion.evaluate(z, labels, criterion.start(z, labels)).value
     shares = np.bincount(labels) / len(z)
-    gaussian -= (_log_det_bias(z) - shares @ [_log_det_bias(own) for own in classes]) / 2
+    gaussian -= (_log_det_bias(z) - float(shares @ [_log_det_bias(own) for own in classes])) / 2
     random = np.random.RandomState(random_state)
 
     def beyond_chance(own: np.ndarray) -> float:

@@ -15,8 +15,8 @@ from optifeat.numerics.sensitivity import best_decisions
 
 _FOLDS = 5
 _PATIENCE = 4  # widths tried beyond the answer so far
-_WITHIN_ERRORS = 1.645  # standard errors of excess cost that count as no loss: one-sided, 5 %
-_CLEAR_ERRORS = 3  # and that leave no doubt of one
+# Standard errors by which a width may trail: the next one, any of the many wider, and the whole.
+_NEXT_ERRORS, _WIDER_ERRORS, _CLEAR_ERRORS = 1, 2, 3
 
 
 def lossless_width(
@@ -26,7 +26,7 @@ def lossless_width(
     widest: int,
     loss: np.ndarray | None = None,
 ) -> int:
-    """Return the smallest width whose cost is not significantly above the best width's.
+    """Return the smallest width whose cost is within sampling error of every wider one's.
 
     The cost is the conditional entropy (ZIL), or with a loss matrix the Bayes loss (ZBLL). Each
     row is scored in a basis that was found without it. Warn if the whole basis is clearly better.
@@ -54,11 +54,15 @@ def lossless_width(
         excess = costs(width) - costs(other)
         return excess.mean() > errors * excess.std() / np.sqrt(len(excess))
 
+    def suffices(width: int, widest_tried: int) -> bool:
+        return not any(
+            loses(width, other, _NEXT_ERRORS if other == width + 1 else _WIDER_ERRORS)
+            for other in range(width + 1, widest_tried + 1)
+        )
+
     whole, chosen = z.shape[1], 1
     for width in range(1, widest + 1):
-        tried = range(1, width + 1)
-        best = min(tried, key=lambda one: costs(one).mean())
-        chosen = next(one for one in tried if not loses(one, best, _WITHIN_ERRORS))
+        chosen = next(one for one in range(1, width + 1) if suffices(one, width))
         if width >= chosen + _PATIENCE and not loses(chosen, whole, _CLEAR_ERRORS):
             break
     if loses(chosen, whole, _CLEAR_ERRORS):

@@ -96,7 +96,7 @@ def _row(
     }
     if test != WILCOXON:
         return row | evidence(comparison, test)
-    tally = stats.wins_ties_losses(*means, higher_is_better=scale.sign > 0) if met else (0, 0, 0)
+    tally = stats.wins_ties_losses(means[0], means[1], scale.sign > 0) if met else (0, 0, 0)
     counts = zip(("Wins", "Ties", "Losses"), tally, strict=True)
     row |= evidence(comparison, test, "too few sets")
     return row | {title: Number(count, 0) for title, count in counts}
