@@ -1,0 +1,40 @@
+# AutoTransform with one part of its recipe left out at a time.
+output: ../results/ablation
+protocol: {splits: 10, test_fraction: 0.2, seed: 0}
+dimensions: [full]
+
+report:
+  copy_to: ../reports/ablation
+  note: >-
+    Development data: autotransform's recipe was chosen on these 16 sets. The polish only acts on
+    narrow outputs, so no-polish differs from autotransform at two dimensions alone.
+
+datasets:
+  iris: {uci: 53}
+  sonar: {uci: 151}
+  ionosphere: {uci: 52}
+  glass: {proben1: glass}
+  horse: {proben1: horse}
+  cancer: {proben1: cancer}
+  diabetes: {proben1: diabetes}
+  card: {proben1: card}
+  soybean: {proben1: soybean}
+  heart: {proben1: heart}
+  balance-scale: {openml: 11}
+  credit-g: {openml: 31, sha256: 768be84ef749110d5fcac109a6541f2df190e8c6987e1dc432c0a4f29d0642f5}
+  ecoli: {openml: 39}
+  heart-statlog: {openml: 53, sha256: e16082cc6158f29be2e7b081953cd6edf342760d135bccdb64e191d0834d6300}
+  vehicle: {openml: 54, sha256: 727ab4eb1bf76c0f01adccea696a07c690b5f1e25e15b3defc68c015360edf36}
+  wdbc: {openml: 1510, sha256: e850cb4cc32dacf29d3fa639d0029cb45582d4838a62322e7b3fbac1b8452f1d}
+
+methods:
+  raw: {}
+  autotransform: {dimensions: [2, full]}
+  no-indicators: {estimator: autotransform, params: {omit: [indicators]}}
+  no-sensitivity: {estimator: autotransform, params: {omit: [sensitivity]}}
+  no-stretch: {estimator: autotransform, params: {omit: [stretch]}}
+  no-whitening: {estimator: autotransform, params: {omit: [whitening]}}
+  no-evidence: {estimator: autotransform, params: {omit: [evidence]}}
+  no-scores: {estimator: autotransform, params: {omit: [scores]}}
+  no-polish: {estimator: autotransform, params: {omit: [polish]}, dimensions: [2, full]}
+  linear: {estimator: autotransform, params: {linear: true}, dimensions: [2, full]}

@@ -1,0 +1,208 @@
+"""What AutoTransform promises: the library's contract, help where it can, and no harm."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.datasets import load_wine
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from optifeat import AutoTransform
+from optifeat.errors import InputError
+from optifeat.estimators.auto import PARTS
+from optifeat.estimators.knn import KNN
+from tests.library.test_petridis_contract import awkward_tables
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+FORMS = [
+    AutoTransform(),
+    AutoTransform(1),
+    AutoTransform(linear=True),
+    AutoTransform(1, linear=True),
+]
+
+
+def accuracy(Z, y, n_training, classifier=None):
+    fitted = (classifier or KNN()).fit(Z[:n_training], y[:n_training])
+    return fitted.score(Z[n_training:], y[n_training:])
+
+
+def learned(model, X, y, n_training):
+    return model.fit(X[:n_training], y[:n_training]).transform(X)
+
+
+def hidden_xor():
+    X = np.random.default_rng(0).uniform(-1, 1, (900, 10))
+    return X, (X[:, 3] * X[:, 7] > 0).astype(int)
+
+
+@parametrize_with_checks(FORMS[:3])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+@pytest.mark.parametrize("case", awkward_tables())
+@pytest.mark.parametrize("estimator", FORMS, ids=repr)
+def test_awkward_tables_give_finite_output(estimator, case):
+    X, y = awkward_tables()[case]
+    model = clone(estimator)
+    Z = model.fit_transform(X, y)
+    assert Z.shape == (len(X), estimator.n_components or model.n_components_)
+    assert np.isfinite(Z).all() and np.ptp(Z) > 0
+    assert model.feature_importances_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("estimator", FORMS, ids=repr)
+def test_units_offsets_and_label_names_change_nothing(estimator):
+    X, y = load_wine(return_X_y=True)
+    X = np.c_[X[:, :5], X[:, 5] > 3]
+    changed = X * [1e-9, 1, 1e9, 1, 1, 7] + [0, 0, 0, 1e9, 0, 3]
+    plain = pdist(clone(estimator).fit_transform(X, y))
+    other = pdist(clone(estimator).fit_transform(changed, np.array(["z", "b", "m"])[y]))
+    assert np.linalg.norm(other - plain) < 0.02 * np.linalg.norm(plain)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"n_components": 14}, "n_components=14"),
+        ({"n_components": 14, "linear": True}, "n_components=14"),
+        ({"n_components": 0}, "n_components"),
+        ({"n_components": 1.5}, "n_components"),
+        ({"omit": ["strech"]}, "Did you mean 'stretch'"),
+        ({"omit": 3}, "omit"),
+        ({"linear": "yes"}, "linear"),
+        ({"max_iter": 0, "linear": True}, "max_iter"),
+        ({"max_rows": 2}, "max_rows"),
+    ],
+    ids=str,
+)
+def test_a_bad_setting_is_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        AutoTransform(**settings).fit(*load_wine(return_X_y=True))
+
+
+def test_a_constant_table_and_a_lone_class_are_refused():
+    with pytest.raises(InputError, match="constant"):
+        AutoTransform().fit(np.tile([1.0, 0.1, 7e9], (12, 1)), np.arange(12) % 3)
+    with pytest.raises(InputError, match="1 class"):
+        AutoTransform().fit(np.eye(12), np.zeros(12))
+
+
+def test_stopping_early_warns():
+    with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
+        model = AutoTransform(max_iter=1).fit(*load_wine(return_X_y=True))
+    assert model.n_iter_ == 1
+
+
+def test_pandas_float32_and_pickle():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    X.index += 100
+    model = AutoTransform(2)
+    with config_context(transform_output="pandas"):
+        Z = model.fit_transform(X, y.astype(str).astype("category"))
+    assert list(Z.columns) == ["autotransform0", "autotransform1"]
+    pd.testing.assert_index_equal(Z.index, X.index)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), Z)
+    single = model.transform(X.astype(np.float32))
+    assert single.dtype == np.float32
+    np.testing.assert_allclose(single, Z, atol=1e-3)
+    with pytest.raises(ValueError, match="feature names"):
+        model.transform(X[X.columns[::-1]])
+
+
+@pytest.mark.parametrize("width", [None, 2])
+def test_the_linear_form_is_its_components_in_raw_units(width):
+    X, y = load_wine(return_X_y=True)
+    model = AutoTransform(width, linear=True).fit(X, y)
+    expected = (X - model.mean_) @ model.components_.T
+    np.testing.assert_allclose(model.transform(X), expected, atol=1e-9)
+    assert not hasattr(AutoTransform(width).fit(X, y), "components_")
+
+
+def test_training_rows_get_no_special_treatment():
+    X, y = load_wine(return_X_y=True)
+    model = AutoTransform().fit(X, y)
+    np.testing.assert_allclose(model.transform(X * (1 + 1e-6)), model.transform(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_omitting_a_part_changes_the_output(part):
+    X, y = load_wine(return_X_y=True)
+    X = np.c_[X, np.arange(len(X)) % 20 == 0]
+    width = 1 if part == "polish" else None
+    whole = pdist(AutoTransform(width).fit_transform(X, y))
+    assert not np.allclose(pdist(AutoTransform(width, omit=[part]).fit_transform(X, y)), whole)
+
+
+def test_omitting_every_part_leaves_the_standardised_distances():
+    X, y = load_wine(return_X_y=True)
+    distances = pdist(AutoTransform(omit=PARTS).fit_transform(X, y))
+    np.testing.assert_allclose(distances, pdist(X / X.std(axis=0)) / np.sqrt(13))
+
+
+@pytest.mark.parametrize("linear", [False, True])
+def test_it_finds_the_two_columns_of_a_hidden_xor(linear):
+    X, y = hidden_xor()
+    model = AutoTransform(linear=linear)
+    assert accuracy(learned(model, X, y, 400), y, 400) > accuracy(X, y, 400) + 0.1
+    assert model.feature_importances_[[3, 7]].min() > 0.35
+
+
+def test_the_outputs_serve_a_linear_classifier_too():
+    X, y = hidden_xor()
+    assert accuracy(learned(AutoTransform(), X, y, 400), y, 400, LogisticRegression()) > 0.9
+
+
+def test_two_outputs_part_many_classes():
+    y = np.arange(800) % 8
+    X = np.random.default_rng(0).normal(size=(800, 8)) + 5 * np.eye(8)[y]
+    assert accuracy(learned(AutoTransform(2), X, y, 400), y, 400) > 0.95
+
+
+def test_fewer_columns_than_classes_still_give_every_score():
+    y = np.arange(200) % 5
+    X = np.random.default_rng(0).normal(size=(200, 1)) + 6 * y[:, None]
+    Z = learned(AutoTransform(), X, y, 100)
+    assert Z.shape == (200, 4) and accuracy(Z, y, 100) > 0.95
+    with pytest.raises(InputError, match="n_components=5"):
+        AutoTransform(5).fit(X, y)
+
+
+def test_scores_fade_when_the_labels_are_noise():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(300, 20)), random.integers(2, size=300)
+    whole = pdist(AutoTransform().fit_transform(X, y))
+    without = pdist(AutoTransform(omit="scores").fit_transform(X, y))
+    assert np.linalg.norm(whole - without) < 0.05 * np.linalg.norm(without)
+
+
+@pytest.mark.parametrize("shape", [(30, 4000), (40_000, 3)])
+def test_no_square_array_of_the_long_side_is_formed(shape):
+    X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2
+    model = AutoTransform(max_rows=300, random_state=0).fit(X[:10, :3], y[:10])  # loads numba
+    tracemalloc.start()
+    try:
+        model.fit_transform(X, y)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 4000**2 * np.float32().nbytes / 2
+
+
+def test_the_seed_decides_the_sample():
+    X, y = hidden_xor()
+    first, again, other = (
+        AutoTransform(2, max_rows=100, random_state=seed).fit_transform(X, y) for seed in (0, 0, 1)
+    )
+    np.testing.assert_array_equal(first, again)
+    assert not np.allclose(first, other)
