@@ -41,7 +41,7 @@ class AutoTransform(SupervisedTransform):
     max_iter : int
         Steps allowed to the stretch, and again to the polish.
     max_rows : int or None
-        A longer table is sampled by class. Memory grows with its square, and time with its cube.
+        A longer table is sampled by class. Memory grows with rows squared, and time up to cubed.
     verbose : bool
     random_state : int or RandomState, optional
         Only used to sample tables of more than 1,000 rows.
