@@ -31,7 +31,7 @@ METHODS = {
     "hda": Preset("optifeat.HDA"),
     "mmi": Preset("optifeat.MMI"),
     "isonlfs": Preset("optifeat.ISONLFS"),
-    "autotransform": Preset("optifeat.AutoTransform", seconds_per_pair=1e-6),
+    "autotransform": Preset("optifeat.AutoTransform", seconds_per_pair=5e-7),
     "mtr": Preset("optifeat.MTR", seconds_per_pair=3e-6),
     "svm-selection": Preset("optifeat.SVMFeatureSelector", seconds_per_pair=3e-6),
     "minimum-risk": Preset(
