@@ -13,5 +13,6 @@ methods:
   pca: {}
   lda: {}
   spca: {}
+  autotransform: {dimensions: [2, full]}
 classifiers:
   knn: {}
