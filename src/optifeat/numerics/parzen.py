@@ -136,7 +136,7 @@ class ParzenWindows:
         return [slice(first, min(first + span, n_rows), step) for first in range(0, n_rows, span)]
 
     def _summed(
-        self, block: Callable[[np.ndarray], tuple[float, np.ndarray]]
+        self, block: Callable[[slice], tuple[float, np.ndarray]]
     ) -> tuple[float, np.ndarray]:
         """Add up the number and the array that each block gives."""
         parts = in_order(block, self._blocks())
