@@ -10,6 +10,14 @@ from optifeat.study.recipes import check_estimators
 
 IRIS = {"builtin": "iris"}
 SHIPPED = sorted((Path(__file__).parents[2] / "config").glob("*.yaml"))
+TYPED = """\
+output: résultats  # \u201cours\u201d
+protocol: {seed: 10}
+datasets:
+  iris: {builtin: iris}
+methods:
+  pca: {}
+"""
 
 
 @pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.name)
@@ -63,11 +71,71 @@ def test_faulty_yaml_is_refused(study, text, message):
         load_study(study.file)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-def test_a_study_file_saved_on_windows_reads_the_same(study, encoding):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_study_file_reads_the_same_however_it_is_saved(study, encoding, line_end):
+    study.file.write_bytes(TYPED.encode())
     plain = load_study(study.file)
-    study.file.write_bytes(study.file.read_text().replace("\n", "\r\n").encode(encoding))
+    study.file.write_bytes(TYPED.replace("\n", line_end).encode(encoding))
     assert load_study(study.file) == plain
+    assert plain.output.name == "résultats"
+
+
+def test_a_run_of_a_utf16_file_finds_paths_from_its_folder(study):
+    study.file.write_bytes(TYPED.encode("utf-16"))
+    study.run("--until", "fetch", "--cores=1")
+    assert len(list(study.folder.glob("résultats/work/data/*.parquet"))) == 1
+
+
+def test_a_file_that_is_not_text_is_refused(study):
+    study.file.write_bytes(b"PK\x03\x04\x00\x81" * 20)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        load_study(study.file)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("résultats", "\u201cresults\u201d", "Line 1 has a curly quote"),
+        ("builtin", "\u2018builtin\u2019", "Line 4 has a curly quote"),
+        ("output: ", "output:\xa0", "Line 1 has a non-breaking"),
+        ("output: ", "output: \xa0", "Line 1 has a non-breaking"),
+        ("output: ", "output: \u200b", "Line 1 has a non-breaking or invisible"),
+        ("résultats  #", "results\xa0#", "Line 1 has a non-breaking"),
+        ("résultats", "results\xa0", "Line 1 has a non-breaking"),
+        ("builtin: ", "builtin:\xa0", "Line 4 has a non-breaking"),
+        ("  pca", "\xa0\xa0pca", "Line 6 has a non-breaking"),
+        ("pca: ", "pca:\xa0", "Line 6 has a non-breaking"),
+        ("  pca", "\tpca", "Line 6 has a tab"),
+        ("output: ", "output:\t", "Line 1 has a tab"),
+        ("output: ", "output\uff1a", "Line 1 has a full-width colon"),
+        ("output", "```yaml\noutput", "Line 1 has a Markdown fence"),
+        ("résultats", r'"C:\Users"', "Line 1 has a backslash"),
+        ("résultats", r'"out\new"', "control character"),
+        ("résultats", "", "output: expected a path"),
+        ("résultats", "2024-12-01", "found 2024-12-01. Give one, in quotes"),
+        ("résultats", "2024-31-12", "line 1: .*cannot read '2024-31-12'"),
+        ("seed: 10", "seed: 010", "line 2: .*010 would be 8"),
+        ("seed: 10", "seed: 1:30", "line 2: .*1:30 would be 90"),
+        ("pca: {}", "pca: {params: &loop {a: *loop}}", "line 6: .*recursive"),
+    ],
+)
+def test_a_slip_in_typing_is_named(study, old, new, message):
+    study.file.write_bytes(TYPED.replace(old, new).encode())
+    with pytest.raises(InputError, match=message):
+        load_study(study.file)
+
+
+@pytest.mark.parametrize(
+    ("typed", "note"),
+    [
+        ("l\u2019essai\xa0:\xa0\u201cA\u201d", "l\u2019essai\xa0:\xa0\u201cA\u201d"),
+        ("'\u201cA\u201d\xa0'", "\u201cA\u201d\xa0"),
+    ],
+)
+def test_typography_inside_text_is_kept(study, typed, note):
+    study.file.write_bytes(f"{TYPED}report:\n  note: {typed}\n".encode())
+    assert load_study(study.file).report.note == note
 
 
 def test_exponents_are_numbers(study):

@@ -21,7 +21,12 @@ from optifeat.study.building import allow_imports_from
 from optifeat.study.config import Study
 from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
-from optifeat.study.loading import check_study, read_settings, with_suites_expanded
+from optifeat.study.loading import (
+    ORIGINAL_VARIABLE,
+    check_study,
+    read_settings,
+    with_suites_expanded,
+)
 from optifeat.study.recipes import check_estimators
 from optifeat.study.task import Job
 
@@ -154,8 +159,10 @@ def load_graph(settings: Mapping[str, Any], files: Sequence[str | Path], is_main
         if not is_main and _FROZEN_STUDY in os.environ:
             frozen = json.loads(Path(os.environ[_FROZEN_STUDY]).read_bytes())
             return Graph(Study(**frozen["settings"]), Path(frozen["folder"]), is_main)
+        if ORIGINAL_VARIABLE in os.environ:
+            files = [os.environ[ORIGINAL_VARIABLE]]
         for file in files:
-            read_settings(Path(file))  # Snakemake's own reader lets a repeated key through.
+            read_settings(Path(file))  # Snakemake's own reader is less strict.
         source = Path(files[-1]).name if files else "config"
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
         study = check_study(settings, folder, source)

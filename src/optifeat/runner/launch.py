@@ -13,11 +13,18 @@ from pathlib import Path
 from typing import TextIO
 
 from optifeat.errors import InputError
+from optifeat.files import write_text
 from optifeat.runner.lock import RunLock
 from optifeat.runner.marks import forget_failures
 from optifeat.runner.relay import Relay
 from optifeat.study.layout import Layout
-from optifeat.study.loading import MIRRORS_VARIABLE, load_study, mirrors_from_environment
+from optifeat.study.loading import (
+    MIRRORS_VARIABLE,
+    ORIGINAL_VARIABLE,
+    load_study,
+    mirrors_from_environment,
+    read_text,
+)
 
 _WORKFLOW = Path(str(files("optifeat") / "workflow"))
 _DECIDES_CORES = re.compile(r"-[cje].*|--(cores|jobs|profile|executor)(=.*)?")
@@ -36,9 +43,10 @@ def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False)
     """Run a study to its end. Return its output folder, unless the options built no report."""
     layout = Layout(load_study(study_file).output)
     layout.check_is_ours()
-    command = _command(study_file.absolute(), layout, options)
     log_path = layout.log("snakemake")
     try:
+        config_file, variables = _in_utf8(study_file.absolute(), layout)
+        command = _command(config_file, layout, options)
         log_path.parent.mkdir(parents=True, exist_ok=True)
         log = log_path.open("a", encoding="utf-8", buffering=1)
     except OSError as error:
@@ -51,7 +59,7 @@ def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False)
 
     before = _stamp(layout.page)
     try:
-        relay, exit_code = _run(command, log)
+        relay, exit_code = _run(command, variables, log)
     finally:
         with suppress(OSError):
             log.close()
@@ -61,6 +69,16 @@ def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False)
         raise RunFailed(f"{''.join(relay.last_lines)}The run failed. Its log is {log_path}")
     after = _stamp(layout.page)
     return layout if after and (relay.up_to_date or after != before) else None
+
+
+def _in_utf8(study_file: Path, layout: Layout) -> tuple[Path, dict[str, str]]:
+    """Snakemake reads UTF-8 alone. Return a file for it, and the variables that go with that."""
+    text = read_text(study_file)
+    if text.encoding.startswith("utf-8"):
+        return study_file, {}
+    copy = layout.work / "study-in-utf-8.yaml"
+    write_text(copy, text.lines().read())
+    return copy, {ORIGINAL_VARIABLE: str(study_file)}
 
 
 def _command(study_file: Path, layout: Layout, options: Sequence[str]) -> list[str]:
@@ -90,7 +108,7 @@ def _shipped_profile() -> str:
     return str(_WORKFLOW / "profiles" / _SHIPPED_PROFILE)
 
 
-def _run(command: list[str], log: TextIO) -> tuple[Relay, int]:
+def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[Relay, int]:
     # Snakemake works inside the output folder, where a relative path would mean another place.
     paths = {MIRRORS_VARIABLE: os.pathsep.join(map(str, mirrors_from_environment()))}
     if cache := os.environ.get("OPTIFEAT_CACHE"):
@@ -98,7 +116,7 @@ def _run(command: list[str], log: TextIO) -> tuple[Relay, int]:
     relay = Relay(log)
     with subprocess.Popen(
         command,
-        env=os.environ | paths,
+        env=os.environ | paths | variables,
         stderr=subprocess.PIPE,
         text=True,
         errors="replace",
