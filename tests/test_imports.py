@@ -1,0 +1,81 @@
+"""Imports point one way, as docs/architecture.md says, and `import optifeat` stays light."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[1] / "src"
+SHARED = {"errors", "files", "lazy"}
+LIBRARY = {"numerics", "families", "criteria", "estimators"}
+MAY_IMPORT = {
+    **{name: set() for name in [*SHARED, "numerics", "plots", "data", "stats"]},
+    "families": {"numerics"},
+    "criteria": {"numerics"},
+    "estimators": LIBRARY,
+    "metrics": LIBRARY,
+    "exhibits": LIBRARY | {"data"},
+    "study": {"data"},
+    "report": {"stats", "study"},
+    "runner": {"data", "study", "report"},
+    "commands": {"data", "study", "runner"},
+    "cli": {"study", "report", "runner", "commands"},
+}
+EXCEPTIONS = {("optifeat.numerics.class_scores", "optifeat.criteria.parzen")}
+
+
+@pytest.fixture(scope="module")
+def imports():
+    """Map each module below the top one to those of ours that it imports, in functions too."""
+    files = {
+        ".".join(file.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in SOURCE.glob("optifeat/**/*.py")
+    }
+    del files["optifeat"]
+
+    def imported(file):
+        package = ".".join(file.relative_to(SOURCE).parts[:-1])
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                for alias in node.names:
+                    name = f"{base}.{alias.name}"
+                    yield name if name in files or base == "optifeat" else base
+
+    return {
+        module: {name for name in imported(file) if name.startswith("optifeat.")}
+        for module, file in files.items()
+    }
+
+
+def test_each_layer_imports_only_those_below_it(imports):
+    def is_allowed(module, other):
+        layer = module.split(".")[1]
+        return other.split(".")[1] in {layer, *SHARED, *MAY_IMPORT[layer]}
+
+    pairs = {(module, other) for module, others in imports.items() for other in others}
+    assert {pair for pair in pairs if not is_allowed(*pair)} == EXCEPTIONS
+
+
+def test_no_modules_import_each_other(imports):
+    assert set(TopologicalSorter(imports).static_order()) == set(imports)
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import optifeat", {"numpy", "sklearn", "numba"}),
+        ("from optifeat import AutoTransform, MTR", set()),
+    ],
+)
+def test_the_library_loads_no_workflow_network_or_plotting_code(code, unwanted):
+    script = f"{code}; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "optifeat" in loaded
+    assert not {"snakemake", "openml", "matplotlib", "seaborn", *unwanted} & set(loaded)
