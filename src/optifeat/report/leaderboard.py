@@ -50,10 +50,6 @@ def evidence(comparison: Comparison, test: str, untested: str = "not tested") ->
     return {title: Number(value, 2) for title, value in zip(titles, odds, strict=True)}
 
 
-def seconds_cell(seconds: float) -> Number:
-    return Number(seconds, digits=3 if seconds < 1 else 1)
-
-
 def typical_seconds(runs: list[Run]) -> float:
     times = [run.fit_seconds for run in runs if not math.isnan(run.fit_seconds)]
     return float(np.median(times)) if times else math.nan
@@ -84,7 +80,8 @@ def _row(ranking: Ranking, method: str) -> dict[str, Cell]:
         row["Data sets scored"] = Number(len(sound), 0)
     row["Dimension"] = ", ".join(dimensions)
     row["Width"] = Number(float(np.median([run.width for run in sound])) if sound else math.nan, 0)
-    return row | {"Fit (s)": seconds_cell(typical_seconds(sound))}
+    seconds = typical_seconds(sound)
+    return row | {"Fit (s)": Number(seconds, digits=3 if seconds < 1 else 1)}
 
 
 def _across(ranking: Ranking, method: str) -> dict[str, Cell]:

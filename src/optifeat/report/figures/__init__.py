@@ -1,1 +1,1 @@
-"""Drawing. Only this package imports the plotting libraries."""
+"""The figures of every report, and the style that the papers' own figures share."""
