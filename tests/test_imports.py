@@ -25,7 +25,6 @@ MAY_IMPORT = {
     "commands": {"data", "study", "runner"},
     "cli": {"study", "report", "runner", "commands"},
 }
-EXCEPTIONS = {("optifeat.numerics.class_scores", "optifeat.criteria.parzen")}
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +59,7 @@ def test_each_layer_imports_only_those_below_it(imports):
         return other.split(".")[1] in {layer, *SHARED, *MAY_IMPORT[layer]}
 
     pairs = {(module, other) for module, others in imports.items() for other in others}
-    assert {pair for pair in pairs if not is_allowed(*pair)} == EXCEPTIONS
+    assert not [pair for pair in pairs if not is_allowed(*pair)]
 
 
 def test_no_modules_import_each_other(imports):

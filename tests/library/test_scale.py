@@ -1,7 +1,10 @@
 """Threads, sampling, progress, interruption and float32."""
 
 import _thread
+import signal
 import threading
+import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -60,7 +63,10 @@ def test_the_lowest_limit_holds(variable, monkeypatch):
         assert blas_threads() <= {1}
 
 
-def test_ctrl_c_stops_a_fit_and_leaves_no_trace(allow):
+def test_ctrl_c_stops_a_fit_and_leaves_no_trace(allow, request):
+    # A shell's background jobs ignore Ctrl-C.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     allow(2)
     calls, once = [], threading.Lock()
 
@@ -69,6 +75,8 @@ def test_ctrl_c_stops_a_fit_and_leaves_no_trace(allow):
             calls.append(len(labels))
             if once.acquire(blocking=False):
                 _thread.interrupt_main()
+            else:
+                time.sleep(0.5)  # Blocks in real fits are slow enough for the main thread to wake.
             return super().row_costs(posteriors, labels)
 
     with threadpool_limits(2):

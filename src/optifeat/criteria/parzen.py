@@ -8,10 +8,9 @@ from scipy.special import softmax
 
 from optifeat.criteria.base import NO_WEIGHTS, Criterion, Evaluation
 from optifeat.numerics.checks import check_angle, check_loss_matrix, check_number
+from optifeat.numerics.floor import POSTERIOR_FLOOR
 from optifeat.numerics.focus import best_focus
 from optifeat.numerics.parzen import ParzenWindows
-
-POSTERIOR_FLOOR = 0.01  # keeps outliers from dominating the logarithm
 
 
 class ParzenCriterion(Criterion):

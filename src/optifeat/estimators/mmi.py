@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from optifeat.criteria.parzen import POSTERIOR_FLOOR, ParzenInformation
+from optifeat.criteria.parzen import ParzenInformation
 from optifeat.estimators.base import PairwiseProjection
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_number
 from optifeat.numerics.columns import descending_eigh
+from optifeat.numerics.floor import POSTERIOR_FLOOR
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import sensitive_basis

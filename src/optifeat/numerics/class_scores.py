@@ -8,7 +8,7 @@ from scipy.linalg import helmert
 from scipy.special import softmax
 from sklearn.utils import gen_batches
 
-from optifeat.criteria.parzen import POSTERIOR_FLOOR
+from optifeat.numerics.floor import POSTERIOR_FLOOR
 from optifeat.numerics.kernel_ridge import (
     RidgeFit,
     Smoother,

@@ -12,6 +12,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TextIO
 
+import psutil
+
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.lock import RunLock
@@ -130,7 +132,13 @@ def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[Re
             try:
                 log.write(snakemake.communicate(timeout=5)[1])
             except subprocess.TimeoutExpired:
-                snakemake.send_signal(signal.SIGINT)
+                # Snakemake would wait for its local jobs, so they are told too.
+                with suppress(psutil.Error):
+                    jobs = psutil.Process(snakemake.pid).children(recursive=True)
+                    snakemake.send_signal(signal.SIGINT)
+                    for job in jobs:
+                        with suppress(psutil.Error):
+                            job.send_signal(signal.SIGINT)
                 log.write(snakemake.communicate()[1])
             raise
     return relay, snakemake.returncode

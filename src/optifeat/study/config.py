@@ -132,7 +132,7 @@ class Entry(Settings):
         return Recipe(
             estimator=preset.estimator,
             params={k: v for k, v in preset.params.items() if k not in own} | self.params,
-            tune={k: v for k, v in preset.tune.items() if k not in own} | self.tune,
+            tune=self.tune,
             python=str(self.python) if self.python else None,
         )
 

@@ -12,7 +12,6 @@ RAW = "raw"
 class Preset:
     estimator: str
     params: dict[str, Any] = field(default_factory=dict)
-    tune: dict[str, list[Any]] = field(default_factory=dict)
     dimension_param: str = "n_components"
     nested: bool = False
     # Rough costs of a fit per pair of training rows. They only size jobs.
