@@ -9,7 +9,7 @@ study: $(INSTALLED)
 	.venv/bin/optifeat run "$(STUDY)"
 
 test: $(INSTALLED)
-	.venv/bin/pytest -n auto
+	.venv/bin/pytest -n auto --dist worksteal
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .
