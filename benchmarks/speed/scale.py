@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from benchmarks.speed.measuring import in_fresh_process, peak_mb, print_header, print_row, timed
 from benchmarks.speed.tables import Split, standardised_split
-from optifeat import ISONLFS, LDA, MMI, MTR, SPCA, MinimumRiskClassifier
+from optifeat import ISONLFS, LDA, MMI, MTR, SPCA, AutoTransform, MinimumRiskClassifier
 from optifeat.data.generators.source_noise import SourceNoise
 
 TEST_ROWS, KNN_ROWS = 2000, 20_000
@@ -34,7 +34,10 @@ def letter() -> None:
 
 def million() -> None:
     """Defaults on 3 classes in 2 of 50 mixed columns: a fit, then a transform of every row."""
-    methods = [*PAIRWISE, MTR(random_state=0), MinimumRiskClassifier(random_state=0)]
+    methods = [
+        *PAIRWISE,
+        *(kind(random_state=0) for kind in (MTR, MinimumRiskClassifier, AutoTransform)),
+    ]
     print_header("method", "rows", "wall, s", "CPU, s", "peak, MB", "k-NN, %")
     for rows in (100_000, 1_000_000):
         _measure_on(SourceNoise(rows=rows + TEST_ROWS, sources=2, noises=48, seed=0), methods)
