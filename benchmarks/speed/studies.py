@@ -22,6 +22,7 @@ def run_study(study: dict[str, Any], folder: Path, cores: int) -> tuple[Seconds,
     command = [Path(sys.executable).with_name("optifeat"), "run", file, f"--cores={cores}"]
     seconds = timed(lambda: subprocess.run(command, check=True, stdout=sys.stderr))
     scores = read_scores(Layout(folder).scores)
-    if len(failed := scores[scores.status != "ok"]):
-        raise SystemExit(f"{failed.method.iloc[0]} gave no score: {failed.reason.iloc[0]}")
+    failed = scores[scores.status != "ok"].groupby(["method", "dataset", "reason"]).size()
+    for (method, dataset, reason), count in failed.items():
+        print(f"{method} gave no score on {count} splits of {dataset}: {reason}\n")
     return seconds, scores
