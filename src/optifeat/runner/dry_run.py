@@ -21,7 +21,7 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     check_estimators(study)
     layout, keys = Layout(study.output), Keys(study)
     known = {name: _known_summary(study, name, layout, keys) for name in study.datasets}
-    jobs = plan_jobs(study, {name: known[name] or _assumed(study, name) for name in known})
+    jobs = plan_jobs(study, keys, {name: known[name] or _assumed(study, name) for name in known})
     by_method: dict[str, Counter[str]] = {name: Counter() for name in study.methods}
     unfinished = {}
     for name, counts in count_cells(layout, jobs).items():

@@ -72,7 +72,7 @@ def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) 
     study = Study(**settings)
     keys = Keys(study)
     summaries = {name: read_summary(layout.splits(keys.splits[name])) for name in study.datasets}
-    jobs = plan_jobs(study, summaries)
+    jobs = plan_jobs(study, keys, summaries)
     unmark_damaged(layout, jobs)
     unfinished = {name: job for name, job in jobs.items() if not layout.done(name).exists()}
     planned = Plan(

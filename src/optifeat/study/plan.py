@@ -31,7 +31,7 @@ Block = tuple[list[str], list[int]]
 
 
 def plan_jobs(
-    study: Study, summaries: dict[str, DataSummary], job_seconds: float = JOB_SECONDS
+    study: Study, keys: Keys, summaries: dict[str, DataSummary], job_seconds: float = JOB_SECONDS
 ) -> dict[str, Job]:
     """Return the jobs by name: `dataset/method/fingerprint/block`."""
     params = {name: dimension_param(name, method) for name, method in study.methods.items()}
@@ -46,7 +46,6 @@ def plan_jobs(
         if sum(map(len, blocks)) <= max(_MOST_JOBS, 2 * len(tasks)):
             break
         job_seconds *= 1.5
-    keys = Keys(study)
     return {
         name: job
         for task, own_blocks in zip(tasks, blocks, strict=True)
