@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from optifeat.criteria import ParzenInformation
 from optifeat.errors import InputError
+from optifeat.numerics import kernels
 from optifeat.numerics.focus import best_focus, log_likelihoods
 from optifeat.numerics.parzen import ParzenWindows
 
@@ -37,7 +38,7 @@ def problem(rows, width, classes):
     return random.normal(size=(rows, width)) / width**0.25 + 0.3 * labels[:, None], labels
 
 
-SHAPES = [(3, 1, 2), (50, 2, 3), (401, 40, 2), (800, 4, 3), (900, 5, 19)]  # two have blocks
+SHAPES = [(3, 1, 2), (50, 2, 3), (401, 40, 2), (800, 4, 3), (900, 5, 19), (60, 3, 2)]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -50,6 +51,20 @@ def test_posteriors_value_and_gradient(shape, offset):
     plain_value, plain_gradient = plain_mean_score(z, labels)
     assert value == pytest.approx(plain_value, rel=1e-5)
     assert np.linalg.norm(gradient - plain_gradient) < 1e-4 * np.linalg.norm(plain_gradient)
+
+
+@pytest.mark.parametrize("width", [5, 12])
+def test_skipping_far_rows_changes_only_the_rounding(width, monkeypatch):
+    z, labels = problem(1500, width, 3)
+    z[:, 2] *= 12
+    widths, keep = [], kernels.keep_columns
+    monkeypatch.setattr(
+        kernels, "keep_columns", lambda tile, kept: widths.append(len(kept)) or keep(tile, kept)
+    )
+    _, gradient = ParzenWindows(z, labels, local_blocks=True).mean_score(SCORE)
+    _, plain = plain_mean_score(z, labels)
+    assert min(widths) < 1000
+    assert np.linalg.norm(gradient - plain) < 1e-4 * np.linalg.norm(plain)
 
 
 def test_posterior_gradients_match_moving_the_query():

@@ -1,6 +1,7 @@
 """Threads, sampling, progress, interruption and float32."""
 
 import _thread
+import multiprocessing
 import signal
 import threading
 import time
@@ -14,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from optifeat import ISONLFS, LDA, MMI, SPCA, LearnedTransform, criteria, families
 from optifeat.errors import InputError
 from optifeat.estimators import base
-from optifeat.numerics import parzen, threads
+from optifeat.numerics import pairs, parzen, threads
 from optifeat.numerics.sampling import stratified_rows
 
 GENERAL = LearnedTransform(families.Linear(2), criteria.ParzenInformation())
@@ -35,7 +36,8 @@ def blas_threads():
 def allow(monkeypatch):
     """Set the number of threads whatever the machine has, and make short tables span blocks."""
     monkeypatch.setattr(parzen, "_PAIRS_PER_TILE", 1)
-    monkeypatch.setattr(parzen, "_BLOCK", 16)
+    for kind in (pairs.DirectPairs, pairs.ProductPairs):
+        monkeypatch.setattr(kind, "block", 16)
     return lambda count: monkeypatch.setattr(threads, "_allowed_threads", lambda: count)
 
 
@@ -52,6 +54,35 @@ def test_blocks_run_side_by_side_and_come_back_in_order(allow):
     allow(2)
     both = threading.Barrier(2, timeout=60)
     assert list(threads.in_order(lambda b: (both.wait(), b)[1], range(30))) == list(range(30))
+
+
+def test_an_error_in_any_block_reaches_the_caller_and_ends_the_work(allow):
+    allow(3)
+    for faulty in range(8):
+        begun = []
+
+        def work(block, faulty=faulty, begun=begun):
+            begun.append(block)
+            return 1 / (block - faulty)
+
+        with pytest.raises(ZeroDivisionError):
+            list(threads.in_order(work, range(1000)))
+        assert len(begun) < 30
+
+
+def meet_in_two_threads():
+    both = threading.Barrier(2, timeout=60)
+    assert sorted(threads.in_order(lambda _: both.wait(), range(2))) == [0, 1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_gets_threads_of_its_own(allow):
+    allow(2)
+    meet_in_two_threads()
+    child = multiprocessing.get_context("fork").Process(target=meet_in_two_threads)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 @pytest.mark.parametrize("variable", ["OMP_NUM_THREADS", "NUMBA_NUM_THREADS", None])

@@ -30,7 +30,8 @@ class ParzenCriterion(Criterion):
         scale = np.exp(weights[0]) if self.focus is None else np.sqrt(self.focus)
         seen = self._turned(z - z.mean(axis=0))
         seen *= scale
-        value, by_seen = ParzenWindows(seen, labels).mean_score(self.row_costs)
+        windows = ParzenWindows(seen, labels, local_blocks=True)
+        value, by_seen = windows.mean_score(self.row_costs)
         by_z = scale * (by_seen if self._angle is None else by_seen @ self._angle.T)
         return Evaluation(value, by_z, np.full(weights.shape, np.vdot(by_seen, seen)))
 

@@ -1,7 +1,8 @@
 """The compiled inner loops of the Parzen core, each one pass over a tile of pairs.
 
 A tile is a float32 array with a row for each query and a column for each reference row. The
-columns are sorted by class, and class k owns those from `edges[k]` up to `edges[k + 1]`.
+columns are sorted by class, and class k owns those from `edges[k]` up to `edges[k + 1]`. `columns`
+is the transpose of the rows. Its length is even, since taking two at once halves the passes.
 Every loop is written so that LLVM vectorises it: no calls to libm, no indexing by label.
 """
 
@@ -63,16 +64,60 @@ def _weigh_row(row: np.ndarray, focus: float) -> None:
 
 
 @_compiled
+def _weigh_and_sum(row: np.ndarray, query: int, edges: np.ndarray, sums: np.ndarray) -> None:
+    row[query] = _FAR
+    _weigh_row(row, 1.0)
+    for k in range(len(sums)):
+        sums[k] = _sum(row[edges[k] : edges[k + 1]])
+
+
+@_compiled
+def _multiply_row(row: np.ndarray, factors: np.ndarray, edges: np.ndarray) -> None:
+    for k in range(len(factors)):
+        pairs, factor = row[edges[k] : edges[k + 1]], np.float32(factors[k])
+        for j in range(len(pairs)):
+            product = pairs[j] * factor
+            pairs[j] = product if abs(product) > _SMALLEST_PRODUCT else _ZERO
+
+
+@_compiled
+def _measure_row(row: np.ndarray, columns: np.ndarray, query: int) -> None:
+    for c in range(0, len(columns), 2):
+        xs, ys = columns[c], columns[c + 1]
+        x, y = xs[query], ys[query]
+        for j in range(len(row)):
+            dx, dy = xs[j] - x, ys[j] - y
+            row[j] = dx * dx + dy * dy + (row[j] if c else _ZERO)
+
+
+@_compiled
+def squared_distances(columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    tile = np.empty((len(queries), columns.shape[1]), np.float32)
+    for i in range(len(tile)):
+        _measure_row(tile[i], columns, queries[i])
+    return tile
+
+
+@_compiled
 def weigh(tile: np.ndarray, queries: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Turn distances into exp(-distance), and return the sums, shaped (queries, classes)."""
     sums = np.empty((len(tile), len(edges) - 1))
     for i in range(len(tile)):
-        row = tile[i]
-        row[queries[i]] = _FAR
-        _weigh_row(row, 1.0)
-        for k in range(len(edges) - 1):
-            sums[i, k] = _sum(row[edges[k] : edges[k + 1]])
+        _weigh_and_sum(tile[i], queries[i], edges, sums[i])
     return sums
+
+
+@_compiled
+def measure_and_weigh(
+    columns: np.ndarray, queries: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Do `squared_distances` and `weigh` to one row after another, while it is in cache."""
+    tile = np.empty((len(queries), columns.shape[1]), np.float32)
+    sums = np.empty((len(tile), len(edges) - 1))
+    for i in range(len(tile)):
+        _measure_row(tile[i], columns, queries[i])
+        _weigh_and_sum(tile[i], queries[i], edges, sums[i])
+    return tile, sums
 
 
 @_compiled
@@ -101,43 +146,53 @@ def own_shares(
 
 
 @_compiled
-def multiply_by_class(tile: np.ndarray, factors: np.ndarray, edges: np.ndarray) -> None:
-    """Multiply each pair in place by `factors[query, class of the reference]`."""
-    for i in range(len(tile)):
-        for k in range(len(edges) - 1):
-            pairs = tile[i, edges[k] : edges[k + 1]]
-            factor = np.float32(factors[i, k])
-            for j in range(len(pairs)):
-                product = pairs[j] * factor
-                pairs[j] = product if abs(product) > _SMALLEST_PRODUCT else _ZERO
+def multiply_by_class(tile: np.ndarray, factors: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Multiply each pair in place by `factors[query, class of the reference]`.
 
-
-@_compiled
-def squared_distances(columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    """Return a tile of squared distances. `columns` is shaped (columns, references)."""
-    tile = np.empty((len(queries), columns.shape[1]), np.float32)
+    Return each column's sum of absolute values.
+    """
+    sizes = np.zeros(tile.shape[1], np.float32)
     for i in range(len(tile)):
         row = tile[i]
-        for c in range(len(columns)):
-            column, origin = columns[c], columns[c, queries[i]]
-            for j in range(len(row)):
-                step = column[j] - origin
-                row[j] = step * step + (row[j] if c else _ZERO)
-    return tile
+        _multiply_row(row, factors[i], edges)
+        for j in range(len(row)):
+            sizes[j] += abs(row[j])
+    return sizes
 
 
 @_compiled
-def pull_together(tile: np.ndarray, columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    """Return, for both ends of the pairs, the sum of `tile[i, j]` times the step to the other."""
+def keep_columns(tile: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Return `tile[:, kept]` in the tile's own memory. `kept` is unsigned and ascending."""
+    packed = tile.reshape(-1)[: len(tile) * len(kept)].reshape(len(tile), len(kept))
+    for i in range(len(tile)):
+        row, target = tile[i], packed[i]
+        for j in range(len(kept)):
+            target[j] = row[kept[j]]
+    return packed
+
+
+@_compiled
+def multiply_and_pull(
+    tile: np.ndarray,
+    factors: np.ndarray,
+    edges: np.ndarray,
+    columns: np.ndarray,
+    queries: np.ndarray,
+) -> np.ndarray:
+    """Multiply by class. Sum, at both ends of each pair, its value times the step to the other."""
     pulls = np.zeros(columns.shape, np.float32)
     for i in range(len(tile)):
-        row = tile[i]
-        for c in range(len(columns)):
-            column, origin, on_references = columns[c], columns[c, queries[i]], pulls[c]
-            on_query = _ZERO
+        row, query = tile[i], queries[i]
+        _multiply_row(row, factors[i], edges)
+        for c in range(0, len(columns), 2):
+            xs, ys, x_pulls, y_pulls = columns[c], columns[c + 1], pulls[c], pulls[c + 1]
+            x, y, x_total, y_total = xs[query], ys[query], _ZERO, _ZERO
             for j in range(len(row)):
-                pull = row[j] * (column[j] - origin)
-                on_query += pull
-                on_references[j] -= pull
-            pulls[c, queries[i]] += on_query
+                x_pull, y_pull = row[j] * (xs[j] - x), row[j] * (ys[j] - y)
+                x_total += x_pull
+                y_total += y_pull
+                x_pulls[j] -= x_pull
+                y_pulls[j] -= y_pull
+            x_pulls[query] += x_total
+            y_pulls[query] += y_total
     return pulls

@@ -12,8 +12,8 @@ from math import ceil
 import numpy as np
 
 from optifeat.errors import InputError
-from optifeat.numerics.kernels import multiply_by_class, own_shares, weigh
-from optifeat.numerics.pairs import pairs_of, positions
+from optifeat.numerics.kernels import multiply_by_class, own_shares
+from optifeat.numerics.pairs import WIDEST_DIRECT, pairs_of, positions
 from optifeat.numerics.threads import borrowed_threads, in_order
 
 # (posteriors, labels) of some rows -> each row's score, and its derivative by each posterior.
@@ -21,11 +21,9 @@ RowScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 # (posteriors, their gradients) -> each row's score, and its derivative by those gradients.
 GradientScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
-# A block must be worth its Python calls and feed the matrix products, yet its tile stay in cache.
-_PAIRS_PER_TILE = 2**19
-_BLOCK = 128  # rows; a short table takes a multiple
+_PAIRS_PER_TILE = 2**19  # A short table takes as many blocks at once as this allows.
 _MOST_SCORED = 1500  # rows that suffice to compare focuses
-_CENTRE_ROWS = 16
+_SURVEYED_ROWS = 32
 _FARTHEST_ROW = 1e12  # its square must stay well inside float32
 
 
@@ -36,16 +34,19 @@ class OutOfRangeError(InputError, FloatingPointError):
 class ParzenWindows:
     """The rows `z`, with labels 0 to K - 1, laid out for the pair sums.
 
-    Results come back as float64, in the order of the rows given.
+    Results come back as float64, in the order of the rows given. With `local_blocks`, each class is
+    sorted along the widest column, so that `mean_score` can skip the rows far from a whole block.
     """
 
-    def __init__(self, z: np.ndarray, labels: np.ndarray) -> None:
-        self._order = np.argsort(labels, kind="stable")
+    def __init__(self, z: np.ndarray, labels: np.ndarray, *, local_blocks: bool = False) -> None:
+        some = np.sort(z[:: max(len(z) // _SURVEYED_ROWS, 1)], axis=0)
+        is_local = local_blocks and z.shape[1] > WIDEST_DIRECT and len(z) ** 2 > _PAIRS_PER_TILE
+        keys = (z[:, some.var(axis=0).argmax()], labels) if is_local else (labels,)
+        self._order = np.lexsort(keys)
         self._labels = labels[self._order]
         self._edges = np.concatenate([[0], np.cumsum(np.bincount(labels))])
         centred = z[self._order].astype(float, copy=False)
         # Float32 cancels badly far from zero. An outlier would drag a mean away from the bulk.
-        some = np.sort(centred[:: max(len(z) // _CENTRE_ROWS, 1)], axis=0)
         centred -= some[len(some) // 2]
         if not max(centred.max(), -centred.min()) < _FARTHEST_ROW:
             raise OutOfRangeError(
@@ -53,12 +54,13 @@ class ParzenWindows:
                 "other. Scale them down or lower the focus."
             )
         self._z = centred.astype(np.float32)
-        self._pairs = pairs_of(self._z)
+        self._pairs = pairs_of(self._z, self._edges)
 
     @borrowed_threads
     def posteriors(self) -> np.ndarray:
         """Return p(k | z_i), shaped (rows, classes)."""
-        sums = np.concatenate([*in_order(lambda rows: self._weights(rows)[1], self._blocks())])
+        blocks = in_order(lambda rows: self._pairs.weights(rows)[1], self._blocks())
+        sums = np.concatenate([*blocks])
         return self._unsorted(sums / sums.sum(axis=1, keepdims=True))
 
     @borrowed_threads
@@ -81,8 +83,8 @@ class ParzenWindows:
         """Return the mean of a score of each row's posteriors, and its gradient by z."""
 
         def block(rows: slice) -> tuple[float, np.ndarray]:
-            total, slopes = self._score_pairs(score, rows)
-            return total, self._pairs.pulls(rows, slopes)
+            total, weights, factors = self._score_pairs(score, rows)
+            return total, self._pairs.pulls(rows, weights, factors)
 
         total, pulls = self._summed(block)
         return total / len(self._z), self._unsorted(self._pairs.gradient(pulls / len(self._z)))
@@ -93,7 +95,8 @@ class ParzenWindows:
         squares = np.square(self._z)
 
         def block(rows: slice) -> np.ndarray:
-            slopes = self._score_pairs(score, rows)[1]
+            _, slopes, factors = self._score_pairs(score, rows)
+            multiply_by_class(slopes, factors, self._edges)
             # A row of the tile sums to zero, which removes the term in z_i^2.
             return 4 * self._z[rows] * (slopes @ self._z) - 2 * (slopes @ squares)
 
@@ -104,7 +107,7 @@ class ParzenWindows:
         """Return the mean of a score of each row's posterior gradients, and its gradient by z."""
 
         def block(rows: slice) -> tuple[float, np.ndarray]:
-            weights, sums = self._weights(rows)
+            weights, sums = self._pairs.weights(rows)
             posteriors, gradients, centres = self._local_gradients(weights, sums)
             values, slopes = score(posteriors, gradients)
             weights /= sums.sum(axis=1, keepdims=True)
@@ -115,7 +118,8 @@ class ParzenWindows:
             for k, members in enumerate(self._classes()):
                 direct[members] = weights[:, members].T @ levers[:, k]
                 weights[:, members] *= levers[:, k] @ self._z[members].T - offsets[:, k]
-            return values.sum(), direct + self._pairs.gradient(self._pairs.pulls(rows, weights))
+            pulls = self._pairs.pulls(rows, weights, np.ones_like(sums))
+            return values.sum(), direct + self._pairs.gradient(pulls)
 
         total, gradient = self._summed(block)
         return total / len(self._z), self._unsorted(gradient) / len(self._z)
@@ -126,13 +130,13 @@ class ParzenWindows:
         The shapes are (block, classes) and (block, classes, columns).
         """
         return in_order(
-            lambda rows: self._local_gradients(*self._weights(rows))[:2], self._blocks()
+            lambda rows: self._local_gradients(*self._pairs.weights(rows))[:2], self._blocks()
         )
 
     def _blocks(self, step: int = 1) -> list[slice]:
         """Split every `step`-th row into the same blocks, whatever the number of threads."""
-        n_rows = len(self._z)
-        span = step * _BLOCK * max(_PAIRS_PER_TILE // (_BLOCK * n_rows), 1)
+        n_rows, block = len(self._z), self._pairs.block
+        span = step * block * max(_PAIRS_PER_TILE // (block * n_rows), 1)
         return [slice(first, min(first + span, n_rows), step) for first in range(0, n_rows, span)]
 
     def _summed(
@@ -146,20 +150,17 @@ class ParzenWindows:
             array += part
         return total, array
 
-    def _weights(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        """Return a block's weights before normalising, and their sums by class."""
-        tile = self._pairs.distances(rows)
-        return tile, weigh(tile, positions(rows), self._edges)
+    def _score_pairs(self, score: RowScore, rows: slice) -> tuple[float, np.ndarray, np.ndarray]:
+        """Return a block's summed score, its weights, and a factor for each row and class.
 
-    def _score_pairs(self, score: RowScore, rows: slice) -> tuple[float, np.ndarray]:
-        """Return a block's summed score, and a tile of its slopes by -|z_i - z_j|^2."""
-        tile, sums = self._weights(rows)
+        A weight times its factor is the score's slope by -|z_i - z_j|^2.
+        """
+        tile, sums = self._pairs.weights(rows)
         mass = sums.sum(axis=1, keepdims=True)
         posteriors = sums / mass
         values, slopes = score(posteriors, self._labels[rows])
         through_softmax = slopes - (slopes * posteriors).sum(axis=1, keepdims=True)
-        multiply_by_class(tile, through_softmax / mass, self._edges)
-        return values.sum(), tile
+        return values.sum(), tile, through_softmax / mass
 
     def _classes(self) -> list[slice]:
         return [slice(*ends) for ends in pairwise(self._edges)]

@@ -4,10 +4,11 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ContextDecorator, ExitStack
-from functools import cache
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -66,14 +67,42 @@ def in_order(work: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterat
     if count == 1:
         yield from map(work, blocks)
         return
-    pool = ThreadPoolExecutor(count)
-    waiting: deque[Future[Result]] = deque()
+    helpers = _helpers(allowed - 1, os.getpid())
+    waiting: deque[_Turn[Result]] = deque()
     try:
         for block in blocks:
-            waiting.append(pool.submit(work, block))
+            job = partial(work, block)
+            waiting.append(_Turn(job, helpers.submit(job)))
             if len(waiting) > _BLOCKS_AHEAD * count:
-                yield waiting.popleft().result()
+                yield _first_result(waiting)
         while waiting:
-            yield waiting.popleft().result()
+            yield _first_result(waiting)
     finally:
-        pool.shutdown(cancel_futures=True)
+        wait([turn.outcome for turn in waiting if not turn.outcome.cancel()])
+
+
+@cache
+def _helpers(count: int, process_id: int) -> ThreadPoolExecutor:
+    """Threads are kept, as new ones are slow to reach an idle core. A forked child has none."""
+    return ThreadPoolExecutor(count, "optifeat")
+
+
+@dataclass
+class _Turn(Generic[Result]):
+    job: Callable[[], Result]
+    outcome: Future[Result]
+
+
+def _first_result(waiting: deque[_Turn[Result]]) -> Result:
+    """Until the first is ready, do the jobs that no helper has begun.
+
+    A caller that only waited would be one more thread to wake, and to contend for the GIL.
+    """
+    for turn in waiting:
+        if waiting[0].outcome.done():
+            break
+        if turn.outcome.cancel():
+            own: Future[Result] = Future()
+            own.set_result(turn.job())
+            turn.outcome = own
+    return waiting.popleft().outcome.result()
