@@ -18,22 +18,7 @@ _SPAN_SMOOTHING = 0.1  # lets a row join or leave the support with no jump
 
 
 class SVMBound(Criterion):
-    """The logarithm of a bound, summed over the machines of all pairs of classes.
-
-    It holds a few rows x rows matrices.
-
-    Parameters
-    ----------
-    kernel : "poly", "rbf" or "linear"
-        `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
-    degree : int
-    gamma : float, optional
-        By default it is learned, as the criterion's one weight, from 1 / the number of features.
-    C : float
-        The SVM minimises `|w|^2 + C * sum of squared slacks`.
-    tol : float
-        The accuracy to which the duals are solved.
-    """
+    """The logarithm of a bound, summed over the machines of all pairs of classes."""
 
     def __init__(
         self,
@@ -75,7 +60,22 @@ class SVMBound(Criterion):
 
 
 class RadiusMargin(SVMBound):
-    """`log(radius^2 / margin^2 / rows)`: Agarwal and Roth's eq. 23. See `SVMBound`'s parameters."""
+    """`log(radius^2 / margin^2 / rows)`: Agarwal and Roth's eq. 23.
+
+    It is summed over the machines of all pairs of classes, and holds a few rows x rows matrices.
+
+    Parameters
+    ----------
+    kernel : "poly", "rbf" or "linear"
+        `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
+    degree : int
+    gamma : float, optional
+        By default it is learned, as the criterion's one weight, from 1 / the number of features.
+    C : float
+        The SVM minimises `|w|^2 + C * sum of squared slacks`.
+    tol : float
+        The accuracy to which the duals are solved.
+    """
 
     def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         self._sphere_weights: np.ndarray | None = None
@@ -103,7 +103,7 @@ class SpanBound(SVMBound):
     """The logarithm of the smoothed span estimate of the leave-one-out error rate.
 
     From Chapelle, Vapnik, Bousquet and Mukherjee (2002). Each evaluation inverts a matrix
-    as large as the support. See `SVMBound`'s parameters.
+    as large as the support. It takes `RadiusMargin`'s parameters.
     """
 
     def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
