@@ -104,6 +104,15 @@ def test_the_best_focus_is_near_a_fine_search():
     assert best_focus(z, labels).magnitude == pytest.approx(finest, rel=0.15)
 
 
+def test_a_focus_is_no_sharper_than_is_enough():
+    z, labels = problem(300, 2, 3)
+    z += 6 * labels[:, None]
+    focus = best_focus(z, labels, enough=-0.05).magnitude
+    own = plain_posteriors(z * np.sqrt(focus), labels)[np.arange(300), labels]
+    assert -0.05 <= log_likelihoods(own[:, None], labels).mean() < -0.02
+    assert focus < best_focus(z, labels).magnitude / 4
+
+
 def test_a_far_row_takes_its_nearest_neighbours_class():
     z = np.array([[0.0], [0.1], [5.0], [300.0]])
     assert ParzenWindows(z, np.array([0, 0, 1, 0])).posteriors()[3].tolist() == [0, 1]

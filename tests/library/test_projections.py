@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_blobs
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from optifeat import HDA, LDA, MMI, SPCA, NegentropyReduction
 from optifeat.data.generators.source_noise import SourceNoise
 from optifeat.data.generators.xorrot import XorRot
+from optifeat.estimators.knn import KNN
 from optifeat.metrics import mutual_information
 from optifeat.numerics import model_gradients
 from optifeat.numerics.lossless import lossless_width
@@ -118,6 +119,27 @@ def test_a_models_gradients_match_its_own_posteriors(model, classes):
     slope = gradients[-2:].mean(axis=0) @ (2 * step)
     np.testing.assert_allclose(posteriors.sum(axis=1), 1)
     np.testing.assert_allclose(posteriors[-1] - posteriors[-2], slope, rtol=0.02)
+
+
+def accuracy_on_new_rows(model, X, y, n_train):
+    z = model.fit(X[:n_train], y[:n_train]).transform(X)
+    return KNN().fit(z[:n_train], y[:n_train]).score(z[n_train:], y[n_train:])
+
+
+@pytest.mark.parametrize("n_rounds", [1, 3])
+def test_spca_keeps_every_direction_that_parts_distant_classes(n_rounds):
+    for seed in range(10):
+        X, y = make_blobs(400, 8, centers=6, cluster_std=1.5, random_state=seed)
+        assert accuracy_on_new_rows(SPCA(n_rounds=n_rounds), X, y, 280) > 0.98
+
+
+@pytest.mark.parametrize("model", [SPCA(2, n_rounds=3), MMI(2), MMI()], ids=repr)
+def test_a_wide_table_does_not_collapse_onto_one_direction(model):
+    for seed in range(3):
+        random, y = np.random.default_rng(seed), np.arange(260) % 3
+        X = random.standard_normal((len(y), 6000))
+        X[:, :150] += random.standard_normal((3, 150))[y]
+        assert accuracy_on_new_rows(model, X, y, 60) > accuracy_on_new_rows(LDA(), X, y, 60) - 0.1
 
 
 def test_mmi_improves_on_its_start():

@@ -23,15 +23,22 @@ def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarra
     return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels), len(labels))
 
 
-def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
-    """Return the focus under which the labels are likeliest."""
+def best_focus(z: np.ndarray, labels: np.ndarray, enough: float = np.inf) -> Focus:
+    """Return the focus under which the labels are likeliest.
+
+    If any reach a mean log-likelihood of `enough`, return the least of those instead.
+    """
     variance = z.var(axis=0).sum() or 1.0
     windows = ParzenWindows(z / np.sqrt(variance), labels)
     own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
     scores = _log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z)).mean(axis=0)
     best = scores.argmax()
     octaves = 0.0
-    if 0 < best < len(scores) - 1:  # the top of the parabola through the best and its neighbours
+    if scores[best] >= enough:
+        best = (scores >= enough).argmax()
+        if best:
+            octaves = (enough - scores[best]) / (scores[best] - scores[best - 1])
+    elif 0 < best < len(scores) - 1:  # the top of the parabola through the best and its neighbours
         below, above = scores[best] - scores[[best - 1, best + 1]]
         octaves = (below - above) / (below + above) / 2
     return Focus(_FOCUSES[best] * 2**octaves / variance, scores[best])

@@ -17,11 +17,14 @@ GradientSource = Callable[[np.ndarray, np.ndarray], GradientBlocks]
 
 # A derivative needs more smoothing than a value does.
 WINDOW_WIDENING = 2
+# Once the classes are this well parted, in nats a row, a sharper window leaves a gradient only at
+# the closest pair of rows, and every direction but theirs would seem to be of no use.
+_PARTED = -0.05
 _LEAST_SENSITIVITY = 1e-12  # as a share of the largest; keeps the basis invertible
 
 
 def parzen_gradients(z: np.ndarray, labels: np.ndarray) -> GradientBlocks:
-    scale = np.sqrt(best_focus(z, labels).magnitude) / WINDOW_WIDENING
+    scale = np.sqrt(best_focus(z, labels, _PARTED).magnitude) / WINDOW_WIDENING
     for posteriors, gradients in ParzenWindows(z * scale, labels).posterior_gradients():
         yield posteriors, gradients * scale
 
