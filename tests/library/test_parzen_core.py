@@ -8,7 +8,7 @@ from scipy.special import softmax
 from optifeat.criteria import ParzenInformation
 from optifeat.errors import InputError
 from optifeat.numerics import kernels
-from optifeat.numerics.focus import best_focus, log_likelihoods
+from optifeat.numerics.focus import best_focus, log_likelihoods, sufficient_focus
 from optifeat.numerics.parzen import ParzenWindows
 
 SCORE = ParzenInformation().row_costs
@@ -107,10 +107,19 @@ def test_the_best_focus_is_near_a_fine_search():
 def test_a_focus_is_no_sharper_than_is_enough():
     z, labels = problem(300, 2, 3)
     z += 6 * labels[:, None]
-    focus = best_focus(z, labels, enough=-0.05).magnitude
+    focus = sufficient_focus(z, labels)
     own = plain_posteriors(z * np.sqrt(focus), labels)[np.arange(300), labels]
-    assert -0.05 <= log_likelihoods(own[:, None], labels).mean() < -0.02
+    scores = log_likelihoods(own[:, None], labels)
+    assert -0.055 < min(scores[labels == k].mean() for k in range(3)) < -0.02
     assert focus < best_focus(z, labels).magnitude / 4
+
+
+@pytest.mark.parametrize("sizes", [(100, 100), (10, 1500), (30, 30, 700, 700)])
+def test_two_classes_that_overlap_get_the_likeliest_focus_however_small(sizes):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    z = np.random.default_rng(0).normal(size=(len(labels), 2))
+    z[:, 0] += np.array([0, 1.5, 20, 40])[labels]
+    assert sufficient_focus(z, labels) == best_focus(z, labels).magnitude
 
 
 def test_a_far_row_takes_its_nearest_neighbours_class():

@@ -127,9 +127,11 @@ def accuracy_on_new_rows(model, X, y, n_train):
 
 
 @pytest.mark.parametrize("n_rounds", [1, 3])
-def test_spca_keeps_every_direction_that_parts_distant_classes(n_rounds):
+@pytest.mark.parametrize("first_label", [None, 0, 6], ids=["right", "wrong", "lone"])
+def test_spca_keeps_every_direction_that_parts_distant_classes(n_rounds, first_label):
     for seed in range(10):
         X, y = make_blobs(400, 8, centers=6, cluster_std=1.5, random_state=seed)
+        y[0] = y[0] if first_label is None else first_label
         assert accuracy_on_new_rows(SPCA(n_rounds=n_rounds), X, y, 280) > 0.98
 
 

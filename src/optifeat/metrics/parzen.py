@@ -7,7 +7,7 @@ from scipy.stats import entropy
 from optifeat.metrics.inputs import labelled, standardised
 from optifeat.numerics.checks import check_angle, check_loss_matrix, check_number
 from optifeat.numerics.columns import location_and_scale
-from optifeat.numerics.focus import calibrated_posteriors
+from optifeat.numerics.focus import best_focus, calibrated_posteriors
 from optifeat.numerics.sensitivity import loss_gradients, parzen_gradients
 from optifeat.numerics.threads import borrowed_threads
 
@@ -65,8 +65,8 @@ def loss_sensitivity(
     rows, labels = labelled(X, y)
     loss = None if loss_matrix is None else check_loss_matrix(loss_matrix, labels.max() + 1)
     location, scale = location_and_scale(rows)
-    total = np.zeros(len(scale))
-    for block in parzen_gradients((rows - location) / scale, labels):
+    z, total = (rows - location) / scale, np.zeros(len(scale))
+    for block in parzen_gradients(z, labels, best_focus(z, labels).magnitude):
         total += np.square(loss_gradients(*block, loss)).sum(axis=(0, 1))
     return total / len(rows) / scale**2
 

@@ -11,6 +11,7 @@ from optifeat.numerics.parzen import ParzenWindows
 # For rows of unit total variance: from a window that covers them all to one that holds a neighbour.
 _FOCUSES = 2.0 ** np.arange(-4, 13)
 _SHARPEST = 4
+_SLIGHT = 0.05  # nats a row
 
 
 class Focus(NamedTuple):
@@ -23,25 +24,30 @@ def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarra
     return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels), len(labels))
 
 
-def best_focus(z: np.ndarray, labels: np.ndarray, enough: float = np.inf) -> Focus:
-    """Return the focus under which the labels are likeliest.
+def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
+    """Return the focus under which the labels are likeliest."""
+    focuses, scores, _ = _scored_focuses(z, labels)
+    return _peak(focuses, scores.mean(axis=0))
 
-    If any reach a mean log-likelihood of `enough`, return the least of those instead.
+
+def sufficient_focus(z: np.ndarray, labels: np.ndarray) -> float:
+    """Return the likeliest focus or, if that parts the classes, the least that does about as well.
+
+    Sharpening further would leave a gradient only at the closest pair of rows. Each class is judged
+    by itself, since a small one hardly moves the mean.
     """
-    variance = z.var(axis=0).sum() or 1.0
-    windows = ParzenWindows(z / np.sqrt(variance), labels)
-    own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
-    scores = _log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z)).mean(axis=0)
-    best = scores.argmax()
-    octaves = 0.0
-    if scores[best] >= enough:
-        best = (scores >= enough).argmax()
-        if best:
-            octaves = (enough - scores[best]) / (scores[best] - scores[best - 1])
-    elif 0 < best < len(scores) - 1:  # the top of the parabola through the best and its neighbours
-        below, above = scores[best] - scores[[best - 1, best + 1]]
-        octaves = (below - above) / (below + above) / 2
-    return Focus(_FOCUSES[best] * 2**octaves / variance, scores[best])
+    focuses, scores, scored = _scored_focuses(z, labels)
+    means = scores.mean(axis=0)
+    likeliest = _peak(focuses, means)
+    by_class = np.array([scores[scored == k].mean(axis=0) for k in np.unique(scored)])
+    at_best = by_class[:, means.argmax()]
+    if min(likeliest.log_likelihood, np.median(at_best)) < -_SLIGHT:
+        return likeliest.magnitude
+    shortfalls = (at_best[:, None] - by_class).max(axis=0)
+    first = (shortfalls <= _SLIGHT).argmax()
+    around = [first, max(first - 1, 0)]
+    least = 2 ** np.interp(_SLIGHT, shortfalls[around], np.log2(focuses[around]))
+    return min(float(least), likeliest.magnitude)
 
 
 def calibrated_posteriors(
@@ -65,6 +71,24 @@ def calibrated_posteriors(
         return -log_posteriors(factor)[np.arange(len(z)), labels].mean()
 
     return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, sharpest)).x))
+
+
+def _scored_focuses(z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the focuses tried, some rows' log-likelihoods under each, and those rows' labels."""
+    variance = z.var(axis=0).sum() or 1.0
+    windows = ParzenWindows(z / np.sqrt(variance), labels)
+    own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
+    scores = _log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z))
+    return _FOCUSES / variance, scores, scored
+
+
+def _peak(focuses: np.ndarray, scores: np.ndarray) -> Focus:
+    """Return the top of the parabola through the best score and its neighbours."""
+    best, octaves = scores.argmax(), 0.0
+    if 0 < best < len(scores) - 1:
+        below, above = scores[best] - scores[[best - 1, best + 1]]
+        octaves = (below - above) / (below + above) / 2
+    return Focus(focuses[best] * 2**octaves, scores[best])
 
 
 def _log_mixed(posteriors: np.ndarray, shares: np.ndarray, n_rows: int) -> np.ndarray:

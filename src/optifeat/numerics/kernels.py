@@ -2,8 +2,9 @@
 
 A tile is a float32 array with a row for each query and a column for each reference row. The
 columns are sorted by class, and class k owns those from `edges[k]` up to `edges[k + 1]`. `columns`
-is the transpose of the rows. Its length is even, since taking two at once halves the passes.
+is the transpose of the rows, padded with zeros to an even length: two at once halve the passes.
 Every loop is written so that LLVM vectorises it: no calls to libm, no indexing by label.
+None returns a tuple of arrays, since numba would then turn a Ctrl-C into a SystemError.
 """
 
 import numba
@@ -109,15 +110,14 @@ def weigh(tile: np.ndarray, queries: np.ndarray, edges: np.ndarray) -> np.ndarra
 
 @_compiled
 def measure_and_weigh(
-    columns: np.ndarray, queries: np.ndarray, edges: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    columns: np.ndarray, queries: np.ndarray, edges: np.ndarray, sums: np.ndarray
+) -> np.ndarray:
     """Do `squared_distances` and `weigh` to one row after another, while it is in cache."""
     tile = np.empty((len(queries), columns.shape[1]), np.float32)
-    sums = np.empty((len(tile), len(edges) - 1))
     for i in range(len(tile)):
         _measure_row(tile[i], columns, queries[i])
         _weigh_and_sum(tile[i], queries[i], edges, sums[i])
-    return tile, sums
+    return tile
 
 
 @_compiled

@@ -23,15 +23,17 @@ class DirectPairs:
     block = 256  # rows; it must be worth its Python calls, for which threads take turns
 
     def __init__(self, z: np.ndarray, edges: np.ndarray) -> None:
-        self._z, self._edges = slice(z.shape[1]), edges
+        self._span, self._edges = slice(z.shape[1]), edges
         self._columns = np.zeros((2 * ceil(z.shape[1] / 2), len(z)), np.float32)
-        self._columns[self._z] = z.T
+        self._columns[self._span] = z.T
 
     def distances(self, queries: slice) -> np.ndarray:
         return kernels.squared_distances(self._columns, positions(queries))
 
     def weights(self, queries: slice) -> tuple[np.ndarray, np.ndarray]:
-        return kernels.measure_and_weigh(self._columns, positions(queries), self._edges)
+        rows = positions(queries)
+        sums = np.empty((len(rows), len(self._edges) - 1))
+        return kernels.measure_and_weigh(self._columns, rows, self._edges, sums), sums
 
     def pulls(self, queries: slice, tile: np.ndarray, factors: np.ndarray) -> np.ndarray:
         return kernels.multiply_and_pull(
@@ -39,7 +41,7 @@ class DirectPairs:
         )
 
     def gradient(self, pulls: np.ndarray) -> np.ndarray:
-        return 2 * pulls[self._z].T
+        return 2 * pulls[self._span].T
 
 
 class ProductPairs:
@@ -48,13 +50,13 @@ class ProductPairs:
     block = 128  # rows; it must feed the products, yet its tile stay in cache
 
     def __init__(self, z: np.ndarray, edges: np.ndarray) -> None:
-        self._z, self._edges = slice(2, 2 + z.shape[1]), edges
-        self._rows = np.zeros((len(z), ceil(self._z.stop / _PANEL) * _PANEL), np.float32)
+        self._span, self._edges = slice(2, 2 + z.shape[1]), edges
+        self._rows = np.zeros((len(z), ceil(self._span.stop / _PANEL) * _PANEL), np.float32)
         self._rows[:, 0], self._rows[:, 1] = 1, np.einsum("ij,ij->i", z, z)
-        self._rows[:, self._z] = z
+        self._rows[:, self._span] = z
 
     def distances(self, queries: slice) -> np.ndarray:
-        rows = self._rows[:, : self._z.stop]
+        rows = self._rows[:, : self._span.stop]
         partners = -2 * rows[queries]
         partners[:, :2] = rows[queries, 1::-1]
         return partners @ rows.T
@@ -77,7 +79,7 @@ class ProductPairs:
         return pulls
 
     def gradient(self, pulls: np.ndarray) -> np.ndarray:
-        return 2 * (pulls[:, self._z] - pulls[:, :1] * self._rows[:, self._z])
+        return 2 * (pulls[:, self._span] - pulls[:, :1] * self._rows[:, self._span])
 
 
 def positions(queries: slice) -> np.ndarray:

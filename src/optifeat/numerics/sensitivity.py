@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from optifeat.numerics.columns import descending_eigh
-from optifeat.numerics.focus import best_focus
+from optifeat.numerics.focus import best_focus, sufficient_focus
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
 from optifeat.numerics.scatter import within_class_whitener
@@ -17,14 +17,13 @@ GradientSource = Callable[[np.ndarray, np.ndarray], GradientBlocks]
 
 # A derivative needs more smoothing than a value does.
 WINDOW_WIDENING = 2
-# Once the classes are this well parted, in nats a row, a sharper window leaves a gradient only at
-# the closest pair of rows, and every direction but theirs would seem to be of no use.
-_PARTED = -0.05
 _LEAST_SENSITIVITY = 1e-12  # as a share of the largest; keeps the basis invertible
 
 
-def parzen_gradients(z: np.ndarray, labels: np.ndarray) -> GradientBlocks:
-    scale = np.sqrt(best_focus(z, labels, _PARTED).magnitude) / WINDOW_WIDENING
+def parzen_gradients(
+    z: np.ndarray, labels: np.ndarray, focus: float | None = None
+) -> GradientBlocks:
+    scale = np.sqrt(focus or sufficient_focus(z, labels)) / WINDOW_WIDENING
     for posteriors, gradients in ParzenWindows(z * scale, labels).posterior_gradients():
         yield posteriors, gradients * scale
 

@@ -101,7 +101,7 @@ def _first_result(waiting: deque[_Turn[Result]]) -> Result:
     for turn in waiting:
         if waiting[0].outcome.done():
             break
-        if turn.outcome.cancel():
+        if turn.outcome.cancel():  # That succeeds only if no helper has it, and then none will.
             own: Future[Result] = Future()
             own.set_result(turn.job())
             turn.outcome = own
