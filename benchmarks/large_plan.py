@@ -2,8 +2,8 @@
 
     python benchmarks/large_plan.py
 
-The sets are generated, with 500 to 10,000 rows. Fetching and splitting them comes first and is
-not timed. What is timed is a whole `optifeat run` that checks the study and writes its plan, and
+The sets are generated, with 500 to 10,000 rows. Fetching them comes first and is not timed. What
+is timed is a whole `optifeat run` that checks the study and writes its splits and plan, and
 then a Snakemake dry run that builds the graph of its jobs.
 """
 
@@ -50,10 +50,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         file = write_study(Path(scratch))
         graph = Graph(load_study(file), file.parent, is_main=True)
-        for splits in graph.all_splits():
-            table_key = graph.table_to_split(splits.stem).stem
-            for command in (graph.fetch_command(table_key), graph.split_command(splits.stem)):
-                steps.main(*command[-2:])
+        for table in graph.all_tables():
+            steps.main(*graph.fetch_command(table.stem)[-2:])
 
         start = time.perf_counter()
         launch(file, ["--until", "plan"])

@@ -130,9 +130,8 @@ class StudyFolder:
             graph = Graph(load_study(self.file), self.folder, is_main=True)
             with mock.patch("optifeat.runner.lock.RunLock.take"):
                 graph.prepare()
-            for splits in graph.all_splits():
-                _step(graph.fetch_command(graph.table_to_split(splits.stem).stem))
-                _step(graph.split_command(splits.stem))
+            for table in graph.all_tables():
+                _step(graph.fetch_command(table.stem))
             _step(graph.plan_command())
             for name in list(read_plan(graph.plan).batches)[:only_batches]:
                 _step(graph.fit_command(name), threads=1, attempt=1)

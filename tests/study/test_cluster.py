@@ -89,3 +89,22 @@ def test_small_jobs_share_a_batch_and_finished_ones_are_not_submitted_again(stud
     assert batch_sizes() == [2, 2]
     study.edit(datasets=datasets | {"again": {"builtin": "iris"}}).compute()
     assert batch_sizes() == [1, 1]
+
+
+def test_brief_batches_are_joined_only_among_familiar_methods_with_the_same_needs(study):
+    brief = {"estimator": "pca", "dimensions": [1]}
+    apart = {
+        "long": {"estimator": "nca", "dimensions": ["auto"]},
+        "stranger": LEADING | {"dimensions": [1]},
+        "judged-by-stranger": brief | {"classifiers": {"c": {"estimator": "planted.Majority"}}},
+        "threaded": brief | {"resources": {"threads": 2}},
+        "elsewhere": brief | {"resources": {"partition": "other"}},
+        "timed": brief | {"resources": {"runtime": 5}},
+        "timed-too": brief | {"resources": {"runtime": 5}},
+        "limited": brief | {"limits": {"seconds": 5}},
+    }
+    study.edit(methods={"one": brief, "two": brief} | apart).compute(only_batches=0)
+    plan = read_plan(study.layout.latest_plan())
+    together = [{job.task.method for job in plan.batch(name).values()} for name in plan.batches]
+    assert [methods for methods in together if len(methods) > 1] == [{"one", "two"}]
+    assert sorted(name for names in plan.batches.values() for name in names) == sorted(plan.jobs)

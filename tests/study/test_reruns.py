@@ -1,13 +1,20 @@
 """Each rule of what is computed again, shown by counting the planted method's fits."""
 
+import os
 import shutil
 
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from optifeat.data.fetch import fetch_table
+from optifeat.data.spec import DataSpec
+from optifeat.data.table import write_table
 from optifeat.runner.recovery import has_whole_scores, recover
+from optifeat.runner.splits import split_all
 from optifeat.study import code_digest
+from optifeat.study.keys import Keys
+from optifeat.study.loading import load_study
 from tests.study.harness import LEADING, comparable
 
 FILE = {"path": "iris.csv", "target": "target"}
@@ -106,6 +113,26 @@ def test_results_hold_in_a_moved_folder_without_working_files(finished, tmp_path
     shutil.rmtree(finished.layout.work)
     finished.folder = finished.folder.rename(tmp_path / "moved")
     assert fits_after(finished) == 0
+
+
+def test_lost_splits_are_made_again_before_the_waiting_jobs_run(finished):
+    finished.edit(dimensions=[3]).compute(only_batches=0)
+    (splits,) = finished.layout.splits("any").parent.iterdir()
+    splits.unlink()
+    recover(finished.layout)
+    assert finished.layout.latest_plan() is None
+
+
+def test_splits_are_made_again_only_for_a_newer_table(finished):
+    study = load_study(finished.file)
+    keys, layout = Keys(study), finished.layout
+    ((name, key),) = keys.tables.items()
+    rows = split_all(study, keys, layout)[name].rows
+    write_table(fetch_table(DataSpec(builtin="wine"), [], print), layout.table(key))
+    written = layout.splits(keys.splits[name]).stat().st_mtime
+    for age, expected in ((-10, rows), (10, 178)):
+        os.utime(layout.table(key), (written + age, written + age))
+        assert split_all(study, keys, layout)[name].rows == expected
 
 
 def test_old_tables_are_gone_once_there_is_a_new_plan(finished):

@@ -89,15 +89,18 @@ def test_bad_data_gets_one_message_each_and_touches_nothing(study, real_data):
             "unknown": ({"path": "t.csv", "target": "rar"}, "Did you mean 'rare'"),
             "continuous": ({"path": "t.csv", "target": "x"}, "'x'"),
             "one": ({"path": "t.csv", "target": "same"}, "one class"),
-            "small": ({"path": "t.csv", "target": "rare"}, "at least 2 rows"),
             "checksum": ({"openml": 61, "sha256": "0" * 64}, "0" * 64),
             "private": ({"openml": PRIVATE_ID}, "private"),
             "deactivated": ({"openml": DEACTIVATED_ID}, "deactivated"),
         }
         before = snapshot(study.layout.root)
-        study.edit(datasets={name: entry for name, (entry, _) in bad.items()})
-        output = study.run("--keep-going", env=server.environment, expect=2)
-    for name, (_, words) in bad.items():
+        small = {"path": "t.csv", "target": "rare"}, "at least 2 rows"
+        unsplittable = {"small": small, "small-too": small}
+        output = ""
+        for sets in (bad, unsplittable):
+            study.edit(datasets={name: entry for name, (entry, _) in sets.items()})
+            output += study.run("--keep-going", env=server.environment, expect=2)
+    for name, (_, words) in (bad | unsplittable).items():
         (message,) = [line for line in output.splitlines() if f"error: datasets.{name}:" in line]
         assert words in message
     assert before.items() <= snapshot(study.layout.root).items()
@@ -142,9 +145,9 @@ def test_a_method_runs_under_its_own_python(study, tmp_path):
 def test_dry_run_status_and_report_of_a_half_finished_study(study):
     assert "9 of 9 cells to compute, in 2 jobs" in study.run("-n")
     assert not study.layout.root.exists()
-    study.edit(methods={"mine": LEADING, "pca": {}}).compute(only_batches=2)
-    assert "6 of 15 cells to compute, in 1 jobs" in study.run("--dry-run")
-    assert "15 cells: 9 done, 0 running, 0 failed, 6 left" in optifeat("status", study.layout.root)
+    study.edit(methods={"mine": LEADING, "too": LEADING}).compute(only_batches=1)
+    assert "9 of 15 cells to compute, in 2 jobs" in study.run("--dry-run")
+    assert "15 cells: 6 done, 0 running, 0 failed, 9 left" in optifeat("status", study.layout.root)
     assert "partial" in optifeat("report", study.layout.root).lower()
     assert "partial" in study.layout.page.read_text().lower()
     study.run("--until", "score")

@@ -1,6 +1,5 @@
 localrules:
     fetch,
-    split,
 
 
 rule fetch:
@@ -17,25 +16,5 @@ rule fetch:
         runtime=60,
     params:
         command=lambda wildcards, output: graph.fetch_command(wildcards.key),
-    shell:
-        "{params.command:q} > {log:q}"
-
-
-rule split:
-    """Store the splits that every method will see."""
-    input:
-        lambda wildcards: graph.table_to_split(wildcards.key),
-    output:
-        layout.splits("{key}"),
-    log:
-        layout.log("split/{key}"),
-    conda:
-        environment
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards, input: 500 + int(20 * input.size_mb),
-        runtime=10,
-    params:
-        command=lambda wildcards, output: graph.split_command(wildcards.key),
     shell:
         "{params.command:q} > {log:q}"

@@ -3,9 +3,9 @@ localrules:
 
 
 checkpoint plan:
-    """List the fit jobs, whose fingerprints and sizes depend on the data."""
+    """Store the splits, and list the fit jobs, whose fingerprints and sizes depend on the data."""
     input:
-        lambda wildcards: graph.all_splits(),
+        lambda wildcards: graph.all_tables(),
     output:
         graph.plan,
     log:
@@ -14,8 +14,8 @@ checkpoint plan:
         environment
     threads: 1
     resources:
-        mem_mb=1000,
-        runtime=10,
+        mem_mb=lambda wildcards, input: 1000 + int(20 * max(input.size_files_mb)),
+        runtime=60,
     params:
         command=lambda wildcards, output: graph.plan_command(),
     shell:
@@ -25,7 +25,7 @@ checkpoint plan:
 for placement in graph.placements:
 
     rule:
-        """Compute a batch of one method's cells."""
+        """Compute a batch of cells."""
         name:
             placement.rule
         input:
@@ -36,6 +36,8 @@ for placement in graph.placements:
             layout.log("fit/{batch}"),
         wildcard_constraints:
             batch=placement.batch_pattern,
+        # The longest first, so that no core is left to finish one alone.
+        priority: lambda wildcards: sum(job.budget.seconds for job in graph.jobs(wildcards.batch))
         retries: RETRIES
         conda:
             environment
@@ -54,7 +56,7 @@ for placement in graph.placements:
 rule exhibits:
     """Make the fits behind a replicated paper's illustrations."""
     input:
-        lambda wildcards: graph.all_tables(),
+        lambda wildcards: graph.planned_tables(),
     output:
         layout.computed_exhibits("{key}"),
     log:

@@ -31,8 +31,10 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
         by_method[job.task.method].update(cells=cells, left=left, seconds=seconds)
         if left:
             unfinished[name] = job
-    for names in batch_jobs(study, unfinished).values():
-        by_method[jobs[names[0]].task.method]["jobs"] += 1
+    batches = batch_jobs(study, unfinished)
+    for names in batches.values():
+        for method in {jobs[name].task.method for name in names}:
+            by_method[method]["jobs"] += 1
     total = sum(by_method.values(), Counter())
     rows = [
         [name, sums["cells"], sums["left"], sums["jobs"], _duration(sums["seconds"])]
@@ -41,7 +43,7 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     lines = [
         text_table(["method", "cells", "to compute", "jobs", "rough cost"], rows),
         "",
-        f"{total['left']} of {total['cells']} cells to compute, in {total['jobs']} jobs: "
+        f"{total['left']} of {total['cells']} cells to compute, in {len(batches)} jobs: "
         f"roughly {_duration(total['seconds'])} on one core.",
     ]
     if unknown := [name for name, summary in known.items() if summary is None]:

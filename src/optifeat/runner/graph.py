@@ -68,27 +68,22 @@ class Graph:
             write_text(self.layout.frozen_study, json.dumps(frozen, default=str))
             os.environ[_FROZEN_STUDY] = str(self.layout.frozen_study.absolute())
 
-    def all_splits(self) -> list[Path]:
-        return [self.layout.splits(key) for key in self._keys.splits.values()]
-
-    def table_to_split(self, splits_key: str) -> Path:
-        return self.layout.table(self._keys.tables[self._dataset_of_splits[splits_key]])
+    def all_tables(self) -> list[Path]:
+        return [self.layout.table(key) for key in self._dataset_of_table]
 
     def all_results(self) -> list[Path]:
         key = self._planned.exhibits_key
         exhibits = [self.layout.computed_exhibits(key)] if key else []
         return [*map(self.layout.batch_done, self._planned.batches), *exhibits]
 
-    def all_tables(self) -> list[Path]:
+    def planned_tables(self) -> list[Path]:
         return [self.layout.table(key) for key in self._planned.table_keys.values()]
 
     def jobs(self, batch: str) -> list[Job]:
         return list(self._planned.batch(batch).values())
 
     def fit_inputs(self, batch: str) -> list[Path]:
-        jobs = self.jobs(batch)
-        tables = {self.layout.table(job.table_key) for job in jobs}
-        return sorted(tables | {self.layout.splits(job.splits_key) for job in jobs})
+        return sorted({self.layout.table(job.table_key) for job in self.jobs(batch)})
 
     def planned_cells(self) -> int:
         jobs = self._planned.jobs.values() if self.plan.exists() else []
@@ -99,18 +94,6 @@ class Graph:
         source = self._study.datasets[name].source_settings()
         return self._command(
             "fetch", key=key, name=name, source=source, mirrors=self._study.mirrors
-        )
-
-    def split_command(self, key: str) -> list[str]:
-        name = self._dataset_of_splits[key]
-        return self._command(
-            "split",
-            key=key,
-            name=name,
-            table_key=self._keys.tables[name],
-            protocol=self._study.protocol_of(name).model_dump(exclude_unset=True),
-            max_rows=self._study.datasets[name].max_rows,
-            with_halves=self._study.needs_halves,
         )
 
     def plan_command(self) -> list[str]:
@@ -142,10 +125,6 @@ class Graph:
     @cached_property
     def _dataset_of_table(self) -> dict[str, str]:
         return {key: name for name, key in reversed(self._keys.tables.items())}
-
-    @cached_property
-    def _dataset_of_splits(self) -> dict[str, str]:
-        return {key: name for name, key in self._keys.splits.items()}
 
     def _command(self, step: str, **arguments: object) -> list[str]:
         # -P keeps the working folder's own .py files from replacing the modules that we import.

@@ -28,8 +28,10 @@ def recover(layout: Layout) -> None:
         file.unlink()
     unfinished = {job for job in plan.jobs if not layout.done(job).exists()}
     waiting = (jobs for name, jobs in plan.batches.items() if not layout.batch_done(name).exists())
-    if unfinished.difference(*waiting):
-        path.unlink()  # No batch of this plan would compute them.
+    has_splits = all(layout.splits(job.splits_key).exists() for job in plan.jobs.values())
+    # Only planning afresh gives them a batch, or stores the splits.
+    if unfinished.difference(*waiting) or not has_splits:
+        path.unlink()
     if unfinished or not has_whole_scores(layout):
         layout.scores.unlink(missing_ok=True)
         for folder in (layout.work, layout.cells("")):

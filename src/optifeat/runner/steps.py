@@ -36,42 +36,22 @@ def fetch(layout: Layout, key: str, name: str, source: dict[str, Any], mirrors: 
     write_table(table, layout.table(key))
 
 
-def split(
-    layout: Layout,
-    key: str,
-    name: str,
-    table_key: str,
-    protocol: dict[str, Any],
-    max_rows: int | None,
-    with_halves: bool,
-) -> None:
-    from optifeat.data.table import read_table
-    from optifeat.study.protocol import Protocol
-    from optifeat.study.split_file import write_splits
-    from optifeat.study.splitting import make_splits
-
-    with about(f"datasets.{name}"):
-        table = read_table(layout.table(table_key))
-        splits, summary = make_splits(name, table, Protocol(**protocol), max_rows, with_halves)
-    write_splits(layout.splits(key), splits, summary)
-
-
 def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) -> None:
     from optifeat.report.manifest import remove_report
     from optifeat.runner.batches import batch_jobs
     from optifeat.runner.marks import unmark_damaged
     from optifeat.runner.plan_file import Plan, write_plan
+    from optifeat.runner.splits import split_all
     from optifeat.study.building import allow_imports_from
     from optifeat.study.config import Study
     from optifeat.study.keys import Keys
     from optifeat.study.plan import plan_jobs
     from optifeat.study.record import make_record, study_warnings
-    from optifeat.study.split_file import read_summary
 
     allow_imports_from(Path(study_folder))
     study = Study(**settings)
     keys = Keys(study)
-    summaries = {name: read_summary(layout.splits(keys.splits[name])) for name in study.datasets}
+    summaries = split_all(study, keys, layout)
     jobs = plan_jobs(study, keys, summaries)
     unmark_damaged(layout, jobs)
     unfinished = {name: job for name, job in jobs.items() if not layout.done(name).exists()}
@@ -133,7 +113,7 @@ def report(layout: Layout, copy_to: str | None) -> None:
         shutil.copyfile(file, layout.gallery / "-".join(file.relative_to(layout.root).parts[1:]))
 
 
-_ALL: list[Callable[..., None]] = [fetch, split, plan, fit, exhibits, score, report]
+_ALL: list[Callable[..., None]] = [fetch, plan, fit, exhibits, score, report]
 STEPS = {step.__name__: step for step in _ALL}
 
 
