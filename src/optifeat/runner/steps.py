@@ -4,6 +4,7 @@ Each step imports what it needs itself, because imports are most of a small job'
 Standard output is the job's log; standard error reaches the user.
 """
 
+import gc
 import json
 import shutil
 import signal
@@ -140,4 +141,6 @@ def main(step: str, arguments_as_json: str, threads: str = "1", attempt: str = "
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    exit_code = main(*sys.argv[1:])
+    gc.freeze()  # Collecting every imported object on the way out takes up to half a second.
+    sys.exit(exit_code)

@@ -4,6 +4,7 @@ import importlib.metadata
 import platform
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from optifeat.study.task import Job
 _PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
 
 
+@cache
 def versions() -> dict[str, str]:
     packages = {package: importlib.metadata.version(package) for package in _PACKAGES}
     return {"python": platform.python_version()} | packages
