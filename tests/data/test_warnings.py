@@ -87,6 +87,7 @@ def test_na_can_be_a_name(read):
 
 
 def test_a_number_can_mark_a_missing_value(read):
+    assert read("a,class\n-9.90,x\n2,y\n", missing=[-9.9]).features["a"].isna().sum() == 1
     table = read("a,class\n-999.0,x\n2,y\n", missing=[-999])
     np.testing.assert_array_equal(table.features["a"], [np.nan, 2])
 

@@ -1,7 +1,9 @@
 from optifeat.runner.graph import load_graph
 from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime, grown
 
-graph = load_graph(config, workflow.configfiles, workflow.is_main_process)
+graph = load_graph(
+    config, workflow.configfiles, workflow.config_settings.config, workflow.is_main_process
+)
 layout = graph.layout
 
 # Each rule's `command` takes `output`, which tells Snakemake not to track it: what a file depends

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from optifeat.data.catalogue import BUNDLED, PROBEN1_SHA256
 from optifeat.data.generators import GENERATORS
@@ -96,16 +104,19 @@ class DataSpec(BaseModel):
     def _as_name(cls, value: object) -> object:
         if isinstance(value, bool):
             raise ValueError("YAML reads yes, no, on and off as true or false. Put it in quotes.")
-        return str(value) if isinstance(value, int | float) else value
+        if isinstance(value, float):  # 1.10 and 1.1 may be two columns.
+            raise ValueError(f"YAML reads this name as the number {value}. Put it in quotes.")
+        return str(value) if isinstance(value, int) else value
 
     @field_validator("drop", "nominal", "missing", mode="before")
     @classmethod
-    def _as_names(cls, value: object) -> object:
+    def _as_names(cls, value: object, info: ValidationInfo) -> object:
         if value is None:
             return None
-        return [
-            cls._as_name(one) for one in (value if isinstance(value, list | tuple) else [value])
-        ]
+        names = value if isinstance(value, list | tuple) else [value]
+        if info.field_name == "missing":  # Numeric marks are compared as numbers.
+            names = [str(one) if isinstance(one, float) else one for one in names]
+        return [cls._as_name(one) for one in names]
 
     @field_validator("separator")
     @classmethod

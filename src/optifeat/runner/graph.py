@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -24,13 +25,14 @@ from optifeat.study.layout import Layout
 from optifeat.study.loading import (
     ORIGINAL_VARIABLE,
     check_study,
-    read_settings,
     with_suites_expanded,
 )
 from optifeat.study.recipes import check_estimators
+from optifeat.study.settings_file import read_settings
 from optifeat.study.task import Job
 
 _FROZEN_STUDY = "OPTIFEAT_FROZEN_STUDY"
+_LITERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|[Tt]rue|[Ff]alse|null")
 
 
 class Graph:
@@ -132,8 +134,13 @@ class Graph:
         return [*program, step, json.dumps({"root": self.layout.root, **arguments}, default=str)]
 
 
-def load_graph(settings: Mapping[str, Any], files: Sequence[str | Path], is_main: bool) -> Graph:
-    """Check the settings that Snakemake read from `files`, or end the run with a message."""
+def load_graph(
+    settings: Mapping[str, Any],
+    files: Sequence[str | Path],
+    overrides: Mapping[str, Any],
+    is_main: bool,
+) -> Graph:
+    """Check the settings that Snakemake took from `files` and `--config`, or end the run."""
     with _without_traceback():
         if not is_main and _FROZEN_STUDY in os.environ:
             frozen = json.loads(Path(os.environ[_FROZEN_STUDY]).read_bytes())
@@ -144,12 +151,23 @@ def load_graph(settings: Mapping[str, Any], files: Sequence[str | Path], is_main
             read_settings(Path(file))  # Snakemake's own reader is less strict.
         source = Path(files[-1]).name if files else "config"
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
-        study = check_study(settings, folder, source)
+        study = check_study(_typed(settings, overrides), folder, source)
         with about(source):
             graph = Graph(study, folder, is_main)
             if is_main:
                 graph.prepare()
     return graph
+
+
+def _typed(value: Any, override: Any) -> Any:
+    """Restore the numbers, truth values and nulls that `--config` leaves as text when nested."""
+    if isinstance(value, Mapping) and isinstance(override, Mapping):
+        return {key: _typed(item, override.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and value == override:
+        return [_typed(item, item) for item in value]
+    if isinstance(value, str) and value == override and _LITERAL.fullmatch(value):
+        return json.loads(value.lower())
+    return value
 
 
 @contextmanager

@@ -25,8 +25,8 @@ from optifeat.study.loading import (
     ORIGINAL_VARIABLE,
     load_study,
     mirrors_from_environment,
-    read_text,
 )
+from optifeat.study.settings_file import read_text
 
 _WORKFLOW = Path(str(files("optifeat") / "workflow"))
 _DECIDES_CORES = re.compile(r"-[cje].*|--(cores|jobs|profile|executor)(=.*)?")

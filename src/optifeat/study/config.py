@@ -61,7 +61,7 @@ def _named_entries(value: Any) -> Any:
     if not isinstance(value, dict):
         raise ValueError("Give one `name: {settings}` entry a line, such as `raw: {}`.")
     for name in value:
-        if isinstance(name, bool) or name is None or not str(name).strip():
+        if isinstance(name, bool | float) or name is None or not str(name).strip():
             raise ValueError(f"YAML reads one name here as {name!r}. Put the name in quotes.")
     return {str(name): {} if entry is None else entry for name, entry in value.items()}
 
