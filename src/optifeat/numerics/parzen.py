@@ -41,11 +41,12 @@ class ParzenWindows:
     def __init__(self, z: np.ndarray, labels: np.ndarray, *, local_blocks: bool = False) -> None:
         some = np.sort(z[:: max(len(z) // _SURVEYED_ROWS, 1)], axis=0)
         is_local = local_blocks and z.shape[1] > WIDEST_DIRECT and len(z) ** 2 > _PAIRS_PER_TILE
-        keys = (z[:, some.var(axis=0).argmax()], labels) if is_local else (labels,)
+        codes = labels.astype(np.min_scalar_type(labels.max()))  # Short integers sort far faster.
+        keys = (z[:, some.var(axis=0).argmax()], codes) if is_local else (codes,)
         self._order = np.lexsort(keys)
         self._labels = labels[self._order]
         self._edges = np.concatenate([[0], np.cumsum(np.bincount(labels))])
-        centred = z[self._order].astype(float, copy=False)
+        centred = z.take(self._order, axis=0).astype(float, copy=False)
         # Float32 cancels badly far from zero. An outlier would drag a mean away from the bulk.
         centred -= some[len(some) // 2]
         if not max(centred.max(), -centred.min()) < _FARTHEST_ROW:
