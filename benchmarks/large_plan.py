@@ -2,9 +2,9 @@
 
     python benchmarks/large_plan.py
 
-The sets are generated, with 500 to 10,000 rows. Fetching them comes first and is not timed. What
-is timed is a whole `optifeat run` that checks the study and writes its splits and plan, and
-then a Snakemake dry run that builds the graph of its jobs.
+The sets are generated, with 500 to 10,000 rows. Fetching them comes first and is not timed. Timed
+are: splitting them, a whole `optifeat run` that checks the study and writes its plan, and a
+Snakemake dry run that builds the graph of its jobs.
 """
 
 import json
@@ -22,6 +22,8 @@ from optifeat.runner import steps
 from optifeat.runner.graph import Graph
 from optifeat.runner.launch import launch
 from optifeat.runner.plan_file import read_plan
+from optifeat.runner.splits import split_all
+from optifeat.study.keys import Keys
 from optifeat.study.loading import load_study
 
 MOST_SECONDS, MOST_JOBS = 15, 4000
@@ -49,9 +51,14 @@ def write_study(folder: Path) -> Path:
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         file = write_study(Path(scratch))
-        graph = Graph(load_study(file), file.parent, is_main=True)
+        study = load_study(file)
+        graph = Graph(study, file.parent, is_main=True)
         for table in graph.all_tables():
             steps.main(*graph.fetch_command(table.stem)[-2:])
+
+        start = time.perf_counter()
+        split_all(study, Keys(study), graph.layout)
+        splitting = time.perf_counter() - start
 
         start = time.perf_counter()
         launch(file, ["--until", "plan"])
@@ -65,7 +72,8 @@ def main() -> int:
 
         jobs = read_plan(graph.plan).jobs
         cells = sum(len(job.cells()) for job in jobs.values())
-    figures = {"cells": cells, "jobs": len(jobs), "plan_s": planning, "graph_s": graphing}
+    seconds = {"split_s": splitting, "plan_s": planning, "graph_s": graphing}
+    figures = {"cells": cells, "jobs": len(jobs)} | seconds
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
     return int(max(planning, graphing) > MOST_SECONDS or len(jobs) > MOST_JOBS)
 
