@@ -58,7 +58,7 @@ class MMI(PairwiseProjection):
         self,
         n_components: int | str | None = None,
         *,
-        penalty: float = 10.0,
+        penalty: float = 20.0,
         n_starts: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
