@@ -125,6 +125,18 @@ def test_damage_never_gives_a_traceback(read, content, seed):
     assert refusals
 
 
+@pytest.mark.parametrize(
+    ("header", "offset", "value"),
+    [(b"PK\x03\x04", 29, 255), (b"PK\x01\x02", 10, 99), (b"PK\x01\x02", 8, 1)],
+    ids=["data past the end", "unknown compression", "password"],
+)
+def test_a_workbook_with_a_damaged_zip_header_is_refused(read, header, offset, value):
+    content = bytearray(workbook())
+    content[content.rindex(header) + offset] = value
+    with pytest.raises(InputError, match="not a readable xlsx"):
+        read(bytes(content))
+
+
 def test_a_huge_file_is_refused_unread(fetch, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(limits.MOST_BYTES + 1)

@@ -25,7 +25,7 @@ _STREAMS: dict[bytes, Callable[..., Any]] = {
 _MOST_WRAPPINGS = 2
 _TABLE_SUFFIXES = {".csv", ".tsv", ".arff", ".data", ".parquet", ".xlsx"}
 # zipfile raises RuntimeError for a password or an unknown compression.
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+UNPACK_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 def unpack(content: bytes, name: str) -> bytes:
@@ -33,7 +33,7 @@ def unpack(content: bytes, name: str) -> bytes:
     try:
         for _ in range(_MOST_WRAPPINGS):
             content = _unwrap(content, name)
-    except _DAMAGE as error:
+    except UNPACK_ERRORS as error:
         raise InputError(
             f"{name} cannot be unpacked ({error}). Get a new copy, or unpack it yourself."
         ) from None

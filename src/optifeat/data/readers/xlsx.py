@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -21,11 +20,12 @@ from optifeat.data.readers.grid import (
     tidy,
     trimmed,
 )
+from optifeat.data.readers.unpack import UNPACK_ERRORS
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError, suggest
 
 # openpyxl has no error of its own for a broken file. An XML parser's is a SyntaxError.
-_DAMAGE = (OSError, LookupError, ValueError, TypeError, SyntaxError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (*UNPACK_ERRORS, LookupError, ValueError, TypeError, SyntaxError)
 _FORMULA = re.compile(rb"</(\w+:)?f>")
 _MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):\1(\d+)"')
 
