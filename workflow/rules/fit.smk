@@ -36,8 +36,7 @@ for placement in graph.placements:
             layout.log("fit/{batch}"),
         wildcard_constraints:
             batch=placement.batch_pattern,
-        # The longest first, so that no core is left to finish one alone.
-        priority: lambda wildcards: sum(job.budget.seconds for job in graph.jobs(wildcards.batch))
+        priority: lambda wildcards: graph.priority(wildcards.batch)
         retries: RETRIES
         conda:
             environment

@@ -28,7 +28,7 @@ def _by_method(study: Study, jobs: dict[str, Job]) -> list[Batch]:
     for name, job in sorted(jobs.items(), key=lambda item: item[1].budget.seconds):
         own = batches[job.task.method]
         joined = own[-1] | {name: job} if own else {}
-        is_small = len(joined) <= _MOST_JOBS and _seconds(joined) <= JOB_SECONDS
+        is_small = len(joined) <= _MOST_JOBS and batch_seconds(joined) <= JOB_SECONDS
         if own and is_small and study.methods[job.task.method].resources.runtime is None:
             own[-1] = joined
         else:
@@ -38,16 +38,16 @@ def _by_method(study: Study, jobs: dict[str, Job]) -> list[Batch]:
 
 def _joined_across_methods(study: Study, batches: list[Batch]) -> list[Batch]:
     """Join brief batches, up to half the longest: more would delay a run with cores to spare."""
-    most_seconds = min(max(map(_seconds, batches), default=0), JOB_SECONDS) / 2
+    most_seconds = min(max(map(batch_seconds, batches), default=0), JOB_SECONDS) / 2
     alone: list[Batch] = []
     by_needs: dict[object, list[Batch]] = defaultdict(list)
-    for batch in sorted(batches, key=_seconds):
+    for batch in sorted(batches, key=batch_seconds):
         resources = study.methods[_method(batch)].resources
         if resources.runtime is not None or not all(map(_is_familiar, batch.values())):
             alone.append(batch)
             continue
         alike = by_needs[resources, study.limits_of(_method(batch))]
-        if alike and _seconds(alike[-1]) + _seconds(batch) <= most_seconds:
+        if alike and batch_seconds(alike[-1]) + batch_seconds(batch) <= most_seconds:
             alike[-1] |= batch
         else:
             alike.append(batch)
@@ -65,5 +65,5 @@ def _method(batch: Batch) -> str:
     return next(iter(batch.values())).task.method
 
 
-def _seconds(batch: Batch) -> float:
+def batch_seconds(batch: Batch) -> float:
     return sum(job.budget.seconds for job in batch.values())

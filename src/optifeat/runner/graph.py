@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import Any
 
 from optifeat.errors import InputError, about
 from optifeat.files import write_text
+from optifeat.runner.batches import batch_seconds
 from optifeat.runner.cache_home import lend_cache_home
 from optifeat.runner.lock import RunLock
 from optifeat.runner.messages import BAD_INPUT, complain
@@ -22,17 +22,12 @@ from optifeat.study.building import allow_imports_from
 from optifeat.study.config import Study
 from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
-from optifeat.study.loading import (
-    ORIGINAL_VARIABLE,
-    check_study,
-    with_suites_expanded,
-)
+from optifeat.study.loading import ORIGINAL_VARIABLE, check_study, with_suites_expanded
 from optifeat.study.recipes import check_estimators
-from optifeat.study.settings_file import read_settings
+from optifeat.study.settings_file import read_settings, with_typed_overrides
 from optifeat.study.task import Job
 
 _FROZEN_STUDY = "OPTIFEAT_FROZEN_STUDY"
-_LITERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|[Tt]rue|[Ff]alse|null")
 
 
 class Graph:
@@ -83,6 +78,10 @@ class Graph:
 
     def jobs(self, batch: str) -> list[Job]:
         return list(self._planned.batch(batch).values())
+
+    def priority(self, batch: str) -> float:
+        """The longest first, so that no core is left to finish one alone."""
+        return batch_seconds(self._planned.batch(batch))
 
     def fit_inputs(self, batch: str) -> list[Path]:
         return sorted({self.layout.table(job.table_key) for job in self.jobs(batch)})
@@ -151,23 +150,12 @@ def load_graph(
             read_settings(Path(file))  # Snakemake's own reader is less strict.
         source = Path(files[-1]).name if files else "config"
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
-        study = check_study(_typed(settings, overrides), folder, source)
+        study = check_study(with_typed_overrides(settings, overrides), folder, source)
         with about(source):
             graph = Graph(study, folder, is_main)
             if is_main:
                 graph.prepare()
     return graph
-
-
-def _typed(value: Any, override: Any) -> Any:
-    """Restore the numbers, truth values and nulls that `--config` leaves as text when nested."""
-    if isinstance(value, Mapping) and isinstance(override, Mapping):
-        return {key: _typed(item, override.get(key)) for key, item in value.items()}
-    if isinstance(value, list) and value == override:
-        return [_typed(item, item) for item in value]
-    if isinstance(value, str) and value == override and _LITERAL.fullmatch(value):
-        return json.loads(value.lower())
-    return value
 
 
 @contextmanager

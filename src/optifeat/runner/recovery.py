@@ -28,7 +28,8 @@ def recover(layout: Layout) -> None:
         file.unlink()
     unfinished = {job for job in plan.jobs if not layout.done(job).exists()}
     waiting = (jobs for name, jobs in plan.batches.items() if not layout.batch_done(name).exists())
-    has_splits = all(layout.splits(job.splits_key).exists() for job in plan.jobs.values())
+    splits_keys = {job.splits_key for job in plan.jobs.values()}
+    has_splits = all(layout.splits(key).exists() for key in splits_keys)
     # Only planning afresh gives them a batch, or stores the splits.
     if unfinished.difference(*waiting) or not has_splits:
         path.unlink()

@@ -2,7 +2,6 @@
 
 from optifeat.data.table import read_table
 from optifeat.errors import InputError, about
-from optifeat.runner.messages import complain
 from optifeat.study.config import Study
 from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
@@ -22,9 +21,7 @@ def split_all(study: Study, keys: Keys, layout: Layout) -> dict[str, DataSummary
             with about(f"datasets.{name}"):
                 write_splits(target, *make_splits(name, read_table(table), *settings))
         except InputError as error:
-            errors.append(error)
-    for earlier in errors[:-1]:
-        complain(earlier)
+            errors.append(str(error))
     if errors:
-        raise errors[-1]
+        raise InputError("\n".join(errors))
     return {name: read_summary(layout.splits(keys.splits[name])) for name in study.datasets}

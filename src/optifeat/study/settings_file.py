@@ -1,6 +1,8 @@
 """Reading a study file's YAML, and refusing what would be misread."""
 
+import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ _MISREAD_AS_TEXT = re.compile(
     rf"^[{_ODD_SPACES}{_CURLY_QUOTES}]|^\S+:[{_ODD_SPACES}]|[{_ODD_SPACES}](#|$)"
 )
 _OCTAL_OR_BASE_60 = re.compile(r"[-+]?0+[1-7][0-7]+|.*:.*")
+_LITERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|[Tt]rue|[Ff]alse|null")
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -92,3 +95,14 @@ def _lookalike(text: str, error_line: int) -> str:
             if re.search(pattern, line):
                 return f" Line {number} has {advice}."
     return ""
+
+
+def with_typed_overrides(value: Any, override: Any) -> Any:
+    """Restore the numbers, truth values and nulls that `--config` leaves as text when nested."""
+    if isinstance(value, Mapping) and isinstance(override, Mapping):
+        return {key: with_typed_overrides(item, override.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and value == override:
+        return [with_typed_overrides(item, item) for item in value]
+    if isinstance(value, str) and value == override and _LITERAL.fullmatch(value):
+        return json.loads(value.lower())
+    return value
