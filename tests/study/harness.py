@@ -114,11 +114,15 @@ class StudyFolder:
                 command, stdout=log, stderr=log, start_new_session=True, preexec_fn=hear_interrupts
             )
 
-    def compute(self, only_batches=None):
-        """Do every step but the report, with the commands that Snakemake would be given."""
+    def forget_code(self):
+        """Each real step starts in a new process."""
         sys.modules.pop("planted", None)
         for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
             cached.cache_clear()
+
+    def compute(self, only_batches=None):
+        """Do every step but the report, with the commands that Snakemake would be given."""
+        self.forget_code()
         with (
             mock.patch.object(sys, "path", [str(self.folder), *sys.path]),
             mock.patch.object(sys, "dont_write_bytecode", sys.dont_write_bytecode),

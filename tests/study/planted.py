@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -73,6 +74,22 @@ class Faulty(TransformerMixin, BaseEstimator):
 
     def transform(self, X):
         return X[:, : self.n_components] * (np.nan if self.fault_ == "nan" else 1)
+
+
+class Greedy(TransformerMixin, BaseEstimator):
+    """Outgrows a Slurm job of under 2,000 MB, and waits to be killed for it."""
+
+    def fit(self, X, y):
+        ask = ["squeue", "--noheader", "--format=%m", "--job", os.environ["SLURM_JOB_ID"]]
+        granted_mb = int(subprocess.check_output(ask).strip().removesuffix(b"M"))
+        log(granted_mb=granted_mb)
+        if granted_mb < 2000:
+            self.eaten_ = np.ones(granted_mb * 140_000)
+            time.sleep(120)
+        return self
+
+    def transform(self, X):
+        return X
 
 
 class Majority(ClassifierMixin, BaseEstimator):

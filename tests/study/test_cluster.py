@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -61,6 +62,27 @@ def test_slurm_gives_the_local_scores_though_a_job_is_cancelled(private_slurm, t
     fits = study.fits()
     assert len({fit["slurm"]["ID"] for fit in fits}) == 2
     assert {(fit["slurm"]["PARTITION"], fit["threads"]) for fit in fits} == {("other", "2")}
+
+
+def test_a_job_that_outgrows_its_memory_is_submitted_again_with_more(private_slurm, tmp_path):
+    greedy = {"estimator": "planted.Greedy", "resources": {"mem_mb": 1400}}
+    study = StudyFolder(tmp_path / "a", methods={"greedy": greedy}, protocol={"splits": 1})
+    shim, requests = tmp_path / "sbatch", tmp_path / "requests"
+    shim.write_text(f'#!/bin/sh\necho "$@" >> {requests}\nexec {shutil.which("sbatch")} "$@"\n')
+    shim.chmod(0o755)
+    run = [*OPTIFEAT, "run", "study.yaml", "--profile", "slurm", *QUICK_POLLING]
+    done = subprocess.run(
+        ["timeout", "-k", "30", "600", *private_slurm, *run],
+        cwd=study.folder,
+        env=os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    own = [line for line in requests.read_text().splitlines() if "batch=greedy/" in line]
+    assert [re.search(r"--mem (\d+)", line)[1] for line in own] == ["1400", "2800"]
+    assert [fit["granted_mb"] for fit in study.fits()] == [1400, 2800]
+    assert set(study.scores()["status"]) == {"ok"}
 
 
 def test_requests_follow_the_data_and_grow_until_our_own_limits_act_first(study):

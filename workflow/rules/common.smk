@@ -5,6 +5,9 @@ graph = load_graph(
     config, workflow.configfiles, workflow.config_settings.config, workflow.is_main_process
 )
 layout = graph.layout
+# A submitted job reads these rules too. Were it to try again itself, it would do so inside the
+# allocation that it has just outgrown.
+job_retries = RETRIES if workflow.is_main_process else 0
 
 # Each rule's `command` takes `output`, which tells Snakemake not to track it: what a file depends
 # on is already in its name, and a moved folder or a new mirror must not redo any work.

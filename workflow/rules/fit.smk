@@ -37,7 +37,7 @@ for placement in graph.placements:
         wildcard_constraints:
             batch=placement.batch_pattern,
         priority: lambda wildcards: graph.priority(wildcards.batch)
-        retries: RETRIES
+        retries: job_retries
         conda:
             environment
         threads: lambda wildcards: graph.jobs(wildcards.batch)[0].budget.threads
@@ -60,7 +60,7 @@ rule exhibits:
         layout.computed_exhibits("{key}"),
     log:
         layout.log("exhibits/{key}"),
-    retries: RETRIES
+    retries: job_retries
     conda:
         environment
     threads: 1

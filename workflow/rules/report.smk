@@ -8,7 +8,7 @@ rule score:
         layout.record,
     log:
         layout.log("score"),
-    retries: RETRIES
+    retries: job_retries
     conda:
         environment
     threads: 1
@@ -37,7 +37,7 @@ rule build_report:
         ),
     log:
         layout.log("report"),
-    retries: RETRIES
+    retries: job_retries
     conda:
         environment
     threads: 1

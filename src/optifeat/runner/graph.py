@@ -94,12 +94,23 @@ class Graph:
         name = self._dataset_of_table[key]
         source = self._study.datasets[name].source_settings()
         return self._command(
-            "fetch", key=key, name=name, source=source, mirrors=self._study.mirrors
+            "fetch",
+            key=key,
+            name=name,
+            source=source,
+            mirrors=self._study.mirrors,
+            checksum=self._keys.checksums.get(name),
         )
 
     def plan_command(self) -> list[str]:
-        settings, folder = self._settings, self._study_folder
-        return self._command("plan", key=self.plan.stem, settings=settings, study_folder=folder)
+        return self._command(
+            "plan",
+            key=self.plan.stem,
+            settings=self._settings,
+            study_folder=self._study_folder,
+            checksums=self._keys.checksums,
+            code=self._keys.code,
+        )
 
     def fit_command(self, batch: str) -> list[str]:
         return self._command(

@@ -21,7 +21,15 @@ from optifeat.runner.threads import use_threads
 from optifeat.study.layout import Layout
 
 
-def fetch(layout: Layout, key: str, name: str, source: dict[str, Any], mirrors: list[str]) -> None:
+def fetch(
+    layout: Layout,
+    key: str,
+    name: str,
+    source: dict[str, Any],
+    mirrors: list[str],
+    checksum: str | None,
+) -> None:
+    """`checksum` is that of the local file from which `key` was made."""
     from optifeat.data.fetch import fetch_table
     from optifeat.data.spec import DataSpec
     from optifeat.data.table import write_table
@@ -32,12 +40,24 @@ def fetch(layout: Layout, key: str, name: str, source: dict[str, Any], mirrors: 
 
     with about(f"datasets.{name}"):
         table = fetch_table(DataSpec(**source), [Path(folder) for folder in mirrors], progress)
+        if checksum not in (None, table.origin.get("sha256")):
+            raise InputError(
+                f"{source['path']} has changed since the run began. Run the same command again."
+            )
     for note in table.notes:
         progress(note)
     write_table(table, layout.table(key))
 
 
-def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) -> None:
+def plan(
+    layout: Layout,
+    key: str,
+    settings: dict[str, Any],
+    study_folder: str,
+    checksums: dict[str, str],
+    code: str,
+) -> None:
+    """`checksums` and `code` are the files and the code from which `key` was made."""
     from optifeat.report.manifest import remove_report
     from optifeat.runner.batches import batch_jobs
     from optifeat.runner.marks import unmark_damaged
@@ -51,7 +71,9 @@ def plan(layout: Layout, key: str, settings: dict[str, Any], study_folder: str) 
 
     allow_imports_from(Path(study_folder))
     study = Study(**settings)
-    keys = Keys(study)
+    keys = Keys(study, checksums)
+    if keys.code != code:
+        raise InputError("Code has changed since the run began. Run the same command again.")
     summaries = split_all(study, keys, layout)
     jobs = plan_jobs(study, keys, summaries)
     unmark_damaged(layout, jobs)

@@ -14,8 +14,21 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 class Keys:
-    def __init__(self, study: Study):
-        self._study = study
+    """`checksums` are those of the study's own files when the run began; by default, now."""
+
+    def __init__(self, study: Study, checksums: dict[str, str] | None = None):
+        self._study, self._checksums = study, checksums
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        if self._checksums is not None:
+            return self._checksums
+        datasets = self._study.datasets.items()
+        return {name: _content(name, one.path) for name, one in datasets if one.path is not None}
+
+    @cached_property
+    def code(self) -> str:
+        return digest(code_behind(self._study.recipes()), _files_digest(_PACKAGE))
 
     @cached_property
     def tables(self) -> dict[str, str]:
@@ -26,7 +39,7 @@ class Keys:
             source = dataset.source_settings()
             if dataset.path is not None:
                 # By content, so that an edit is noticed and a move is not.
-                source["path"] = [dataset.path.name, _content(name, dataset.path)]
+                source["path"] = [dataset.path.name, self.checksums[name]]
             keys[name] = digest(source, code)
         return keys
 
@@ -54,8 +67,7 @@ class Keys:
         """Changes with anything that could change a job, a score or the report."""
         # As text, since the order of the entries is the order of the tables.
         settings = self._study.model_dump_json(exclude={"mirrors"})
-        code = code_behind(self._study.recipes()), _files_digest(_PACKAGE)
-        return digest(settings, self.splits, self.exhibits, code)
+        return digest(settings, self.splits, self.exhibits, self.code)
 
 
 def exhibits_module(paper: str) -> str:
