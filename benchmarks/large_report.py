@@ -17,7 +17,7 @@ import pandas as pd
 
 from optifeat.report.folder import build_report
 from optifeat.study.config import ReportSettings
-from optifeat.study.layout import Layout
+from optifeat.study.layout import FORMAT_VERSION, Layout
 from optifeat.study.record import Record
 from optifeat.study.scores import COLUMNS
 from optifeat.study.split_file import DataSummary
@@ -77,6 +77,7 @@ def write_study(
             rows=1000,
             columns=12,
             classes=list(classes),
+            class_sizes=[1000 // len(classes)] * len(classes),
             origin={"source": "generated"},
             notes=[],
             splitting="random splits, 20 % held out",
@@ -93,6 +94,7 @@ def write_study(
         versions={"numpy": np.__version__},
         settings=settings or {},
         cells_left=cells_left,
+        cells_format=FORMAT_VERSION,
     )
     layout.record.write_text(record.model_dump_json(), encoding="utf-8")
     scores.to_csv(layout.scores, index=False)

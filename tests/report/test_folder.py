@@ -103,11 +103,11 @@ EDGES = {
         small(["a", "b"]).pipe(
             lambda s: s.assign(status=s["status"].mask(s["method"] == "raw", "failed"))
         ),
-        "no scores to set beside",
+        "pca alone has scores",
     ),
     "rival failed": (
         small().pipe(lambda s: s.assign(status=s["status"].mask(s["method"] == "pca", "failed"))),
-        "raw ranks first",
+        "Not ranked: pca failed",
     ),
     "two classifiers": (pd.concat([small(), small(classifier="svm")]), "With svm"),
 }

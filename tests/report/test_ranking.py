@@ -11,8 +11,10 @@ from optifeat.errors import InputError
 from optifeat.report.document import BETTER, BLANK, EQUIVALENT, INCOMPLETE, WORSE
 from optifeat.report.figures.critical_difference import cliques
 from optifeat.report.folder import ranking_text
+from optifeat.report.leaderboard import leaderboard
 from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
+from optifeat.report.sections.significance import significance
 from optifeat.report.sections.standings import standings
 from optifeat.study.layout import Layout
 
@@ -107,13 +109,65 @@ def test_a_win_for_raw_on_ranks_does_not_hide_a_mean_gain(tmp_path):
     assert "no transform does better" not in text and "Missing scores decided" not in text
 
 
-@pytest.mark.parametrize(("gain", "decided"), [(0.1, True), (-0.1, False)])
-def test_missing_scores_are_named_where_they_decided_the_rank(tmp_path, gain, decided):
-    scores = study(datasets=3, a=gain).query("method != 'b'").copy()
+def test_a_first_place_won_on_few_data_sets_says_so(tmp_path):
+    scores = study(datasets=3, a=0.1).query("method != 'b'").copy()
     scores.loc[scores.eval("method == 'a' and dataset != 'd0' and split == 0"), "status"] = "failed"
-    text = " ".join(ranking_text(write_study(tmp_path, scores)).split())
-    assert ("Missing scores decided the rank: a ranks last on d1 and d2" in text) == decided
-    assert ("no transform does better" in text) != decided
+    text = ranking_text(write_study(tmp_path, scores))
+    assert "a ranks first where it has scores, on 1 of 3 data sets" in text
+    assert "a failed on d1 and d2" in text
+
+
+def friedman_sentence(root, scores, **settings):
+    return significance([ranked(root, scores, **settings)]).blocks[0]
+
+
+@pytest.mark.parametrize("status", ["failed", "not_applicable"])
+def test_friedman_leaves_out_a_method_with_no_scores(tmp_path, status):
+    scores = study(datasets=8)  # no method differs
+    scores.loc[scores["method"] == "b", "status"] = status
+    sentence = friedman_sentence(tmp_path, scores)
+    assert "does not show" in sentence and "leaves out b" in sentence
+    assert math.isnan(ranked(tmp_path, scores).ranks["b"])
+
+
+def test_friedman_leaves_out_the_few_data_sets_with_gaps(tmp_path):
+    scores = study(datasets=8, dimensions=["full"])
+    scores.loc[scores.eval("method == 'b' and dataset == 'd0'"), "status"] = "failed"
+    means = scores.query("dataset != 'd0'").pivot_table("accuracy", "method", "dataset")
+    pvalue = scipy.stats.friedmanchisquare(*means.to_numpy()).pvalue
+    assert f"(p = {pvalue:.3f}). It leaves out d0" in friedman_sentence(tmp_path, scores)
+
+
+def test_failing_not_applying_and_scoring_badly_are_told_apart(tmp_path):
+    scores = study(datasets=6, dimensions=("2", "full"), a=0.05, b=-0.05)
+    two_classes = scores.eval("method == 'a' and dimension == '2' and dataset < 'd4'")
+    scores.loc[two_classes, "status"] = "not_applicable"
+    scores.loc[scores.eval("method == 'b' and dataset == 'd5'"), "status"] = "timeout"
+    table = leaderboard(ranked(tmp_path, scores, dimension=2))
+    columns = ["Method", "Mean rank", "Failed on", "Does not apply on"]
+    found = [[str(row[table.columns.index(name)]) for name in columns] for row in table.rows]
+    assert found == [
+        ["a", "1.00 †", "0", "4"],
+        ["raw", "2.00", "0", "0"],
+        ["b", "3.00 †", "1", "0"],
+    ]
+    text = ranking_text(tmp_path)
+    assert "a does not apply on d0, d1, d2 and d3; b failed on d5" in text
+    assert "The dimension does not hold for raw" in text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_with_no_gaps_the_ranks_are_the_usual_mean_ranks(tmp_path, seed):
+    scores = study(datasets=7, dimensions=["full"], splits=1)
+    scores["accuracy"] = np.random.default_rng(seed).integers(5, 9, len(scores)) / 10
+    means = scores.pivot_table("accuracy", "dataset", "method")
+    expected = means.rank(axis=1, ascending=False).mean().to_dict()
+    assert ranked(tmp_path, scores).ranks == pytest.approx(expected)
+
+
+def test_an_equal_gap_on_two_splits_proves_nothing(tmp_path):
+    scores = study(splits=2, a=0.05).round({"accuracy": 2})
+    assert not ranked(tmp_path, scores).against_baseline["a"].mark
 
 
 def with_a_forest(datasets):
@@ -177,12 +231,12 @@ def test_holm_runs_over_the_methods_compared_with_raw(tmp_path):
 
 
 @pytest.mark.parametrize("status", ["failed", "timeout", "not_applicable"])
-def test_a_method_that_loses_a_split_ranks_last_there(tmp_path, status):
+def test_a_method_that_loses_a_split_is_not_ranked_there(tmp_path, status):
     scores = study(datasets=2, a=0.02, b=0.2)
     scores.loc[scores.eval("dataset == 'd0' and method == 'b' and split == 3"), "status"] = status
-    assert ranked(tmp_path, scores).ranks == {"a": 1.5, "b": 2, "raw": 2.5}
+    assert ranked(tmp_path, scores).ranks == {"b": 1, "a": 2, "raw": 3}
     text = ranking_text(tmp_path)
-    assert f"2.00 {INCOMPLETE}" in text and "ranks last there" in text
+    assert f"1.00 {INCOMPLETE}" in text and "not ranked there" in text
 
 
 def test_a_partial_study_blames_no_method(tmp_path):

@@ -93,11 +93,13 @@ class Greedy(TransformerMixin, BaseEstimator):
 
 
 class Majority(ClassifierMixin, BaseEstimator):
-    def __init__(self, unused=0):
+    def __init__(self, unused=0, pause=0.0):
         self.unused = unused
+        self.pause = pause
 
     def fit(self, X, y):
         log(first_column=X[:, 0].tolist())
+        time.sleep(self.pause)
         self.classes_, self.commonest_ = np.unique(y), np.bincount(y).argmax()
         return self
 

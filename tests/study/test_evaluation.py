@@ -206,5 +206,5 @@ def test_a_bad_parameter_fails_at_any_width(study):
 
 def test_one_name_for_two_classifiers_is_pointed_out(study, capsys):
     study.edit(methods={"pca": {"classifiers": {"knn": {"params": {"n_neighbors": 1}}}}}).compute()
-    assert "the classifier 'knn' has other settings" in capsys.readouterr().err
-    assert "the classifier 'knn' has other settings" in study.layout.record.read_text()
+    assert "classifier 'knn' has other settings" in capsys.readouterr().err
+    assert "classifier 'knn' has other settings" in study.layout.record.read_text()

@@ -81,13 +81,43 @@ def test_halves_are_disjoint_and_test_as_many_rows_as_the_whole():
         ({"first_rows": 100}, "none is left to test on"),
         ({"first_rows": 40}, "all have the class 'a'"),
         ({"test_fraction": 0.01}, "each side needs at least 3"),
-        ({"k_fold": 60}, "k_fold is 60"),
+        ({"k_fold": 101}, "k_fold is 101, but there are only 100 rows"),
+        ({"k_fold": 5, "groups": np.arange(100) % 4}, "only 4 groups"),
+        ({"splits": 10**8}, "too many"),
+        ({"folds": np.arange(100) % 3, "halves": True}, "needs 4 of them, not 3"),
         ({"test_fraction": 0.5, "halves": True}, "conservative Z"),
     ],
 )
 def test_rows_that_cannot_be_split_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         split(**settings)
+
+
+@pytest.mark.parametrize("k_fold", [51, 77, 100])
+def test_k_fold_goes_all_the_way_to_leave_one_out(k_fold):
+    splits, summary = split(k_fold=k_fold)
+    tests = [splits.rows(number)[1] for number in range(summary.splits)]
+    assert sorted(np.concatenate(tests)) == list(range(100))
+    assert len(tests) == k_fold and np.ptp(list(map(len, tests))) <= 1
+    assert ("leave-one-out" in summary.splitting) == (k_fold == 100)
+
+
+@pytest.mark.parametrize("with_groups", [False, True])
+def test_halves_keep_given_folds_whole_and_test_one_at_a_time(with_groups):
+    groups = np.random.default_rng(0).integers(30, size=100)
+    folds = (groups % 7).astype(str)
+    splits, summary = split(folds=folds, groups=groups if with_groups else None, halves=True)
+    for number in range(-summary.half_splits, 0):
+        roles = pd.Series(splits.roles[number]).groupby(folds)
+        assert (roles.nunique() == 1).all()
+        assert len(set(folds[splits.rows(number)[1]])) == 1
+
+
+def test_uneven_groups_are_halved_in_many_ways():
+    groups = np.repeat(np.arange(10), [1, 3, 5, 7, 9, 11, 13, 15, 17, 19]).astype(str)
+    splits, _ = split(np.tile(["a", "b"], 50), groups=groups, halves=True, splits=2)
+    halves = {frozenset(groups[roles > 0]) for roles in splits.roles[2:]}
+    assert len(halves) >= 16  # of 20
 
 
 def test_more_splits_keep_the_halves_of_uneven_groups():

@@ -4,20 +4,24 @@ from pathlib import Path
 from typing import get_args
 
 from optifeat.errors import InputError, suggest
+from optifeat.report.cautions import cautions
 from optifeat.report.document import Section
 from optifeat.report.formats.markdown import markdown_page
 from optifeat.report.formats.plain import plain_callout, plain_table
+from optifeat.report.formats.spreadsheet import csv_table
 from optifeat.report.leaderboard import leaderboard
 from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
 from optifeat.report.ranking import Ranking, rank_all
 from optifeat.report.references import against_references
 from optifeat.report.results import Results
-from optifeat.report.verdict import cautions, verdicts
+from optifeat.report.verdict import verdicts
 from optifeat.study.extras import read_pictures
 from optifeat.study.layout import Layout
+from optifeat.study.migration import migrate_scores
 from optifeat.study.terms import Metric
 
 _LARGEST_COPY_MB = 10
+_COMPARISONS = "tables/comparisons.csv"
 
 
 def build_report(root: Path, copy_to: Path | None = None, *, metric: str | None = None) -> str:
@@ -30,18 +34,21 @@ def build_report(root: Path, copy_to: Path | None = None, *, metric: str | None 
     if metric is not None and metric not in get_args(Metric):
         raise InputError(f"{metric!r} is not a metric. {suggest(metric, get_args(Metric))}")
     layout = Layout(root)
+    migrate_scores(layout)
     results = Results(layout, metric)
     rankings = rank_all(results)
     pictures = read_pictures(layout)
     document = outline(results, rankings, pictures)
     files = tables_and_figures(document, known={})
+    # Too long for a page, and so a file alone.
+    compared = {_COMPARISONS: csv_table(rankings[0].table.as_table()).encode()} if rankings else {}
     page = {layout.page.name: html_page(document, files).encode()}
     remarks = []
     if copy_to is not None and copy_to.resolve() != root.resolve():
         # The pictures show rows of data, and a copy could not rebuild them.
         public = outline(results, rankings, pictures[:0])
-        remarks = _publish(layout, copy_to, public, tables_and_figures(public, known=files))
-    write_files(root, files | _readme(root, document) | page)
+        remarks = _publish(layout, copy_to, public, tables_and_figures(public, files) | compared)
+    write_files(root, files | compared | _readme(root, document) | page)
     return "\n".join([*_summary(results, rankings), *remarks])
 
 
@@ -53,13 +60,15 @@ def ranking_text(root: Path) -> str:
     tables = [leaderboard(ranking) for ranking in rankings if ranking.rivals or not references]
     tables += [references] if references else []
     parts = [f"{table.title}\n{plain_table(table)}\n{table.caption}" for table in tables]
-    return "\n\n".join([*parts, *map(plain_callout, verdicts(rankings) + cautions(results))])
+    return "\n\n".join(
+        [*parts, *map(plain_callout, verdicts(results, rankings) + cautions(results))]
+    )
 
 
 def _summary(results: Results, rankings: list[Ranking]) -> list[str]:
     """Each verdict with how sure it is, and every caution."""
-    callouts = verdicts(rankings) + cautions(results)
-    return [plain_callout(callout, lines=1) for callout in callouts]
+    answers = [plain_callout(callout, lines=1) for callout in verdicts(results, rankings)]
+    return answers + list(map(plain_callout, cautions(results)))
 
 
 def _readme(root: Path, document: Section) -> dict[str, bytes]:
@@ -71,7 +80,7 @@ def _readme(root: Path, document: Section) -> dict[str, bytes]:
 def _publish(layout: Layout, target: Path, document: Section, files: dict[str, bytes]) -> list[str]:
     if target.exists() and not target.is_dir():
         raise InputError(f"report.copy_to: {target} is a file. Name a folder.")
-    stored = (layout.scores, layout.record, layout.hits, layout.halves, layout.exhibits)
+    stored = layout.summaries_without_rows
     is_occupied = any((target / path.name).exists() for path in stored)
     if Layout(target).work.is_dir() or (is_occupied and not listed_files(target)):
         raise InputError(

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from optifeat import stats
 from optifeat.files import slug
-from optifeat.report.comparison import BAYESIAN, Comparison, family_of, marks_explained, shared
+from optifeat.report.comparison import BAYESIAN, Comparison, explain_marks
 from optifeat.report.document import (
     BETTER,
     BLANK,
@@ -17,9 +16,10 @@ from optifeat.report.document import (
     Table,
     Text,
 )
-from optifeat.report.ranking import Ranking
-from optifeat.report.results import Run
+from optifeat.report.ranking import DOES_NOT_APPLY, FAILED_ON, Ranking
+from optifeat.report.results import Results, Run, absence
 from optifeat.report.wording import counted, listed, percent, sentences
+from optifeat.study.cell import UNSOUND
 from optifeat.study.terms import dimension_order
 
 
@@ -50,6 +50,17 @@ def evidence(comparison: Comparison, test: str, untested: str = "not tested") ->
     return {title: Number(value, 2) for title, value in zip(titles, odds, strict=True)}
 
 
+def tally_cells(comparison: Comparison) -> dict[str, Cell]:
+    counts = zip(("Wins", "Ties", "Losses"), comparison.tally, strict=True)
+    return {title: Number(count, 0) for title, count in counts}
+
+
+def fit_time_explained(results: Results) -> str:
+    if results.record.cells_format == 1:
+        return "Fit time is the transform's alone: an earlier optifeat did not time the classifier."
+    return "Fit time covers the transform, the classifier and any inner search."
+
+
 def typical_seconds(runs: list[Run]) -> float:
     times = [run.fit_seconds for run in runs if not math.isnan(run.fit_seconds)]
     return float(np.median(times)) if times else math.nan
@@ -63,21 +74,27 @@ def _row(ranking: Ranking, method: str) -> dict[str, Cell]:
     mark = ranking.mark(method)
     mean = float(np.mean([run.mean for run in sound])) if sound else math.nan
     interval = results.interval(sound[0]) if is_single and sound else None
+    rank: Cell = Number(ranking.ranks[method], 2 - is_single, mark=mark)
+    if not sound:
+        failed_first = sorted(runs, key=lambda run: run.problem not in UNSOUND)
+        rank = absence(next(iter(failed_first), None))
     row: dict[str, Cell] = {
         "Method": results.method_cell(method),
-        "Rank" if is_single else "Mean rank": Number(
-            ranking.ranks[method], 2 - is_single, mark=mark
-        ),
+        "Rank" if is_single else "Mean rank": rank,
         scale.label: scale.score(mean, interval, mark),
     }
     if method != ranking.baseline:
         comparison = ranking.against_baseline[method]
         gain = scale.gain(comparison.gain, comparison.interval, comparison.mark)
         row[f"Gain over {ranking.baseline}"] = gain
-        row |= evidence(comparison, ranking.test, "not tested" if is_single else "too few sets")
+        untested = "too few sets" if sum(comparison.tally) else "not tested"
+        row |= evidence(comparison, ranking.test, untested)
         row |= {} if is_single else _across(ranking, method)
     if any(ranking.scored(other) < len(ranking.datasets) for other in ranking.methods):
         row["Data sets scored"] = Number(len(sound), 0)
+    for title, reason in (("Failed on", FAILED_ON), ("Does not apply on", DOES_NOT_APPLY)):
+        if not is_single and any(reason in ranking.absences(other) for other in ranking.methods):
+            row[title] = Number(len(ranking.absences(method).get(reason, [])), 0)
     row["Dimension"] = ", ".join(dimensions)
     row["Width"] = Number(float(np.median([run.width for run in sound])) if sound else math.nan, 0)
     seconds = typical_seconds(sound)
@@ -85,15 +102,11 @@ def _row(ranking: Ranking, method: str) -> dict[str, Cell]:
 
 
 def _across(ranking: Ranking, method: str) -> dict[str, Cell]:
-    a, b = shared(ranking.merits[method], ranking.merits[ranking.baseline])
-    tally = stats.wins_ties_losses(a, b) if len(a) else (0, 0, 0)
     marks = [found[method].mark for found in ranking.on_each_dataset.values()]
-    counts = {
-        **dict(zip(("Wins", "Ties", "Losses"), tally, strict=True)),
-        "Clear wins": marks.count(BETTER),
-        "Clear losses": marks.count(WORSE),
+    return tally_cells(ranking.against_baseline[method]) | {
+        "Clear wins": Number(marks.count(BETTER), 0),
+        "Clear losses": Number(marks.count(WORSE), 0),
     }
-    return {title: Number(count, 0) for title, count in counts.items()}
 
 
 def _caption(ranking: Ranking) -> str:
@@ -112,14 +125,14 @@ def _caption(ranking: Ranking) -> str:
             f"Wins, ties and losses count data sets against {baseline}; clear ones also pass that "
             "data set's own test."
         )
-    family = family_of(len(ranking.rivals), f"methods compared with {baseline}")
     left_out = [name for name in results.record.datasets if name not in ranking.datasets]
     return sentences(
         scope,
         f"Gains are in {results.scale.gain_unit}." if ranking.rivals else "",
-        marks_explained(results, ranking.test, family) if was_tested else "",
+        explain_marks(results, ranking.against_baseline.values()),
         counts if ranking.rivals else "",
         "Width (the outputs used) and fit time are medians.",
+        fit_time_explained(results),
         ranking.missing_rule,
         f"Left out for want of scores: {listed(left_out)}." if left_out else "",
     )

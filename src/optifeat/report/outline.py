@@ -3,6 +3,7 @@
 import pandas as pd
 
 from optifeat.report import papers
+from optifeat.report.cautions import cautions
 from optifeat.report.document import Block, Callout, Section
 from optifeat.report.ranking import Ranking
 from optifeat.report.results import Results
@@ -11,7 +12,7 @@ from optifeat.report.sections.problems import problems
 from optifeat.report.sections.provenance import method, sources
 from optifeat.report.sections.significance import significance
 from optifeat.report.sections.standings import costs, standings
-from optifeat.report.verdict import cautions, verdicts
+from optifeat.report.verdict import verdicts
 from optifeat.report.wording import counted, listed
 
 
@@ -30,7 +31,7 @@ def outline(results: Results, rankings: list[Ranking], pictures: pd.DataFrame) -
         sources(results),
         method(results, rankings, shown),
     ]
-    blocks: list[Block] = [*verdicts(rankings), *cautions(results)]
+    blocks: list[Block] = [*verdicts(results, rankings), *cautions(results)]
     if note := results.settings.note.strip():
         blocks.append(Callout("note", "From the study's author", note.split("\n\n")))
     names = list(record.datasets)

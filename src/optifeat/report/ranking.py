@@ -1,42 +1,40 @@
 """Ranking methods within one classifier. No score ever decides the dimension that is ranked."""
 
 import itertools
-from collections.abc import Sequence
+import math
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optifeat import stats
 from optifeat.errors import InputError
-from optifeat.report.comparison import (
-    WILCOXON,
-    Comparison,
-    compare_across,
-    compare_runs,
-    test_used,
-)
+from optifeat.report.comparison import WILCOXON, Comparison, test_used
+from optifeat.report.comparison_table import GUESS, OVERALL, ComparisonTable, Pair, Pipeline
 from optifeat.report.document import INCOMPLETE
 from optifeat.report.results import Results, Run
 from optifeat.report.wording import sentences
-from optifeat.study.cell import NOT_APPLICABLE
+from optifeat.study.cell import NOT_APPLICABLE, UNSOUND
 from optifeat.study.presets import RAW
 from optifeat.study.terms import AUTO, FULL
 
-Pair = tuple[str, str]
+# Why a method has no score to rank on a data set, as the verb of a sentence.
+FAILED_ON, DOES_NOT_APPLY, HAS_NO_SCORE = "failed", "does not apply", "has no score"
 
 _MISSING_RULE = (
     f"{INCOMPLETE} Some scores are missing. A method that fails, times out or does not apply on "
-    "any split of a data set ranks last there, and that set is left out of its means and tests."
+    "any split of a data set is not ranked there, and that set is left out of its means and tests."
 )
 _PENDING_RULE = "A split that is not computed yet counts against no one."
 
 
 class Ranking:
-    """`methods` keeps the study's order; `order` has the best first."""
+    """`methods` keeps the study's order; `order` has the best first.
 
-    def __init__(self, results: Results, classifier: str):
-        self.results, self.classifier = results, classifier
+    It enters its comparisons in `table`, and gives views of them.
+    """
+
+    def __init__(self, results: Results, classifier: str, table: ComparisonTable):
+        self.results, self.classifier, self.table = results, classifier, table
         self.runs = _standing_runs(results, classifier)
         self.methods = [
             method
@@ -48,6 +46,9 @@ class Ranking:
         self.rivals = [method for method in self.methods if method != self.baseline]
         # One mean a data set, signed so that higher is better, and NaN where it is missing.
         self.merits = {method: self._merits(method) for method in self.methods}
+        self.ranked = [method for method in self.methods if self.scored(method)]
+        self._scope = self.datasets[0] if len(self.datasets) == 1 else OVERALL
+        self._enter_comparisons()
 
     @property
     def test(self) -> str:
@@ -55,44 +56,80 @@ class Ranking:
 
     @cached_property
     def ranks(self) -> dict[str, float]:
-        table = np.column_stack(list(self.merits.values()))
-        return dict(zip(self.methods, stats.mean_ranks(missing_last(table)).tolist(), strict=True))
+        """One, plus how often each other method is ahead where both have scores.
+
+        With no score missing, that is the mean rank. A missing score is no loss, and no win.
+        """
+
+        def share_lost(method: str, other: str) -> float:
+            one = self.between_pairs[method, other]
+            wins, ties, losses = one.tally
+            if self._scope != OVERALL:
+                wins, ties, losses = one.gain > 0, one.gain == 0, one.gain < 0
+            return (losses + ties / 2) / met if (met := int(wins) + ties + losses) else 0.5
+
+        ranks = {a: 1 + sum(share_lost(a, b) for b in self.ranked if b != a) for a in self.ranked}
+        return {method: float(ranks.get(method, math.nan)) for method in self.methods}
 
     @cached_property
     def order(self) -> list[str]:
-        """Equal mean ranks go to the larger gain, and then to the baseline."""
+        """Equal mean ranks go to the larger gain, and then to the baseline. The unranked follow."""
 
         def standing(method: str) -> tuple[float, float, bool]:
             is_rival = method != self.baseline
             gain = self.against_baseline[method].gain if is_rival else 0
             return round(self.ranks[method], 9), -np.nan_to_num(gain, nan=-np.inf), is_rival
 
-        return sorted(self.methods, key=standing)
+        return sorted(self.ranked, key=standing) + [m for m in self.methods if m not in self.ranked]
 
     @cached_property
     def against_baseline(self) -> dict[str, Comparison]:
-        found = self._compare([(method, self.baseline) for method in self.rivals])
-        return dict(zip(self.rivals, found, strict=True))
+        return {method: self.between_pairs[method, self.baseline] for method in self.rivals}
 
     @cached_property
-    def between_pairs(self) -> dict[Pair, Comparison]:
+    def between_pairs(self) -> dict[tuple[str, str], Comparison]:
         """Every pair of methods, both ways round."""
-        pairs = list(itertools.combinations(self.methods, 2))
-        found = dict(zip(pairs, self._compare(pairs), strict=True))
-        return found | {(b, a): one.reversed() for (a, b), one in found.items()}
+        pairs = itertools.permutations(self.methods, 2)
+        return {(a, b): self.compared_on(self._scope, a, b) for a, b in pairs}
 
     @cached_property
     def on_each_dataset(self) -> dict[str, dict[str, Comparison]]:
         """By data set, each method against the baseline."""
-        pairs = [(method, self.baseline) for method in self.rivals]
         return {
-            name: dict(zip(self.rivals, self.compare_on(name, pairs), strict=True))
+            name: {method: self.compared_on(name, method, self.baseline) for method in self.rivals}
             for name in self.datasets
         }
 
-    def compare_on(self, dataset: str, pairs: Sequence[Pair]) -> list[Comparison]:
-        sound = self.sound_runs(dataset)
-        return compare_runs(self.results, [(sound.get(a), sound.get(b)) for a, b in pairs])
+    @cached_property
+    def against_guess(self) -> dict[str, dict[str, Comparison]]:
+        """By data set, each method against the constant guess that is hardest to beat."""
+        return {
+            name: {
+                m: self.table.get(name, self.pipeline(m), self._guess(name)) for m in self.ranked
+            }
+            for name in self.datasets
+        }
+
+    def against_largest_class(self, method: str) -> Comparison:
+        return self.table.get(self._scope, self.pipeline(method), GUESS)
+
+    def compared_on(self, dataset: str, first: str, second: str) -> Comparison:
+        return self.table.get(dataset, self.pipeline(first), self.pipeline(second))
+
+    def pipeline(self, method: str) -> Pipeline:
+        return Pipeline(method, self.classifier)
+
+    def absences(self, method: str) -> dict[str, list[str]]:
+        """Return the data sets on which a method is not ranked, by the reason."""
+        found: dict[str, list[str]] = {}
+        for name in self.datasets:
+            run = self.runs[name].get(method)
+            if run is None or not run.is_sound:
+                verbs = dict.fromkeys(UNSOUND, FAILED_ON) | {NOT_APPLICABLE: DOES_NOT_APPLY}
+                found.setdefault(verbs.get(run.problem if run else "", HAS_NO_SCORE), []).append(
+                    name
+                )
+        return found
 
     def sound_runs(self, dataset: str) -> dict[str, Run]:
         return {method: run for method, run in self.runs[dataset].items() if run.is_sound}
@@ -116,14 +153,26 @@ class Ranking:
             return ""
         return sentences(_MISSING_RULE, _PENDING_RULE if self.results.record.cells_left else "")
 
-    def _compare(self, pairs: Sequence[Pair]) -> list[Comparison]:
-        if len(self.datasets) == 1:
-            return self.compare_on(self.datasets[0], pairs)
-        merits = [(self.merits[a], self.merits[b]) for a, b in pairs]
-        return compare_across(merits, self.results.settings.level)
+    def _guess(self, dataset: str) -> Pipeline:
+        return Pipeline(self.results.best_guess(dataset))
+
+    def _enter_comparisons(self) -> None:
+        for method in self.methods:
+            runs = [run for run in self.runs_of(method) if run.is_sound]
+            self.table.enter(self.pipeline(method), {run.key.dataset: run for run in runs})
+        ranked, rivals = (list(map(self.pipeline, own)) for own in (self.ranked, self.rivals))
+        baseline = self.pipeline(self.baseline)
+        for scope in dict.fromkeys([self._scope, *self.datasets]):
+            members = f"methods compared with {self.baseline}"
+            self.table.add_family(scope, members, [(rival, baseline) for rival in rivals])
+            others = [(later, earlier) for earlier, later in itertools.combinations(rivals, 2)]
+            self.table.add_family(scope, "other pairs", others)
+            for guess in dict.fromkeys([GUESS, self._guess(scope)]):
+                pairs = [(pipeline, guess) for pipeline in ranked]
+                self.table.add_family(scope, "methods compared with the guess", pairs)
 
     def _datasets(self) -> list[str]:
-        """In a partial study, a method must not rank last for want of its turn."""
+        """In a partial study, the methods must all have had their turn."""
         begun = [name for name in self.runs if self.sound_runs(name)]
         if not self.results.record.cells_left:
             return begun
@@ -144,16 +193,28 @@ def rank_all(results: Results) -> list[Ranking]:
                 f"report.dimension is {stated}, but the study has scores only at "
                 f"{', '.join(present)}. Choose one of those, or add it to `dimensions`."
             )
-    rankings = [Ranking(results, classifier) for classifier in results.classifiers]
-    return sorted((one for one in rankings if one.datasets), key=lambda one: not one.rivals)
+    table = ComparisonTable(results)
+    rankings = [Ranking(results, classifier, table) for classifier in results.classifiers]
+    rankings = sorted((one for one in rankings if one.datasets), key=lambda one: not one.rivals)
+    scope, pairs = reference_pairs(rankings)
+    table.add_family(scope, "rows", pairs)
+    return rankings
 
 
-def missing_last(merits: NDArray) -> NDArray:
-    return np.where(np.isnan(merits), np.nanmin(merits) - 1, merits)
+def reference_pairs(rankings: list[Ranking]) -> tuple[str, list[Pair]]:
+    """Pair each ranked method with each classifier that has only one, such as a forest.
+
+    They are compared on the one data set that is returned with them, or else overall.
+    """
+    ranked = [one.pipeline(method) for one in rankings if one.rivals for method in one.order]
+    references = [one.pipeline(one.baseline) for one in rankings if not one.rivals]
+    datasets = {name for one in rankings for name in one.datasets}
+    scope = datasets.pop() if len(datasets) == 1 else OVERALL
+    return scope, [(pipeline, reference) for reference in references for pipeline in ranked]
 
 
 def _standing_runs(results: Results, classifier: str) -> dict[str, dict[str, Run]]:
-    """Return the entries by data set. Nothing ranks last for a dimension it was never asked for."""
+    """Return the entries by data set. No method lacks a dimension it was never asked for."""
     entries = {name: _entries(results, name, classifier) for name in results.record.datasets}
     if results.record.cells_left:
         return entries

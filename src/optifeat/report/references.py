@@ -1,41 +1,22 @@
 """Setting the ranked methods beside classifiers that run on one method only, such as a forest."""
 
-import math
-
-import numpy as np
-
-from optifeat import stats
-from optifeat.report.comparison import (
-    WILCOXON,
-    Comparison,
-    compare_across,
-    compare_runs,
-    family_of,
-    marks_explained,
-)
-from optifeat.report.document import INCOMPLETE, Cell, Number, Table
-from optifeat.report.leaderboard import evidence
-from optifeat.report.ranking import Ranking
-from optifeat.report.results import Results, Run
+from optifeat.report.comparison import WILCOXON, Comparison, explain_marks
+from optifeat.report.comparison_table import OVERALL, Pair
+from optifeat.report.document import INCOMPLETE, Cell, Table
+from optifeat.report.leaderboard import evidence, tally_cells
+from optifeat.report.ranking import Ranking, reference_pairs
 from optifeat.report.wording import percent, sentences
-
-Entry = tuple[Ranking, str]
-Meetings = list[tuple[Run, Run]]  # One for each data set where both sides have sound scores.
 
 
 def against_references(rankings: list[Ranking]) -> Table | None:
     """Return the table, if some classifiers have methods to rank and others have just one."""
-    ranked = [(one, method) for one in rankings if one.rivals for method in one.order]
-    references = [(one, one.baseline) for one in rankings if not one.rivals]
-    pairs = [(entry, reference) for reference in references for entry in ranked]
+    scope, pairs = reference_pairs(rankings)
     if not pairs:
         return None
-    results, test = rankings[0].results, rankings[0].test
-    if len({name for one in rankings for name in one.datasets}) > 1:
-        test = WILCOXON
-    meetings = [_meetings(*pair) for pair in pairs]
-    comparisons = _compare(results, meetings, test)
-    rows = [_row(*parts, test) for parts in zip(pairs, meetings, comparisons, strict=True)]
+    results = rankings[0].results
+    test = WILCOXON if scope == OVERALL else rankings[0].test
+    comparisons = [rankings[0].table.get(scope, *pair) for pair in pairs]
+    rows = [_row(rankings, *both, test) for both in zip(pairs, comparisons, strict=True)]
     tested = any(one.was_tested for one in comparisons)
     caption = sentences(
         "Each ranked method, with its classifier, against each classifier that has no methods to "
@@ -46,7 +27,7 @@ def against_references(rankings: list[Ranking]) -> Table | None:
         "Means, wins, ties and losses are over the data sets where both have scores."
         if test == WILCOXON
         else "",
-        marks_explained(results, test, family_of(len(pairs), "rows")) if tested else "",
+        explain_marks(results, comparisons),
         f"{INCOMPLETE} Some data sets or splits lack scores."
         if any(INCOMPLETE in str(row["Its mean"]) for row in rows)
         else "",
@@ -55,48 +36,23 @@ def against_references(rankings: list[Ranking]) -> Table | None:
     return Table("other-classifiers", "Against other classifiers", caption, list(rows[0]), cells)
 
 
-def _meetings(entry: Entry, reference: Entry) -> Meetings:
-    found = (
-        [ranking.sound_runs(name).get(method) for ranking, method in (entry, reference)]
-        for name in entry[0].datasets
+def _row(rankings: list[Ranking], pair: Pair, comparison: Comparison, test: str) -> dict[str, Cell]:
+    results, scale = rankings[0].results, rankings[0].results.scale
+    lacks = any(
+        ranking.mark(method) or len(ranking.datasets) < len(results.record.datasets)
+        for ranking in rankings
+        for method, classifier in pair
+        if classifier == ranking.classifier
     )
-    return [(ours, theirs) for ours, theirs in found if ours and theirs]
-
-
-def _means(meetings: Meetings) -> np.ndarray:
-    """Return the two sides' mean scores, shaped (2, data sets)."""
-    return np.array([[pair[side].mean for pair in meetings] for side in (0, 1)])
-
-
-def _compare(results: Results, meetings: list[Meetings], test: str) -> list[Comparison]:
-    if test != WILCOXON:
-        return compare_runs(results, [met[0] if met else (None, None) for met in meetings])
-    merits = (results.scale.sign * _means(met) for met in meetings)
-    return compare_across([(a, b) for a, b in merits], results.settings.level)
-
-
-def _row(
-    pair: tuple[Entry, Entry], met: Meetings, comparison: Comparison, test: str
-) -> dict[str, Cell]:
-    (ranking, method), (other, other_method) = pair
-    results, scale = ranking.results, ranking.results.scale
-    lacks = len(met) < len(results.record.datasets) or any(a.mark or b.mark for a, b in met)
-    means = _means(met)
-    ours, theirs = (
-        scale.score(float(side.mean()) if met else math.nan, mark=INCOMPLETE if lacks else "")
-        for side in means
-    )
+    ours, theirs = (scale.score(mean, mark=INCOMPLETE * lacks) for mean in comparison.means)
     row: dict[str, Cell] = {
-        "Method": results.method_cell(method),
-        "Classifier": ranking.classifier,
+        "Method": results.method_cell(pair[0].method),
+        "Classifier": pair[0].classifier,
         scale.label: ours,
-        "Against": " with ".join(dict.fromkeys([other_method, other.classifier])),
+        "Against": " with ".join(dict.fromkeys(pair[1])),
         "Its mean": theirs,
         "Difference": scale.gain(comparison.gain, comparison.interval, comparison.mark),
     }
     if test != WILCOXON:
         return row | evidence(comparison, test)
-    tally = stats.wins_ties_losses(means[0], means[1], scale.sign > 0) if met else (0, 0, 0)
-    counts = zip(("Wins", "Ties", "Losses"), tally, strict=True)
-    row |= evidence(comparison, test, "too few sets")
-    return row | {title: Number(count, 0) for title, count in counts}
+    return row | evidence(comparison, test, "too few sets") | tally_cells(comparison)

@@ -16,11 +16,12 @@ from optifeat.report.palette import method_looks
 from optifeat.report.scale import SCALES, Interval
 from optifeat.stats import corrected_t_test
 from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, TIMEOUT, UNSOUND
-from optifeat.study.extras import read_halves, read_hits
+from optifeat.study.extras import read_guesses, read_halves, read_hits, read_pooled
 from optifeat.study.layout import Layout
-from optifeat.study.record import read_record
+from optifeat.study.metrics import guessing_scores
+from optifeat.study.record import CHEAPEST, LARGEST, read_record
 from optifeat.study.scores import read_scores
-from optifeat.study.terms import dimension_order
+from optifeat.study.terms import CLASS_AVERAGES, dimension_order
 
 STATUS_WORDS = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "n/a"}
 
@@ -37,7 +38,7 @@ class Run:
     """One method at one dimension, over the splits of one data set."""
 
     key: Key
-    scores: NDArray  # One a split, NaN where there is none.
+    scores: NDArray  # One a split, NaN where there is none. Of a pooled metric, pseudo-values.
     problem: str  # The status of a split that was tried and gave no score; empty if none did.
     width: float  # The median over splits.
     fit_seconds: float  # The median over splits.
@@ -95,8 +96,10 @@ class Results:
         """Return the corrected t interval of a run's mean; on one split, Clopper and Pearson's."""
         level = level or self.settings.level
         if len(run.known) > 1:
-            fraction = self.record.datasets[run.key.dataset].test_fraction
-            test = corrected_t_test(run.known, np.zeros_like(run.known), fraction)
+            data, zeros = self.record.datasets[run.key.dataset], np.zeros_like(run.known)
+            test = corrected_t_test(
+                run.known, zeros, data.test_fraction, n_groups=data.groups or None
+            )
             low, high = test.confidence_interval(1 - level)
             return max(low, 0.0), min(high, self.scale.highest)
         if (hits := self.hits.get(run.key)) is None:
@@ -117,12 +120,37 @@ class Results:
         interval = self.interval(run) if with_interval else None
         return self.scale.score(run.mean, interval, run.mark, bold)
 
+    def best_guess(self, dataset: str) -> str:
+        """Return the kind of constant guess that is hardest to beat."""
+        return CHEAPEST if dataset in self.guesses[CHEAPEST] else LARGEST
+
+    @cached_property
+    def guesses(self) -> dict[str, dict[str, Run]]:
+        """By kind and data set, the scores of always guessing one class."""
+        stored = dict(list(read_guesses(self.layout).groupby(["dataset", "guess"])))
+        runs: dict[str, dict[str, Run]] = {LARGEST: {}, CHEAPEST: {}}
+        for dataset, data in self.record.datasets.items():
+            guesses = self.record.constant_guesses(dataset) if data.class_sizes else {}
+            for kind, guess in guesses.items():
+                scores = np.full(data.splits, np.nan)
+                if (rows := stored.get((dataset, kind))) is not None:
+                    scores[rows["split"]] = rows[self.metric]
+                elif not stored:  # format 1, without its cells
+                    losses = self.record.loss_matrix(dataset)
+                    scores[:] = guessing_scores(guess, data.class_sizes, losses)[self.metric]
+                run = Run(Key(dataset, kind, "", ""), scores, "", math.nan, math.nan)
+                if run.is_sound and (kind == LARGEST or self.metric == "loss"):
+                    runs[kind][dataset] = run
+        return runs
+
     @cached_property
     def hits(self) -> dict[Key, NDArray]:
         """Whether each test row was classified correctly, for data sets with a single split."""
         table = read_hits(self.layout)
         if table.empty or self.metric != "accuracy":
             return {}
+        guesses = read_guesses(self.layout).rename(columns={"guess": "method"})
+        table = pd.concat([table, guesses.assign(classifier="", dimension="")])
         rows = table[[*Key._fields, "hits"]].itertuples(index=False)
         return {Key(*key): np.array(list(hits)) == "1" for *key, hits in rows if hits}
 
@@ -157,10 +185,23 @@ class Results:
                 f"of the study in {self.layout.record.name}. Run the study to write both again."
             )
 
+    def _scores_or_pseudo_values(self) -> NDArray:
+        own = self.scores[self.metric].to_numpy()
+        if self.metric not in CLASS_AVERAGES or not self.record.pooling:
+            return own
+        cell = [*Key._fields, "split"]
+        pooled = read_pooled(self.layout)
+        if pooled.empty:
+            raise InputError(
+                f"{self.layout.pooled} is missing. Delete scores.csv, and run the study again."
+            )
+        found = self.scores[cell].merge(pooled, "left", cell, indicator=True)
+        return np.where(found["_merge"] == "both", found[self.metric], own)
+
     def _gather_runs(self) -> dict[Key, Run]:
         table = self.scores
         split, status = table["split"].to_numpy(dtype=int), table["status"].to_numpy(dtype=object)
-        values = np.where(status == OK, table[self.metric], np.nan)
+        values = np.where(status == OK, self._scores_or_pseudo_values(), np.nan)
         groups = table.groupby(list(Key._fields), sort=False)
         positions, runs = groups.indices, {}
         for names, width, seconds in groups[["width", "fit_seconds"]].median().itertuples():

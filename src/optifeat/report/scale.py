@@ -38,6 +38,10 @@ class Scale:
         shown = self._shown(interval)
         return Number(self.factor * value, self.digits, True, shown, mark, shade=shade)
 
+    def in_words(self, value: float) -> str:
+        """Return a score for a sentence, such as "91.5 %"."""
+        return f"{self.score(value)}{' %' if self.factor == 100 else ''}"
+
     def amount(self, gain: float) -> str:
         """Return a gain's size in words, such as "1.5 points of accuracy"."""
         size = f"{self.factor * abs(gain):.{self.digits}f}"

@@ -1,108 +1,117 @@
 """The answer in plain words: which method is best, by how much, and how sure that is."""
 
 import math
-from collections import Counter
 
-import numpy as np
-
-from optifeat import stats
 from optifeat.report.comparison import TEST_NAMES, WILCOXON, Comparison
 from optifeat.report.document import BETTER, EQUIVALENT, WORSE, Callout
-from optifeat.report.ranking import Ranking, missing_last
+from optifeat.report.guessing import (
+    beside_guessing,
+    guess_name,
+    is_never_beaten,
+    not_clearly_beaten,
+)
+from optifeat.report.ranking import Ranking
 from optifeat.report.results import Results
 from optifeat.report.wording import counted, listed, p_equals, percent, sentences
-from optifeat.stats.across_datasets import datasets_needed
-from optifeat.study.cell import FAILED, TIMEOUT, UNSOUND
+from optifeat.study.terms import FULL
 
-_ROUNDING = 1e-12
+_MOST_STORIES = 4
+_SKEWED = 3  # rows of the largest class for each of the smallest
 
 
-def verdicts(rankings: list[Ranking]) -> list[Callout]:
-    """Return one answer for each classifier under which methods compete."""
+def verdicts(results: Results, rankings: list[Ranking]) -> list[Callout]:
+    """Return one answer for each classifier under which methods compete.
+
+    The title and the first line must suffice, since a run ends with just those.
+    """
     if not rankings:
-        return [Callout("answer", "There are no scores to rank.")]
-    if not rankings[0].rivals:
-        reason = "Methods are ranked within one classifier, and no classifier has two to rank."
-        return [Callout("answer", "There is nothing to compare.", [reason])]
-    return [_verdict(one, len(rankings) > 1) for one in rankings if one.rivals]
-
-
-def cautions(results: Results) -> list[Callout]:
-    """Return what a reader must know before trusting the answer."""
-    found = []
-    if left := results.record.cells_left:
-        done = len(results.scores)
-        line = f"{done:,} of its {done + left:,} cells are done, so every figure may still change."
-        found.append(Callout("warning", "This study is partial.", [line]))
-    status = results.scores["status"]
-    failed, timed_out = int((status == FAILED).sum()), int((status == TIMEOUT).sum())
-    if failed or timed_out:
-        methods = list(results.scores["method"][status.isin(UNSOUND)].unique())
-        title = f"{counted(failed, 'cell')} failed and {timed_out:,} timed out."
-        line = f"They belong to {listed(methods)}. The report lists the reasons under Failures."
-        found.append(Callout("warning", title, [line]))
-    digests = Counter(data.digest for data in results.record.datasets.values() if data.digest)
-    if twins := [name for name, one in results.record.datasets.items() if digests[one.digest] > 1]:
-        line = (
-            f"Ranks and tests across data sets count each of {listed(twins)} as independent, "
-            "and so look surer than they are."
-        )
-        found.append(Callout("warning", "The same table appears under several names.", [line]))
-    if results.settings.test == "paired_t":
-        line = "It takes overlapping splits as independent, and so raises many false alarms."
-        found.append(Callout("warning", "The marks come from the plain paired t-test.", [line]))
-    return found
+        return [Callout("answer", f"There are no scores to rank by {results.scale.name}.")]
+    competing = [one for one in rankings if one.rivals]
+    return [_verdict(one, len(rankings) > 1) for one in competing or rankings]
 
 
 def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
-    best, baseline = ranking.order[0], ranking.baseline
-    gainers = [m for m in ranking.order if m != baseline and _gains(ranking, m)]
-    rival = (gainers or ranking.order[1:])[0] if best == baseline else best
-    comparison = ranking.against_baseline[rival]
-    margin = _margin(ranking, rival, comparison)
-    stated = ranking.results.settings.dimension
+    best, stated = ranking.order[0], ranking.results.settings.dimension
     scope = sentences(
         f"with {ranking.classifier}" if name_classifier else "",
         f"at dimension {stated}" if stated else "",
     )
     opening = f"{scope[0].upper()}{scope[1:]}, " if scope else ""
+    no_method = f"{opening}no method" if opening else "No method"
+    facts = sentences(beside_guessing(ranking, best), _absences(ranking), _at_full_width(ranking))
+    if is_never_beaten(ranking):
+        title = f"{no_method} beats {guess_name(ranking)}."
+        return Callout("answer", title, [sentences(facts, _advice(ranking))])
+    finding, first, *rest = _standings(ranking)
+    title = opening + finding
+    if not_clearly_beaten(ranking) == ranking.datasets:
+        title = f"{no_method} is clearly better than {guess_name(ranking)}."
+        facts = sentences(facts, _advice(ranking), f"For what it is worth, {finding}")
+    return Callout("answer", title, [line for line in (sentences(facts, first), *rest) if line])
+
+
+def _standings(ranking: Ranking) -> list[str]:
+    """Return the finding, which may start with a method's name, and the lines that back it."""
+    best, baseline = ranking.order[0], ranking.baseline
+    if len(ranking.ranked) == 1:
+        return [f"{best} alone has scores, so there is nothing to compare.", ""]
+    others = ranking.order[1 : len(ranking.ranked)]
+    gainers = [m for m in others if m != baseline and ranking.against_baseline[m].gain > 0]
+    rival = (gainers or others)[0] if best == baseline else best
+    comparison = ranking.against_baseline[rival]
+    margin, first = _margin(ranking, rival, comparison), ""
+    where = ""
+    if (scored := ranking.scored(best)) < len(ranking.datasets):
+        where = f" where it has scores, on {scored} of {len(ranking.datasets)} data sets"
     if best == baseline and gainers:
-        title, first = f"{opening}{baseline} has the best mean rank, although {rival} {margin}.", ""
+        finding = f"{baseline} has the best mean rank{where}, although {rival} {margin}."
     elif best == baseline:
-        title = f"{opening}{baseline} ranks first: no transform does better overall."
+        finding = f"{baseline} ranks first{where}: no transform does better overall."
         first = f"The nearest is {rival}, which {margin}."
     else:
-        link = "and" if comparison.gain > 0 else "but"
-        title, first = f"{opening}{best} ranks first, {link} {margin}.", ""
-    lines = [
-        sentences(first, _decided_by_gaps(ranking), _sureness(ranking, rival, comparison)),
+        finding = f"{best} ranks first{where}, {'and' if comparison.gain > 0 else 'but'} {margin}."
+    return [
+        finding,
+        sentences(first, _sureness(ranking, rival, comparison)),
         _one_at_a_time(ranking, rival) if ranking.test == WILCOXON else "",
         _company(ranking),
         _gaps(ranking, rival),
     ]
-    return Callout("answer", title, [line for line in lines if line])
 
 
-def _gains(ranking: Ranking, method: str) -> bool:
-    return ranking.against_baseline[method].gain >= _ROUNDING
+def _absences(ranking: Ranking) -> str:
+    """Say who is not ranked where, and why. Methods with the same story share a sentence."""
+    stories: dict[tuple[str, str], list[str]] = {}
+    for method in ranking.methods:
+        for reason, datasets in ranking.absences(method).items():
+            place = f" on {listed(datasets)}" if len(ranking.datasets) > 1 else ""
+            stories.setdefault((reason, place), []).append(method)
+    told = [
+        f"{'each of ' * (len(methods) > 1)}{listed(methods)} {reason}{place}"
+        for (reason, place), methods in stories.items()
+    ]
+    more = f"; and {len(told) - _MOST_STORIES} more" if len(told) > _MOST_STORIES else ""
+    opening = "Not ranked everywhere" if len(ranking.datasets) > 1 else "Not ranked"
+    return f"{opening}: {'; '.join(told[:_MOST_STORIES])}{more}." if told else ""
 
 
-def _decided_by_gaps(ranking: Ranking) -> str:
-    """Name the first method that outranks the best one on the data sets where both have scores."""
-    best = ranking.order[0]
-    merits = np.column_stack([ranking.merits[method] for method in ranking.order])
-    for place, method in enumerate(ranking.order[1:], 1):
-        missing = np.isnan(merits[:, place])
-        both = merits[~missing & ~np.isnan(merits[:, 0])]
-        if not missing.any() or not len(both):
-            continue
-        ranks = stats.mean_ranks(missing_last(both))
-        if ranks[place] < ranks[0] - _ROUNDING:
-            lacking = [ranking.datasets[index] for index in np.flatnonzero(missing)]
-            return (
-                f"Missing scores decided the rank: {method} ranks last on {listed(lacking)}, "
-                f"where it lacks scores, and ahead of {best} where both have them."
-            )
+def _at_full_width(ranking: Ranking) -> str:
+    """A stated dimension does not bind a method that has none to set."""
+    if ranking.results.settings.dimension in (None, FULL):
+        return ""
+    unbound = [
+        m for m in ranking.ranked if any(r.key.dimension == FULL for r in ranking.runs_of(m))
+    ]
+    return (
+        f"The dimension does not hold for {listed(unbound)}, run at full width." if unbound else ""
+    )
+
+
+def _advice(ranking: Ranking) -> str:
+    datasets = (ranking.results.record.datasets[name] for name in ranking.datasets)
+    is_skewed = any(max(data.class_sizes) > _SKEWED * min(data.class_sizes) for data in datasets)
+    if ranking.results.metric == "accuracy" and is_skewed:
+        return "With classes this uneven, balanced_accuracy or roc_auc would tell more."
     return ""
 
 
@@ -110,7 +119,7 @@ def _margin(ranking: Ranking, method: str, comparison: Comparison) -> str:
     if math.isnan(comparison.gain):
         return f"has no scores to set beside those of {ranking.baseline}"
     average = " on average" if len(ranking.datasets) > 1 else ""
-    if abs(comparison.gain) < _ROUNDING:
+    if not comparison.gain:
         return f"scores the same as {ranking.baseline}{average}"
     verb = "beats" if comparison.gain > 0 else "trails"
     return f"{verb} {ranking.baseline} by {ranking.results.scale.amount(comparison.gain)}{average}"
@@ -122,8 +131,7 @@ def _sureness(ranking: Ranking, method: str, comparison: Comparison) -> str:
     if comparison.was_tested:
         return _tested(ranking, method, comparison)
     if ranking.test == WILCOXON:
-        needed = datasets_needed(ranking.results.settings.level, len(ranking.rivals))
-        count = sum(not math.isnan(one[method].gain) for one in ranking.on_each_dataset.values())
+        count, needed = sum(comparison.tally), comparison.datasets_needed
         return (
             f"That rests on {counted(count, 'data set')}, too few to test whether it holds in "
             f"general: a test would need at least {needed}."
@@ -142,16 +150,22 @@ def _tested(ranking: Ranking, method: str, comparison: Comparison) -> str:
             f"and worse with {odds.lower:.2f}."
         )
     evidence = f"{p_equals(comparison.pvalue)} by {test}"
-    if len(ranking.rivals) > 1:
-        evidence += f", allowing for the {len(ranking.rivals)} methods tried"
+    if comparison.family_size > 1:
+        evidence += f", allowing for the {comparison.family_size} methods tested"
     if comparison.interval:
         interval = results.scale.gain(comparison.gain, comparison.interval).interval_text()
         confidence = percent(1 - results.settings.level)
-        alone = "Taken alone, its" if len(ranking.rivals) > 1 else "Its"
+        alone = "Taken alone, its" if comparison.family_size > 1 else "Its"
         evidence += f". {alone} gain has a {confidence} interval of {interval}"
     finding = {BETTER: "better", WORSE: "worse"}.get(comparison.mark)
     if finding:
         return f"It is significantly {finding} than {ranking.baseline}: {evidence}."
+    if comparison.is_mixed:
+        wins, _, losses = comparison.tally
+        return (
+            f"That mean goes against the test, as {method} wins on {wins} data sets and loses on "
+            f"{losses}: {evidence}."
+        )
     return f"The difference could be chance: {evidence}."
 
 
@@ -181,14 +195,14 @@ def _gaps(ranking: Ranking, method: str) -> str:
 def _company(ranking: Ranking) -> str:
     """Name the methods that the best one has not been shown to beat."""
     best = ranking.order[0]
-    others = [method for method in ranking.order[1:] if method != ranking.baseline]
-    if len(ranking.methods) < 3:
+    others = [m for m in ranking.order[1 : len(ranking.ranked)] if m != ranking.baseline]
+    if len(ranking.ranked) < 3:
         return ""
     found = {method: ranking.between_pairs[best, method] for method in others}
     tied = [m for m in ranking.order[1:] if math.isclose(ranking.ranks[m], ranking.ranks[best])]
     tie = f"{best} shares its rank with {listed(tied)}." if tied else ""
     if not any(one.was_tested for one in found.values()):
         return tie or ("" if best == ranking.baseline else f"Next comes {ranking.order[1]}.")
-    if level := [m for m, one in found.items() if one.mark != BETTER and ranking.scored(m)]:
+    if level := [m for m, one in found.items() if one.mark != BETTER]:
         return sentences(tie, f"The tests do not put {best} ahead of {listed(level, 'or')}.")
     return sentences(tie, f"The tests put {best} ahead of every other transform.")

@@ -6,6 +6,7 @@ from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.errors import about
 from optifeat.runner.batches import batch_jobs
+from optifeat.runner.refits import reasons_to_refit
 from optifeat.runner.status import DONE, FAILED, count_cells, text_table
 from optifeat.study.config import Study
 from optifeat.study.keys import Keys
@@ -46,6 +47,8 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
         f"{total['left']} of {total['cells']} cells to compute, in {len(batches)} jobs: "
         f"roughly {_duration(total['seconds'])} on one core.",
     ]
+    fetched = (job for job in unfinished.values() if known[job.task.dataset])
+    lines += reasons_to_refit(study, layout, fetched)
     if unknown := [name for name, summary in known.items() if summary is None]:
         lines.append(
             f"Not fetched yet, so taken to be {_ASSUMED_ROWS} x {_ASSUMED_COLUMNS}: "
@@ -74,7 +77,6 @@ def _known_summary(study: Study, name: str, layout: Layout, keys: Keys) -> DataS
 
 def _assumed(study: Study, name: str) -> DataSummary:
     protocol, dataset = study.protocol_of(name), study.datasets[name]
-    splits = protocol.k_fold * protocol.repeats if protocol.k_fold else protocol.splits
     losses = dataset.loss_matrix or {}
     return DataSummary(
         digest="",
@@ -85,7 +87,7 @@ def _assumed(study: Study, name: str) -> DataSummary:
         origin={},
         notes=[],
         splitting="",
-        splits=1 if protocol.first_rows else splits,
+        splits=protocol.n_splits,
         test_fraction=protocol.test_fraction,
     )
 

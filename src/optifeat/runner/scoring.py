@@ -5,7 +5,8 @@ from optifeat.runner.marks import unmark
 from optifeat.runner.plan_file import Plan, read_plan
 from optifeat.runner.recovery import has_whole_scores
 from optifeat.study.collect import Collection
-from optifeat.study.layout import Layout
+from optifeat.study.layout import FORMAT_VERSION, Layout
+from optifeat.study.record import read_record
 
 
 def score_whole(layout: Layout, plan: Plan) -> None:
@@ -21,12 +22,14 @@ def score_whole(layout: Layout, plan: Plan) -> None:
 
 
 def score_so_far(layout: Layout) -> None:
-    """Leave finished scores alone, and those of a folder that holds no cells."""
-    path = layout.latest_plan()
-    if path is None or has_whole_scores(layout):
+    """Leave finished scores of this format alone, and those of a folder that holds no cells."""
+    path, is_whole = layout.latest_plan(), has_whole_scores(layout)
+    if path is None or (is_whole and read_record(layout.record).format_version == FORMAT_VERSION):
         return
     plan = read_plan(path)
     collection = Collection(plan.jobs.values(), plan.record, layout)
+    if is_whole and collection.cells_left:
+        return
     if collection.is_empty:
         raise InputError(f"No cell of the study in {layout.root} has finished yet.")
     _write(layout, plan, collection)

@@ -62,12 +62,13 @@ def plan(
     from optifeat.runner.batches import batch_jobs
     from optifeat.runner.marks import unmark_damaged
     from optifeat.runner.plan_file import Plan, write_plan
+    from optifeat.runner.refits import reasons_to_refit
     from optifeat.runner.splits import split_all
     from optifeat.study.building import allow_imports_from
     from optifeat.study.config import Study
     from optifeat.study.keys import Keys
     from optifeat.study.plan import plan_jobs
-    from optifeat.study.record import make_record, study_warnings
+    from optifeat.study.record import make_record
 
     allow_imports_from(Path(study_folder))
     study = Study(**settings)
@@ -85,8 +86,10 @@ def plan(
         table_keys=keys.tables,
         exhibits_key=keys.exhibits,
     )
-    for warning in study_warnings(study):
-        say(warning)
+    for warning in planned.record.warnings:
+        say(f"Warning: {warning}")
+    for reason in reasons_to_refit(study, layout, unfinished.values()):
+        say(reason)
     shutil.rmtree(layout.batches, ignore_errors=True)
     # The tables of the earlier plan must not pass for this one's. Their cells stay stored.
     remove_report(layout.root)

@@ -29,11 +29,16 @@ class Probabilities(NamedTuple):
 
 
 def bayesian_t_test(
-    scores_a: ArrayLike, scores_b: ArrayLike, test_fraction: float, rope: float = 0.01
+    scores_a: ArrayLike,
+    scores_b: ArrayLike,
+    test_fraction: float,
+    rope: float = 0.01,
+    *,
+    n_groups: int | None = None,
 ) -> Probabilities:
     """Compare scores on the same splits of one data set, by the correlated t-test."""
     _check_rope(rope)
-    test = corrected_t_test(scores_a, scores_b, test_fraction)
+    test = corrected_t_test(scores_a, scores_b, test_fraction, n_groups=n_groups)
     if test.standard_error == 0:
         gap, edge = test.difference, rope * _ROPE_SLACK
         return Probabilities(float(gap > edge), float(abs(gap) <= edge), float(gap < -edge))

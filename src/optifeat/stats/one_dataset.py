@@ -57,24 +57,33 @@ def paired_t_test(scores_a: ArrayLike, scores_b: ArrayLike) -> Difference:
     return _t_test(differences(scores_a, scores_b, least=2), overlap=0)
 
 
-def corrected_t_test(scores_a: ArrayLike, scores_b: ArrayLike, test_fraction: float) -> Difference:
+def corrected_t_test(
+    scores_a: ArrayLike, scores_b: ArrayLike, test_fraction: float, *, n_groups: int | None = None
+) -> Difference:
     """Test scores on the same splits, allowing for the rows that the splits share.
 
     This is the corrected resampled t-test of Nadeau and Bengio (2003). `test_fraction` is the
-    share of rows that one split holds out: 1 / k in k-fold cross-validation.
+    share of rows that one split holds out: 1 / k in k-fold cross-validation. If the splits keep
+    `n_groups` groups whole, more splits cannot raise the degrees of freedom above one fewer.
     """
     check_share(test_fraction, "test_fraction")
     gaps = differences(scores_a, scores_b, least=2)
-    return _t_test(gaps, overlap=test_fraction / (1 - test_fraction))
+    return _t_test(gaps, test_fraction / (1 - test_fraction), _most_df(n_groups))
 
 
 def conservative_z_test(
-    scores_a: ArrayLike, scores_b: ArrayLike, halves_a: ArrayLike, halves_b: ArrayLike
+    scores_a: ArrayLike,
+    scores_b: ArrayLike,
+    halves_a: ArrayLike,
+    halves_b: ArrayLike,
+    *,
+    n_groups: int | None = None,
 ) -> Difference:
     """Test scores on the same splits, with a variance measured on disjoint halves of the rows.
 
     This is the conservative Z of Nadeau and Bengio (2003). `halves_a` and `halves_b` have shape
-    (halvings, 2): a method's mean score over splits within each half of each random halving.
+    (halvings, 2): a method's mean score over splits within each half of each random halving. If
+    they keep `n_groups` groups whole, the variance rests on so few that Student's t is used.
     """
     gaps = differences(scores_a, scores_b)
     a, b = checked(halves_a, "halves_a", axes=2), checked(halves_b, "halves_b", axes=2)
@@ -85,7 +94,7 @@ def conservative_z_test(
         )
     in_halves = differences(a.ravel(), b.ravel()).reshape(-1, 2)
     variance = np.mean((in_halves[:, 0] - in_halves[:, 1]) ** 2) / 2
-    return _tested(_mean(gaps), math.sqrt(variance), df=math.inf)
+    return _tested(_mean(gaps), math.sqrt(variance), _most_df(n_groups))
 
 
 def mcnemar_test(hits_a: ArrayLike, hits_b: ArrayLike) -> Difference:
@@ -116,9 +125,16 @@ def _mean(gaps: NDArray) -> float:
     return mean if abs(mean) > rounding_error(gaps) else 0.0
 
 
-def _t_test(gaps: NDArray, overlap: float) -> Difference:
+def _most_df(n_groups: int | None) -> float:
+    if n_groups is not None and not n_groups >= 2:
+        raise InputError(f"n_groups must be at least 2, not {n_groups}.")
+    return math.inf if n_groups is None else n_groups - 1
+
+
+def _t_test(gaps: NDArray, overlap: float, most_df: float = math.inf) -> Difference:
     variance = (gaps - gaps[0]).var(ddof=1)  # Shifted, so that a constant gap has exactly none.
-    return _tested(_mean(gaps), math.sqrt(variance * (1 / len(gaps) + overlap)), len(gaps) - 1)
+    error = math.sqrt(variance * (1 / len(gaps) + overlap))
+    return _tested(_mean(gaps), error, min(len(gaps) - 1, most_df))
 
 
 def _tested(mean: float, standard_error: float, df: float) -> Difference:

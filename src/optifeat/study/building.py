@@ -44,6 +44,8 @@ def checked_parameters(
                 f"{path} has no {needed} method. Name a scikit-learn estimator "
                 f"that can {verb} new rows."
             )
+    if reason := _why_unfit_for_tables(estimator):
+        raise InputError(f"{path} {reason}.")
     known = list(estimator.get_params())
     for key in sorted(tune.keys() - known):
         raise InputError(f"tune: there is no parameter {key!r}. {suggest(key, known)}")
@@ -58,6 +60,23 @@ def paths_within(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from paths_within(item)
+
+
+def _why_unfit_for_tables(estimator: Any) -> str:
+    """Judge scikit-learn's own classes alone, since others' tags may be careless."""
+    kind = type(estimator)
+    if not kind.__module__.startswith("sklearn.") or hasattr(estimator, "steps"):
+        return ""
+    if kind.__name__ == "MissingIndicator" and estimator.features != "all":
+        return "marks gaps, which a study fills before any method sees them"
+    if not hasattr(estimator, "__sklearn_tags__"):  # before scikit-learn 1.6
+        return ""
+    takes = estimator.__sklearn_tags__().input_tags
+    if takes.pairwise:
+        return "takes a square matrix of kernel values or distances, and a study gives it a table"
+    if not takes.two_d_array:
+        return "takes labels, text, images or a single column, and a study gives it a table"
+    return ""
 
 
 def _describes_object(value: Any) -> bool:

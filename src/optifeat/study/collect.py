@@ -3,24 +3,20 @@
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from optifeat.files import atomic_path, sha256_of, write_text
+from optifeat.files import atomic_path, write_text
 from optifeat.study.cell import OK, PICTURED_SPLIT, Cell
-from optifeat.study.extras import HALF_COLUMNS, HIT_COLUMNS, PICTURE_COLUMNS
+from optifeat.study.extras import PICTURE_COLUMNS
 from optifeat.study.layout import Layout
-from optifeat.study.metrics import all_metrics
 from optifeat.study.record import Record
 from optifeat.study.results import result_files
-from optifeat.study.scores import COLUMNS, write_csv, write_scores
-from optifeat.study.split_file import half_split_place
+from optifeat.study.score_tables import ScoreTables
 from optifeat.study.task import CellKey, Job
 from optifeat.study.terms import AUTO, FULL, dimension_order
 
-_KEPT = ("status", "width", "k", "fit_seconds", "peak_mb", "tuned", "reason", "warning")
 _PICTURED_DIMENSIONS = ("2", AUTO, FULL)  # by preference
 _MOST_PICTURED_ROWS = 500
 
@@ -30,9 +26,7 @@ class Collection:
 
     def __init__(self, jobs: Iterable[Job], record: Record, layout: Layout):
         self._record, self._layout = record, layout
-        self._scores: list[dict[str, Any]] = []
-        self._halves: list[dict[str, Any]] = []
-        self._hits: list[dict[str, Any]] = []
+        self._tables = ScoreTables(record)
         self._pictures: list[pd.DataFrame] = []
         self._machines: set[str] = set()
         self.cells_left = 0
@@ -42,30 +36,18 @@ class Collection:
 
     @property
     def is_empty(self) -> bool:
-        return not self._scores
+        return not self._tables.scores
 
     def write(self, exhibits: Path | None) -> None:
         layout = self._layout
         for path in layout.summaries:
             path.unlink(missing_ok=True)
-        if self._halves:
-            write_scores(pd.DataFrame(self._halves, columns=HALF_COLUMNS), layout.halves)
-        if self._hits:
-            hits = pd.DataFrame(self._hits, columns=HIT_COLUMNS)
-            write_csv(hits, layout.hits)
         if self._pictures:
             with atomic_path(layout.pictures) as scratch:
                 pd.concat(self._pictures)[PICTURE_COLUMNS].to_parquet(scratch, index=False)
         if exhibits is not None and exhibits.exists():
             write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))
-        write_scores(pd.DataFrame(self._scores, columns=COLUMNS), layout.scores)
-        outcome = {
-            "machines": sorted(self._machines),
-            "cells_left": self.cells_left,
-            "scores_sha256": sha256_of(layout.scores),
-        }
-        record = self._record.model_copy(update=outcome)
-        write_text(layout.record, record.model_dump_json(indent=1) + "\n")
+        self._tables.write(layout, machines=sorted(self._machines), cells_left=self.cells_left)
 
     def _add_task(self, jobs: list[Job]) -> None:
         job, task = jobs[0], jobs[0].task
@@ -86,25 +68,9 @@ class Collection:
         if len(cells) < len(planned):
             self.cells_left += len(planned) - len(cells)
             self.unfinished.add(job.folder)
-        losses = None if task.loss_matrix is None else np.array(task.loss_matrix)
-        for key, cell in cells.items():
-            names = {"dataset": task.dataset, "method": task.method, **key._asdict()}
-            self._add_cell(names, cell, losses)
+        for names, keys in itertools.groupby(cells, lambda key: (key.classifier, key.dimension)):
+            self._tables.add((task.dataset, task.method, *names), [cells[key] for key in keys])
         self._add_picture(job, cells)
-
-    def _add_cell(self, names: dict[str, Any], cell: Cell, losses: np.ndarray | None) -> None:
-        row = names | {name: getattr(cell, name) for name in _KEPT}
-        if cell.truth is not None and cell.predicted is not None and cell.class_scores is not None:
-            class_scores = cell.class_scores.reshape(len(cell.truth), -1)
-            row |= all_metrics(cell.truth, cell.predicted, class_scores, losses)
-            if self._record.datasets[names["dataset"]].splits == 1:
-                hits = "".join(np.where(cell.truth == cell.predicted, "1", "0"))
-                self._hits.append(names | {"hits": hits})
-        if cell.split >= 0:
-            self._scores.append(row)
-        else:
-            halving, half, split = half_split_place(cell.split)
-            self._halves.append(row | {"halving": halving, "half": half, "split": split})
 
     def _add_picture(self, job: Job, cells: dict[CellKey, Cell]) -> None:
         pictured = {

@@ -287,9 +287,12 @@ class Study(Settings):
                 recipes.setdefault(name, []).append(classifier.recipe(name))
         return [name for name, all_ in recipes.items() if any(one != all_[0] for one in all_)]
 
+    def named_recipes(self) -> list[tuple[str, Recipe]]:
+        return [
+            (name, entry.recipe(name))
+            for method, own in self.methods.items()
+            for name, entry in [(method, own), *self.classifiers_of(method).items()]
+        ]
+
     def recipes(self) -> list[Recipe]:
-        recipes = []
-        for name, method in self.methods.items():
-            recipes.append(method.recipe(name))
-            recipes += [entry.recipe(key) for key, entry in self.classifiers_of(name).items()]
-        return recipes
+        return [recipe for _, recipe in self.named_recipes()]

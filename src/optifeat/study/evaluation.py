@@ -19,6 +19,7 @@ from optifeat.study.fold import Fold, NotApplicable, Outputs
 from optifeat.study.preprocessing import Rows, as_rows, categories_of
 from optifeat.study.selection import InnerSearch, candidates
 from optifeat.study.split_file import Splits
+from optifeat.study.splitting import inner_groups
 from optifeat.study.task import CellKey, Job
 
 
@@ -28,8 +29,9 @@ def evaluate(
     """Yield one cell a key, in order. An estimator's error costs only the cell it occurs in."""
     labels = np.unique(table.labels, return_inverse=True)[1]
     rows = as_rows(table.features, categories_of(table.features))
+    groups = inner_groups(table)
     for split, own_keys in itertools.groupby(keys, key=lambda key: key.split):
-        run = _SplitRun(job, rows, table.groups, labels, split, *splits.rows(split), on_fit)
+        run = _SplitRun(job, rows, groups, labels, split, *splits.rows(split), on_fit)
         for key in own_keys:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
@@ -42,6 +44,8 @@ def evaluate(
                         raise
                     traceback.print_exc()
                     reason = f"{type(error).__name__}: {_brief(error)}"
+                    if "Negative values" in reason and job.task.scaling != "none":
+                        reason += " Scaling makes them: give the method `scaling: none`."
                     cell = Cell(*job.stored_as(key), FAILED, reason)
             cell.warning = "; ".join(sorted({_brief(item.message) for item in caught})[:3])
             yield cell
@@ -91,7 +95,9 @@ class _SplitRun:
             width=outputs.train.shape[1],
             k=result.k,
             tuned=json.dumps(tuned) if tuned else "",
-            fit_seconds=outputs.fit_seconds + self._search.fit_seconds(options),
+            fit_seconds=outputs.fit_seconds
+            + result.fit_seconds
+            + self._search.fit_seconds(options),
             rows=self._test,
             truth=self._truth,
             predicted=result.predicted,

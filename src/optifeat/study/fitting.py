@@ -3,12 +3,15 @@
 This module also runs under a method's own `python:`, so it needs NumPy alone.
 """
 
+import inspect
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from optifeat.study.building import build
+from optifeat.study.grouping import fit_arguments, ignoring_groups
 
 
 class Blueprint(NamedTuple):
@@ -24,21 +27,32 @@ class Blueprint(NamedTuple):
             name = key.rpartition("__")[2]
             if name in self.offered and value is None:
                 estimator.set_params(**{key: self.offered[name]})
-        return estimator
+        return _for_classes(estimator)
+
+
+def parts_ignoring_groups(blueprints: list[Blueprint]) -> list[str]:
+    estimators = (build(one.path, one.params, one.choices) for one in blueprints)
+    return sorted({name for estimator in estimators for name in ignoring_groups(estimator)})
 
 
 def fit_and_transform(
-    blueprint: Blueprint, train: np.ndarray, labels: np.ndarray, test: np.ndarray
+    blueprint: Blueprint,
+    train: np.ndarray,
+    labels: np.ndarray,
+    groups: np.ndarray | None,
+    test: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Return the transformed training rows and test rows, and the seconds that the fit took."""
     method = _seeded(blueprint)
     # Copies, since an estimator may work in place.
     rows, classes = train.copy(), labels.copy()
+    arguments = fit_arguments(method, labels, groups)
     start = time.perf_counter()
-    if hasattr(method, "fit_transform"):
-        outputs = method.fit_transform(rows, classes)
+    # A fit_transform of its own may not pass on the groups that its fit takes.
+    if hasattr(method, "fit_transform") and _accepts(method.fit_transform, arguments):
+        outputs = method.fit_transform(rows, classes, **arguments)
     else:
-        method.fit(rows, classes)
+        method.fit(rows, classes, **arguments)
         outputs = method.transform(train.copy())
     seconds = time.perf_counter() - start
     test_outputs = method.transform(test.copy())
@@ -46,17 +60,44 @@ def fit_and_transform(
 
 
 def fit_and_predict(
-    blueprint: Blueprint, train: np.ndarray, labels: np.ndarray, test: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, int | None]:
-    """Return each test row's class and class scores, and the number of neighbours if any."""
+    blueprint: Blueprint,
+    train: np.ndarray,
+    labels: np.ndarray,
+    groups: np.ndarray | None,
+    test: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, int | None, float]:
+    """Return each test row's class and class scores, the neighbours used, and the fit's seconds."""
     classifier = _seeded(blueprint)
-    classifier.fit(train.copy(), labels.copy())
+    arguments = fit_arguments(classifier, labels, groups)
+    start = time.perf_counter()
+    classifier.fit(train.copy(), labels.copy(), **arguments)
+    seconds = time.perf_counter() - start
     predicted = np.asarray(classifier.predict(test.copy())).ravel()
     if len(predicted) != len(test) or not np.isin(predicted, np.arange(labels.max() + 1)).all():
         raise ValueError("predict did not return one of the training classes for each row")
     scores = np.asarray(_class_scores(classifier, test.copy()), dtype=float)
     k = getattr(classifier, "n_neighbors_", getattr(classifier, "n_neighbors", None))
-    return predicted.astype(int), scores, None if k is None else int(k)
+    return predicted.astype(int), scores, None if k is None else int(k), seconds
+
+
+def _for_classes(estimator: Any) -> Any:
+    """Give PLS and CCA, alone or in a Pipeline, the target that they need."""
+    modules = [kind.__module__ for kind in type(estimator).__mro__]
+    if "sklearn.pipeline" in modules and hasattr(estimator, "steps"):
+        estimator.steps = [(name, _for_classes(step)) for name, step in estimator.steps]
+    if not any(module.startswith("sklearn.cross_decomposition") for module in modules):
+        return estimator
+    from optifeat.study.one_hot_target import OneHotTarget
+
+    return OneHotTarget(estimator)
+
+
+def _accepts(function: Callable[..., Any], keywords: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**keywords)
+    except TypeError:
+        return False
+    return True
 
 
 def _seeded(blueprint: Blueprint) -> Any:
@@ -66,6 +107,8 @@ def _seeded(blueprint: Blueprint) -> Any:
 
 
 def _checked(output: Any, n_rows: int) -> np.ndarray:
+    if isinstance(output, tuple):  # the rows' outputs, and then the target's
+        output = output[0]
     array = np.asarray(output.toarray() if hasattr(output, "toarray") else output, dtype=float)
     if array.ndim != 2 or len(array) != n_rows or not array.shape[1]:
         raise ValueError(f"transform returned the shape {array.shape} for {n_rows} rows")

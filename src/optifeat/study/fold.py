@@ -32,6 +32,7 @@ class Predictions:
     predicted: NDArray
     class_scores: NDArray  # (rows, classes); NaN if the classifier gives none
     k: int | None
+    fit_seconds: float
 
 
 class Fold:
@@ -42,6 +43,7 @@ class Fold:
         task: Task,
         train: Rows,
         labels: NDArray,
+        groups: NDArray | None,
         test: Rows,
         n_classes: int,
         seed: int,
@@ -53,6 +55,7 @@ class Fold:
         self._on_fit = on_fit
         # Estimators see classes 0, 1, ... with no gaps, even if these rows lack a class.
         self._classes, self._labels = np.unique(labels, return_inverse=True)
+        self._groups = groups_to_offer(groups)
         self._fitted: dict[str, Outputs] = {}
 
     @property
@@ -71,10 +74,10 @@ class Fold:
         return outputs
 
     def classify(self, outputs: Outputs, recipe: Recipe, choices: dict[str, Any]) -> Predictions:
-        predicted, scores, k = self._run(fit_and_predict, recipe, choices, outputs)
+        predicted, scores, k, seconds = self._run(fit_and_predict, recipe, choices, outputs)
         class_scores = np.full((len(predicted), self._n_classes), -np.inf)
         class_scores[:, self._classes] = scores
-        return Predictions(self._classes[predicted], class_scores, k)
+        return Predictions(self._classes[predicted], class_scores, k, seconds)
 
     def seconds_spent_on(self, asked: list[tuple[str, dict[str, Any]]]) -> float:
         """Add up the fits made for these (dimension, choices), counting a shared one once."""
@@ -116,12 +119,25 @@ class Fold:
         offered = offered_parameters(self._task, self._classes, self._seed)
         blueprint = Blueprint(recipe.estimator, recipe.params, choices, offered)
         self._on_fit()
-        return call_under(recipe.python, fit, blueprint, rows.train, self._labels, rows.test)
+        arguments = blueprint, rows.train, self._labels, self._groups, rows.test
+        return call_under(recipe.python, fit, *arguments)
+
+
+def groups_to_offer(groups: NDArray | None) -> NDArray | None:
+    """Return the groups by number, unless there is no second one to hold out."""
+    if groups is None:
+        return None
+    names, numbers = np.unique(groups, return_inverse=True)
+    return numbers if len(names) > 1 else None
 
 
 def offered_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:
     """Return the seed, and the loss matrix among the classes that the training rows hold."""
+    losses = losses_among(task, classes)
+    return {"random_state": seed} | ({} if losses is None else {"loss_matrix": losses})
+
+
+def losses_among(task: Task, classes: NDArray) -> NDArray | None:
     if task.loss_matrix is None:
-        return {"random_state": seed}
-    losses = np.array(task.loss_matrix)[np.ix_(classes, classes)]
-    return {"random_state": seed, "loss_matrix": losses}
+        return None
+    return np.array(task.loss_matrix)[np.ix_(classes, classes)]

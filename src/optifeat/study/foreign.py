@@ -55,8 +55,12 @@ def call_under(python: str | None, function: Callable[..., Any], *arguments: Any
 
 
 def installed_versions() -> dict[str, str]:
-    found = {one.metadata["Name"]: one.version for one in importlib.metadata.distributions()}
-    return {"python": platform.python_version()} | {k: v for k, v in found.items() if k}
+    # Of two copies, the one first on the import path is the one that runs.
+    last_first = reversed(list(importlib.metadata.distributions()))
+    found = {one.metadata["Name"]: one.version for one in last_first}
+    return {"python": platform.python_version()} | {
+        k: found[k] for k in sorted(filter(None, found))
+    }
 
 
 def serve(folders: list[str]) -> None:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from optifeat.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_format(version: object, file: Path) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{file} has format version {version}, and this optifeat reads {FORMAT_VERSION}. "
-            "Upgrade optifeat, or choose another output folder."
+            f"{file} has format version {version}, and this optifeat reads up to "
+            f"{FORMAT_VERSION}. Upgrade optifeat, or choose another output folder."
         )
 
 
@@ -43,6 +43,14 @@ class Layout:
         return self.root / "halves.csv"
 
     @property
+    def pooled(self) -> Path:
+        return self.root / "pooled.csv"
+
+    @property
+    def guesses(self) -> Path:
+        return self.root / "guesses.csv"
+
+    @property
     def exhibits(self) -> Path:
         return self.root / "exhibits.json"
 
@@ -51,9 +59,15 @@ class Layout:
         return self.root / "pictures.parquet"
 
     @property
+    def summaries_without_rows(self) -> list[Path]:
+        """Those of the summaries that are fit to publish."""
+        tables = [self.scores, self.hits, self.halves, self.pooled, self.guesses]
+        return [*tables, self.record, self.exhibits]
+
+    @property
     def summaries(self) -> list[Path]:
         """The files made from the cells, from which the report is made in turn."""
-        return [self.scores, self.record, self.hits, self.halves, self.exhibits, self.pictures]
+        return [*self.summaries_without_rows, self.pictures]
 
     @property
     def work(self) -> Path:

@@ -65,13 +65,13 @@ def make_task(
         nested=entry.is_nested(method),
         scaling=study.scaling_of(dataset, method),
         metric=study.metric,
-        loss_matrix=_loss_matrix(dataset, study.datasets[dataset].loss_matrix, classes),
+        loss_matrix=loss_matrix(dataset, study.datasets[dataset].loss_matrix, classes),
         inner_folds=protocol.inner_folds,
         seed=protocol.seed,
     )
 
 
-def _loss_matrix(
+def loss_matrix(
     dataset: str, losses: dict[str, dict[str, float]] | None, classes: list[str]
 ) -> list[list[float]] | None:
     if losses is None:
@@ -124,7 +124,8 @@ def _jobs(
     study: Study, task: Task, data: DataSummary, blocks: list[Block], keys: Keys
 ) -> Iterator[tuple[str, Job]]:
     costs = Costs(study, task, data)
-    folder = f"{slug(task.dataset)}/{slug(task.method)}/{_fingerprint(study, task, data)}"
+    fingerprint = _fingerprint(study, task, data)
+    folder = f"{slug(task.dataset)}/{slug(task.method)}/{digest(fingerprint)}"
     recipes = {name: c.recipe(name) for name, c in study.classifiers_of(task.method).items()}
     everything = [task.recipe, *recipes.values()]
     whole = Job(
@@ -138,7 +139,9 @@ def _jobs(
         splits=[],
         budget=costs.budget(0),
         code=code_behind(everything),
-        libraries={name: mark for one in everything for name, mark in libraries(one).items()},
+        libraries=libraries(task.recipe),
+        classifier_libraries={name: libraries(recipe) for name, recipe in recipes.items()},
+        fingerprint=fingerprint,
         data_digest=data.digest,
     )
     for dimensions, splits in blocks:
@@ -149,15 +152,16 @@ def _jobs(
         yield name, job.model_copy(update={"splits": splits, "budget": budget})
 
 
-def _fingerprint(study: Study, task: Task, summary: DataSummary) -> str:
+def _fingerprint(study: Study, task: Task, summary: DataSummary) -> dict[str, str]:
+    """Digest each thing that the cells depend on, by the name under which a change is told."""
     # Not the number of splits: a longer run starts with the same ones. Nor the settings of inner
     # choices, which are marked on just the cells that make one.
     protocol = study.protocol_of(task.dataset)
-    return digest(
-        summary.digest,
-        protocol.model_dump(exclude={"splits", "repeats", "inner_folds"}),
-        study.datasets[task.dataset].max_rows,
-        task.model_dump(exclude={"recipe", "metric", "inner_folds"}),
-        recipe_digest(task.recipe),
-        code_digest([EVALUATION]),
-    )
+    splitting = protocol.model_dump(exclude={"splits", "repeats", "inner_folds"})
+    return {
+        "the table": summary.digest,
+        "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
+        "a setting": digest(task.model_dump(exclude={"recipe", "metric", "inner_folds", "seed"})),
+        "the method's parameters, code or libraries": recipe_digest(task.recipe),
+        "optifeat's own code or libraries": code_digest([EVALUATION]),
+    }

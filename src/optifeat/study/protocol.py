@@ -30,6 +30,12 @@ class Protocol(Settings):
             )
         return self
 
+    @property
+    def n_splits(self) -> int:
+        if self.first_rows:
+            return 1
+        return self.k_fold * self.repeats if self.k_fold else self.splits
+
     def overridden_by(self, own: "Protocol") -> "Protocol":
         inherited = self.model_dump(exclude_unset=True)
         for keys in _WAYS:

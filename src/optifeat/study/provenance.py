@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from optifeat.study.task import Job
+from optifeat.study.terms import Recipe
 
 _PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
 
@@ -27,6 +28,9 @@ def cpu_name() -> str:
 
 
 def provenance(job: Job, threads: int) -> dict[str, Any]:
+    def behind(recipe: Recipe, libraries: dict[str, str]) -> dict[str, str]:
+        return libraries if recipe.python else versions() | libraries
+
     return {
         "dataset": job.task.dataset,
         "method": job.task.method,
@@ -35,5 +39,10 @@ def provenance(job: Job, threads: int) -> dict[str, Any]:
         "seed": job.task.seed,
         "threads": threads,
         "cpu": cpu_name(),
-        "versions": versions() | job.libraries,
+        "versions": behind(job.task.recipe, job.libraries),
+        "classifier_versions": {
+            name: behind(job.classifiers[name], libraries)
+            for name, libraries in job.classifier_libraries.items()
+        },
+        "fingerprint": job.fingerprint,
     }

@@ -8,6 +8,7 @@ from optifeat.study.building import checked_parameters, paths_within
 from optifeat.study.code_digest import code_digest, libraries_behind
 from optifeat.study.config import Method, Study
 from optifeat.study.digests import digest
+from optifeat.study.fitting import Blueprint, parts_ignoring_groups
 from optifeat.study.foreign import call_under, installed_versions
 from optifeat.study.terms import PASSTHROUGH, Recipe
 
@@ -21,7 +22,7 @@ def import_paths(recipe: Recipe) -> list[str]:
 
 def recipe_digest(recipe: Recipe) -> str:
     """Digest a recipe's settings and code. Another environment counts by what it holds."""
-    environment = _environment(recipe.python) if recipe.python else None
+    environment = environment_of(recipe.python) if recipe.python else None
     settings = recipe.model_dump(exclude={"python"})
     return digest(settings, code_digest(import_paths(recipe)), environment)
 
@@ -33,9 +34,24 @@ def code_behind(recipes: Iterable[Recipe]) -> str:
 
 def libraries(recipe: Recipe) -> dict[str, str]:
     """Return the versions of the libraries that a recipe runs on."""
-    if recipe.python:
-        return {f"{name} (own python)": mark for name, mark in _environment(recipe.python).items()}
-    return libraries_behind(import_paths(recipe))
+    return (
+        environment_of(recipe.python) if recipe.python else libraries_behind(import_paths(recipe))
+    )
+
+
+def estimators_ignoring_groups(study: Study) -> list[str]:
+    """Name each entry that may hold rows out with no regard to groups, and its classes that do."""
+    names = []
+    for name, recipe in study.named_recipes():
+        if recipe.estimator != PASSTHROUGH:
+            # One tuned value at a time, since any of them may be what holds rows out.
+            tuned = [{key: value} for key, values in recipe.tune.items() for value in values]
+            blueprints = [
+                Blueprint(recipe.estimator, recipe.params, one, {}) for one in tuned or [{}]
+            ]
+            if parts := call_under(recipe.python, parts_ignoring_groups, blueprints):
+                names.append(f"{name} ({', '.join(parts)})")
+    return list(dict.fromkeys(names))
 
 
 def dimension_param(name: str, method: Method) -> str | None:
@@ -76,7 +92,7 @@ def _parameters(place: str, recipe: Recipe, verb: str) -> list[str]:
 
 
 @functools.cache
-def _environment(python: str) -> dict[str, str]:
+def environment_of(python: str) -> dict[str, str]:
     try:
         return call_under(python, installed_versions)
     except ChildProcessError:

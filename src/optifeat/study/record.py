@@ -5,14 +5,28 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from optifeat.errors import InputError
 from optifeat.study.config import ReportSettings, Study
 from optifeat.study.layout import FORMAT_VERSION, check_format
+from optifeat.study.plan import loss_matrix
 from optifeat.study.provenance import versions
+from optifeat.study.recipes import environment_of, estimators_ignoring_groups, libraries
 from optifeat.study.split_file import DataSummary
 from optifeat.study.terms import Metric
+
+LARGEST, CHEAPEST = "largest", "cheapest"
+
+
+class Pooling(BaseModel):
+    """How means over classes came about, on a data set where some splits lack a class."""
+
+    splits_lacking_a_class: int
+    untested_classes: list[str]
+    auc_across_splits: bool
 
 
 class Record(BaseModel):
@@ -26,6 +40,28 @@ class Record(BaseModel):
     machines: list[str] = []
     cells_left: int = 0
     scores_sha256: str = ""
+    # The rest came with format 2. Scoring format 1's cells afresh does not mend their fits.
+    cells_format: int = 1
+    warnings: list[str] = []
+    pooling: dict[str, Pooling] = {}
+    # The packages of each method or classifier that runs under a `python:` of its own.
+    environments: dict[str, dict[str, str]] = {}
+
+    def entry(self, dataset: str) -> dict[str, Any]:
+        """Return what the study file says of a data set."""
+        return self.settings.get("datasets", {}).get(dataset, {})
+
+    def loss_matrix(self, dataset: str) -> NDArray | None:
+        given = self.entry(dataset).get("loss_matrix")
+        losses = loss_matrix(dataset, given, self.datasets[dataset].classes)
+        return None if losses is None else np.array(losses)
+
+    def constant_guesses(self, dataset: str) -> dict[str, int]:
+        """Return the largest class and, if a loss matrix makes it another, the cheapest guess."""
+        sizes, losses = self.datasets[dataset].class_sizes, self.loss_matrix(dataset)
+        largest = int(np.argmax(sizes))
+        cheapest = largest if losses is None else int(np.argmin(losses @ sizes))
+        return {LARGEST: largest} | ({} if cheapest == largest else {CHEAPEST: cheapest})
 
 
 def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -37,12 +73,19 @@ def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _estimator_entries(entry)
 
 
-def study_warnings(study: Study) -> list[str]:
-    return [
-        f"Warning: the classifier {name!r} has other settings under some methods, so its ranking "
-        "mixes their effect with the transforms'. Give each setting a name of its own."
+def _warnings(study: Study) -> list[str]:
+    found = [
+        f"The classifier {name!r} has other settings under some methods, so its ranking mixes "
+        "their effect with the transforms'. Give each setting a name of its own."
         for name in study.mixed_classifiers()
     ]
+    grouped = any(dataset.groups for dataset in study.datasets.values())
+    if grouped and (names := estimators_ignoring_groups(study)):
+        found.append(
+            f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "
+            "rows out divides the groups, and may overfit. The test rows still keep groups whole."
+        )
+    return found
 
 
 def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
@@ -55,14 +98,18 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
         if entry.get("python"):
             entry["python"] = Path(*Path(entry["python"]).parts[-3:]).as_posix()
     report = study.report.model_dump(exclude={"copy_to"})
-    report["note"] = "\n\n".join(filter(None, [study.report.note, *study_warnings(study)]))
+    recipes = study.named_recipes()
+    ours = [recipe for _, recipe in recipes if not recipe.python]
     return Record(
         metric=study.metric,
         report=ReportSettings.model_validate(report | {"metric": report["metric"] or study.metric}),
         methods=list(study.methods),
         datasets=summaries,
-        versions=versions(),
+        versions=versions() | {k: v for recipe in ours for k, v in libraries(recipe).items()},
         settings=settings,
+        cells_format=FORMAT_VERSION,
+        warnings=_warnings(study),
+        environments={name: environment_of(one.python) for name, one in recipes if one.python},
     )
 
 

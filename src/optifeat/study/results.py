@@ -75,6 +75,15 @@ class ResultFile:
             yield Cell(**scalars, **arrays)
 
 
+def latest_provenance(method_folder: Path) -> dict[str, Any] | None:
+    """Return that of the cells last stored, under any fingerprint, for one data set and method."""
+    try:
+        latest = max(method_folder.glob("*/*.parquet"), key=lambda path: path.stat().st_mtime_ns)
+        return json.loads(pq.read_schema(latest).metadata[_PROVENANCE_KEY])
+    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
+        return None
+
+
 def result_files(folder: Path, limits_key: str) -> Iterator[ResultFile]:
     """Yield the failures first, so that a sound cell read later replaces its failure."""
     failures = sorted(folder.glob(f"failed-{limits_key}-*.parquet"))

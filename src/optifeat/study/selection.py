@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from sklearn.model_selection import ParameterGrid
 
 from optifeat.errors import is_full_disk
-from optifeat.study.fold import Fold, NotApplicable
+from optifeat.study.fold import Fold, NotApplicable, losses_among
 from optifeat.study.metrics import all_metrics
+from optifeat.study.pooling import pool_of, pseudo_values
 from optifeat.study.preprocessing import Rows
 from optifeat.study.splitting import stratified_folds
 from optifeat.study.task import Task
-from optifeat.study.terms import AUTO, FULL, Recipe
+from optifeat.study.terms import AUTO, CLASS_AVERAGES, FULL, Recipe
 
 # Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
 AUTO_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
@@ -51,14 +52,19 @@ class InnerSearch:
     split_seed: int
     fit_seed: int
     on_fit: Callable[[], None]
+    _classifier_seconds: float = 0.0  # within the latest choice
 
     def fold(self, kept: NDArray | slice, test: Rows) -> Fold:
         """Return a fold that learns from the `kept` training rows."""
         train, labels = self.features.take(kept), self.labels[kept]
-        return Fold(self.task, train, labels, test, self.n_classes, self.fit_seed, self.on_fit)
+        groups = None if self.groups is None else self.groups[kept]
+        return Fold(
+            self.task, train, labels, groups, test, self.n_classes, self.fit_seed, self.on_fit
+        )
 
     def best(self, options: list[Candidate], classifier: Recipe) -> Candidate:
         """Return the first of the candidates with the best score."""
+        self._classifier_seconds = 0.0
         if len(options) == 1:
             return options[0]
         scores: dict[int, float] = {}
@@ -79,11 +85,12 @@ class InnerSearch:
         return options[max(scores, key=scores.__getitem__)]
 
     def fit_seconds(self, options: list[Candidate]) -> float:
-        """Return the time of the transform fits behind a choice, whichever cell made them."""
+        """Return the time of the fits behind the latest choice, whichever cell made them."""
         if len(options) == 1:
             return 0.0
         asked = [(option.dimension, option.method) for option in options]
-        return sum(fold.seconds_spent_on(asked) for _, fold in self._folds)
+        transforms = sum(fold.seconds_spent_on(asked) for _, fold in self._folds)
+        return transforms + self._classifier_seconds
 
     @cached_property
     def _folds(self) -> list[tuple[NDArray, Fold]]:
@@ -96,14 +103,22 @@ class InnerSearch:
 
     def _score(self, option: Candidate, classifier: Recipe) -> float:
         """Score all held-out predictions together, since one fold may lack a small class."""
-        predicted = np.empty_like(self.labels)
-        class_scores = np.empty((len(self.labels), self.n_classes))
+        # The choice is among the classes of these training rows, which may lack one of the table's.
+        classes, truth, sizes = np.unique(self.labels, return_inverse=True, return_counts=True)
+        splits = []
         for held_out, fold in self._folds:
             outputs = fold.transform(option.dimension, option.method)
             result = fold.classify(outputs, classifier, option.classifier)
-            predicted[held_out], class_scores[held_out] = result.predicted, result.class_scores
-        losses = None if self.task.loss_matrix is None else np.array(self.task.loss_matrix)
-        score = all_metrics(self.labels, predicted, class_scores, losses)[self.task.metric]
+            self._classifier_seconds += result.fit_seconds
+            predicted = np.searchsorted(classes, result.predicted)
+            splits.append((truth[held_out], predicted, result.class_scores[:, classes]))
+        pool, metric = pool_of(splits, sizes), self.task.metric
+        if metric in CLASS_AVERAGES:
+            # Rounded, so that a tie stays a tie and goes to the first candidate.
+            score = pseudo_values(pool, metric).mean().round(12)
+        else:
+            losses = losses_among(self.task, classes)
+            score = all_metrics(pool.truth, pool.predicted, pool.class_scores, losses)[metric]
         if np.isnan(score):
             raise ValueError(f"{self.task.metric} needs a classifier that gives class scores")
         return -score if self.task.metric == "loss" else score

@@ -1,13 +1,15 @@
 """A data set's stored splits, which every method shares."""
 
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from optifeat.errors import InputError
 from optifeat.files import atomic_path
@@ -40,6 +42,26 @@ class DataSummary(BaseModel):
     splits: int
     test_fraction: float
     half_splits: int = 0
+    class_sizes: list[int] = []
+    caveats: list[str] = []  # the notes that undermine a verdict
+    repeats: int = 1  # of k-fold; random splits all belong to one
+    groups: int = 0  # the given folds or else the groups, where rows stay together
+
+    @model_validator(mode="after")
+    def _from_format_1(self) -> Self:
+        """Format 1 told class sizes, caveats and repeats only in its notes' words."""
+        first_note = "".join(self.notes[:1])
+        if self.class_sizes or not (total := re.match(r"Read ([\d,]+) row", first_note)):
+            return self
+        # The note gives the largest classes of the whole table, which max_rows may have thinned.
+        found = [re.search(rf"[:,] {re.escape(c)} \(([\d,]+)\)", first_note) for c in self.classes]
+        whole, *sizes = (int(one[1].replace(",", "")) if one else 0 for one in [total, *found])
+        other = (whole - sum(sizes)) / max(sizes.count(0), 1)
+        self.class_sizes = [max(round((size or other) * self.rows / whole), 1) for size in sizes]
+        self.caveats = [note for note in self.notes if note.startswith("Warning")]
+        if repeats := re.match(r"(\d+) x stratified", self.splitting):
+            self.repeats = int(repeats[1])
+        return self
 
 
 @dataclass(frozen=True)

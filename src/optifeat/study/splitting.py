@@ -28,6 +28,11 @@ from optifeat.study.split_file import (
     half_split_place,
 )
 
+_MOST_ROLES = 10**9  # splits x rows, a byte each
+_FEWEST_UNITS_TO_HALVE = 4  # one to train on and one to test on, in each half
+_FEW_GROUPS = 5
+_DRAWS_OF_A_HALF = 100
+
 
 def make_splits(
     name: str, table: Table, protocol: Protocol, max_rows: int | None, with_halves: bool = False
@@ -38,16 +43,26 @@ def make_splits(
     used = sample_rows(table.labels, max_rows, seed_from(protocol.seed, name, "sample"))
     labels = table.labels[used]
     groups = None if table.groups is None else table.groups[used]
+    folds = None if table.folds is None else table.folds[used]
+    units = groups if folds is None else folds
+    _check_size(protocol.n_splits if folds is None else len(set(folds)), len(table.labels))
 
-    if table.folds is not None:
-        tests = _given_folds(table.folds[used])
+    repeats = 1
+    if folds is not None:
+        tests = _given_folds(folds)
         splitting = f"{len(tests)} folds given in a column"
     elif protocol.first_rows:
         tests = [_rows_after(protocol.first_rows, len(used))]
         splitting = f"the first {protocol.first_rows} rows train, the rest test"
     elif protocol.k_fold:
         tests = list(_repeated_folds(name, labels, groups, protocol.k_fold, protocol))
-        splitting = f"{protocol.repeats} x stratified {protocol.k_fold}-fold"
+        repeats = protocol.repeats
+        way = (
+            "leave-one-out"
+            if protocol.k_fold == len(used)
+            else f"stratified {protocol.k_fold}-fold"
+        )
+        splitting = f"{repeats} x {way}"
     else:
         tests = list(_hold_outs(name, labels, groups, protocol))
         share = f"{100 * protocol.test_fraction:g} %"
@@ -65,10 +80,14 @@ def make_splits(
         half_splits = 2 * HALVINGS * min(len(tests), SPLITS_PER_HALF)
         seed = seed_from(protocol.seed, name, "halves")
         roles = np.vstack([roles, np.zeros((half_splits, len(table.labels)), dtype=np.int8)])
+        # A fold is tested alone. Otherwise the first split's size, which more splits cannot change.
+        n_test = len(tests[0]) if folds is None else 1
         for split in range(-half_splits, 0):
-            # The first split's size, which asking for more splits cannot change.
-            roles[split, used] = _roles_in_half(labels, groups, len(tests[0]), seed, split)
+            roles[split, used] = _roles_in_half(labels, units, n_test, seed, split)
 
+    classes, class_sizes = np.unique(labels, return_counts=True)
+    few_groups = [] if groups is None else _warnings_on_groups(labels, groups, len(tests))
+    caveats = [note for note in table.notes if note.startswith("Warning")]
     return Splits(roles), DataSummary(
         digest=table.digest,
         rows=len(used),
@@ -77,13 +96,17 @@ def make_splits(
             1 if column.dtype.kind == "f" else column.nunique(dropna=False)
             for _, column in table.features.items()
         ),
-        classes=np.unique(table.labels).tolist(),
+        classes=classes.tolist(),
+        class_sizes=class_sizes.tolist(),
         origin=table.origin,
-        notes=table.notes,
+        notes=table.notes + few_groups,
+        caveats=caveats + few_groups,
         splitting=splitting if groups is None else f"{splitting}, groups kept whole",
         splits=len(tests),
         test_fraction=test_fraction,
         half_splits=half_splits,
+        repeats=repeats,
+        groups=0 if units is None else len(set(units)),
     )
 
 
@@ -101,9 +124,41 @@ def stratified_folds(labels: NDArray, groups: NDArray | None, count: int, seed: 
         return [test for _, test in folds if len(test)]
 
 
+def inner_groups(table: Table) -> NDArray | None:
+    """Return what inner choices keep whole: the groups, or else the given folds.
+
+    Of two given folds only one is trained on, which leaves nothing but its rows to divide.
+    """
+    if table.groups is None and table.folds is not None and len(set(table.folds)) > 2:
+        return table.folds
+    return table.groups
+
+
 def _by_first_appearance(labels: NDArray) -> NDArray:
     """Number the classes in a way that renaming them cannot change."""
     return pd.factorize(labels)[0]
+
+
+def _check_size(n_splits: int, n_rows: int) -> None:
+    if n_splits * n_rows > _MOST_ROLES:
+        raise InputError(
+            f"{n_splits:,} splits of {n_rows:,} rows are too many: their product may be "
+            f"{_MOST_ROLES:,}. Ask for fewer splits."
+        )
+
+
+def _warnings_on_groups(labels: NDArray, groups: NDArray, n_splits: int) -> list[str]:
+    counts = pd.Series(groups).groupby(labels).nunique()
+    if counts.min() < _FEW_GROUPS:
+        cause = (
+            f"The class {str(counts.idxmin())!r} occurs in only {counts.min()} of the groups, too "
+            "few to show how groups vary"
+        )
+    elif n_splits == 1:
+        cause = "On a single split, the rows of a group count as independent"
+    else:
+        return []
+    return [f"Warning: {cause}. So intervals and tests look surer than they are."]
 
 
 def _check_class_sizes(labels: NDArray) -> None:
@@ -155,10 +210,31 @@ def _repeated_folds(
     name: str, labels: NDArray, groups: NDArray | None, count: int, protocol: Protocol
 ) -> Iterator[NDArray]:
     for repeat in range(protocol.repeats):
-        folds = stratified_folds(labels, groups, count, seed_from(protocol.seed, name, repeat))
-        if len(folds) < count:
-            raise InputError(f"k_fold is {count}, but the rows fill only {len(folds)}. Lower it.")
-        yield from folds
+        seed = seed_from(protocol.seed, name, repeat)
+        folds = stratified_folds(labels, groups, count, seed)
+        yield from folds if len(folds) == count else _dealt_folds(labels, groups, count, seed)
+
+
+def _dealt_folds(labels: NDArray, groups: NDArray | None, count: int, seed: int) -> list[NDArray]:
+    """Deal rows or groups out in turn, class by class. This fills every fold, down to one each."""
+    units, classes = _units_and_classes(labels, groups)
+    if count > len(classes):
+        what = "rows" if groups is None else "groups"
+        raise InputError(f"k_fold is {count}, but there are only {len(classes)} {what}. Lower it.")
+    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
+    folds = (np.argsort(order) % count)[units]
+    return [np.flatnonzero(folds == fold) for fold in range(count)]
+
+
+def _units_and_classes(labels: NDArray, groups: NDArray | None) -> tuple[NDArray, NDArray]:
+    """Number the rows that stay together, and return each such unit's most frequent class."""
+    codes = _by_first_appearance(labels)
+    if groups is None:
+        return np.arange(len(labels)), codes
+    units = pd.factorize(groups)[0]
+    pairs, counts = np.unique(units * len(codes) + codes, return_counts=True)
+    by_count = pairs[np.argsort(-counts, kind="stable")]
+    return units, by_count[np.unique(by_count // len(codes), return_index=True)[1]] % len(codes)
 
 
 def _hold_outs(
@@ -183,25 +259,38 @@ def _hold_outs(
 def _roles_in_half(
     labels: NDArray, groups: NDArray | None, n_test: int, seed: int, split: int
 ) -> NDArray:
-    """Split one half of the rows, testing on as many as a split of all the rows does."""
+    """Split one half of the rows, testing on `n_test` of them or on whole groups of as many."""
     halving, half, repeat = half_split_place(split)
-    rows = stratified_folds(labels, groups, 2, seed_from(seed, halving))[half]
+    rows = _halves(labels, groups, seed_from(seed, halving))[half]
     random = np.random.default_rng(seed_from(seed, halving, half, repeat))
+    for _ in range(_DRAWS_OF_A_HALF):
+        if groups is None:
+            test = _proportional_order(_by_first_appearance(labels[rows]), random, 0)[:n_test]
+        else:
+            units = pd.factorize(groups[rows])[0]
+            turns = random.permutation(units.max() + 1)[units]
+            test = np.flatnonzero(turns <= min(np.sort(turns)[:n_test][-1], units.max() - 1))
+        if len(set(np.delete(labels[rows], test))) > 1:
+            roles = np.zeros(len(labels), dtype=np.int8)
+            roles[rows] = TRAIN
+            roles[rows[test]] = TEST
+            return roles
+    raise InputError(
+        f"The conservative Z test needs test rows, and two classes to train on, within half of "
+        f"the {len(labels)} rows. Hold out fewer rows, or choose another report.test."
+    )
+
+
+def _halves(labels: NDArray, groups: NDArray | None, seed: int) -> list[NDArray]:
     if groups is None:
-        test = _proportional_order(_by_first_appearance(labels[rows]), random, 0)[:n_test]
-    else:
-        units = pd.factorize(groups[rows])[0]
-        turns = random.permutation(units.max() + 1)[units]
-        test = np.flatnonzero(turns <= np.sort(turns)[:n_test][-1])
-    if len(set(np.delete(labels[rows], test))) < 2:
+        return stratified_folds(labels, None, 2, seed)
+    if (count := len(set(groups))) < _FEWEST_UNITS_TO_HALVE:
         raise InputError(
-            f"The conservative Z test needs {n_test} test rows and two classes to train on within "
-            f"half of the {len(labels)} rows. Hold out fewer rows, or choose another report.test."
+            f"The conservative Z test keeps groups and given folds whole, and so needs "
+            f"{_FEWEST_UNITS_TO_HALVE} of them, not {count}. Choose another report.test."
         )
-    roles = np.zeros(len(labels), dtype=np.int8)
-    roles[rows] = TRAIN
-    roles[rows[test]] = TEST
-    return roles
+    # Balancing the halves' sizes, as scikit-learn does, would give a few halvings again and again.
+    return _dealt_folds(labels, groups, 2, seed)
 
 
 def _check_split(table: Table, split: int, train: NDArray, test: NDArray) -> None:

@@ -55,8 +55,11 @@ class Job(Settings):
     budget: Budget
     # The digest of the estimators' code when the job was planned.
     code: str
-    libraries: dict[str, str]
+    libraries: dict[str, str]  # the versions that the method runs on
     data_digest: str
+    # A plan of format 1 lacks these.
+    classifier_libraries: dict[str, dict[str, str]] = {}
+    fingerprint: dict[str, str] = {}
 
     def cells(self) -> list[CellKey]:
         """List the cells with the split outermost, since a split's cells share their work."""

@@ -13,6 +13,8 @@ FULL = "full"
 PASSTHROUGH = "passthrough"
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
+# Means over the classes, which rows that lack one cannot give.
+CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
 Scaling = Literal["standard", "minmax", "robust", "none"]
 
 

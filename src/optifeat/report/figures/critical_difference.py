@@ -26,7 +26,7 @@ def cliques(order: Sequence[str], differs: Callable[[str, str], bool]) -> list[t
 
 
 def draw_critical_difference(ranking: Ranking, with_bars: bool) -> Drawing:
-    order, count = ranking.order, len(ranking.order)
+    order, count = ranking.order[: len(ranking.ranked)], len(ranking.ranked)
     ranks = [ranking.ranks[method] for method in order]
     bars = cliques(order, lambda a, b: ranking.between_pairs[a, b].differs) if with_bars else []
     on_left = (count + 1) // 2

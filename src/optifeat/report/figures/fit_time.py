@@ -38,7 +38,7 @@ def draw_fit_time(results: Results, points: Mapping[str, tuple[float, float]]) -
         zorder=3,
         ax=axes,
     )
-    axes.set(xscale="log", xlabel="Seconds to fit the transform", ylabel=scale.label)
+    axes.set(xscale="log", xlabel="Seconds to fit", ylabel=scale.label)
     axes.set_xlim(frame["seconds"].min() / 3.2, frame["seconds"].max() * 3.2)
     axes.margins(y=0.1)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:g}"))

@@ -1,7 +1,7 @@
 """One part for each data set: its curves, its pictures and its tables."""
 
 import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -11,9 +11,8 @@ from optifeat.files import slug
 from optifeat.report.comparison import (
     BAYESIAN,
     MCNEMAR,
-    compare_runs,
-    family_of,
-    marks_explained,
+    explain_marks,
+    leaders,
     test_used,
 )
 from optifeat.report.document import (
@@ -34,6 +33,7 @@ from optifeat.report.ranking import Ranking
 from optifeat.report.results import Results, Run
 from optifeat.report.wording import counted, listed, percent, sentences
 from optifeat.study.presets import RAW
+from optifeat.study.record import LARGEST
 from optifeat.study.terms import AUTO, dimension_order
 
 _MOST_OPENED = 6
@@ -74,14 +74,13 @@ def _leader(ranking: Ranking, dataset: str) -> str:
     scale, runs = ranking.results.scale, ranking.sound_runs(dataset)
     if len(runs) < 2:
         return ""
-    leaders = _best(ranking.results, runs.values())
-    names = listed([run.key.method for run in leaders])
-    return f"{titled('Best', ranking)}: {names}, {scale.score(leaders[0].mean)}."
-
-
-def _best(results: Results, runs: Collection[Run]) -> list[Run]:
-    merits = {run: results.scale.sign * run.mean for run in runs if run.is_sound}
-    return [run for run, merit in merits.items() if merit >= max(merits.values()) - 1e-12]
+    best = leaders(ranking.results, runs.values())
+    guess = ranking.results.guesses[LARGEST].get(dataset)
+    return sentences(
+        f"{titled(f'Best {scale.name}', ranking)}: {listed([run.key.method for run in best])}, "
+        f"{scale.in_words(best[0].mean)}.",
+        f"Guessing the largest class: {scale.in_words(guess.mean)}." if guess else "",
+    )
 
 
 def _curves(
@@ -151,7 +150,7 @@ def _means(results: Results, dataset: str, methods: list[str], stem: str) -> Tab
     for (_, classifier), runs in offered.items():
         for dimension, run in runs.items():
             columns.setdefault((classifier, dimension), []).append(run)
-    best = {run for runs in columns.values() if len(runs) > 1 for run in _best(results, runs)}
+    best = {run for runs in columns.values() if len(runs) > 1 for run in leaders(results, runs)}
     possible = [run for runs in columns.values() for run in runs if not run.is_impossible]
     dimensions = sorted({run.key.dimension for run in possible}, key=dimension_order)
     several = len(results.classifiers) > 1
@@ -186,9 +185,9 @@ def _differences(ranking: Ranking, dataset: str) -> Table | None:
         return None
     test = test_used(results, dataset)
     with_plain = test not in (MCNEMAR, "paired_t")
-    plain = compare_runs(results, pairs, test="paired_t", holm=False)
+    found = [ranking.compared_on(dataset, a.key.method, b.key.method) for a, b in pairs]
     rows = []
-    for (a, b), one, naive in zip(pairs, compare_runs(results, pairs), plain, strict=True):
+    for (a, b), one in zip(pairs, found, strict=True):
         row: dict[str, Cell] = {
             "Method": results.method_cell(a.key.method),
             "Against": results.method_cell(b.key.method),
@@ -197,13 +196,13 @@ def _differences(ranking: Ranking, dataset: str) -> Table | None:
             **evidence(one, test),
         }
         if with_plain:
-            row["Plain paired t: p"] = PValue(naive.pvalue, mark=naive.mark)
+            row["Plain paired t: p"] = PValue(one.plain_pvalue)
         rows.append(row)
     unsound = [method for method in ranking.runs[dataset] if method not in runs]
     caption = sentences(
         f"Gains in {results.scale.gain_unit}, with {percent(1 - results.settings.level)} intervals"
         + ("." if test == BAYESIAN else " that are not widened for the number of pairs."),
-        marks_explained(results, test, family_of(len(pairs), "pairs")),
+        explain_marks(results, found),
         "The last column is the plain paired t-test with no correction of either kind, as many "
         "papers report it. It raises far too many false alarms."
         if with_plain

@@ -1,5 +1,7 @@
 """Where the data came from, and how the results were made."""
 
+import json
+
 import yaml
 
 from optifeat.report.document import Block, Bullets, Cell, Code, Number, Section, Table, Text
@@ -58,13 +60,21 @@ def method(results: Results, rankings: list[Ranking], shown: list[str]) -> Secti
     machines = (
         f"Fit times were measured on: {'; '.join(record.machines)}." if record.machines else ""
     )
-    versions = [[name, version] for name, version in record.versions.items()]
+    environments = {"": record.versions} | record.environments
+    versions = [
+        [package, version, *[user or "the study"] * bool(record.environments)]
+        for user, packages in environments.items()
+        for package, version in packages.items()
+    ]
+    columns = ["Package", "Version", *["Used by"] * bool(record.environments)]
+    if record.cells_format == 1 and '"python"' in json.dumps(record.settings):
+        machines += " An earlier optifeat did not record the versions under a method's own python."
     settings = yaml.safe_dump(
         record.settings, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
     blocks: list[Block] = [
         Bullets(rules),
-        Table("versions", "Versions", machines, ["Package", "Version"], versions),
+        Table("versions", "Versions", machines, columns, versions),
         "The study's settings, without local paths:",
         Code(settings),
     ]

@@ -1,18 +1,19 @@
 """Which of the differences between methods are real."""
 
+import itertools
 import math
 from functools import partial
 
 import numpy as np
 
 from optifeat import stats
-from optifeat.report.comparison import WILCOXON, family_of, marks_explained, shared
+from optifeat.report.comparison import WILCOXON, explain_marks, shared
 from optifeat.report.document import Block, Cell, Figure, Number, Section, Table
 from optifeat.report.figures.critical_difference import draw_critical_difference
 from optifeat.report.leaderboard import named, titled
-from optifeat.report.ranking import Ranking, missing_last
-from optifeat.report.wording import counted, p_equals, sentences
-from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS, datasets_needed
+from optifeat.report.ranking import Ranking
+from optifeat.report.wording import counted, listed, p_equals, sentences
+from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS
 
 # On fewer, the signed-rank posterior is mostly an echo of a few numbers, and looks too sure.
 _BAYESIAN_LEAST_DATASETS = 5
@@ -20,7 +21,7 @@ _BAYESIAN_LEAST_DATASETS = 5
 
 def significance(rankings: list[Ranking]) -> Section:
     blocks: list[Block] = []
-    for ranking in (one for one in rankings if one.rivals):
+    for ranking in (one for one in rankings if len(one.ranked) > 1):
         if ranking.test == WILCOXON:
             blocks.append(sentences(_friedman(ranking), _pairs_found(ranking)))
         blocks += [_diagram(ranking), _matrix(ranking)]
@@ -30,15 +31,26 @@ def significance(rankings: list[Ranking]) -> Section:
 
 
 def _friedman(ranking: Ranking) -> str:
-    count = len(ranking.datasets)
+    """The test needs every score, so it leaves out data sets with gaps, or else such methods."""
     opening = f"With {ranking.classifier}: " if len(ranking.results.classifiers) > 1 else ""
-    if count < FRIEDMAN_LEAST_DATASETS:
+    if (count := len(ranking.datasets)) < FRIEDMAN_LEAST_DATASETS:
         return f"{opening}{count} data sets are too few for Friedman's test."
-    test = stats.friedman_test(missing_last(np.column_stack(list(ranking.merits.values()))))
-    differ = test.pvalue <= ranking.results.settings.level
-    finding = "finds that" if differ else "does not show that"
-    return (
-        f"{opening}Friedman's test {finding} the methods differ in rank ({p_equals(test.pvalue)})."
+    methods = ranking.ranked
+    datasets = [name for name in ranking.datasets if len(ranking.sound_runs(name)) == len(methods)]
+    if len(datasets) < FRIEDMAN_LEAST_DATASETS:
+        methods, datasets = [m for m in methods if ranking.scored(m) == count], ranking.datasets
+    if len(methods) < 2:
+        return f"{opening}Too many scores are missing for Friedman's test."
+    merits = np.column_stack([ranking.merits[method] for method in methods])
+    test = stats.friedman_test(merits[np.isin(ranking.datasets, datasets)])
+    finding = (
+        "finds that" if test.pvalue <= ranking.results.settings.level else "does not show that"
+    )
+    left_out = [method for method in ranking.methods if method not in methods]
+    left_out += [name for name in ranking.datasets if name not in datasets]
+    return sentences(
+        f"{opening}Friedman's test {finding} the methods differ in rank ({p_equals(test.pvalue)}).",
+        f"It leaves out {listed(left_out)}, for want of scores." if left_out else "",
     )
 
 
@@ -47,14 +59,18 @@ def _was_tested(ranking: Ranking) -> bool:
 
 
 def _pairs_found(ranking: Ranking) -> str:
-    pairs = len(ranking.between_pairs) // 2
-    if _was_tested(ranking):
-        found = sum(one.differs for one in ranking.between_pairs.values()) // 2
-        return f"Pairs of methods that differ significantly: {found} of {pairs}."
-    needed = datasets_needed(ranking.results.settings.level, pairs)
-    return (
-        f"There are too few data sets to test {counted(pairs, 'pair')} of methods: not even a "
-        f"clean sweep would pass with fewer than {needed}. Each data set's own tests are below."
+    pairs = [ranking.between_pairs[pair] for pair in itertools.combinations(ranking.ranked, 2)]
+    tested = [one for one in pairs if one.was_tested]
+    untested = [one for one in pairs if not one.was_tested]
+    found = sum(one.differs for one in tested)
+    needed = min((one.datasets_needed for one in untested), default=0)
+    return sentences(
+        f"Pairs of methods that differ significantly: {found} of {len(tested)}." if tested else "",
+        f"There are too few data sets to test {counted(len(untested), 'pair')} of methods: not "
+        f"even a clean sweep would pass with fewer than {needed}. Each data set's own tests are "
+        "below."
+        if untested
+        else "",
     )
 
 
@@ -84,14 +100,12 @@ def _matrix(ranking: Ranking) -> Table:
         shade = float(np.nan_to_num(one.gain)) / full_shade
         return results.scale.gain(one.gain, mark=one.mark, shade=shade)
 
-    methods = ranking.methods
+    methods = ranking.ranked
     rows = [[results.method_cell(a), *(cell(a, b) for b in methods)] for a in methods]
     caption = sentences(
         f"The row's mean gain over the column, in {results.scale.gain_unit}, wherever both have "
         "scores.",
-        marks_explained(results, ranking.test, family_of(len(pairs) // 2, "pairs"))
-        if _was_tested(ranking)
-        else "No pair could be tested.",
+        explain_marks(results, pairs.values()) or "No pair could be tested.",
     )
     title = titled("Every method against every other", ranking)
     return Table(named("pairwise", ranking), title, caption, ["Method", *methods], rows)

@@ -5,11 +5,18 @@ from functools import partial
 import numpy as np
 
 from optifeat.files import slug
-from optifeat.report.comparison import MCNEMAR, TEST_NAMES, family_of, marks_explained, test_used
+from optifeat.report.comparison import explain_marks
 from optifeat.report.document import INCOMPLETE, Block, Cell, Figure, Number, Section, Table, Text
 from optifeat.report.figures.fit_time import SHORTEST_SECONDS, draw_fit_time
 from optifeat.report.figures.gains import draw_gains
-from optifeat.report.leaderboard import leaderboard, named, titled, typical_seconds
+from optifeat.report.guessing import against_guessing
+from optifeat.report.leaderboard import (
+    fit_time_explained,
+    leaderboard,
+    named,
+    titled,
+    typical_seconds,
+)
 from optifeat.report.ranking import Ranking
 from optifeat.report.references import against_references
 from optifeat.report.results import absence
@@ -27,6 +34,8 @@ def standings(rankings: list[Ranking]) -> Section:
             blocks.append(_gains_figure(ranking))
         if ranking.rivals and len(ranking.datasets) > 1:
             blocks.append(_gains_by_dataset(ranking))
+        if (ranking.rivals or not rankings[0].rivals) and (guessing := against_guessing(ranking)):
+            blocks.append(guessing)
     if references := against_references(rankings):
         blocks.append(references)
     # Beside a single ranking, that table already has every mean.
@@ -68,13 +77,11 @@ def _gains_by_dataset(ranking: Ranking) -> Table:
             else:
                 row.append(absence(run))
         rows.append(row)
-    family = family_of(len(ranking.rivals), "methods of each row")
-    tests = {test_used(results, name) for name in ranking.datasets}
+    shown = [one for found in ranking.on_each_dataset.values() for one in found.values()]
     caption = sentences(
         f"The {results.scale.name} of {baseline}, then each method's gain over it in "
         f"{results.scale.gain_unit}.",
-        marks_explained(results, MCNEMAR if tests == {MCNEMAR} else results.settings.test, family),
-        f"A data set with a single split takes {TEST_NAMES[MCNEMAR]}." if len(tests) > 1 else "",
+        explain_marks(results, shown),
         f"{INCOMPLETE} Over some of the splits only."
         if any(INCOMPLETE in str(cell) for row in rows for cell in row[1:])
         else "",
@@ -106,7 +113,7 @@ def _all_classifiers(rankings: list[Ranking]) -> Table:
 
 def _cost_figure(ranking: Ranking) -> Figure | None:
     results = ranking.results
-    methods = [method for method in ranking.methods if ranking.scored(method)]
+    methods = ranking.ranked
     sound = map(ranking.sound_runs, ranking.datasets)
     common = [runs for runs in sound if len(runs) == len(methods)]
     if not common:
@@ -121,8 +128,8 @@ def _cost_figure(ranking: Ranking) -> Figure | None:
     is_all = len(common) == len(ranking.datasets)
     scope = f", where all these methods have scores ({counted(len(common), 'data set')})"
     caption = (
-        f"Mean {results.scale.name} and median fit time{'' if is_all else scope}. The time "
-        "includes any inner search for the dimension or a parameter; one under "
+        f"Mean {results.scale.name} and median fit time{'' if is_all else scope}. "
+        f"{fit_time_explained(results)} One under "
         f"{SHORTEST_SECONDS:g} s is drawn there. The grey line is the best score within each time."
     )
     title = titled(f"{results.scale.title} against fit time", ranking)

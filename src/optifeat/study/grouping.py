@@ -1,0 +1,85 @@
+"""Handing groups to an estimator, so that no choice within its fit is made across them.
+
+This module also runs under a method's own `python:`, so it needs NumPy alone.
+"""
+
+import inspect
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+_DEFAULT_FOLDS = 5  # scikit-learn's
+_OURS_HOLDING_NOTHING_OUT = {"MinimumRiskClassifier", "NegentropyReduction"}
+
+
+def fit_arguments(estimator: Any, labels: np.ndarray, groups: np.ndarray | None) -> dict[str, Any]:
+    """Return the keywords that give `fit` the groups, and set any `cv` to folds that keep them."""
+    arguments: dict[str, Any] = {}
+    if groups is None:
+        return arguments
+    for prefix, part in _pipeline_steps(estimator):
+        if _takes_groups(part):
+            arguments[f"{prefix}groups"] = groups.copy()
+        elif _takes_folds(part):
+            part.set_params(cv=_grouped_folds(part.cv, labels, groups))
+    return arguments
+
+
+def ignoring_groups(estimator: Any) -> set[str]:
+    """Name the parts that may hold rows out, and that `fit_arguments` does not reach."""
+    steps = [part for _, part in _pipeline_steps(estimator)]
+    within = [value for part in steps for value in part.get_params().values()]
+    unreached = [part for part in steps if not (_takes_groups(part) or _takes_folds(part))]
+    unreached += [part for part in within if hasattr(part, "fit") and hasattr(part, "get_params")]
+    return {type(part).__name__ for part in unreached if _may_hold_rows_out(part)}
+
+
+def _pipeline_steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    if _package(estimator) == "sklearn" and hasattr(estimator, "steps"):
+        for name, step in estimator.steps:
+            if hasattr(step, "fit"):
+                yield from _pipeline_steps(step, f"{prefix}{name}__")
+    else:
+        yield prefix, estimator
+
+
+def _package(estimator: Any) -> str:
+    return type(estimator).__module__.partition(".")[0]
+
+
+def _takes_groups(estimator: Any) -> bool:
+    return "groups" in inspect.signature(estimator.fit).parameters
+
+
+def _takes_folds(estimator: Any) -> bool:
+    """A splitter that the user chose is replaced only if it is one that asks for groups."""
+    cv = getattr(estimator, "cv", "")
+    is_open = cv is None or isinstance(cv, int) or "Group" in type(cv).__name__
+    return _package(estimator) == "sklearn" and is_open
+
+
+def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]:
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    if not hasattr(cv, "split"):
+        most = min(len(np.unique(groups)), np.bincount(labels).max())
+        cv = StratifiedGroupKFold(min(cv or _DEFAULT_FOLDS, most))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        return [fold for fold in cv.split(labels, labels, groups) if len(fold[1])]
+
+
+def _may_hold_rows_out(estimator: Any) -> bool:
+    name = type(estimator).__name__
+    if _package(estimator) != "sklearn":
+        return _package(estimator) != "optifeat" or name not in _OURS_HOLDING_NOTHING_OUT
+    params = estimator.get_params(deep=False)
+    stops_early = params.get("early_stopping", params.get("n_iter_no_change"))
+    return (
+        name == "NeighborhoodComponentsAnalysis"
+        or params.get("cv", "prefit") != "prefit"
+        or params.get("probability") is True
+        or bool("validation_fraction" in params and stops_early)
+    )

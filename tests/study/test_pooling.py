@@ -1,0 +1,118 @@
+"""Means over classes where a split lacks one, against scikit-learn and against constant guesses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+from optifeat.report.folder import ranking_text
+from optifeat.report.results import Results
+from optifeat.study.metrics import all_metrics
+
+AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]
+
+
+def dummy(**params):
+    return {"estimator": "sklearn.dummy.DummyClassifier", "params": params}
+
+
+def on_table(study, table, entry=(), **settings):
+    table.to_csv(study.folder / "t.csv", index=False)
+    datasets = {"t": {"path": "t.csv", "target": "y", **dict(entry)}}
+    return study.edit(datasets=datasets, methods={"raw": {}}, **settings).compute()
+
+
+def reported(study, metric):
+    return {key.classifier: run.mean for key, run in Results(study.layout, metric).runs.items()}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_constant_guess_scores_chance(study, seed):
+    random = np.random.default_rng(seed)
+    n_classes = random.integers(2, 5)
+    group_classes = np.repeat(np.arange(n_classes), random.integers(3, 6, n_classes))
+    group = np.repeat(np.arange(len(group_classes)), random.integers(1, 5, len(group_classes)))
+    y = group_classes[group]
+    if random.random() < 0.3:
+        y = random.permutation(y)
+    table = pd.DataFrame({"x": random.normal(size=len(y)), "y": y, "g": group})
+    entry, protocol = [
+        ({"groups": "g"}, {"splits": 40, "test_fraction": 0.2}),
+        ({"groups": "g"}, {"k_fold": int(random.integers(3, 5)), "repeats": 2}),
+        ({"groups": "g"}, {"k_fold": len(group_classes)}),
+        ({"folds": "g"}, {}),
+        ({"drop": ["g"]}, {"k_fold": len(y)}),
+    ][seed % 5]
+    classifiers = {"constant": dummy(strategy="constant", constant=0), "prior": dummy()}
+    on_table(study, table, entry, protocol=protocol, classifiers=classifiers)
+    assert reported(study, "balanced_accuracy")["constant"] == pytest.approx(1 / n_classes)
+    assert reported(study, "roc_auc") == pytest.approx({"constant": 0.5, "prior": 0.5})
+    for metric, chance in ("balanced_accuracy", 1 / n_classes), ("roc_auc", 0.5):
+        assert Results(study.layout, metric).guesses["largest"]["t"].mean == pytest.approx(chance)
+
+
+def test_leave_one_out_gives_every_metric_as_scikit_learn_does(study):
+    y = np.repeat([0, 1, 2], [14, 10, 6])
+    X = np.random.default_rng(0).normal(size=(30, 2)) + y[:, None]
+    lda = {"lda": {"estimator": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"}}
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(y=y)
+    scores = on_table(study, table, protocol={"k_fold": 30}, classifiers=lda, metric="roc_auc")
+    assert len(scores) == 30 and scores[AVERAGES].isna().all(axis=None)
+    odds = cross_val_predict(
+        LinearDiscriminantAnalysis(), X, y, cv=LeaveOneOut(), method="predict_proba"
+    )
+    expected = {
+        "accuracy": metrics.accuracy_score(y, odds.argmax(axis=1)),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, odds.argmax(axis=1)),
+        "f1_macro": metrics.f1_score(y, odds.argmax(axis=1), average="macro"),
+        "roc_auc": metrics.roc_auc_score(y, odds, multi_class="ovr"),
+    }
+    assert {name: reported(study, name)["lda"] for name in expected} == pytest.approx(expected)
+    assert "ROC AUC is biased low on t" in ranking_text(study.layout.root)
+
+
+def test_a_class_that_is_never_tested_is_named(study):
+    table = pd.DataFrame({"x": np.sin(np.arange(30)), "y": ["early"] * 6 + ["a", "b"] * 12})
+    on_table(study, table, protocol={"first_rows": 20}, metric="balanced_accuracy")
+    text = ranking_text(study.layout.root)
+    assert "no scores to rank" in text and "No test row of t has the class 'early'" in text
+
+
+@pytest.mark.parametrize("metric", AVERAGES)
+def test_an_inner_choice_works_where_the_training_rows_lack_a_class(study, metric):
+    fold = np.repeat(np.arange(7), [8, 4, 8, 4, 8, 4, 6])
+    y = np.array([0, 1, 0, 1, 0, 1, 2])[fold]
+    table = pd.DataFrame({"x": y + np.sin(np.arange(42)) / 9, "y": y, "g": fold})
+    tuned = {"knn": {"tune": {"n_neighbors": [23, 1]}}}
+    scores = on_table(study, table, {"folds": "g"}, classifiers=tuned, metric=metric)
+    assert set(scores["status"]) == {"ok"} and scores["k"].iloc[-1] == 1
+
+
+def random_splits(seed, truths):
+    random = np.random.default_rng(seed)
+    scores = [random.integers(4, size=(len(t), 3)) + 2.0 * np.eye(3)[t] for t in truths]
+    return [(truth, own.argmax(axis=1), own) for truth, own in zip(truths, scores, strict=True)]
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc"])
+def test_pseudo_values_of_like_splits_are_their_own_scores(metric):
+    from optifeat.study.pooling import pool_of, pseudo_values
+
+    splits = random_splits(0, [np.repeat([0, 1, 2], [5, 3, 2])] * 6)
+    own = [all_metrics(*split, None)[metric] for split in splits]
+    assert pseudo_values(pool_of(splits, np.array([30, 18, 12])), metric) == pytest.approx(own)
+
+
+@pytest.mark.parametrize("metric", AVERAGES)
+@pytest.mark.parametrize("rows_a_split", [1, 3])
+def test_pseudo_values_give_the_pooled_scores_true_error(metric, rows_a_split):
+    from optifeat.study.pooling import pool_of, pseudo_values
+
+    sizes = np.array([30, 18, 12])
+    truth = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], sizes))
+    pools = (pool_of(random_splits(n, truth.reshape(-1, rows_a_split)), sizes) for n in range(300))
+    values = np.array([pseudo_values(pool, metric) for pool in pools])
+    claimed = np.sqrt(values.var(axis=1, ddof=1).mean() / values.shape[1])
+    assert claimed == pytest.approx(values.mean(axis=1).std(), rel=0.15)
