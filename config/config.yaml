@@ -16,3 +16,7 @@ methods:
   autotransform: {dimensions: [2, full]}
 classifiers:
   knn: {}
+report:
+  note: >-
+    These sets are development data: optifeat's defaults were chosen with them in view, so the
+    scores flatter its own methods. reports/held-out has sets that played no part.

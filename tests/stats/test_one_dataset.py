@@ -126,3 +126,15 @@ def test_bad_scores_are_refused(test, a, b, message):
 def test_bad_settings_are_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_few_groups_limit_the_degrees_of_freedom():
+    a, b = np.random.default_rng(0).normal(size=(2, 30))
+    halves = np.random.default_rng(1).normal(size=(2, 10, 2))
+    t = stats.corrected_t_test(a, b, 0.2, n_groups=6)
+    z = stats.conservative_z_test(a, b, *halves, n_groups=6)
+    for found in (t, z):
+        assert found.pvalue == pytest.approx(2 * scipy.stats.t.sf(abs(found.statistic), 5))
+    odds = stats.bayesian_t_test(a, b, 0.2, rope=0, n_groups=6)
+    assert odds.higher == pytest.approx(scipy.stats.t.cdf(t.statistic, 5))
+    assert stats.corrected_t_test(a, b, 0.2, n_groups=100) == stats.corrected_t_test(a, b, 0.2)

@@ -45,6 +45,19 @@ class Leading(TransformerMixin, BaseEstimator):
         return self.gain * self.weights_ * X[:, : self.n_components]
 
 
+class Grouped(TransformerMixin, BaseEstimator):
+    def __init__(self, gain=1.0):
+        self.gain = gain
+
+    def fit(self, X, y, groups=None):
+        log(first_column=X[:, 0].tolist(), groups=groups.tolist())
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def transform(self, X):
+        return self.gain * X
+
+
 class Faulty(TransformerMixin, BaseEstimator):
     """Sound at one dimension, and with another fault at each wider one until `mended` exists."""
 

@@ -85,7 +85,7 @@ def test_an_inner_choice_works_where_the_training_rows_lack_a_class(study, metri
     fold = np.repeat(np.arange(7), [8, 4, 8, 4, 8, 4, 6])
     y = np.array([0, 1, 0, 1, 0, 1, 2])[fold]
     table = pd.DataFrame({"x": y + np.sin(np.arange(42)) / 9, "y": y, "g": fold})
-    tuned = {"knn": {"tune": {"n_neighbors": [23, 1]}}}
+    tuned = {"knn": {"tune": {"n_neighbors": [24, 1]}}}
     scores = on_table(study, table, {"folds": "g"}, classifiers=tuned, metric=metric)
     assert set(scores["status"]) == {"ok"} and scores["k"].iloc[-1] == 1
 

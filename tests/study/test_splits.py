@@ -83,8 +83,7 @@ def test_halves_are_disjoint_and_test_as_many_rows_as_the_whole():
         ({"test_fraction": 0.01}, "each side needs at least 3"),
         ({"k_fold": 101}, "k_fold is 101, but there are only 100 rows"),
         ({"k_fold": 5, "groups": np.arange(100) % 4}, "only 4 groups"),
-        ({"splits": 10**8}, "too many"),
-        ({"folds": np.arange(100) % 3, "halves": True}, "needs 4 of them, not 3"),
+        ({"k_fold": 100, "repeats": 10**6}, "too many"),
         ({"test_fraction": 0.5, "halves": True}, "conservative Z"),
     ],
 )
@@ -111,6 +110,11 @@ def test_halves_keep_given_folds_whole_and_test_one_at_a_time(with_groups):
         roles = pd.Series(splits.roles[number]).groupby(folds)
         assert (roles.nunique() == 1).all()
         assert len(set(folds[splits.rows(number)[1]])) == 1
+
+
+def test_three_given_folds_cannot_be_halved_and_are_left_untested():
+    _, summary = split(folds=np.arange(100) % 3, halves=True)
+    assert summary.half_splits == 0 and "needs 4 of them, not 3" in summary.caveats[0]
 
 
 def test_uneven_groups_are_halved_in_many_ways():

@@ -11,6 +11,7 @@ from optifeat import run_study
 from optifeat.files import sha256_of
 from optifeat.runner.plan_file import read_plan
 from tests.data.loopback import DEACTIVATED_ID, PRIVATE_ID, Loopback
+from optifeat.study.results import result_files
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat
 
 CHECKOUT = Path(__file__).parents[2]
@@ -144,13 +145,19 @@ def test_a_method_runs_under_its_own_python(study, tmp_path):
     (packages,) = study.folder.glob("env/lib/*/site-packages")
     (packages / "ours.pth").write_text(str(Path(pd.__file__).parents[1]))
     shutil.copy(study.folder / "planted.py", packages / "elsewhere.py")
+    (packages / "numba-0.0.1.dist-info").mkdir()
+    (packages / "numba-0.0.1.dist-info/METADATA").write_text("Name: numba\nVersion: 0.0.1\n")
     study.edit(dimensions=[2, 9], output="here")
     here = study.compute()
     peer = {"estimator": "elsewhere.Leading", "python": "env/bin/python"}
-    study.edit(methods={"mine": peer}, output="there").run("--until", "score")
+    study.edit(methods={"mine": peer}, output="there").run()
     pd.testing.assert_frame_equal(comparable(study.scores()), comparable(here))
     assert set(here["status"]) == {"ok", "not_applicable"}
     assert (packages / "fits.jsonl").exists()
+    (folder,) = study.layout.cells("iris/mine").iterdir()
+    about = next(result_files(folder, "")).provenance
+    assert about["versions"]["numba"] == "0.0.1" != about["classifier_versions"]["knn"]["numba"]
+    assert "numba,0.0.1,mine" in (study.layout.root / "tables/versions.csv").read_text()
 
 
 def test_dry_run_status_and_report_of_a_half_finished_study(study):

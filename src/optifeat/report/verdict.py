@@ -159,7 +159,12 @@ def _tested(ranking: Ranking, method: str, comparison: Comparison) -> str:
         evidence += f". {alone} gain has a {confidence} interval of {interval}"
     finding = {BETTER: "better", WORSE: "worse"}.get(comparison.mark)
     if finding:
-        return f"It is significantly {finding} than {ranking.baseline}: {evidence}."
+        return sentences(
+            f"It is significantly {finding} than {ranking.baseline}: {evidence}.",
+            "This test raises more false alarms than its level; conservative_z does not."
+            if comparison.test == "corrected_t"
+            else "",
+        )
     if comparison.is_mixed:
         wins, _, losses = comparison.tally
         return (

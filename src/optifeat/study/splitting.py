@@ -45,7 +45,6 @@ def make_splits(
     groups = None if table.groups is None else table.groups[used]
     folds = None if table.folds is None else table.folds[used]
     units = groups if folds is None else folds
-    _check_size(protocol.n_splits if folds is None else len(set(folds)), len(table.labels))
 
     repeats = 1
     if folds is not None:
@@ -75,18 +74,22 @@ def make_splits(
     for split in range(len(tests)):
         _check_split(table, split, *Splits(roles).rows(split))
     test_fraction = float(np.mean([len(test) for test in tests]) / len(used))
-    half_splits = 0
+    warned = [] if groups is None else _warnings_on_groups(labels, groups, len(tests))
     if with_halves and len(tests) > 1:
-        half_splits = 2 * HALVINGS * min(len(tests), SPLITS_PER_HALF)
-        seed = seed_from(protocol.seed, name, "halves")
-        roles = np.vstack([roles, np.zeros((half_splits, len(table.labels)), dtype=np.int8)])
         # A fold is tested alone. Otherwise the first split's size, which more splits cannot change.
         n_test = len(tests[0]) if folds is None else 1
-        for split in range(-half_splits, 0):
-            roles[split, used] = _roles_in_half(labels, units, n_test, seed, split)
+        seed = seed_from(protocol.seed, name, "halves")
+        numbers = range(-2 * HALVINGS * min(len(tests), SPLITS_PER_HALF), 0)
+        halves = np.zeros((len(numbers), len(table.labels)), dtype=np.int8)
+        try:
+            halves[:, used] = [_roles_in_half(labels, units, n_test, seed, n) for n in numbers]
+            roles = np.vstack([roles, halves])
+        except InputError as error:
+            if units is None:
+                raise
+            warned.append(f"Warning: No test is made. {error}")
 
     classes, class_sizes = np.unique(labels, return_counts=True)
-    few_groups = [] if groups is None else _warnings_on_groups(labels, groups, len(tests))
     caveats = [note for note in table.notes if note.startswith("Warning")]
     return Splits(roles), DataSummary(
         digest=table.digest,
@@ -99,12 +102,12 @@ def make_splits(
         classes=classes.tolist(),
         class_sizes=class_sizes.tolist(),
         origin=table.origin,
-        notes=table.notes + few_groups,
-        caveats=caveats + few_groups,
+        notes=table.notes + warned,
+        caveats=caveats + warned,
         splitting=splitting if groups is None else f"{splitting}, groups kept whole",
         splits=len(tests),
         test_fraction=test_fraction,
-        half_splits=half_splits,
+        half_splits=len(roles) - len(tests),
         repeats=repeats,
         groups=0 if units is None else len(set(units)),
     )
@@ -137,14 +140,6 @@ def inner_groups(table: Table) -> NDArray | None:
 def _by_first_appearance(labels: NDArray) -> NDArray:
     """Number the classes in a way that renaming them cannot change."""
     return pd.factorize(labels)[0]
-
-
-def _check_size(n_splits: int, n_rows: int) -> None:
-    if n_splits * n_rows > _MOST_ROLES:
-        raise InputError(
-            f"{n_splits:,} splits of {n_rows:,} rows are too many: their product may be "
-            f"{_MOST_ROLES:,}. Ask for fewer splits."
-        )
 
 
 def _warnings_on_groups(labels: NDArray, groups: NDArray, n_splits: int) -> list[str]:
@@ -209,9 +204,15 @@ def _rows_after(first_rows: int, n_rows: int) -> NDArray:
 def _repeated_folds(
     name: str, labels: NDArray, groups: NDArray | None, count: int, protocol: Protocol
 ) -> Iterator[NDArray]:
+    can_stratify = count <= np.bincount(_by_first_appearance(labels)).max()
+    if not can_stratify and count <= len(labels) and protocol.n_splits * len(labels) > _MOST_ROLES:
+        raise InputError(
+            f"{protocol.n_splits:,} splits of {len(labels):,} rows are too many: their product may "
+            f"be {_MOST_ROLES:,}. Lower k_fold or repeats."
+        )
     for repeat in range(protocol.repeats):
         seed = seed_from(protocol.seed, name, repeat)
-        folds = stratified_folds(labels, groups, count, seed)
+        folds = stratified_folds(labels, groups, count, seed) if can_stratify else []
         yield from folds if len(folds) == count else _dealt_folds(labels, groups, count, seed)
 
 

@@ -1,0 +1,86 @@
+"""Groups reach every choice made within the training rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from optifeat.report.folder import ranking_text
+from optifeat.study.fitting import Blueprint, fit_and_predict, fit_and_transform
+from tests.study.harness import LEADING
+
+
+def tripled(n_cases=150):
+    random = np.random.default_rng(0)
+    y = np.arange(n_cases) % 2
+    columns = random.normal(size=(n_cases, 3)) + np.outer(y, [1.1, 0, 0])
+    cases = pd.DataFrame(columns).add_prefix("x").assign(y=y, case=range(n_cases))
+    return pd.concat([cases] * 3).assign(fold=lambda rows: rows["case"] % 5)
+
+
+def run(study, table, entry, **settings):
+    table.to_csv(study.folder / "t.csv", index=False)
+    study.edit(datasets={"t": {"path": "t.csv", "target": "y"} | entry}, dimensions=["full"])
+    return study.edit(**settings).compute()
+
+
+@pytest.mark.parametrize(
+    "entry", [{"groups": "case", "drop": ["fold"]}, {"folds": "fold", "drop": ["case"]}], ids=str
+)
+def test_copies_within_a_group_do_not_choose_k(study, entry):
+    scores = run(study, tripled(), entry, methods={"raw": {}}, protocol={"splits": 10})
+    # The best possible area is 0.78, and one neighbour gives about 0.6.
+    assert scores["k"].median() > 9 and scores["roc_auc"].mean() > 0.68
+
+
+def test_every_fit_is_given_its_own_rows_groups(study):
+    table = tripled(20).assign(x0=lambda rows: rows["case"] + 0.5)
+    spy = {"estimator": "planted.Grouped", "tune": {"gain": [1, 2]}}
+    in_pipeline = {
+        "estimator": "sklearn.pipeline.Pipeline",
+        "params": {"steps": [["spy", {"estimator": "planted.Grouped"}]]},
+    }
+    methods = {"spy": spy, "in-pipeline": in_pipeline}
+    scores = run(study, table, {"groups": "case"}, methods=methods, scaling="none")
+    fits = study.fits()
+    assert set(scores["status"]) == {"ok"} and len(fits) == 3 * (7 + 1)
+    for fit in fits:
+        assert pd.factorize(np.array(fit["groups"]))[0].tolist() == list(
+            pd.factorize(np.array(fit["first_column"]))[0]
+        )
+
+
+def test_scikit_learns_own_searches_get_folds_that_keep_groups():
+    table = tripled()
+    X, y, groups = table.filter(like="x").to_numpy(), *table[["y", "case"]].to_numpy().T
+    search = {
+        "estimator": {"estimator": "sklearn.neighbors.KNeighborsClassifier"},
+        "param_grid": {"n_neighbors": [1, 45]},
+    }
+    blueprint = Blueprint("sklearn.model_selection.GridSearchCV", search, {}, {"random_state": 0})
+    remembers = [(fit_and_predict(blueprint, X, y, g, X)[0] == y).all() for g in (None, groups)]
+    assert remembers == [True, False]
+
+
+def test_pls_in_a_pipeline_works_with_groups():
+    table = tripled(20)
+    X, y, groups = table.filter(like="x").to_numpy(), *table[["y", "case"]].to_numpy().T
+    steps = [
+        ["pls", {"estimator": "sklearn.cross_decomposition.PLSRegression"}],
+        ["spca", {"estimator": "optifeat.SPCA"}],
+    ]
+    blueprint = Blueprint("sklearn.pipeline.Pipeline", {"steps": steps}, {}, {"random_state": 0})
+    assert fit_and_transform(blueprint, X, y, groups, X)[1].shape == (60, 2)
+
+
+def test_estimators_that_cannot_take_groups_are_named_beside_the_verdict(study):
+    early = {"estimator": "sklearn.linear_model.SGDClassifier", "tune": {"early_stopping": [True]}}
+    run(
+        study,
+        tripled(20),
+        {"groups": "case"},
+        methods={"pca": {}, "lda": {}, "spca": {}, "nca": {}, "mine": LEADING},
+        classifiers={"knn": {}, "logistic": {}, "early": early},
+        protocol={"splits": 2},
+    )
+    names = "early (SGDClassifier), nca (NeighborhoodComponentsAnalysis), mine (Leading)."
+    assert f"These cannot take groups: {names}" in ranking_text(study.layout.root)

@@ -1,0 +1,55 @@
+"""What stands beside the answer, from a table to the text."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from optifeat.report.folder import build_report, ranking_text
+
+
+def answer(study, table, entry=(), **settings):
+    table.to_csv(study.folder / "t.csv", index=False)
+    datasets = {"t": {"path": "t.csv", "target": "y", **dict(entry)}}
+    study.edit(datasets=datasets, methods={"lda": {}}, dimensions=["full"], **settings).compute()
+    return ranking_text(study.layout.root)
+
+
+def noise(y):
+    columns = np.random.default_rng(0).normal(size=(len(y), 3))
+    return pd.DataFrame(columns).add_prefix("x").assign(y=y)
+
+
+def test_a_high_accuracy_that_guessing_reaches_wins_nothing(study):
+    text = answer(study, noise(["ok"] * 495 + ["bad"] * 5))
+    assert "No method beats always guessing the largest class" in text
+    assert "'ok', is 99.0 %" in text and "balanced_accuracy" in text and "ranks first" not in text
+
+
+@pytest.mark.parametrize("protocol", [{"splits": 10}, {"first_rows": 100}])
+def test_noise_is_not_clearly_better_than_guessing_but_a_signal_is(study, protocol):
+    table = noise([0, 1] * 100)
+    assert "No method" in answer(study, table, protocol=protocol)
+    text = answer(study, table.assign(x0=table["x0"] + 2 * table["y"]))
+    assert "No method" not in text and "ranks first" in text and "is 50.0 %" in text
+
+
+def test_under_a_loss_matrix_the_cheapest_guess_is_the_one_to_beat(study):
+    costs = {"loss_matrix": {"well": {"ill": 50}}}
+    text = answer(study, noise(["well"] * 160 + ["ill"] * 40), costs, metric="loss")
+    assert "'well', is 10.000" in text and "Always guessing 'ill' scores 0.800" in text
+    assert "No method" in text
+
+
+def test_a_warning_about_the_data_stands_beside_the_verdict(study):
+    table = noise(np.repeat([0, 1], 50)).assign(leak=lambda rows: rows["y"] + 0.5)
+    assert "Column 'leak' gives the class away" in answer(study, table)
+    assert "Column 'leak' gives the class away" in build_report(study.layout.root)
+    page = study.layout.page.read_text()
+    assert page.index("gives the class away") < page.index('<section id="ranking"')
+
+
+def test_a_run_says_what_made_it_fit_again(study, capsys):
+    study.compute()
+    assert "again" not in capsys.readouterr().err
+    study.edit(protocol={"splits": 3, "seed": 1}).compute()
+    assert "Fitting raw and mine again on iris: the protocol changed." in capsys.readouterr().err
