@@ -37,7 +37,8 @@ def test_proben1(fetch, server, real_data, stated, name):
 def test_openml(fetch, server, real_data, stated, data_id):
     table = fetch(real_data, openml=data_id)
     assert size_of(table) == stated(rf"{data_id}_[\w-]+")
-    assert len(warnings_of(table)) == (data_id == 15)  # a third of breast-w's rows are repeats
+    # A third of breast-w's rows are repeats, and kr-vs-kp lists its positions in order.
+    assert len(warnings_of(table)) == (data_id in (3, 15))
     assert not server.requests
 
 
@@ -100,6 +101,14 @@ def test_real_leaks_are_pointed_out(fetch, real_data):
     assert "'column1' looks like an id" in warnings_of(glass)[0]
     splice = fetch(path=real_data / "openml/46_splice.arff.gz")
     assert "'Instance_name' looks like an id" in warnings_of(splice)[0]
+    vowel = fetch(path=real_data / "openml/weka_vowel.arff.gz", drop=["Speaker Number"])
+    assert "'Speaker Number' looks like repeated ids" in " ".join(vowel.caveats)
+
+
+def test_padded_measurements_stay_numbers(fetch, real_data):
+    card = fetch(path=real_data / "uci/crx.data", target="column16")
+    assert card.features["column14"][0] == 202
+    assert not warnings_of(fetch(real_data, uci=27))
 
 
 def test_an_absent_mirror_is_a_warning(fetch, said, real_data, tmp_path):

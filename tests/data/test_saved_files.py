@@ -142,7 +142,7 @@ def test_no_header(read, content, header):
         ("title", "above line 3 as a title"),
         ("remark below", "from line 7: 'Exported by hand'"),
         ("named empty column", "Left out for being empty: notes."),
-        ("pandas index", "unfit to be features: column1."),
+        ("pandas index", "saved index or row names: column1."),
         ("xlsx numbers as text", "spaces around cells such as 'red ' in row 2"),
         ("xlsx with other sheets", "the sheet 'Sheet'"),
     ],

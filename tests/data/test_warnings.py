@@ -65,8 +65,8 @@ def test_a_stray_word_leaves_a_measurement_numeric(read):
 
 def test_repeated_rows(read):
     repeated = pd.concat([BASE, BASE[:20]]).assign(case=[*range(N), *range(20)])
-    (warning,) = warnings_of(read(repeated.to_csv(index=False), drop=["case"]))
-    assert "20 rows of 80" in warning
+    ids, copies = warnings_of(read(repeated.to_csv(index=False), drop=["case"]))
+    assert "'case' looks like repeated ids" in ids and "20 rows of 80" in copies
     assert not warnings_of(read(repeated.to_csv(index=False), groups="case"))
 
 

@@ -5,15 +5,17 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells, doubts, limits, numerals
-from optifeat.data.phrases import counted, listed
+from optifeat.data import cells, doubts, indexes, limits, numerals
+from optifeat.data.phrases import Caveat, counted, listed
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
-from optifeat.data.table import Table, feature_frame
+from optifeat.data.table import Notation, Table, feature_frame
 from optifeat.errors import InputError, suggest
 
 # A numeric target with more values than this is more likely a measurement than a class code.
 _MOST_CLASS_CODES = 20
+# The rows at the top of a table that show whether the first is like the others.
+_FEWEST_ROWS = 6
 
 
 def assemble(raw: RawTable, spec: DataSpec) -> Table:
@@ -32,15 +34,21 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
         )
         # Before the kinds are decided, so that a row of units or totals has no say in them.
         raw, labels = raw.only(~unlabelled), labels[~unlabelled]
+    _check_first_row(raw, spec, labels)
+    labels = _without_full_stops(labels, notes)
     _check_classes(labels, target)
 
-    features = _features(raw, spec, target, notes)
+    features, notations = _features(raw, spec, target, notes)
     _check_encoded_size(features, len(labels))
     groups = _complete_column(raw, spec, "groups", notes)
     folds = _complete_column(raw, spec, "folds", notes)
     frame = feature_frame(features)
-    notes = [_summary(frame, labels, target), *notes, *doubts.about(frame, labels, groups)]
-    return Table(frame, labels.astype(str), groups, folds, raw.origin, notes)
+    left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
+    notes = [_summary(frame, labels, target), *notes]
+    notes += doubts.about(frame, left_out, labels, groups, folds)
+    caveats = [str(note) for note in notes if isinstance(note, Caveat)]
+    notes = list(map(str, notes))
+    return Table(frame, labels.astype(str), groups, folds, raw.origin, notes, caveats, notations)
 
 
 def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
@@ -76,8 +84,38 @@ def _complete_column(
             "Give every labelled row one."
         )
     if twins := cells.near_twins(cells.distinct(values)):
-        notes.append(f"Warning: {twins[0]!r} and {twins[1]!r} were taken as two {key}.")
+        notes.append(Caveat(f"Warning: {twins[0]!r} and {twins[1]!r} were taken as two {key}."))
     return values.astype(str)
+
+
+def _check_first_row(raw: RawTable, spec: DataSpec, labels: np.ndarray) -> None:
+    """Refuse a second row of names or units, which would become a class of its own."""
+    if len(labels) < _FEWEST_ROWS or np.sum(labels == labels[0]) > 1:
+        return
+    tops = []
+    for name in filter(raw.untyped.__contains__, raw.columns):
+        values = cells.without_blanks(raw, name, spec)
+        below = cells.parse(values[1:_FEWEST_ROWS])
+        if below.numbers and not below.words:
+            tops.append(cells.parse(values[:1]))
+    words = [word for top in tops for word in top.words]
+    if words and not any(top.numbers for top in tops):
+        raise InputError(
+            f"{raw.place(0).capitalize()} looks like a second header row: it has "
+            f"{listed(list(map(repr, words)), 3)} above numbers, and the only label "
+            f"{labels[0]!r}. Join the column names into one row, or delete this one."
+        )
+
+
+def _without_full_stops(labels: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Merge labels such as >50K. and >50K, as UCI Adult's two files spell them."""
+    names = dict.fromkeys(labels.tolist())
+    merged = {name: name[:-1] for name in names if name.endswith(".") and name[:-1] in names}
+    if not merged:
+        return labels
+    pairs = [f"{longer!r} into {shorter!r}" for longer, shorter in merged.items()]
+    notes.append(f"Merged labels that differ only by a final full stop: {listed(pairs)}.")
+    return np.array([merged.get(label, label) for label in labels], dtype=object)
 
 
 def _check_classes(labels: np.ndarray, target: str) -> None:
@@ -112,11 +150,15 @@ def _is_continuous(classes: list[str], rows: int) -> bool:
 
 def _features(
     raw: RawTable, spec: DataSpec, target: str, notes: list[str]
-) -> dict[str, np.ndarray]:
+) -> tuple[dict[str, np.ndarray], dict[str, Notation]]:
     taken = {target, spec.folds, spec.groups, *spec.drop}
     ignored = [name for name in raw.columns if name in raw.ignored and name not in taken]
     taken.update(ignored)
-    features = cells.typed_features(raw, [n for n in raw.columns if n not in taken], spec, notes)
+    undeclared = [name for name in raw.columns if name not in taken and name not in spec.nominal]
+    saved = indexes.saved_indexes(raw, undeclared, spec)
+    taken.update(saved)
+    names = [name for name in raw.columns if name not in taken]
+    features, notations = cells.typed_features(raw, names, spec, notes)
     if all(pd.isna(values).all() for values in features.values()):
         raise InputError(
             f"No feature with any value is left beside the target {target!r}. Check `drop`, "
@@ -132,8 +174,36 @@ def _features(
         "for being empty": empty,
     }
     notes.extend(f"Left out {why}: {listed(names)}." for why, names in reasons.items() if names)
+    if saved:
+        notes.append(
+            f"Left out as a saved index or row names: {listed(saved, len(saved))}. To keep one as "
+            "a feature, give it a name of its own in the file, or list it under `nominal`."
+        )
+    nameless = indexes.without_name(raw).intersection(undeclared)
+    notes.extend(
+        Caveat(
+            f"Warning: Column {name!r} has no name of its own, as a saved index has none, and "
+            "became a feature. If it is an index, list it under `drop`; if not, name it."
+        )
+        for name in features
+        if name in nameless
+    )
     check_finite(raw, features)
-    return features
+    return features, {name: notations[name] for name in features if name in notations}
+
+
+def _left_out(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFrame:
+    """Return the other columns, which may still tell how the rows belong together."""
+    columns = {}
+    for name in raw.columns:
+        if name not in used:
+            values = cells.without_blanks(raw, name, spec)
+            if values.dtype == object:
+                values = cells.without_marks(values, cells.NA_WORDS)
+                if numerals.plain_numbers(cells.distinct(values)):
+                    values = values.astype(float)
+            columns[name] = values
+    return feature_frame(columns)
 
 
 def check_finite(raw: RawTable, features: dict[str, np.ndarray]) -> None:

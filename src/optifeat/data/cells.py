@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optifeat.data import numerals
+from optifeat.data import codes, numerals
+from optifeat.data.phrases import Caveat, listed
 from optifeat.data.raw import RawTable, as_text
 from optifeat.data.spec import DataSpec
+from optifeat.data.table import Notation
 
 _BLANKS = frozenset({"", "?"})
 # These could be the name of a category, so taking them as missing is always announced.
@@ -40,8 +42,8 @@ def without_marks(values: np.ndarray, marks: Collection[str]) -> np.ndarray:
     """Return the column with the cells that hold one of the marks made missing."""
     if values.dtype == object:
         return np.array([None if cell in marks else cell for cell in values], dtype=object)
-    numbers = [number for mark in marks if (number := numerals.to_number(mark, ".")) is not None]
-    return np.where(np.isin(values, numbers), np.nan, values)
+    readings = (numerals.to_number(m, ".") or numerals.to_number(m, ",") for m in marks)
+    return np.where(np.isin(values, [n for n in readings if n is not None]), np.nan, values)
 
 
 def without_blanks(raw: RawTable, name: str, spec: DataSpec) -> np.ndarray:
@@ -71,17 +73,21 @@ def parse(values: np.ndarray) -> Parsed:
     return Parsed(numbers, unit, words)
 
 
-def as_numbers(raw: RawTable, parsed: dict[str, Parsed], spec: DataSpec) -> dict[str, np.ndarray]:
-    """Convert text columns together, since one may show the decimal mark of another."""
+def decimal_marks(raw: RawTable, parsed: dict[str, Parsed], spec: DataSpec) -> dict[str, str]:
+    """Settle text columns together, since one may show the decimal mark of another."""
     texts = {name: list(column.numbers.values()) for name, column in parsed.items()}
     stated = dict.fromkeys(parsed, spec.decimal) if spec.decimal else {}
-    marks = numerals.decimal_marks(texts, stated | raw.decimal_marks, raw.expects_decimal_point)
+    return numerals.decimal_marks(texts, stated | raw.decimal_marks, raw.expects_decimal_point)
+
+
+def as_numbers(
+    raw: RawTable, parsed: dict[str, Parsed], marks: dict[str, str], spec: DataSpec
+) -> dict[str, np.ndarray]:
     columns = {}
     for name, mark in marks.items():
-        plain = numerals.plain_numbers(texts[name]) if mark == "." else None
-        numbers: Iterable[float | None] = plain or (
-            numerals.to_number(text, mark) for text in texts[name]
-        )
+        texts = list(parsed[name].numbers.values())
+        plain = numerals.plain_numbers(texts) if mark == "." else None
+        numbers: Iterable[float | None] = plain or (numerals.to_number(t, mark) for t in texts)
         by_cell = dict(zip(parsed[name].numbers, numbers, strict=True))
         values = np.array([by_cell.get(cell, np.nan) for cell in raw.columns[name]], dtype=float)
         if parsed[name].unit == "%":  # as a spreadsheet stores it
@@ -92,8 +98,11 @@ def as_numbers(raw: RawTable, parsed: dict[str, Parsed], spec: DataSpec) -> dict
 
 def typed_features(
     raw: RawTable, names: list[str], spec: DataSpec, notes: list[str]
-) -> dict[str, np.ndarray]:
-    """Return the named columns as numbers or categories, and add to `notes` what is in doubt."""
+) -> tuple[dict[str, np.ndarray], dict[str, Notation]]:
+    """Return the named columns as numbers or categories, and how the numbers were written.
+
+    What is in doubt is added to `notes`.
+    """
     columns, numeric = {}, {}
     for name in names:
         values = without_blanks(raw, name, spec)
@@ -101,23 +110,35 @@ def typed_features(
             columns[name] = as_categories(raw, name, spec, notes)
         elif name not in raw.untyped:
             columns[name] = values
-        elif _is_numeric(parsed := parse(values), values):
-            numeric[name] = parsed
-            notes.extend(_notes_on_numeric(raw, name, parsed))
-        else:
+        elif not _is_numeric(parsed := parse(values), values):
             columns[name] = as_categories(raw, name, spec, notes)
             notes.extend(_notes_on_nominal(raw, name, parsed))
-    columns |= as_numbers(raw, numeric, spec)
+        elif (code := _first_padded(raw, parsed)) and codes.are_codes(name, parsed.numbers):
+            columns[name] = as_categories(raw, name, spec, notes)
+            notes.append(
+                f"Column {name!r} was read as categories, because {code!r} looks like a code. If "
+                "it holds amounts, save them without leading zeros."
+            )
+        else:
+            numeric[name] = parsed
+            notes.extend(_notes_on_numeric(raw, name, parsed))
+    marks = decimal_marks(raw, numeric, spec)
+    columns |= as_numbers(raw, numeric, marks, spec)
     for form in (",", r"\)|-$"):  # one example each of commas and of an accountant's minus
         notes.extend(_example_of(form, raw, numeric, columns))
-    return {name: columns[name] for name in names}
+    notes.extend(_notes_on_padding(raw, numeric))
+    if spec.decimal is None:
+        notes.extend(_notes_on_points(raw, numeric, marks))
+    return {name: columns[name] for name in names}, _notations(raw, numeric, marks)
 
 
 def spelling_key(cell: str) -> object:
-    """Return what stays of a text once case, spaces and a number's spelling are set aside."""
+    """Return what stays of a text but for case, spaces, a full stop and a number's spelling."""
     number = numerals.to_number(cell, ".")
     # Long codes that differ in their last digits would be one float.
-    return "".join(cell.casefold().split()) if number is None or abs(number) > 2**53 else number
+    if number is None or abs(number) >= 2**53:
+        return "".join(cell.casefold().split()).removesuffix(".")
+    return number
 
 
 def near_twins(cells: Iterable[str]) -> list[str]:
@@ -127,6 +148,64 @@ def near_twins(cells: Iterable[str]) -> list[str]:
         if (first := seen.setdefault(spelling_key(cell), cell)) != cell:
             return [first, cell]
     return []
+
+
+def _notations(
+    raw: RawTable, numeric: dict[str, Parsed], marks: dict[str, str]
+) -> dict[str, Notation]:
+    texts = {name: "".join(parsed.numbers) for name, parsed in numeric.items()}
+    # A workbook's stored numbers say nothing of how their author writes one.
+    typed = [text for name, text in texts.items() if name not in raw.decimal_marks]
+    shows_mark = any("." in text or "," in text for text in typed)
+    return {
+        name: Notation(
+            unit=parsed.unit or raw.shown_units.get(name, ""),
+            decimal=marks[name] if shows_mark and name not in raw.decimal_marks else "",
+            thousands_points=marks[name] == "," and "." in texts[name],
+            words=tuple(parsed.words),
+        )
+        for name, parsed in numeric.items()
+    }
+
+
+def _first_padded(raw: RawTable, parsed: Parsed) -> str | None:
+    return None if raw.codes_declared else codes.first_padded(parsed.numbers)
+
+
+def _notes_on_padding(raw: RawTable, numeric: dict[str, Parsed]) -> list[str]:
+    padded = {name: cell for name in numeric if (cell := _first_padded(raw, numeric[name]))}
+    if not padded:
+        return []
+    example = max(padded.values(), key=len)
+    # Two digits are usual for months, days and hours.
+    return [
+        f"{'Warning: ' if len(example) > 2 else ''}Cells with leading zeros, such as {example!r}, "
+        f"were read as numbers in {listed(list(map(repr, padded)))}. If a column holds codes, "
+        "list it under `nominal`."
+    ]
+
+
+def _notes_on_points(raw: RawTable, numeric: dict[str, Parsed], marks: dict[str, str]) -> list[str]:
+    """Point out 5.415 where nothing in the file shows that it is not 5415."""
+    dotted = {
+        name: list(parsed.numbers.values())
+        for name, parsed in numeric.items()
+        if marks[name] == "." and name not in raw.decimal_marks and "." in "".join(parsed.numbers)
+    }
+    if not all(map(numerals.could_be_thousands, dotted.values())):
+        return []
+    notes: list[str] = []
+    for name, texts in dotted.items():
+        example = next(text for text in texts if "." in text)
+        note = (
+            f"Numbers such as {example!r} in column {name!r} were read with a decimal point. If "
+            'it separates thousands, set `decimal: ","`, and if not, `decimal: "."`.'
+        )
+        # A fixed three decimals would have been written after these too.
+        if any("." not in text and len(text) > 1 for text in texts):
+            return [Caveat(f"Warning: {note}")]
+        notes.append(note)
+    return [] if raw.comma_separated else notes[:1]
 
 
 def _example_of(

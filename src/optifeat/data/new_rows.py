@@ -77,7 +77,7 @@ def _numeric_columns(raw: RawTable, names: list[str], spec: DataSpec) -> dict[st
                 f"Column {name!r} must hold numbers, but has {raw.locate(name, column.words[0])}. "
                 "Correct or empty the cell, or list its text under `missing`."
             )
-    columns |= cells.as_numbers(raw, parsed, spec)
+    columns |= cells.as_numbers(raw, parsed, cells.decimal_marks(raw, parsed, spec), spec)
     check_finite(raw, columns)
     return columns
 

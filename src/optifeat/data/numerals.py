@@ -1,12 +1,13 @@
 """Numbers as people write them: either decimal mark, thousands separators, % and currencies."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from optifeat.errors import InputError
 
 _GROUPING = " '\u2019\u00a0\u202f\u2009"
-_UNITS = "%$€£¥"
+UNITS = "%$€£¥"
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -22,8 +23,9 @@ _TO_PYTHON = {
     ",": str.maketrans("\u2212,", "-.", "." + _GROUPING),
 }
 _PLAIN_CHARACTERS = re.compile(r"[-+.0-9eE]*")
-_UNIT = re.compile(rf"^([-+\u2212]?)[{_UNITS}]\s?|\s?[{_UNITS}]$")
+_UNIT = re.compile(rf"^([-+\u2212]?)[{UNITS}]\s?|\s?[{UNITS}]$")
 _ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
+_THREE_DIGIT_GROUPS = re.compile(r"-?(0|[1-9][0-9]{0,2}(\.[0-9]{3})?)")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
@@ -55,7 +57,7 @@ def bare_numbers(cells: list[str]) -> tuple[dict[str, str], str]:
         if is_number(cell):
             by_unit.setdefault("", {})[cell] = cell
         elif is_number(bare := _UNIT.sub(r"\1", _with_minus(cell.translate(_FULL_WIDTH)), count=1)):
-            unit = next((symbol for symbol in _UNITS if symbol in cell), "")
+            unit = next((symbol for symbol in UNITS if symbol in cell), "")
             by_unit.setdefault(unit, {})[cell] = bare
     usual = max(by_unit, key=lambda unit: len(by_unit[unit]), default="")
     return by_unit.get(usual, {}), usual
@@ -66,11 +68,16 @@ def _with_minus(cell: str) -> str:
     return f"-{negative[1] or negative[2]}" if negative else cell
 
 
+def could_be_thousands(cells: Iterable[str]) -> bool:
+    """Tell whether the cells could all be whole numbers such as 5.415 and 351."""
+    return all(map(_THREE_DIGIT_GROUPS.fullmatch, cells))
+
+
 def decimal_marks(
     columns: dict[str, list[str]], stated: dict[str, str], expects_point: bool
 ) -> dict[str, str]:
     """Return each column's decimal mark: what its own cells show, or else what the others do."""
-    marks = {name: _mark_shown(name, cells, stated.get(name)) for name, cells in columns.items()}
+    marks = {name: mark_shown(name, cells, stated.get(name)) for name, cells in columns.items()}
     shown = {mark for mark in marks.values() if mark}
     if any("." in "".join(columns[name]) for name, mark in marks.items() if mark == ","):
         expects_point = False  # a cell such as 1.234,5 shows what points are for
@@ -80,7 +87,8 @@ def decimal_marks(
     }
 
 
-def _mark_shown(name: str, cells: list[str], stated: str | None) -> str | None:
+def mark_shown(name: str, cells: list[str], stated: str | None = None) -> str | None:
+    """Return the decimal mark, if only one of the two makes numbers of all the cells."""
     misfits = {
         mark: next((cell for cell in cells if not pattern.fullmatch(cell)), None)
         for mark, pattern in _NUMBER.items()

@@ -16,13 +16,23 @@ class RawTable:
     untyped: set[str] = field(default_factory=set)
     # False where 1.234 could well mean a thousand and more.
     expects_decimal_point: bool = True
+    # Between commas, nobody writes 1.234 for a thousand and more.
+    comma_separated: bool = False
     # For text columns whose mark is certain, because the reader wrote their numbers itself.
     decimal_marks: dict[str, str] = field(default_factory=dict)
+    # The % or currency sign that a workbook shows beside a column's stored numbers.
+    shown_units: dict[str, str] = field(default_factory=dict)
+    # True where the source's description lists the columns of codes, so that no other is one.
+    codes_declared: bool = False
     # Where each row stands in the file, and what the file's own editor calls such a place.
     positions: np.ndarray | None = None
     position_name: str = "data row"
     # True where the file has no names, so that the columns are called by their positions.
     headerless: bool = False
+    # Columns whose cell in the header is empty.
+    unnamed: set[str] = field(default_factory=set)
+    # Columns that the format itself marks as the names of the rows.
+    row_names: set[str] = field(default_factory=set)
     default_target: str | None = None
     # Ids and columns that give the class away: never features, though they may be given a role.
     ignored: list[str] = field(default_factory=list)

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,19 @@ from optifeat.errors import InputError
 from optifeat.files import atomic_path
 
 FORMAT_VERSION = 1
+NEIGHBOURS_ALIKE = "Warning: Neighbouring rows are alike"
 _METADATA_KEY = b"optifeat"
 _ROLES = ("labels", "groups", "folds")
 _FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
+
+
+class Notation(NamedTuple):
+    """How the source wrote a numeric column."""
+
+    unit: str = ""  # % or a currency sign
+    decimal: str = ""  # empty where nothing showed the mark
+    thousands_points: bool = False  # as in 5.415 for 5415
+    words: tuple[str, ...] = ()  # stray texts that were read as missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +37,9 @@ class Table:
 
     A column of `features` is float64, or nominal (objects that are str). NaN marks a missing
     value in both. `labels`, `groups` and `folds` are arrays of str.
+
+    `caveats` are those of the `notes` that undermine a verdict. `notations` lets new rows be read
+    as these were, and leaves out the columns that were stored as plain numbers.
     """
 
     features: pd.DataFrame
@@ -34,6 +48,8 @@ class Table:
     folds: np.ndarray | None = None
     origin: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    notations: dict[str, Notation] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
@@ -65,7 +81,13 @@ def write_table(table: Table, path: Path) -> None:
         name: pa.array(values, pa.float64() if values.dtype.kind == "f" else pa.string())
         for name, values in _stored_columns(table).items()
     }
-    about = {"format": FORMAT_VERSION, "origin": table.origin, "notes": table.notes}
+    about = {
+        "format": FORMAT_VERSION,
+        "origin": table.origin,
+        "notes": table.notes,
+        "caveats": table.caveats,
+        "notations": {name: notation._asdict() for name, notation in table.notations.items()},
+    }
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         pq.write_table(pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)}), file)
 
@@ -86,7 +108,18 @@ def read_table(path: Path) -> Table:
     columns = {name: stored[name].to_numpy() for name in stored.column_names}
     roles = {role: columns.pop(role).astype(str) for role in _ROLES if role in columns}
     features = {name.removeprefix(_FEATURE_PREFIX): values for name, values in columns.items()}
-    return Table(feature_frame(features), origin=about["origin"], notes=about["notes"], **roles)
+    notations = {
+        name: Notation(**fields | {"words": tuple(fields["words"])})
+        for name, fields in about.get("notations", {}).items()
+    }
+    return Table(
+        feature_frame(features),
+        origin=about["origin"],
+        notes=about["notes"],
+        caveats=about.get("caveats", []),
+        notations=notations,
+        **roles,
+    )
 
 
 def _stored_columns(table: Table) -> dict[str, np.ndarray]:

@@ -59,7 +59,7 @@ def read_arff(text: Text) -> RawTable:
         columns,
         positions=np.array(positions),
         position_name="line",
-        default_target=list(kinds)[-1],
+        default_target=lines.output or list(kinds)[-1],
         notes=[*text.notes, *notes],
     )
 
@@ -82,6 +82,7 @@ class _Lines:
         self.text = text
         self.number = 0
         self.current = ""
+        self.output = ""  # KEEL's files name their target
 
     def __iter__(self) -> Iterator[str]:
         in_header = True
@@ -90,6 +91,8 @@ class _Lines:
             line = written.strip()
             if in_header and (declaration := _DECLARATION.fullmatch(line)):
                 in_header = declaration[1].lower() != "@data"
+                if declaration[1].lower() in ("@output", "@outputs"):
+                    self.output = declaration[2].strip("'\"")
                 line = _plain_declaration(declaration[1].lower(), declaration[2])
             yield line
 

@@ -44,6 +44,7 @@ def read_delimited(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTa
     )
     raw = read_grid(Grid(text.name, rows, "line", notes, remedy), spec, features)
     raw.expects_decimal_point = separator != ";"
+    raw.comma_separated = separator == ","
     return raw
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from optifeat.data.raw import RawTable
 from optifeat.data.readers.arff import is_arff, read_arff
 from optifeat.data.readers.delimited import read_delimited
+from optifeat.data.readers.grid import SAMPLE_ROWS
 from optifeat.data.readers.parquet import PARQUET_MARK, read_parquet
-from optifeat.data.readers.text import decode, is_web_page
+from optifeat.data.readers.text import Text, decode, is_web_page
 from optifeat.data.readers.unpack import ZIP_MARK, unpack
 from optifeat.data.readers.xlsx import read_xlsx
 from optifeat.data.spec import DataSpec
@@ -18,6 +20,8 @@ _NOT_TABLES = {
     rb"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file. Save it as xlsx or CSV",
     rb'\s*(\[\s*)?\{\s*"': "is JSON, which is not read. Save the table as CSV",
 }
+_LIBSVM_LINE = re.compile(r"[-+.,\w]+(\s+(qid|\d+):[-+.\deE]+)*")
+_TIME_OF_DAY = re.compile(r"[0-2]?\d:[0-5]\d")
 
 
 def read_any(content: bytes, name: str, spec: DataSpec, features: Sequence[str] = ()) -> RawTable:
@@ -33,4 +37,16 @@ def read_any(content: bytes, name: str, spec: DataSpec, features: Sequence[str] 
         if re.match(mark, content):
             raise InputError(f"{name} {complaint}.")
     text = decode(content, name, spec.encoding)
+    if _is_libsvm(text):
+        raise InputError(
+            f"{name} is in LIBSVM's format, a label and then index:value pairs, which is not read. "
+            "Load it with sklearn.datasets.load_svmlight_file, and save the table as CSV."
+        )
     return read_arff(text) if is_arff(text) else read_delimited(text, spec, features)
+
+
+def _is_libsvm(text: Text) -> bool:
+    sample = (line.partition("#")[0].strip() for line in islice(text.lines(), SAMPLE_ROWS))
+    lines = list(filter(None, sample))
+    pairs = (pair for line in lines for pair in line.split()[1:])
+    return all(map(_LIBSVM_LINE.fullmatch, lines)) and not all(map(_TIME_OF_DAY.fullmatch, pairs))

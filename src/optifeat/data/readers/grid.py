@@ -33,6 +33,8 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     # What to do about a row of the wrong length.
     remedy: str = "Correct or delete it."
+    # The % or currency sign that a workbook shows, by the column's number from 1.
+    units: dict[int, str] = field(default_factory=dict)
 
 
 def tidy(text: str) -> str:
@@ -77,6 +79,12 @@ def read_grid(grid: Grid, spec: DataSpec, features: Sequence[str]) -> RawTable:
     if start:
         grid.notes.append(f"Skipped what is above {_place(grid, rows[start])} as a title.")
     first, rows = rows[start], _without_footer(grid, rows[start:])
+    if has_row_names := not headerless and _has_row_names(rows):
+        grid.notes.append(
+            f"The header in {_place(grid, first)} is one name short, as R writes it, so the first "
+            f"cell of each row, such as {rows[1].cells[0][:60]!r}, was taken as the row's name."
+        )
+        first = rows[0] = Row(first.position, ["", *first.cells])
     _check_widths(grid, rows)
 
     width = len(first.cells)
@@ -92,17 +100,16 @@ def read_grid(grid: Grid, spec: DataSpec, features: Sequence[str]) -> RawTable:
         blank = [r for r in grid.rows if not any(r.cells) and len(r.cells) >= width]
         rows = sorted(rows + [row for row in blank if row.position in inside])
     cells = np.array([row.cells[:width] + [""] * (width - len(row.cells)) for row in rows], object)
-    columns, unnamed = _named_columns(grid, names, cells, keep_empty=headerless and bool(features))
-    leftmost = next(iter(columns))
-    # pandas and R write the row's name in a first column that has none.
-    is_index = not headerless and leftmost in unnamed and len(set(columns[leftmost])) == len(rows)
+    numbers = _column_numbers(grid, names, cells, keep_empty=headerless and bool(features))
     return RawTable(
-        columns,
-        untyped=set(columns),
+        {name: cells[:, number - 1] for name, number in numbers.items()},
+        untyped=set(numbers),
+        shown_units={name: grid.units[n] for name, n in numbers.items() if n in grid.units},
         positions=np.array([row.position for row in rows]),
         position_name=grid.position_name,
         headerless=headerless,
-        ignored=[leftmost] if is_index else [],
+        unnamed={name for name, n in numbers.items() if not (headerless or names[n - 1])},
+        row_names={"column1"} if has_row_names else set(),
         notes=grid.notes,
     )
 
@@ -169,6 +176,16 @@ def _without_footer(grid: Grid, rows: list[Row]) -> list[Row]:
     return rows[:end]
 
 
+def _has_row_names(rows: list[Row]) -> bool:
+    header, body = rows[0].cells, [row.cells for row in rows[1:]]
+    if not all(header) or {len(cells) for cells in body} != {len(header) + 1}:
+        return False
+    names = {cells[0] for cells in body}
+    # With measurements in front, it is more likely the last column that lacks its name.
+    are_measurements = all(map(is_number, names)) and not "".join(names).isdigit()
+    return len(names) == len(body) and not are_measurements and any(cells[-1] for cells in body)
+
+
 def _check_widths(grid: Grid, rows: list[Row]) -> None:
     first = rows[0]
     # Empty cells beyond the last name are only trailing separators.
@@ -205,19 +222,16 @@ def _without_header(grid: Grid, rows: list[Row]) -> list[Row]:
     return [row for row in body if row.cells != header]
 
 
-def _named_columns(
+def _column_numbers(
     grid: Grid, names: list[str], cells: np.ndarray, keep_empty: bool
-) -> tuple[dict[str, np.ndarray], set[str]]:
-    """Return the columns that have a name or a value, and the names that were made up."""
-    columns: dict[str, np.ndarray] = {}
-    unnamed = set()
+) -> dict[str, int]:
+    """Name each column that has a name or a value, and give its number from 1."""
+    numbers: dict[str, int] = {}
     for number, (given, values) in enumerate(zip(names, cells.T, strict=True), start=1):
         if not (given or keep_empty or any(values)):
             continue
         name = _name(given) or f"column{number}"
-        if name in columns:
+        if name in numbers:
             raise InputError(f"{grid.name} has two columns called {name!r}. Rename or delete one.")
-        columns[name] = values
-        if not given:
-            unnamed.add(name)
-    return columns, unnamed
+        numbers[name] = number
+    return numbers

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from optifeat.data.limits import check_bytes, check_shape
@@ -43,10 +44,12 @@ def _read(content: bytes, name: str) -> RawTable:
         if column_name in raw.columns:
             raise InputError(f"{name} has two columns called {column_name!r}. Rename one.")
         raw.columns[column_name] = _values(column.combine_chunks())
-        if field.name in index or pa.types.is_nested(field.type):
+        if field.name in index:
+            raw.row_names.add(column_name)
+        if pa.types.is_nested(field.type):
             raw.ignored.append(column_name)
         # Numbers end up as text when one cell was "?".
-        if _is_text(field.type) or pa.types.is_null(field.type):
+        if _is_text(field.type) or pa.types.is_null(field.type) or _is_long(column):
             raw.untyped.add(column_name)
     return raw
 
@@ -56,6 +59,13 @@ def _is_text(kind: pa.DataType) -> bool:
     return any(test(kind) for test in tests)
 
 
+def _is_long(column: pa.Array) -> bool:
+    """Tell whether a column holds ids so long that, as floats, different ones would be equal."""
+    if not pa.types.is_integer(column.type):
+        return False
+    return any(abs(end or 0) > 2**53 for end in pc.min_max(column).as_py().values())
+
+
 def _values(column: pa.Array) -> np.ndarray:
     if pa.types.is_dictionary(column.type):
         texts = np.array([*map(_text, column.dictionary.to_pylist()), None], dtype=object)
@@ -63,7 +73,9 @@ def _values(column: pa.Array) -> np.ndarray:
     if pa.types.is_decimal(column.type) or pa.types.is_float32(column.type):
         # By way of text, 5.1 stays 5.1, as it would in a CSV file.
         column = column.cast(pa.string()).cast(pa.float64())
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+    if pa.types.is_floating(column.type) or (
+        pa.types.is_integer(column.type) and not _is_long(column)
+    ):
         return column.to_numpy(zero_copy_only=False).astype(np.float64)
     return np.array([_text(value) for value in column.to_pylist()], dtype=object)
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import statistics
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from optifeat.data.limits import check_shape
+from optifeat.data.numerals import UNITS
 from optifeat.data.phrases import listed
 from optifeat.data.raw import RawTable, number_text
 from optifeat.data.readers.grid import (
@@ -36,6 +38,7 @@ def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
             sheet = _choose_sheet(_open(content, data_only=True), name, spec, features)
             values = list(_values(sheet))
+            formats = _number_formats(sheet)
             xml = _xml_of(sheet, content)
             if _FORMULA.search(xml):
                 _check_formulas(content, sheet, name)
@@ -47,13 +50,16 @@ def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]
     check_shape(len(values), width, name)
     values = [row + [None] * (width - len(row)) for row in values]
     _fill_merged(values, xml)
+    _pad_with_zeros(values, formats)
     mark = spec.decimal or "."
     rows = (
         Row(number, [_text(value, mark) for value in row])
         for number, row in enumerate(values, start=1)
     )
     notes = [f"Read the sheet {sheet.title!r} of {name}."]
-    raw = read_grid(Grid(name, trimmed(rows, "row", notes), "row", notes), spec, features)
+    units = {number: unit for number, form in formats.items() if (unit := _unit_of(form))}
+    grid = Grid(name, trimmed(rows, "row", notes), "row", notes, units=units)
+    raw = read_grid(grid, spec, features)
     # A stored 1.234 is never a thousand and more, whatever the cells typed as text suggest.
     stored = {_text(value, mark) for row in values for value in row if isinstance(value, float)}
     fractions = {text for text in stored if mark in text}
@@ -74,6 +80,31 @@ def _values(sheet: Any) -> Iterator[list[Any]]:
         while row and row[-1] is None:  # formatted but empty
             row.pop()
         yield row
+
+
+def _number_formats(sheet: Any) -> dict[int, str]:
+    """Return the format of most numbers at the top of each column, by the column's number."""
+    formats: dict[int, list[str]] = {}
+    for row in sheet.iter_rows(max_row=SAMPLE_ROWS):
+        for cell in row:
+            if type(cell.value) in (int, float):
+                formats.setdefault(cell.column, []).append(cell.number_format)
+    return {number: statistics.mode(used) for number, used in formats.items()}
+
+
+def _unit_of(number_format: str) -> str:
+    # In [$€-407] the dollar sign is syntax. A quoted or escaped % does not scale the number.
+    shown = re.sub(r'\[\$|"\s*%\s*"|\\%', "", number_format)
+    return next((unit for unit in UNITS if unit in shown), "")
+
+
+def _pad_with_zeros(values: list[list[Any]], formats: dict[int, str]) -> None:
+    """Write 501 as the 00501 that a format for postal codes shows."""
+    for number, number_format in formats.items():
+        if re.fullmatch("000+", number_format):
+            for row in values:
+                if type(row[number - 1]) is int:
+                    row[number - 1] = str(row[number - 1]).zfill(len(number_format))
 
 
 def _text(value: Any, decimal_mark: str = ".") -> str:

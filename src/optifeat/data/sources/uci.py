@@ -135,6 +135,7 @@ def _read_description(content: bytes, what: str) -> _Description:
 
 
 def _declare_nominal(raw: RawTable, names: Sequence[str], spec: DataSpec) -> None:
+    raw.codes_declared = True
     for name in names:
         if name in raw.untyped:
             raw.columns[name] = cells.as_categories(raw, name, spec, raw.notes)
