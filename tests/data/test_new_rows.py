@@ -13,7 +13,7 @@ from tests.data.samples import frame, text, workbook
 def new_rows(save):
     def read(content, fitted_on=None, target="class", **settings):
         spec = DataSpec(path=save(fitted_on or text()), target=target, **settings)
-        return read_new_rows(save(content, "new.csv"), spec, fetch_table(spec, [], print))
+        return read_new_rows(save(content, "new.csv"), spec, fetch_table(spec, [], print), print)
 
     return read
 

@@ -1,5 +1,6 @@
 """Writing the transformed rows of a new file."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from optifeat.data.new_rows import read_new_rows
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.files import write_text
+from optifeat.runner.messages import say
 from optifeat.study.pipeline import fit_on_table, open_dataset
 
 
@@ -24,9 +26,13 @@ def transform_file(
     if output.exists():
         raise InputError(f"{output} exists already. Remove it, or name another --output.")
     study, name, table = open_dataset(study_file, dataset)
-    rows = read_new_rows(file, DataSpec(**study.datasets[name].source_settings()), table)
+    spec = DataSpec(**study.datasets[name].source_settings())
+    rows = read_new_rows(file, spec, table, lambda text: say(f"Warning: {file.name}: {text}"))
     try:
-        outputs = fit_on_table(study, name, table, method, dimension, None).transform(rows)
+        pipeline = fit_on_table(study, name, table, method, dimension, None)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "No value in the column")  # said above
+            outputs = pipeline.transform(rows)
     except ValueError as error:
         raise InputError(str(error)) from None
     values = np.asarray(outputs.toarray() if hasattr(outputs, "toarray") else outputs)

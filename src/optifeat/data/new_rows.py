@@ -1,24 +1,36 @@
-"""Reading rows that a fitted pipeline is to transform."""
+"""Reading rows that a fitted pipeline is to transform, from a file or from a DataFrame."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells
-from optifeat.data.assemble import check_finite
+from optifeat.data.cells import NA_WORDS
 from optifeat.data.content import read_file
+from optifeat.data.new_categories import read_categories
+from optifeat.data.new_numbers import read_numbers
 from optifeat.data.phrases import listed
-from optifeat.data.raw import RawTable, as_text
+from optifeat.data.raw import RawTable, number_text
 from optifeat.data.readers.detect import read_any
-from optifeat.data.readers.grid import is_position_name
+from optifeat.data.readers.grid import is_position_name, tidy
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, feature_frame
-from optifeat.errors import InputError
+from optifeat.data.training_columns import TrainingColumns
+from optifeat.errors import InputError, about
+
+Warn = Callable[[str], None]
+
+_MOST_WARNINGS = 10
+_FEWEST_EMPTY_ROWS = 5
+_MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
 
 
-def read_new_rows(path: Path, spec: DataSpec, like: Table) -> pd.DataFrame:
+def read_new_rows(
+    path: Path, spec: DataSpec, like: Table, warn: Warn = warnings.warn
+) -> pd.DataFrame:
     """Return a file's rows, all of them and in order, with the columns and kinds of `like`.
 
     `spec` is the entry that `like` was read by, and lends its reading settings. Labels and other
@@ -26,18 +38,102 @@ def read_new_rows(path: Path, spec: DataSpec, like: Table) -> pd.DataFrame:
     """
     names = list(like.features.columns)
     raw = read_any(read_file(path), path.name, spec, features=names)
-    try:
+    # With lines left out, the outputs no longer line up with the file.
+    doubts = [note for note in raw.notes if note.startswith("Skipped") and "title" not in note]
+    with about(path.name):
         if raw.headerless and all(map(is_position_name, names)):
             raw = _renumbered(raw, spec, names)
         _check_present(raw, names)
-        numeric = [name for name in names if like.features[name].dtype.kind == "f"]
-        columns = _numeric_columns(raw, numeric, spec)
-        for name in names:
-            if name not in columns:
-                columns[name] = _nominal_column(raw, name, spec, like.features[name])
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
-    return feature_frame({name: columns[name] for name in names})
+        columns = _as_in_training(raw, names, spec, TrainingColumns.of(like, spec), doubts)
+    _report(doubts, warn)
+    return feature_frame(columns)
+
+
+def read_frame(
+    frame: pd.DataFrame, training: TrainingColumns, wanted: list[str], warn: Warn
+) -> pd.DataFrame:
+    """Return the frame with those of the `wanted` training columns that it has read as they were.
+
+    pandas leaves 12% and ? as text, and makes 501 of 00501 and NaN of a category called None.
+    """
+    by_tidy_name = {_tidy_name(name): name for name in training.names}
+    frame = frame.rename(columns=lambda name: by_tidy_name.get(_tidy_name(name), name))
+    chosen = set(training.names).intersection(wanted)
+    names = [name for name in frame.columns if name in chosen]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"The rows have two columns called {twice!r}. Rename or delete one.")
+    raw = RawTable({}, position_name="row")
+    doubts: list[str] = []
+    for name in names:
+        _add_column(raw, name, frame[name], training, doubts)
+    spec = DataSpec.model_construct(None, missing=training.missing, decimal=training.decimal)
+    columns = feature_frame(_as_in_training(raw, names, spec, training, doubts))
+    _report(doubts, warn)
+    joined = pd.concat([columns.set_axis(frame.index), frame.drop(columns=names)], axis=1)
+    return joined[list(dict.fromkeys(frame.columns))]
+
+
+def _as_in_training(
+    raw: RawTable, names: list[str], spec: DataSpec, training: TrainingColumns, doubts: list[str]
+) -> dict[str, np.ndarray]:
+    numeric = [name for name in names if name in training.spreads]
+    columns = read_numbers(raw, numeric, spec, training, doubts)
+    for name in names:
+        if name not in columns:
+            columns[name] = read_categories(raw, name, spec, training.categories[name], doubts)
+        is_empty = len(columns[name]) >= _FEWEST_EMPTY_ROWS and pd.isna(columns[name]).all()
+        if is_empty and training.missing_shares[name] < 0.5:
+            doubts.append(f"Column {name!r} has no value in any row, unlike in training.")
+    return {name: columns[name] for name in names}
+
+
+def _report(doubts: list[str], warn: Warn) -> None:
+    for doubt in doubts[:_MOST_WARNINGS]:
+        warn(doubt)
+    if len(doubts) > _MOST_WARNINGS:
+        warn(f"There are {len(doubts) - _MOST_WARNINGS:,} more such doubts about other columns.")
+
+
+def _tidy_name(name: object) -> str:
+    return " ".join(tidy(str(name)).split())
+
+
+def _add_column(
+    raw: RawTable, name: str, column: pd.Series, training: TrainingColumns, doubts: list[str]
+) -> None:
+    """Put a DataFrame's column into the form that the readers of files give."""
+    column = column.astype(object).infer_objects() if column.dtype.kind == "O" else column
+    known = training.categories.get(name)
+    gaps = column.isna().to_numpy()
+    words = sorted(_MISSING_TO_PANDAS.intersection(known or ())) if gaps.any() else []
+    if column.dtype.kind in "biuf" and not words:
+        numbers = column.to_numpy(float, na_value=np.nan)
+        # As floats, True is no longer TRUE, and long codes run together.
+        if known is None or not (column.dtype.kind == "b" or (np.abs(numbers) > 2**53).any()):
+            raw.columns[name] = numbers
+            return
+    mark = "." if known is not None else training.notations[name].decimal or "."
+    texts = np.array([_text(value, mark) for value in column.astype(object)], dtype=object)
+    texts[gaps] = None
+    if words:
+        is_certain = len(words) == 1 and not training.missing_shares[name]
+        texts[gaps] = words[0] if is_certain else None
+        doubts.append(
+            f"Column {name!r} has missing values, which is what pandas makes of its category "
+            f"{words[0]!r}. They were taken as {'that category' if is_certain else 'missing'}. "
+            "Read the file with keep_default_na=False."
+        )
+    raw.columns[name] = texts
+    raw.untyped.add(name)
+    if any(isinstance(value, float) and value % 1 > 0 for value in column):
+        raw.decimal_marks[name] = mark
+
+
+def _text(value: object, decimal_mark: str) -> str:
+    if isinstance(value, float):
+        return number_text(float(value)).replace(".", decimal_mark)
+    return tidy(str(value)).strip()
 
 
 def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:
@@ -51,7 +147,10 @@ def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:
             columns = dict(zip(layout, raw.columns.values(), strict=True))
             renamed = dict(zip(raw.columns, layout, strict=True))
             marks = {renamed[name]: mark for name, mark in raw.decimal_marks.items()}
-            return replace(raw, columns=columns, untyped=set(columns), decimal_marks=marks)
+            units = {renamed[name]: unit for name, unit in raw.shown_units.items()}
+            return replace(
+                raw, columns=columns, untyped=set(columns), decimal_marks=marks, shown_units=units
+            )
     raise InputError(
         f"The file has no header and {len(raw.columns)} columns. Give it the {len(whole)} of the "
         f"study's data, those without the target, or just the {len(names)} features."
@@ -66,35 +165,3 @@ def _check_present(raw: RawTable, names: list[str]) -> None:
             f"The file lacks {listed(list(map(repr, absent)))}, which the pipeline was fitted on."
             f"{hint} Add or rename the columns."
         )
-
-
-def _numeric_columns(raw: RawTable, names: list[str], spec: DataSpec) -> dict[str, np.ndarray]:
-    columns = {name: cells.without_blanks(raw, name, spec) for name in names}
-    parsed = {name: cells.parse(text) for name, text in columns.items() if text.dtype == object}
-    for name, column in parsed.items():
-        if column.words:
-            raise InputError(
-                f"Column {name!r} must hold numbers, but has {raw.locate(name, column.words[0])}. "
-                "Correct or empty the cell, or list its text under `missing`."
-            )
-    columns |= cells.as_numbers(raw, parsed, cells.decimal_marks(raw, parsed, spec), spec)
-    check_finite(raw, columns)
-    return columns
-
-
-def _nominal_column(raw: RawTable, name: str, spec: DataSpec, like: pd.Series) -> np.ndarray:
-    known = like.dropna().value_counts().index.tolist()
-    # Where the study's data has two spellings, a third goes to the more frequent.
-    by_key = {cells.spelling_key(category): category for category in reversed(known)}
-    exact = set(known)
-
-    def spelling(cell: str) -> str | None:
-        if cell in exact:
-            return cell
-        if cell in cells.NA_WORDS and spec.missing is None:
-            return None
-        return by_key.get(cells.spelling_key(cell), cell)
-
-    values = as_text(cells.without_blanks(raw, name, spec))
-    spellings = {cell: spelling(cell) for cell in cells.distinct(values)}
-    return np.array([spellings.get(cell) for cell in values], dtype=object)

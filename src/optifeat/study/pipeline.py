@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, read_table
+from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
 from optifeat.study.building import allow_imports_from
 from optifeat.study.config import Study, dimension_name
@@ -56,11 +57,15 @@ def fit_pipeline(
     -------
     Pipeline
         Its steps are "preprocess" and, where there are such, "method" and "classifier". It takes
-        a DataFrame with the data set's columns. Tuned parameters and an "auto" dimension are
-        chosen by inner folds of up to `max_rows` rows, as in the study.
+        a DataFrame with the data set's columns, and reads their cells as the study's were read.
+        Tuned parameters and an "auto" dimension are chosen by inner folds of up to `max_rows`
+        rows, as in the study.
     """
     settings, name, table = open_dataset(Path(study), dataset)
-    return fit_on_table(settings, name, table, method, dimension, classifier)
+    pipeline = fit_on_table(settings, name, table, method, dimension, classifier)
+    # Set after the fit, since the table's own cells have been read already.
+    columns = TrainingColumns.of(table, settings.datasets[name])
+    return pipeline.set_params(preprocess__columns=columns)
 
 
 def open_dataset(study_file: Path, dataset: str | None) -> tuple[Study, str, Table]:
