@@ -28,8 +28,8 @@ def ranks_of(features: pd.DataFrame) -> dict[str, np.ndarray]:
 
 def shuffled_within(*keys: np.ndarray) -> np.ndarray:
     """Order the rows by the keys, the first foremost, and ties at random."""
-    chance = np.random.default_rng(0).random(len(keys[0]))
-    return np.lexsort((chance, *reversed(keys)))
+    shuffled = np.random.default_rng(0).permutation(len(keys[0]))
+    return shuffled[np.lexsort([key[shuffled] for key in reversed(keys)])]
 
 
 def pairs_at(lag: int, order: np.ndarray, strata: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ _FEWEST_CASES = 10
 # In counts and amounts, a few values have most of the rows.
 _LARGEST_CASE = 0.2
 _MOST_MIXING = 0.05
+# Comparing rows is the costly test, and a wide table of counts has thousands of suspects.
+_MOST_COMPARED = 30
 _MOST_PAIRS = 2_000
 
 
@@ -50,13 +52,16 @@ def repeated_ids(
     # A patient's age or income behaves much as the id does. The id is the finest such column,
     # and has the fewest gaps between its numbers.
     known = [*groupings, *ids.values()]
-    for name in sorted(suspects, key=lambda name: (-suspects[name].max(), _span(columns[name]))):
+    finest = sorted(suspects, key=lambda name: (-suspects[name].max(), _span(columns[name])))
+    for place, name in enumerate(finest):
         cases = suspects[name]
         if any(is_nested(grouping, cases) for grouping in known):
             continue
         mixing = _mixing_of_labels(cases, classes)
         if mixing <= _MOST_MIXING and _is_dealt_as_id(columns[name], cases, classes):
             return ids | {name: cases}
+        if place >= _MOST_COMPARED:
+            continue
         others = [values for other, values in ranks.items() if other != name]
         # A town fixes a few columns, such as its latitude, without being a case.
         if _rows_are_alike(np.where(copies, -1, cases), others, classes, in_part=mixing < 0.5):
@@ -134,4 +139,4 @@ def _rows_are_alike(
 
 
 def _sample(pairs: np.ndarray) -> np.ndarray:
-    return np.random.default_rng(0).permutation(pairs)[:_MOST_PAIRS]
+    return pairs[np.random.default_rng(0).permutation(len(pairs))[:_MOST_PAIRS]]
