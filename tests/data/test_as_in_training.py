@@ -131,6 +131,11 @@ def test_new_rows_are_read_as_in_training(transform, training, new, settings, ex
     assert transform(training, new, **settings) == ([expected], "")
 
 
+def test_a_row_with_no_value_is_warned_of(transform):
+    rows, said = transform("a,b,class\n" + "1,2,x\n3,4,y\n" * 2, "a,b\n-,-\n1,2\n")
+    assert len(rows) == 2 and "no value at all in 1 row, first line 2" in said
+
+
 def test_whole_numbers_in_training_settle_no_mark(transform):
     rows, said = transform(column(["1", "2000"] * 2), column(["1,234"]))
     assert rows is None and "`decimal" in said

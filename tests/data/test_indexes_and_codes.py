@@ -204,3 +204,17 @@ def test_a_number_that_may_mark_a_gap(read):
     content = with_column("b", [-999, *RANDOM.normal(120, 15, N - 1).round(1)])
     assert "'b' holds -999" in warnings_of(read(content))[0]
     assert not warnings_of(read(content, missing=[-999]))
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        (with_column("b", ["None", "2"] * 40), "missing value, not as zero"),
+        (with_column("b", ["10.100.200.123", "192.168.100.101"] * 40), "read as 10100200123"),
+        (with_column("b", ["00501", "-1"] * 40), "leading zeros"),
+        (WHOLE.assign(b=pd.Categorical([10, 20] * 40)).to_parquet(), "saved as categories"),
+    ],
+    ids=["none", "addresses", "codes and a mark", "parquet categories"],
+)
+def test_numbers_that_may_be_something_else_get_a_note(read, content, note):
+    assert note in " ".join(read(content).notes)

@@ -92,7 +92,16 @@ def test_a_number_can_mark_a_missing_value(read):
     np.testing.assert_array_equal(table.features["a"], [np.nan, 2])
 
 
-@pytest.mark.parametrize("twins", [("Sick", "sick"), ("not sick", "not  sick"), ("1", "1.0")])
+@pytest.mark.parametrize(
+    "twins",
+    [
+        ("Sick", "sick"),
+        ("not sick", "not  sick"),
+        ("not-sick", "not_sick"),
+        ("sick", "\uff53ick"),
+        ("1", "1.0"),
+    ],
+)
 def test_labels_that_differ_only_in_spelling(read, twins):
     (warning,) = warnings_of(read("a,class\n1,{}\n2,{}\n3,well\n".format(*twins)))
     assert "{!r} and {!r} were taken as two classes".format(*twins) in warning

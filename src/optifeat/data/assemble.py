@@ -200,7 +200,8 @@ def _left_out(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFr
             values = cells.without_blanks(raw, name, spec)
             if values.dtype == object:
                 values = cells.without_marks(values, cells.NA_WORDS)
-                if numerals.plain_numbers(cells.distinct(values)):
+                numbers = numerals.plain_numbers(cells.distinct(values))
+                if numbers and max(map(abs, numbers)) < 2**53:  # longer ids would run together
                     values = values.astype(float)
             columns[name] = values
     return feature_frame(columns)

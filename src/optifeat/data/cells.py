@@ -1,6 +1,7 @@
 """Deciding what the text in a column means: numbers, categories or missing values."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _NOT_A_NUMBER = {*map(str.lower, NA_WORDS), "none", "n.a.", ".", *_DASHES}
 # A column with more different numbers than this, and few words, is a measurement with gaps.
 _MOST_CODES = 10
 _MOST_WORDS_AMONG_NUMBERS = 0.1
+_BETWEEN_WORDS = re.compile(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])")
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|\d\d?:\d\d")
 _NUMBER_WITH_UNIT = re.compile(r"[-+(<>]?[$€£¥]? ?[-+]?[0-9][0-9.,' ]*\s?\D{0,4}")
 
@@ -124,7 +126,8 @@ def typed_features(
             notes.extend(_notes_on_numeric(raw, name, parsed))
     marks = decimal_marks(raw, numeric, spec)
     columns |= as_numbers(raw, numeric, marks, spec)
-    for form in (",", r"\)|-$"):  # one example each of commas and of an accountant's minus
+    # One example each of commas, of several points and of an accountant's minus.
+    for form in (",", r"\.\d+\.\d+$", r"\)|-$"):
         notes.extend(_example_of(form, raw, numeric, columns))
     notes.extend(_notes_on_padding(raw, numeric))
     if spec.decimal is None:
@@ -137,7 +140,9 @@ def spelling_key(cell: str) -> object:
     number = numerals.to_number(cell, ".")
     # Long codes that differ in their last digits would be one float.
     if number is None or abs(number) >= 2**53:
-        return "".join(cell.casefold().split()).removesuffix(".")
+        return _BETWEEN_WORDS.sub("", unicodedata.normalize("NFKC", cell).casefold()).removesuffix(
+            "."
+        )
     return number
 
 
@@ -236,6 +241,8 @@ def _notes_on_numeric(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
         notes.append(f"Column {name!r} holds percentages, which were read as fractions.")
     elif parsed.unit:
         notes.append(f"Column {name!r} was read as numbers, without its {parsed.unit}.")
+    if none := next((cell for cell in ("None", "none") if cell in raw.columns[name]), None):
+        notes.append(f"{none!r} in column {name!r} was read as a missing value, not as zero.")
     if parsed.words:
         words = set(parsed.words)
         count = sum(cell in words for cell in raw.columns[name])

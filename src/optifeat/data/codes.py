@@ -11,8 +11,10 @@ _MOST_CATEGORIES = 10
 
 
 def first_padded(numbers: Collection[str]) -> str | None:
-    """Return a cell with a leading zero, if every cell is nothing but digits."""
-    return next(filter(_PADDED.fullmatch, numbers), None) if "".join(numbers).isdigit() else None
+    """Return a cell with a leading zero, if every cell is digits or a mark such as -1."""
+    if not "".join(numbers).replace("-", "").isdigit():
+        return None
+    return next(filter(_PADDED.fullmatch, numbers), None)
 
 
 def are_codes(name: str, numbers: Collection[str]) -> bool:

@@ -12,7 +12,7 @@ from optifeat.data.cells import NA_WORDS
 from optifeat.data.content import read_file
 from optifeat.data.new_categories import read_categories
 from optifeat.data.new_numbers import read_numbers
-from optifeat.data.phrases import listed
+from optifeat.data.phrases import counted, listed
 from optifeat.data.raw import RawTable, number_text
 from optifeat.data.readers.detect import read_any
 from optifeat.data.readers.grid import is_position_name, tidy
@@ -85,6 +85,11 @@ def _as_in_training(
         is_empty = len(columns[name]) >= _FEWEST_EMPTY_ROWS and pd.isna(columns[name]).all()
         if is_empty and training.missing_shares[name] < 0.5:
             doubts.append(f"Column {name!r} has no value in any row, unlike in training.")
+    if len(names) > 1 and (empty := np.all([pd.isna(v) for v in columns.values()], axis=0)).any():
+        doubts.append(
+            f"There is no value at all in {counted(int(empty.sum()), 'row')}, first "
+            f"{raw.place(int(empty.argmax()))}. The outputs there mean nothing."
+        )
     return {name: columns[name] for name in names}
 
 

@@ -82,7 +82,8 @@ def read_grid(grid: Grid, spec: DataSpec, features: Sequence[str]) -> RawTable:
     if has_row_names := not headerless and _has_row_names(rows):
         grid.notes.append(
             f"The header in {_place(grid, first)} is one name short, as R writes it, so the first "
-            f"cell of each row, such as {rows[1].cells[0][:60]!r}, was taken as the row's name."
+            f"cell of each row, such as {rows[1].cells[0][:60]!r}, was taken as the row's name. If "
+            "it is the last column that lacks a name, give it one."
         )
         first = rows[0] = Row(first.position, ["", *first.cells])
     _check_widths(grid, rows)

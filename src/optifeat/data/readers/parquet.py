@@ -38,6 +38,10 @@ def _read(content: bytes, name: str) -> RawTable:
         raise InputError(f"{name} has no rows. Check that it is complete.")
 
     index = (schema.pandas_metadata or {}).get("index_columns", [])
+    described = (schema.pandas_metadata or {}).get("columns", [])
+    categorical = {
+        one.get("field_name") for one in described if one.get("pandas_type") == "categorical"
+    }
     raw = RawTable({})
     for field, column in zip(schema, stored.columns, strict=True):
         column_name = " ".join(tidy(field.name).split())
@@ -48,6 +52,11 @@ def _read(content: bytes, name: str) -> RawTable:
             raw.row_names.add(column_name)
         if pa.types.is_nested(field.type):
             raw.ignored.append(column_name)
+        if field.name in categorical and raw.columns[column_name].dtype != object:
+            raw.notes.append(
+                f"Column {column_name!r} was saved as categories. As a feature, it counts as "
+                "numbers unless it is listed under `nominal`."
+            )
         # Numbers end up as text when one cell was "?".
         if _is_text(field.type) or pa.types.is_null(field.type) or _is_long(column):
             raw.untyped.add(column_name)
