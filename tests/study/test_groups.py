@@ -1,9 +1,12 @@
 """Groups reach every choice made within the training rows."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from optifeat import fit_pipeline
 from optifeat.report.folder import ranking_text
 from optifeat.study.fitting import Blueprint, fit_and_predict, fit_and_transform
 from tests.study.harness import LEADING
@@ -30,6 +33,16 @@ def test_copies_within_a_group_do_not_choose_k(study, entry):
     scores = run(study, tripled(), entry, methods={"raw": {}}, protocol={"splits": 10})
     # The best possible area is 0.78, and one neighbour gives about 0.6.
     assert scores["k"].median() > 9 and scores["roc_auc"].mean() > 0.68
+
+
+def test_the_exported_pipeline_chooses_k_by_groups_too(study):
+    entry = {"groups": "case", "drop": ["fold"]}
+    pls = {"estimator": "sklearn.cross_decomposition.PLSRegression"}
+    run(study, tripled(), entry, methods={"pls": pls, "nca": {}}, protocol={"splits": 1})
+    with warnings.catch_warnings(action="error"):
+        assert fit_pipeline(study.file, "pls", classifier="knn")[-1].n_neighbors_ > 9
+    with pytest.warns(UserWarning, match="cannot take groups: NeighborhoodComponentsAnalysis"):
+        fit_pipeline(study.file, "nca")
 
 
 def test_every_fit_is_given_its_own_rows_groups(study):

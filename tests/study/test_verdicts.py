@@ -48,6 +48,13 @@ def test_a_warning_about_the_data_stands_beside_the_verdict(study):
     assert page.index("gives the class away") < page.index('<section id="ranking"')
 
 
+def test_alike_neighbours_matter_unless_the_split_keeps_the_order(study):
+    table = noise(np.arange(400) // 40 % 2)
+    table[["x0", "x1", "x2"]] = table[["x0", "x1", "x2"]].cumsum()
+    assert "Neighbouring rows are alike" in answer(study, table)
+    assert "Neighbouring" not in answer(study, table, protocol={"first_rows": 300})
+
+
 def test_a_run_says_what_made_it_fit_again(study, capsys):
     study.compute()
     assert "again" not in capsys.readouterr().err

@@ -11,7 +11,12 @@ from typing import Any
 import numpy as np
 
 _DEFAULT_FOLDS = 5  # scikit-learn's
-_OURS_HOLDING_NOTHING_OUT = {"MinimumRiskClassifier", "NegentropyReduction"}
+_OURS_HOLDING_NOTHING_OUT = {
+    "MinimumRiskClassifier",
+    "NegentropyReduction",
+    "OneHotTarget",
+    "Preprocessor",
+}
 
 
 def fit_arguments(estimator: Any, labels: np.ndarray, groups: np.ndarray | None) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from optifeat.study.building import allow_imports_from
 from optifeat.study.config import Study, dimension_name
 from optifeat.study.digests import seed_from
 from optifeat.study.fitting import Blueprint
-from optifeat.study.fold import NotApplicable, offered_parameters
+from optifeat.study.fold import NotApplicable, groups_to_offer, offered_parameters
+from optifeat.study.grouping import fit_arguments, ignoring_groups
 from optifeat.study.keys import Keys
 from optifeat.study.layout import Layout
 from optifeat.study.loading import load_study, with_suites_expanded
@@ -26,7 +28,7 @@ from optifeat.study.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.recipes import dimension_param
 from optifeat.study.selection import InnerSearch, candidates
-from optifeat.study.splitting import sample_rows
+from optifeat.study.splitting import inner_groups, sample_rows
 from optifeat.study.terms import AUTO, FULL, PASSTHROUGH, Recipe
 
 
@@ -106,7 +108,8 @@ def fit_on_table(
     seed = seed_from(task.seed, dataset, "all rows")
     rows = as_rows(table.features, categories_of(table.features))
     used = sample_rows(labels, study.datasets[dataset].max_rows, seed)
-    groups = None if table.groups is None else table.groups[used]
+    all_groups = inner_groups(table)
+    groups = None if all_groups is None else all_groups[used]
     search = InnerSearch(
         task, rows.take(used), labels[used], groups, len(classes), seed, seed, lambda: None
     )
@@ -124,7 +127,19 @@ def fit_on_table(
         steps.append(("method", _estimator(task.recipe, chosen.method | width, offered)))
     if classifier is not None:
         steps.append(("classifier", _estimator(recipe, chosen.classifier, offered)))
-    return Pipeline(steps).fit(table.features, targets)
+    return _fitted(Pipeline(steps), table, targets, groups_to_offer(all_groups))
+
+
+def _fitted(
+    pipeline: Pipeline, table: Table, targets: np.ndarray, groups: np.ndarray | None
+) -> Pipeline:
+    if table.groups is not None and (names := ignoring_groups(pipeline)):
+        warnings.warn(f"These cannot take groups: {', '.join(sorted(names))}.", stacklevel=4)
+    # The folds that replace these hold positions in this table, and would not suit a later fit.
+    cvs = {key: value for key, value in pipeline.get_params().items() if key.endswith("__cv")}
+    labels = np.unique(targets, return_inverse=True)[1]
+    pipeline.fit(table.features, targets, **fit_arguments(pipeline, labels, groups))
+    return pipeline.set_params(**cvs)
 
 
 def _as_pandas_reads(labels: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from sklearn.model_selection import (
     StratifiedShuffleSplit,
 )
 
-from optifeat.data.table import Table
+from optifeat.data.table import NEIGHBOURS_ALIKE, Table
 from optifeat.errors import InputError
 from optifeat.study.digests import seed_from
 from optifeat.study.protocol import Protocol
@@ -90,7 +90,9 @@ def make_splits(
             warned.append(f"Warning: No test is made. {error}")
 
     classes, class_sizes = np.unique(labels, return_counts=True)
-    caveats = [note for note in table.notes if note.startswith("Warning")]
+    # A split in the file's order keeps neighbours together.
+    in_order = protocol.first_rows and folds is None
+    moot = [note for note in table.caveats if in_order and note.startswith(NEIGHBOURS_ALIKE)]
     return Splits(roles), DataSummary(
         digest=table.digest,
         rows=len(used),
@@ -102,8 +104,8 @@ def make_splits(
         classes=classes.tolist(),
         class_sizes=class_sizes.tolist(),
         origin=table.origin,
-        notes=table.notes + warned,
-        caveats=caveats + warned,
+        notes=[note for note in table.notes if note not in moot] + warned,
+        caveats=[note for note in table.caveats if note not in moot] + warned,
         splitting=splitting if groups is None else f"{splitting}, groups kept whole",
         splits=len(tests),
         test_fraction=test_fraction,
