@@ -2,12 +2,18 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_classification
-from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import (
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from optifeat.estimators.knn import KNN
-from optifeat.numerics.neighbours import nearest
+from optifeat.numerics.neighbours import nearest, nearest_in_other_groups
 
 
 def noisy_classes(n_classes, rows=120):
@@ -41,6 +47,32 @@ def test_k_is_the_best_by_brute_force_leave_one_out():
         for k in range(1, 32, 2)
     }
     assert KNN().fit(X, y).n_neighbors_ == max(accuracy, key=accuracy.get) > 1
+
+
+@pytest.mark.parametrize("n_groups", [3, 12])
+def test_k_is_the_best_by_brute_force_leave_one_group_out(n_groups):
+    random = np.random.default_rng(0)
+    y, groups = np.arange(30).repeat(2) % 2, random.integers(n_groups, size=30).repeat(2)
+    X = random.normal(size=(30, 2)).repeat(2, axis=0) + random.normal(y[:, None], 0.01, (60, 2))
+    hits = {}
+    for k in range(1, 60 - np.bincount(groups).max() + 1, 2):
+        peer = KNeighborsClassifier(k)
+        hits[k] = np.sum(cross_val_predict(peer, X, y, groups=groups, cv=LeaveOneGroupOut()) == y)
+    assert KNN().fit(X, y, groups).n_neighbors_ == max(hits, key=hits.get) > 1
+
+
+def test_rows_given_three_times_keep_their_auc_under_groups():
+    y = np.arange(2200) % 2
+    X = np.random.default_rng(0).normal(size=(2200, 4)) + 0.5 * y[:, None]
+    thrice = np.arange(200).repeat(3)
+
+    def auc(model):
+        return roc_auc_score(y[200:], model.predict_proba(X[200:])[:, 1])
+
+    once, grouped = KNN().fit(X[:200], y[:200]), KNN().fit(X[thrice], y[thrice], thrice)
+    assert KNN().fit(X[thrice], y[thrice]).n_neighbors_ == 1
+    assert grouped.n_neighbors_ / 3 == pytest.approx(once.n_neighbors_, abs=1)
+    assert auc(grouped) == pytest.approx(auc(once), abs=0.01)
 
 
 def test_a_tied_vote_goes_to_the_nearest_member():
@@ -80,6 +112,21 @@ def test_neighbours_match_a_plain_sort_of_the_distances(rows, columns):
     assert (nearest(references, queries, 5) == cdist(queries, references).argsort()[:, :5]).all()
     by_distance = cdist(references[-150:], references).argsort()
     assert (nearest(references, None, 5)[-150:] == by_distance[:, 1:6]).all()
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(200, 9), (3200, 2)])
+@pytest.mark.parametrize("sizes", ["small", "large", "one giant"])
+def test_neighbours_outside_the_group_match_a_plain_sort(rows, columns, sizes):
+    random = np.random.default_rng(0)
+    groups = {
+        "small": random.integers(rows // 3, size=rows),
+        "large": random.integers(11, size=rows),
+        "one giant": np.maximum(random.permutation(rows), rows - 8) - (rows - 8),
+    }[sizes]
+    references = random.normal(size=(rows, columns)) + random.normal(size=(rows, columns))[groups]
+    distances = np.where(groups[::7, None] == groups, np.inf, cdist(references[::7], references))
+    found = nearest_in_other_groups(references, groups, slice(None, None, 7), 5)
+    assert (found == distances.argsort()[:, :5]).all()
 
 
 @pytest.mark.parametrize("rows", [100, 3200])

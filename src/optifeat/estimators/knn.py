@@ -10,9 +10,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optifeat.errors import InputError
-from optifeat.numerics.neighbours import decisions, nearest
+from optifeat.numerics.groups import design_effect, encode_groups, usable_groups
+from optifeat.numerics.neighbours import decisions, nearest, nearest_in_other_groups
+from optifeat.numerics.sampling import stratified_rows
 
 LARGEST_K = 31
+# Under groups these bound the time and memory: the factor on that limit, and the rows that score k.
+_MOST_WIDENING, _MOST_SCORED = 5, 5000
 
 
 class KNN(ClassifierMixin, BaseEstimator):
@@ -21,17 +25,22 @@ class KNN(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     n_neighbors : int, optional
-        By default, the smallest odd k up to 31 with the best leave-one-out score.
+        By default, the smallest odd k up to 31 with the best leave-one-out score. If `fit` is
+        given `groups`, each row is scored without its whole group, and the limit rises with the
+        number of rows that are worth one independent row, up to 155.
     loss_matrix : array of shape (classes, classes), optional
         Entry [k, j] is the loss of deciding class k when the truth is j. With it, both the
         decision and the choice of k minimise the loss instead of the error.
     """
 
+    __metadata_request__fit = {"groups": True}
+
     def __init__(self, n_neighbors: int | None = None, loss_matrix: ArrayLike | None = None):
         self.n_neighbors = n_neighbors
         self.loss_matrix = loss_matrix
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Keep rows X and their classes y. Rows that share one of `groups` are held out as one."""
         if _is_clean(X) and _is_coded(y, len(X)) and not hasattr(self, "feature_names_in_"):
             rows, labels, self.n_features_in_ = X, y, X.shape[1]
         else:
@@ -40,8 +49,9 @@ class KNN(ClassifierMixin, BaseEstimator):
         self.classes_, self._codes = np.unique(labels, return_inverse=True)
         self._loss = self._checked_loss()
         self._rows = rows
+        group_codes = encode_groups(groups, len(rows))
         if self.n_neighbors is None:
-            self.n_neighbors_ = self._best_k()
+            self.n_neighbors_ = self._best_k(group_codes)
         elif isinstance(self.n_neighbors, Integral) and 1 <= self.n_neighbors <= len(rows):
             self.n_neighbors_ = int(self.n_neighbors)
         else:
@@ -74,10 +84,25 @@ class KNN(ClassifierMixin, BaseEstimator):
             )
         return loss
 
-    def _best_k(self) -> int:
-        voters = self._codes[nearest(self._rows, None, min(LARGEST_K, len(self._codes) - 1))]
-        at_odd_k = decisions(voters, self._loss)[:, ::2]
-        return 1 + 2 * int(self._loss[at_odd_k, self._codes[:, None]].sum(axis=0).argmin())
+    def _best_k(self, groups: NDArray | None) -> int:
+        groups = usable_groups(groups, self._codes, self.classes_, type(self).__name__)
+        if groups is None:
+            truth = self._codes
+            neighbours = nearest(self._rows, None, min(LARGEST_K, len(truth) - 1))
+        else:
+            n_scored = max(_MOST_SCORED, len(self.classes_))
+            scored = stratified_rows(self._codes, n_scored, np.random.RandomState(0))
+            truth = self._codes[scored]
+            neighbours = nearest_in_other_groups(
+                self._rows, groups, scored, self._largest_k(groups)
+            )
+        at_odd_k = decisions(self._codes[neighbours], self._loss)[:, ::2]
+        return 1 + 2 * int(self._loss[at_odd_k, truth[:, None]].sum(axis=0).argmin())
+
+    def _largest_k(self, groups: NDArray) -> int:
+        """Among rows that come three times, 93 neighbours are only 31 opinions."""
+        widening = min(design_effect(self._rows, self._codes, groups), _MOST_WIDENING)
+        return min(round(LARGEST_K * widening), len(groups) - np.bincount(groups).max())
 
     def _voters(self, X: ArrayLike) -> NDArray:
         if _is_clean(X) and X.shape[1] == getattr(self, "n_features_in_", None):

@@ -9,6 +9,7 @@ _compiled = numba.njit(cache=True, nogil=True)
 _PAIRS_PER_TILE = 2**16
 # A tree wins only on many rows of few columns.
 _TREE_ROWS, _TREE_COLUMNS = 3000, 6
+_NO_GROUPS = np.empty(0, np.intp)
 
 
 def nearest(references: np.ndarray, queries: np.ndarray | None, count: int) -> np.ndarray:
@@ -18,6 +19,26 @@ def nearest(references: np.ndarray, queries: np.ndarray | None, count: int) -> n
     """
     if len(references) > _TREE_ROWS and references.shape[1] <= _TREE_COLUMNS:
         return _by_tree(references, queries, count)
+    return _by_products(references, queries, count, _NO_GROUPS, _NO_GROUPS)
+
+
+def nearest_in_other_groups(
+    rows: np.ndarray, groups: np.ndarray, asked: np.ndarray | slice, count: int
+) -> np.ndarray:
+    """Return the nearest rows outside its group for each of `rows[asked]`, nearest first.
+
+    Every group must have `count` rows outside it. A tree would have to look past a whole group.
+    """
+    return _by_products(rows, rows[asked], count, groups, groups[asked])
+
+
+def _by_products(
+    references: np.ndarray,
+    queries: np.ndarray | None,
+    count: int,
+    groups: np.ndarray,
+    query_groups: np.ndarray,
+) -> np.ndarray:
     # The squares cancel badly far from zero.
     sample = np.sort(references[:: 1 + len(references) // 15], axis=0)
     centre = sample[len(sample) // 2]
@@ -27,8 +48,8 @@ def nearest(references: np.ndarray, queries: np.ndarray | None, count: int) -> n
     found = np.empty((len(asked), count), np.intp)
     block = max(_PAIRS_PER_TILE // len(references), 64)
     for first in range(0, len(asked), block):
-        products = asked[first : first + block] @ centred.T
-        _select(products, halves, first if queries is None else -len(asked), found[first:][:block])
+        rows, own = slice(first, first + block), first if queries is None else -len(asked)
+        _select(asked[rows] @ centred.T, halves, own, groups, query_groups[rows], found[rows])
     return found
 
 
@@ -43,8 +64,18 @@ def _by_tree(references: np.ndarray, queries: np.ndarray | None, count: int) -> 
 
 
 @_compiled
-def _select(products: np.ndarray, halves: np.ndarray, own: int, found: np.ndarray) -> None:
-    """Keep each row's least `halves - products` in order, leaving out column `own + row`."""
+def _select(
+    products: np.ndarray,
+    halves: np.ndarray,
+    own: int,
+    groups: np.ndarray,
+    query_groups: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Keep each row's least `halves - products` in order, leaving out column `own + row`.
+
+    Unless `groups` is empty, the columns in the row's group are left out too.
+    """
     count = found.shape[1]
     kept = np.empty(count)
     for i in range(len(products)):
@@ -54,6 +85,8 @@ def _select(products: np.ndarray, halves: np.ndarray, own: int, found: np.ndarra
         for j in range(len(halves)):
             distance = halves[j] - products[i, j]
             if distance < farthest and j != own + i:
+                if len(groups) and groups[j] == query_groups[i]:
+                    continue
                 place = count - 1
                 while place and kept[place - 1] > distance:
                     kept[place], found[i, place] = kept[place - 1], found[i, place - 1]
