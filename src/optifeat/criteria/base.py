@@ -26,6 +26,9 @@ class Criterion(BaseEstimator, ABC):
 
     affine_invariant = False  # no invertible linear map of z changes the value
     needs_linear_family = False  # bending z could lower the value with no real gain
+    respects_groups = False  # it holds no rows out, or holds out all of `groups_` that share a code
+
+    groups_: np.ndarray | None = None  # a code for each row, set before `start` if there are groups
 
     def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Check the settings, reset any state, and return the criterion's own first weights.

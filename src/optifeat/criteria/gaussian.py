@@ -26,6 +26,7 @@ class GaussianInformation(Criterion):
     affine_invariant = True
     # Squeezing one class toward a point raises the term without end, past the class entropy.
     needs_linear_family = True
+    respects_groups = True
 
     def __init__(self, shrinkage: float = 0.1, priors: ArrayLike | None = None) -> None:
         self.shrinkage = shrinkage

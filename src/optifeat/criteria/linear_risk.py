@@ -21,6 +21,8 @@ class LinearRisk(Criterion):
         The weight of the classifier's `|w|^2`, against the loss summed over the rows.
     """
 
+    respects_groups = True
+
     def __init__(self, loss: str = "logistic", *, penalty: float = 0.5) -> None:
         self.loss = loss
         self.penalty = penalty

@@ -16,6 +16,8 @@ from optifeat.numerics.parzen import ParzenWindows
 class ParzenCriterion(Criterion):
     """The mean of a cost of each row's posteriors. A learned focus is the one weight, as a log."""
 
+    respects_groups = True
+
     focus: float | None
     angle: ArrayLike | None
 
@@ -24,13 +26,13 @@ class ParzenCriterion(Criterion):
         if self.focus is not None:
             check_number("focus", self.focus, zero=False)
             return NO_WEIGHTS
-        return np.log([best_focus(self._turned(z), labels).magnitude]) / 2
+        return np.log([best_focus(self._turned(z), labels, self.groups_).magnitude]) / 2
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
         scale = np.exp(weights[0]) if self.focus is None else np.sqrt(self.focus)
         seen = self._turned(z - z.mean(axis=0))
         seen *= scale
-        windows = ParzenWindows(seen, labels, local_blocks=True)
+        windows = ParzenWindows(seen, labels, self.groups_, local_blocks=True)
         value, by_seen = windows.mean_score(self.row_costs)
         by_z = scale * (by_seen if self._angle is None else by_seen @ self._angle.T)
         return Evaluation(value, by_z, np.full(weights.shape, np.vdot(by_seen, seen)))

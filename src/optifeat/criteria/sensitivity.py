@@ -25,6 +25,7 @@ class LossSensitivity(Criterion):
     """
 
     affine_invariant = True
+    respects_groups = True
 
     def __init__(self, loss_matrix: ArrayLike | None = None, *, focus: float = 1.0) -> None:
         self.loss_matrix = loss_matrix
@@ -45,7 +46,8 @@ class LossSensitivity(Criterion):
             return Evaluation(0.0, np.zeros(z.shape))
         white = centred @ to_white
         scale = np.sqrt(self.focus / z.shape[1])
-        value, by_seen = ParzenWindows(scale * white, labels).mean_gradient_score(self._row_costs)
+        windows = ParzenWindows(scale * white, labels, self.groups_)
+        value, by_seen = windows.mean_gradient_score(self._row_costs)
         # Whitening undoes whatever part of a change is a linear map of the rows.
         by_white = scale * (by_seen - white @ (white.T @ by_seen) / len(z))
         return Evaluation(value, by_white @ to_white.T)

@@ -59,6 +59,8 @@ class AutoTransform(SupervisedTransform):
     classes_ : array of shape (classes,)
     """
 
+    __metadata_request__fit = {"groups": True}
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -78,25 +80,28 @@ class AutoTransform(SupervisedTransform):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the transform from rows X and their classes y."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn the transform from rows X and their classes y.
+
+        Rows with the same label in `groups` are held out together, and not taken as independent.
+        """
         parts = self._parts()
         check_count("max_iter", self.max_iter)
         random = check_random_state(self.random_state)
-        rows, labels = self._training_rows(X, y, self.max_rows, random)
+        rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, random)
         self.mean_, self._scale = location_and_scale(rows)
         standardised = (rows - self.mean_) / self._scale
         check_varies(standardised)
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
-            self._views = views = Views(standardised, labels, parts, self.max_iter)
+            self._views = views = Views(standardised, labels, codes, parts, self.max_iter)
             self.feature_importances_ = views.sensitivities / views.sensitivities.sum()
             self.n_iter_ = views.n_iter
             self.n_components_ = self._width(views.rank, parts)
             seen = views(standardised)
             self._scores = None
             if "scores" in parts:
-                self._scores = ClassScores(seen, labels, views.optimism, random)
-            self._map = self._output_map(views.geometry(seen), labels, parts)
+                self._scores = ClassScores(seen, labels, views.optimism, random, codes)
+            self._map = self._output_map(views.geometry(seen), labels, codes, parts)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -146,15 +151,18 @@ class AutoTransform(SupervisedTransform):
             return self._scores.posteriors(self._scores(seen))
         return np.hstack([self._scores(seen), self._views.geometry(seen)])
 
-    def _output_map(self, geometry: np.ndarray, labels: np.ndarray, parts: set[str]) -> np.ndarray:
+    def _output_map(
+        self, geometry: np.ndarray, labels: np.ndarray, groups: np.ndarray | None, parts: set[str]
+    ) -> np.ndarray:
         scores, width = self._scores, self.n_components_
         if scores is None:
-            is_polished = "polish" in parts and width < self._views.rank
-            return self._polished(geometry, labels) if is_polished else _leading(geometry, width)
+            if "polish" in parts and width < self._views.rank:
+                return self._polished(geometry, labels, groups)
+            return _leading(geometry, width)
         if self._is_crowded:
             posteriors = scores.posteriors(scores.left_out)
             if "polish" in parts:
-                return self._polished(posteriors, labels)
+                return self._polished(posteriors, labels, groups)
             return _leading(posteriors, width)
         evidence = max(scores.explained, 0) if "evidence" in parts else 1
         weight = _SCORE_SPREAD * evidence / _spread(scores.fitted)
@@ -162,7 +170,7 @@ class AutoTransform(SupervisedTransform):
         axes[: scores.fitted.shape[1]] *= weight
         return axes
 
-    def _polished(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _polished(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
         """Return MMI's map of z, searched from the principal axes."""
         start = _POLISH_START * _leading(z, self.n_components_).T
         solution = optimise(
@@ -170,6 +178,7 @@ class AutoTransform(SupervisedTransform):
             ParzenInformation(focus=1.0),
             z / _spread(z),
             labels,
+            groups=groups,
             max_iter=self.max_iter,
             tol=TOLERANCE,
         )

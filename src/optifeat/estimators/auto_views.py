@@ -1,6 +1,7 @@
 """The views through which AutoTransform looks at a table: each is one metric on its rows."""
 
 from collections.abc import Set
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ from optifeat.criteria.parzen import ParzenInformation
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.grid import Grid
 from optifeat.numerics.columns import descending_eigh, principal_axes
+from optifeat.numerics.groups import design_effect
 from optifeat.numerics.kernel_ridge import contrast_gradients
 from optifeat.numerics.scatter import class_means
 from optifeat.numerics.sensitivity import sensitive_basis
 
 TOLERANCE = 1e-3
 _ROUNDS = 3
-_OPTIMISM = 6  # of the sensitive view's log error, at one column a row
+_OPTIMISM = 6  # of the sensitive view's log error, at one column an independent row
 _INDICATOR_GAP = 1.5  # about the root mean squared gap between two standardised values
 _SPHERE_SHARE = 0.3
 
@@ -41,18 +43,23 @@ class Views:
     """
 
     def __init__(
-        self, standardised: np.ndarray, labels: np.ndarray, parts: Set[str], max_iter: int
+        self,
+        standardised: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray | None,
+        parts: Set[str],
+        max_iter: int,
     ) -> None:
         weights = _indicator_weights(standardised) if "indicators" in parts else np.ones(1)
         axes = weights[:, None] * principal_axes(standardised * weights)
         z = standardised @ axes
-        basis = sensitive_basis(
-            z, labels, source=contrast_gradients, n_rounds=_ROUNDS, whiten=False
-        )
+        effect = design_effect(z, labels, groups)
+        source = partial(contrast_gradients, groups=groups, design_effect=effect)
+        basis = sensitive_basis(z, labels, source=source, n_rounds=_ROUNDS, whiten=False)
         # The basis is scaled by the fourth root of the sensitivity, and this by its square root.
         slopes = axes @ (basis * np.linalg.norm(basis, axis=0))
         self.sensitivities = np.square(slopes).sum(axis=1)
-        self.optimism = {"sensitive": _OPTIMISM * len(axes) / len(z)}
+        self.optimism = {"sensitive": _OPTIMISM * len(axes) * effect / len(z)}
         self.rank, self.n_iter = z.shape[1], 1
 
         self.named: dict[str, View] = {}
@@ -62,7 +69,8 @@ class Views:
             self.named["plain"] = _linear_view(standardised, axes)
         self.geometric = list(self.named)[:1]
         if "stretch" in parts:
-            self.named["stretched"], self.n_iter = _stretched_view(standardised, labels, max_iter)
+            view, self.n_iter = _stretched_view(standardised, labels, groups, max_iter)
+            self.named["stretched"] = view
             self.geometric.append("stretched")
         if "scores" in parts and "whitening" in parts:
             self.named["whitened"] = _linear_view(standardised, axes @ _partial_whitener(z, labels))
@@ -82,12 +90,18 @@ def _linear_view(standardised: np.ndarray, matrix: np.ndarray) -> View:
 
 
 def _stretched_view(
-    standardised: np.ndarray, labels: np.ndarray, max_iter: int
+    standardised: np.ndarray, labels: np.ndarray, groups: np.ndarray | None, max_iter: int
 ) -> tuple[View, int]:
     """Return ISONLFS's view, and the steps that it took."""
     grid = Grid()
     solution = optimise(
-        grid, ParzenInformation(), standardised, labels, max_iter=max_iter, tol=TOLERANCE
+        grid,
+        ParzenInformation(),
+        standardised,
+        labels,
+        groups=groups,
+        max_iter=max_iter,
+        tol=TOLERANCE,
     )
     z = grid.apply(solution.theta, standardised)
     view = _linear_view(z, principal_axes(z - z.mean(axis=0)))

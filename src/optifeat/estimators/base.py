@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optifeat.numerics.checks import check_choice, check_number, check_width, encode_labels
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes
+from optifeat.numerics.groups import encode_groups, take_groups, usable_groups
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
 from optifeat.numerics.threads import borrowed_threads
@@ -48,12 +49,26 @@ class SupervisedTransform(Transform):
         self, X: ArrayLike, y: ArrayLike, max_rows: int | None = None, random_state: Seed = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return at most `max_rows` rows as floats, with labels 0 to K - 1, and set `classes_`."""
+        return self._grouped_rows(X, y, None, max_rows, random_state)[:2]
+
+    def _grouped_rows(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        max_rows: int | None = None,
+        random_state: Seed = None,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Return the training rows and labels, and their groups' codes if those can be held out."""
         rows, targets = validate_data(
             self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
         )
         self.classes_, labels = encode_labels(targets)
+        # Rows are sampled, not groups, since a few rows of many groups tell more.
         used = stratified_rows(labels, max_rows, check_random_state(random_state))
-        return rows[used].astype(float, copy=False), labels[used]
+        codes = take_groups(encode_groups(groups, len(rows)), used)
+        codes = usable_groups(codes, labels[used], self.classes_, type(self).__name__)
+        return rows[used].astype(float, copy=False), labels[used], codes
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -87,28 +102,36 @@ class LinearMap(Transform):
 class Projection(SupervisedTransform, LinearMap, ABC):
     """A linear transform that learns from class labels."""
 
+    __metadata_request__fit = {"groups": True}
+
     n_components: int | str | None
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn `components_` from rows X and their classes y."""
-        return self._fit_rows(*self._training_rows(X, y))
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn `components_` from rows X and their classes y.
 
-    def _fit_rows(self, rows: np.ndarray, labels: np.ndarray) -> Self:
-        self._learn_map(rows, lambda z: self._directions(z, labels))
+        Rows with the same label in `groups` are held out together, and not taken as independent.
+        """
+        return self._fit_rows(*self._grouped_rows(X, y, groups))
+
+    def _fit_rows(self, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Self:
+        self._learn_map(rows, lambda z: self._directions(z, labels, groups))
         return self
 
     @abstractmethod
-    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
         """Return a square basis for centred z, the most useful direction first."""
 
     @abstractmethod
-    def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _directions(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+    ) -> np.ndarray:
         """Return a (rank, outputs) map of z, whose columns are centred and uncorrelated."""
 
     def _width(
         self,
         z: np.ndarray,
         labels: np.ndarray,
+        groups: np.ndarray | None,
         widest: int,
         reason: str = RANK_LIMIT,
         loss: np.ndarray | None = None,
@@ -121,7 +144,9 @@ class Projection(SupervisedTransform, LinearMap, ABC):
             # LDA and HDA learn from every row, but the windows that judge a width need a cap.
             max_rows = getattr(self, "max_rows", MAX_ROWS)
             used = stratified_rows(labels, max_rows, np.random.RandomState(0))
-            self.n_components_ = lossless_width(z[used], labels[used], self._basis, widest, loss)
+            self.n_components_ = lossless_width(
+                z[used], labels[used], take_groups(groups, used), self._basis, widest, loss
+            )
         else:
             self.n_components_ = check_width(self.n_components, widest, reason)
         return self.n_components_
@@ -134,10 +159,15 @@ class PairwiseProjection(Projection):
     verbose: bool
     random_state: Seed
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn `components_` from rows X and their classes y."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn `components_` from rows X and their classes y.
+
+        Rows with the same label in `groups` are held out together, and not taken as independent.
+        """
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
-            return self._fit_rows(*self._training_rows(X, y, self.max_rows, self.random_state))
+            return self._fit_rows(
+                *self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
+            )
 
 
 def keep_leading(basis: np.ndarray, width: int, scale_down: float | None) -> np.ndarray:

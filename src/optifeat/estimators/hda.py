@@ -8,6 +8,7 @@ from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_shrinkage
 from optifeat.numerics.class_gaussians import ClassGaussians, fit_class_gaussians
+from optifeat.numerics.groups import design_effect
 from optifeat.numerics.sampling import Seed
 
 
@@ -64,15 +65,17 @@ class HDA(Projection):
         self.tol = tol
         self.random_state = random_state
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        whitener, classes = self._gaussians(z, labels)
+    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+        whitener, classes = self._gaussians(z, labels, groups)
         return whitener @ classes.telling_axes()
 
-    def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _directions(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+    ) -> np.ndarray:
         rank = z.shape[1]
         widest = min(rank, len(self.classes_) - 1) if self.n_components is None else rank
-        width = self._width(z, labels, widest)
-        whitener, classes = self._gaussians(z, labels)
+        width = self._width(z, labels, groups, widest)
+        whitener, classes = self._gaussians(z, labels, groups)
         solution = optimise(
             Linear(width, init=classes.telling_axes()[:, :width].T),
             GaussianInformation(shrinkage=0.0, priors=classes.shares),
@@ -86,6 +89,9 @@ class HDA(Projection):
         subspace = np.linalg.qr(solution.theta.T)[0]
         return whitener @ subspace @ classes.seen_in(subspace).telling_axes()
 
-    def _gaussians(self, z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ClassGaussians]:
+    def _gaussians(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+    ) -> tuple[np.ndarray, ClassGaussians]:
         shrinkage = check_shrinkage("shrinkage", self.shrinkage)
-        return fit_class_gaussians(z, labels, shrinkage, check_shrinkage("pooling", self.pooling))
+        pooling = check_shrinkage("pooling", self.pooling)
+        return fit_class_gaussians(z, labels, shrinkage, pooling, design_effect(z, labels, groups))

@@ -58,6 +58,8 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
     classes_ : array of shape (classes,)
     """
 
+    __metadata_request__fit = {"groups": True}
+
     def __init__(
         self,
         *,
@@ -83,16 +85,21 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the stretches from rows X and their classes y."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn the stretches from rows X and their classes y.
+
+        Rows with the same label in `groups` are held out together, and not taken as independent.
+        """
         check_choice("solver", self.solver, ("direct", "local"))
         criterion = self._criterion()
+        rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
         family = Grid(self.n_bins, self.penalty)
         if self.solver == "local":
-            family = LocalGrid(self.n_bins, self.penalty, criterion)
-        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
+            family = LocalGrid(self.n_bins, self.penalty, criterion, codes)
         with borrowed_threads:
-            self._learn(family, criterion, rows, labels, max_iter=self.max_iter, tol=self.tol)
+            self._learn(
+                family, criterion, rows, labels, groups=codes, max_iter=self.max_iter, tol=self.tol
+            )
         grid = cast(Grid, self.family_)
         columns = zip(grid.knots_, self.mean_, self.scale_, strict=True)
         self.knots_ = [knots * scale + mean for knots, mean, scale in columns]

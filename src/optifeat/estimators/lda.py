@@ -4,6 +4,7 @@ import numpy as np
 
 from optifeat.estimators.base import Projection, keep_leading
 from optifeat.numerics.checks import check_shrinkage
+from optifeat.numerics.groups import design_effect
 from optifeat.numerics.scatter import discriminant_basis
 
 
@@ -47,14 +48,17 @@ class LDA(Projection):
         self.complete_basis = complete_basis
         self.scale_down = scale_down
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return discriminant_basis(z, labels, check_shrinkage("shrinkage", self.shrinkage))
+    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+        shrinkage = check_shrinkage("shrinkage", self.shrinkage)
+        return discriminant_basis(z, labels, shrinkage, design_effect(z, labels, groups))
 
-    def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _directions(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+    ) -> np.ndarray:
         n_classes, rank = len(self.classes_), z.shape[1]
         if self.complete_basis or rank < n_classes:
-            width = self._width(z, labels, rank)
+            width = self._width(z, labels, groups, rank)
         else:
             reason = f"{n_classes} classes have no more discriminants; complete_basis adds others"
-            width = self._width(z, labels, n_classes - 1, reason)
-        return keep_leading(self._basis(z, labels), width, self.scale_down)
+            width = self._width(z, labels, groups, n_classes - 1, reason)
+        return keep_leading(self._basis(z, labels, groups), width, self.scale_down)

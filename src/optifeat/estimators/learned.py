@@ -14,6 +14,7 @@ from optifeat.estimators.base import SupervisedTransform
 from optifeat.estimators.optimiser import Solution, optimise
 from optifeat.families.base import Family
 from optifeat.numerics.columns import check_varies
+from optifeat.numerics.groups import warn_groups_ignored
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import MAX_ROWS, Seed
 
@@ -46,6 +47,7 @@ class FamilyTransform(SupervisedTransform):
         rows: np.ndarray,
         labels: np.ndarray,
         *,
+        groups: np.ndarray | None = None,
         max_iter: int,
         tol: float,
         n_starts: int = 1,
@@ -62,6 +64,7 @@ class FamilyTransform(SupervisedTransform):
                 criterion,
                 scaled,
                 labels,
+                groups=groups,
                 n_starts=n_starts,
                 max_iter=max_iter,
                 tol=tol,
@@ -115,6 +118,8 @@ class LearnedTransform(FamilyTransform):
     classes_ : array of shape (classes,)
     """
 
+    __metadata_request__fit = {"groups": True}
+
     def __init__(
         self,
         family: Family,
@@ -136,18 +141,29 @@ class LearnedTransform(FamilyTransform):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the transform from rows X and their classes y."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn the transform from rows X and their classes y.
+
+        Rows with the same label in `groups` are held out together, and not taken as independent.
+        A criterion that cannot do so gives a warning.
+        """
         for name, part, base in (
             ("family", self.family, Family),
             ("criterion", self.criterion, Criterion),
         ):
             if not isinstance(part, base):
                 raise InputError(f"{name} must be an instance of {base.__name__}, not {part!r}.")
+        rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
+        if codes is not None and not self.criterion.respects_groups:
+            reason = f"{type(self.criterion).__name__} does not declare respects_groups"
+            warn_groups_ignored(type(self).__name__, reason)
+            codes = None
         self._learn(
             self.family,
             self.criterion,
-            *self._training_rows(X, y, self.max_rows, self.random_state),
+            rows,
+            labels,
+            groups=codes,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,

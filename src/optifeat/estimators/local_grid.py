@@ -15,9 +15,18 @@ class LocalGrid(Grid):
     full grid's; its gradient is projected on the averaged estimates, so it never leaves their line.
     """
 
-    def __init__(self, n_bins: int, penalty: float, criterion: ParzenCriterion) -> None:
+    groups: np.ndarray | None = None  # for pickles that lack it
+
+    def __init__(
+        self,
+        n_bins: int,
+        penalty: float,
+        criterion: ParzenCriterion,
+        groups: np.ndarray | None = None,
+    ) -> None:
         super().__init__(n_bins, penalty)
         self.criterion = criterion
+        self.groups = groups
 
     def start(
         self, X: np.ndarray, labels: np.ndarray, random: np.random.RandomState, attempt: int
@@ -25,8 +34,9 @@ class LocalGrid(Grid):
         theta = np.zeros(self.theta_shape(X))
         z = self.apply(theta, X)
         criterion = clone(self.criterion)
+        criterion.groups_ = self.groups
         window = np.exp(criterion.start(z, labels))
-        local = -ParzenWindows(window * z, labels).stretch_slopes(criterion.row_costs)
+        local = -ParzenWindows(window * z, labels, self.groups).stretch_slopes(criterion.row_costs)
         by_column = local.mean(axis=0)
         bins = self.bins(X)
         # Dividing by all the rows shrinks a bin's departure from its column by the bin's share.

@@ -9,6 +9,7 @@ from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_number
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.floor import POSTERIOR_FLOOR
+from optifeat.numerics.groups import design_effect
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import sensitive_basis
@@ -75,18 +76,23 @@ class MMI(PairwiseProjection):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return sensitive_basis(z, labels, n_rounds=_START_ROUNDS)
+    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+        return sensitive_basis(z, labels, groups=groups, n_rounds=_START_ROUNDS)
 
-    def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        width = self._width(z, labels, z.shape[1])
+    def _directions(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+    ) -> np.ndarray:
+        width = self._width(z, labels, groups, z.shape[1])
         penalty = check_number("penalty", self.penalty)
-        start = _best_scaled(self._basis(z, labels)[:, :width].T, z, labels, penalty)
+        start = _best_scaled(
+            self._basis(z, labels, groups)[:, :width].T, z, labels, groups, penalty
+        )
         solution = optimise(
             Linear(width, init=start, penalty=penalty),
             ParzenInformation(focus=1.0),
             z,
             labels,
+            groups=groups,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
@@ -98,12 +104,13 @@ class MMI(PairwiseProjection):
 
 
 def _best_scaled(
-    theta: np.ndarray, z: np.ndarray, labels: np.ndarray, penalty: float
+    theta: np.ndarray, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None, penalty: float
 ) -> np.ndarray:
     """From too large a start, the penalty's pull can carry the search all the way to zero."""
     theta = theta / np.sqrt((z @ theta.T).var(axis=0).sum())
-    windows = ParzenWindows(z @ theta.T, labels)
+    windows = ParzenWindows(z @ theta.T, labels, groups)
     own, _ = windows.own_posteriors(_START_VARIANCES[0], len(_START_VARIANCES))
-    penalties = penalty * np.square(theta).sum() * _START_VARIANCES / len(z)
+    n_independent = len(z) / design_effect(z, labels, groups)
+    penalties = penalty * np.square(theta).sum() * _START_VARIANCES / n_independent
     costs = penalties - np.log(own + POSTERIOR_FLOOR).mean(axis=0)
     return np.sqrt(_START_VARIANCES[costs.argmin()]) * theta

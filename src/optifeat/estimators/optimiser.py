@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from optifeat.criteria.base import Criterion
 from optifeat.errors import InputError
 from optifeat.families.base import Family
 from optifeat.numerics.checks import check_count, check_number
+from optifeat.numerics.groups import design_effect
 from optifeat.numerics.progress import report, showing_progress
 from optifeat.numerics.sampling import Seed
 
@@ -43,6 +44,7 @@ def optimise(
     X: np.ndarray,
     labels: np.ndarray,
     *,
+    groups: np.ndarray | None = None,
     n_starts: int = 1,
     max_iter: int = 200,
     tol: float = 1e-5,
@@ -51,6 +53,7 @@ def optimise(
     """Prepare `family` in place on the scaled rows X, and return the best of several searches.
 
     A search stops once a step gains less than `tol`, relative to the cost if that is above 1.
+    `groups` holds a code for each row, and reaches the criterion as its `groups_`.
     """
     check_pair(family, criterion)
     check_count("n_starts", n_starts)
@@ -59,9 +62,13 @@ def optimise(
     random = check_random_state(random_state)
     family.prepare(X)
     search = _search_greedily if family.discrete else _descend
+    if groups is not None:
+        criterion = copy(criterion)
+        criterion.groups_ = groups
+    effect = design_effect(X, labels, groups)
     solutions = (
         search(
-            Objective(family, deepcopy(criterion), X, labels),
+            Objective(family, deepcopy(criterion), X, labels, effect),
             family.start(X, labels, random, attempt),
             max_iter,
             tol,
@@ -101,6 +108,12 @@ class Objective(NamedTuple):
     criterion: Criterion
     X: np.ndarray
     labels: np.ndarray
+    design_effect: float = 1.0
+
+    @property
+    def n_independent(self) -> float:
+        """The number of independent rows that X is worth, by which the penalty is divided."""
+        return len(self.X) / self.design_effect
 
     def evaluate(
         self, theta: np.ndarray, weights: np.ndarray
@@ -111,8 +124,8 @@ class Objective(NamedTuple):
             raise FloatingPointError(f"{type(self.family).__name__} gave NaN or infinity.")
         value, by_z, by_weights = self.criterion.evaluate(z, self.labels, weights)
         penalty, slope = self.family.regulariser(theta)
-        by_theta = self.family.pull_back(theta, self.X, z, by_z) + slope / len(z)
-        return value + penalty / len(z), by_theta, by_weights
+        by_theta = self.family.pull_back(theta, self.X, z, by_z) + slope / self.n_independent
+        return value + penalty / self.n_independent, by_theta, by_weights
 
     def settle(self, theta: np.ndarray, max_iter: int, tol: float) -> Solution:
         """Hold theta still, and optimise the criterion's own weights alone."""
@@ -125,12 +138,12 @@ class Objective(NamedTuple):
 
         with showing_progress("", verbose=False):  # A greedy search settles every candidate.
             weights, history, converged = _minimise(cost, first.ravel(), max_iter, tol)
-        value = history[-1] + self.family.regulariser(theta)[0] / len(z)
+        value = history[-1] + self.family.regulariser(theta)[0] / self.n_independent
         return Solution(theta, weights.reshape(first.shape), self.criterion, [value], converged)
 
 
 def _descend(objective: Objective, theta: np.ndarray, max_iter: int, tol: float) -> Solution:
-    family, criterion, X, labels = objective
+    family, criterion, X, labels, _ = objective
     weights = criterion.start(family.apply(theta, X), labels)
 
     def split(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -78,18 +78,21 @@ class SPCA(PairwiseProjection):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _directions(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        width = self._width(z, labels, z.shape[1], loss=self._loss())
-        return keep_leading(self._basis(z, labels), width, self.scale_down)
+    def _directions(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+    ) -> np.ndarray:
+        width = self._width(z, labels, groups, z.shape[1], loss=self._loss())
+        return keep_leading(self._basis(z, labels, groups), width, self.scale_down)
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
         if self.whiten not in ("auto", True, False):
             raise InputError(f"whiten must be 'auto', True or False, not {self.whiten!r}.")
         return sensitive_basis(
             z,
             labels,
             self._loss(),
-            source=self._source(),
+            groups=groups,
+            source=self._source(groups),
             n_rounds=check_count("n_rounds", self.n_rounds),
             whiten=None if self.whiten == "auto" else bool(self.whiten),
         )
@@ -99,8 +102,8 @@ class SPCA(PairwiseProjection):
             return None
         return check_loss_matrix(self.loss_matrix, len(self.classes_))
 
-    def _source(self) -> GradientSource:
+    def _source(self, groups: np.ndarray | None) -> GradientSource:
         check_choice("gradients", self.gradients, ["parzen", *MODELS])
         if self.gradients == "parzen":
-            return parzen_gradients
+            return partial(parzen_gradients, groups=groups)
         return partial(MODELS[self.gradients], random=check_random_state(self.random_state))

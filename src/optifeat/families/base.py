@@ -51,7 +51,7 @@ class Family(BaseEstimator, ABC):
         raise NotImplementedError(f"{type(self).__name__} has no pull_back_to_input.")
 
     def regulariser(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return a penalty and its gradient. The optimiser divides both by the number of rows."""
+        """Return a penalty and its gradient. The optimiser divides both by the independent rows."""
         return 0.0, np.zeros(theta.shape)
 
     def invert(self, theta: np.ndarray, z: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from sklearn.utils.validation import check_array, check_X_y
 
 from optifeat.numerics.checks import encode_labels
 from optifeat.numerics.columns import location_and_scale
+from optifeat.numerics.groups import encode_groups, usable_groups
 
 
 def features(X: ArrayLike) -> np.ndarray:
@@ -16,8 +17,16 @@ def features(X: ArrayLike) -> np.ndarray:
 
 def labelled(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return the features, and the labels as 0 to K - 1."""
+    return grouped(X, y, None, "")[:2]
+
+
+def grouped(
+    X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, metric: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Return the features, the labels, and the groups' codes if the named metric can use them."""
     rows, targets = check_X_y(features(X), y)
-    return rows, encode_labels(targets)[1]
+    classes, labels = encode_labels(targets)
+    return rows, labels, usable_groups(encode_groups(groups, len(rows)), labels, classes, metric)
 
 
 def standardised(rows: np.ndarray) -> np.ndarray:

@@ -1,17 +1,22 @@
 """The risk of a given transform, after Agarwal and Roth's section 2.2."""
 
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn import config_context
+from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from optifeat.criteria.linear_risk import LinearRisk
 from optifeat.estimators.optimiser import Objective
 from optifeat.families.linear import Linear
 from optifeat.metrics.inputs import labelled, standardised
 from optifeat.numerics.columns import principal_axes
+from optifeat.numerics.groups import encode_groups
 
 
 def transformation_risk(Z: ArrayLike, y: ArrayLike, loss: str = "logistic") -> float:
@@ -29,13 +34,37 @@ def transformation_risk(Z: ArrayLike, y: ArrayLike, loss: str = "logistic") -> f
 
 
 def algorithm_risk(
-    X: ArrayLike, y: ArrayLike, classifier: Any, transform: Any = None, *, cv: Any = 5
+    X: ArrayLike,
+    y: ArrayLike,
+    classifier: Any,
+    transform: Any = None,
+    *,
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
 ) -> float:
     """Estimate the error rate of `classifier` after `transform` by cross-validation (eq. 7).
 
     Both are fitted afresh on each fold's training rows. With no transform, X holds the features.
     `cv` is a number of stratified, unshuffled folds, or any scikit-learn splitter.
+
+    Given `groups`, a number of folds keeps each group whole. They also reach a splitter, and each
+    estimator or pipeline step whose `fit` takes them.
     """
     model = classifier if transform is None else make_pipeline(transform, classifier)
-    accuracies = cross_val_score(model, X, y, cv=cv, scoring="accuracy", error_score="raise")
-    return float(1 - accuracies.mean())
+    score = partial(cross_val_score, model, X, y, scoring="accuracy", error_score="raise")
+    if groups is None:
+        return float(1 - score(cv=cv).mean())
+    codes = encode_groups(groups, np.shape(y)[0])
+    splitter = StratifiedGroupKFold(cv) if isinstance(cv, Integral) else cv
+    params = dict.fromkeys(_group_parameters(model), codes)
+    with config_context(enable_metadata_routing=False):  # It would refuse steps addressed by name.
+        return float(1 - score(cv=splitter, groups=codes, params=params).mean())
+
+
+def _group_parameters(model: Any) -> list[str]:
+    """Return the names under which `model.fit` takes groups."""
+    if isinstance(model, Pipeline):
+        return [
+            f"{name}__{inner}" for name, step in model.steps for inner in _group_parameters(step)
+        ]
+    return ["groups"] if has_fit_parameter(model, "groups") else []

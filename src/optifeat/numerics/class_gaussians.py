@@ -47,10 +47,14 @@ class ClassGaussians(NamedTuple):
 
 
 def fit_class_gaussians(
-    z: np.ndarray, labels: np.ndarray, shrinkage: float | None, pooling: float | None
+    z: np.ndarray,
+    labels: np.ndarray,
+    shrinkage: float | None,
+    pooling: float | None,
+    design_effect: float = 1.0,
 ) -> tuple[np.ndarray, ClassGaussians]:
     """Return the within-class whitener of centred rows, and the classes as seen after it."""
-    whitener = within_class_whitener(z, labels, shrinkage)
+    whitener = within_class_whitener(z, labels, shrinkage, design_effect)
     white = z @ whitener
     counts, means, rank = np.bincount(labels), class_means(white, labels), z.shape[1]
     residuals = [white[labels == k] - mean for k, mean in enumerate(means)]
@@ -60,7 +64,8 @@ def fit_class_gaussians(
     # departure from it small enough for the sum to stay positive.
     variances, axes = descending_eigh(pooled)
     damping = axes / np.sqrt(np.maximum(variances, 1)) @ axes.T
-    kept = counts / (counts + rank) if pooling is None else np.full(len(counts), 1 - pooling)
+    prior_rows = rank * design_effect
+    kept = counts / (counts + prior_rows) if pooling is None else np.full(len(counts), 1 - pooling)
     covariances = np.eye(rank) + kept[:, None, None] * (damping @ (own - pooled) @ damping)
     return whitener, ClassGaussians(counts / len(z), means, covariances)
 

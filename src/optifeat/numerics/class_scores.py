@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.utils import gen_batches
 
 from optifeat.numerics.floor import POSTERIOR_FLOOR
+from optifeat.numerics.groups import design_effect, take_groups
 from optifeat.numerics.kernel_ridge import (
     RidgeFit,
     Smoother,
@@ -45,6 +46,7 @@ class ClassScores:
     Each view holds the training rows, centred and of unit total variance. Its `optimism` is
     added to the logarithm of its errors, which flatter a view that was learned from the labels.
     `explained` is the share of the contrasts' variance that the left-out scores account for.
+    Given `groups`, a row's left-out scores come from the fit to the other groups.
     """
 
     def __init__(
@@ -53,15 +55,20 @@ class ClassScores:
         labels: np.ndarray,
         optimism: Mapping[str, float],
         random: np.random.RandomState,
+        groups: np.ndarray | None = None,
     ) -> None:
         targets = class_contrasts(labels)
         sample = stratified_rows(labels, max(_SCREENING_ROWS, labels.max() + 1), random)
+        sampled_groups = take_groups(groups, sample)
         fits, costs = {}, {}
         for name, z in views.items():
             report(f"class scores on the {name} view")
             distances = distances_between(z[sample], z[sample]).astype(np.float32)
+            effect = design_effect(z[sample], labels[sample], sampled_groups)
             for smoother in _SMOOTHERS:
-                fit = fits[name, smoother] = fit_ridge(smoother, distances, targets[sample])
+                fit = fits[name, smoother] = fit_ridge(
+                    smoother.stiffened(effect), distances, targets[sample], sampled_groups
+                )
                 costs[name, smoother] = optimism.get(name, 0) + _log_cost(fit, targets[sample])
         best = sorted(costs, key=costs.__getitem__)[:_MOST_TERMS]
         weights = softmax(-_DECISIVENESS * np.array([costs[key] for key in best]))
@@ -72,7 +79,9 @@ class ClassScores:
         for (name, smoother), weight in zip(best, weights, strict=True):
             fit = fits[name, smoother]
             if len(fit.fitted) < len(targets):
-                fit = fit_ridge(smoother, distances_between(views[name], views[name]), targets)
+                z = views[name]
+                stiffened = smoother.stiffened(design_effect(z, labels, groups))
+                fit = fit_ridge(stiffened, distances_between(z, z), targets, groups)
             self.terms[name].append(Term(smoother, weight * fit.coefficients))
             self.fitted += weight * fit.fitted
             self.left_out += weight * fit.left_out

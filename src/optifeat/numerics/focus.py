@@ -24,19 +24,19 @@ def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarra
     return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels), len(labels))
 
 
-def best_focus(z: np.ndarray, labels: np.ndarray) -> Focus:
+def best_focus(z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None) -> Focus:
     """Return the focus under which the labels are likeliest."""
-    focuses, scores, _ = _scored_focuses(z, labels)
+    focuses, scores, _ = _scored_focuses(z, labels, groups)
     return _peak(focuses, scores.mean(axis=0))
 
 
-def sufficient_focus(z: np.ndarray, labels: np.ndarray) -> float:
+def sufficient_focus(z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None) -> float:
     """Return the likeliest focus or, if that parts the classes, the least that does about as well.
 
     Sharpening further would leave a gradient only at the closest pair of rows. Each class is judged
     by itself, since a small one hardly moves the mean.
     """
-    focuses, scores, scored = _scored_focuses(z, labels)
+    focuses, scores, scored = _scored_focuses(z, labels, groups)
     means = scores.mean(axis=0)
     likeliest = _peak(focuses, means)
     by_class = np.array([scores[scored == k].mean(axis=0) for k in np.unique(scored)])
@@ -51,7 +51,7 @@ def sufficient_focus(z: np.ndarray, labels: np.ndarray) -> float:
 
 
 def calibrated_posteriors(
-    z: np.ndarray, labels: np.ndarray, focus: float | None = None
+    z: np.ndarray, labels: np.ndarray, focus: float | None = None, groups: np.ndarray | None = None
 ) -> np.ndarray:
     """Return the posteriors at a focus, by default the best, with log-odds scaled to be likeliest.
 
@@ -59,8 +59,9 @@ def calibrated_posteriors(
     best focus, but never sharpens a given one, whose blur was asked for. Where z says nothing the
     factor falls to 0, which leaves the class shares.
     """
-    magnitude, sharpest = (focus, 1) if focus else (best_focus(z, labels).magnitude, _SHARPEST)
-    posteriors = ParzenWindows(z * np.sqrt(magnitude), labels).posteriors()
+    magnitude = focus or best_focus(z, labels, groups).magnitude
+    sharpest = 1 if focus else _SHARPEST
+    posteriors = ParzenWindows(z * np.sqrt(magnitude), labels, groups).posteriors()
     shares = np.bincount(labels) / len(labels)
     evidence = _log_mixed(posteriors, shares, len(z)) - np.log(shares)
 
@@ -73,10 +74,12 @@ def calibrated_posteriors(
     return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, sharpest)).x))
 
 
-def _scored_focuses(z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _scored_focuses(
+    z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the focuses tried, some rows' log-likelihoods under each, and those rows' labels."""
     variance = z.var(axis=0).sum() or 1.0
-    windows = ParzenWindows(z / np.sqrt(variance), labels)
+    windows = ParzenWindows(z / np.sqrt(variance), labels, groups)
     own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
     scores = _log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z))
     return _FOCUSES / variance, scores, scored

@@ -3,6 +3,7 @@
 A tile is a float32 array with a row for each query and a column for each reference row. The
 columns are sorted by class, and class k owns those from `edges[k]` up to `edges[k + 1]`. `columns`
 is the transpose of the rows, padded with zeros to an even length: two at once halve the passes.
+`groups` holds each column's group, or is empty if a query leaves out only itself.
 Every loop is written so that LLVM vectorises it: no calls to libm, no indexing by label.
 None returns a tuple of arrays, since numba would then turn a Ctrl-C into a SystemError.
 """
@@ -13,7 +14,7 @@ import numpy as np
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 _ZERO = np.float32(0)
-_FAR = np.float32(1e30)  # a row's distance from itself, which leaves it out
+_FAR = np.float32(1e30)  # a row's distance from itself and its group, which leaves them out
 # Lighter weights and smaller products become zero, as denormal numbers are slow to multiply.
 _LOWEST_EXPONENT = np.float32(-60)
 _LIGHTEST = np.float32(2**-60)
@@ -65,8 +66,16 @@ def _weigh_row(row: np.ndarray, focus: float) -> None:
 
 
 @_compiled
-def _weigh_and_sum(row: np.ndarray, query: int, edges: np.ndarray, sums: np.ndarray) -> None:
+def _leave_out(row: np.ndarray, query: int, groups: np.ndarray) -> None:
     row[query] = _FAR
+    if len(groups):
+        own = groups[query]
+        for j in range(len(row)):
+            row[j] = _FAR if groups[j] == own else row[j]
+
+
+@_compiled
+def _weigh_and_sum(row: np.ndarray, edges: np.ndarray, sums: np.ndarray) -> None:
     _weigh_row(row, 1.0)
     for k in range(len(sums)):
         sums[k] = _sum(row[edges[k] : edges[k + 1]])
@@ -100,36 +109,49 @@ def squared_distances(columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
 
 
 @_compiled
-def weigh(tile: np.ndarray, queries: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def weigh(
+    tile: np.ndarray, queries: np.ndarray, edges: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
     """Turn distances into exp(-distance), and return the sums, shaped (queries, classes)."""
     sums = np.empty((len(tile), len(edges) - 1))
     for i in range(len(tile)):
-        _weigh_and_sum(tile[i], queries[i], edges, sums[i])
+        _leave_out(tile[i], queries[i], groups)
+        _weigh_and_sum(tile[i], edges, sums[i])
     return sums
 
 
 @_compiled
 def measure_and_weigh(
-    columns: np.ndarray, queries: np.ndarray, edges: np.ndarray, sums: np.ndarray
+    columns: np.ndarray,
+    queries: np.ndarray,
+    edges: np.ndarray,
+    groups: np.ndarray,
+    sums: np.ndarray,
 ) -> np.ndarray:
     """Do `squared_distances` and `weigh` to one row after another, while it is in cache."""
     tile = np.empty((len(queries), columns.shape[1]), np.float32)
     for i in range(len(tile)):
         _measure_row(tile[i], columns, queries[i])
-        _weigh_and_sum(tile[i], queries[i], edges, sums[i])
+        _leave_out(tile[i], queries[i], groups)
+        _weigh_and_sum(tile[i], edges, sums[i])
     return tile
 
 
 @_compiled
 def own_shares(
-    tile: np.ndarray, queries: np.ndarray, edges: np.ndarray, focus: float, n_octaves: int
+    tile: np.ndarray,
+    queries: np.ndarray,
+    edges: np.ndarray,
+    groups: np.ndarray,
+    focus: float,
+    n_octaves: int,
 ) -> np.ndarray:
     """Return the share of each query's weight on its own class, as the focus keeps doubling."""
     shares = np.empty((len(tile), n_octaves))
     weights = np.empty(tile.shape[1], np.float32)
     for i in range(len(tile)):
         row = tile[i]
-        row[queries[i]] = _FAR
+        _leave_out(row, queries[i], groups)
         k = np.searchsorted(edges, queries[i], side="right")
         for octave in range(n_octaves):
             if octave % (_MOST_SQUARINGS + 1) == 0:

@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import softmax
 
 from optifeat.numerics.focus import best_focus, log_likelihoods
+from optifeat.numerics.groups import take_groups
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
 from optifeat.numerics.scatter import class_means, within_class_whitener
@@ -22,28 +23,32 @@ _NEXT_ERRORS, _WIDER_ERRORS, _CLEAR_ERRORS = 1, 2, 3
 def lossless_width(
     z: np.ndarray,
     labels: np.ndarray,
-    find_basis: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    groups: np.ndarray | None,
+    find_basis: Callable[[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray],
     widest: int,
     loss: np.ndarray | None = None,
 ) -> int:
     """Return the smallest width whose cost is within sampling error of every wider one's.
 
     The cost is the conditional entropy (ZIL), or with a loss matrix the Bayes loss (ZBLL). Each
-    row is scored in a basis that was found without it. Warn if the whole basis is clearly better.
+    row is scored in a basis that was found without it, or without its group. Warn if the whole
+    basis is clearly better.
     """
-    folds = [
-        (held, find_basis(z[~held] - z[~held].mean(axis=0), labels[~held]))
-        for held in _held_out(labels)
-    ]
+    folds = []
+    for held in _held_out(labels) if groups is None else _held_out_groups(labels, groups):
+        centred = z[~held] - z[~held].mean(axis=0)
+        folds.append((held, find_basis(centred, labels[~held], take_groups(groups, ~held))))
     if not folds:
-        return 1
+        return 1 if groups is None else _untested(widest)
+    scored_groups = take_groups(groups, np.any([held for held, _ in folds], axis=0))
+    models = partial(_windows, groups=groups), _gaussians
 
     @cache
     def costs(width: int) -> np.ndarray:
         views = [(held, z @ basis[:, :width]) for held, basis in folds]
         # A window pays so much for each column that alone it would hide a weak shift in the means.
         found = min(
-            (_held_out_costs(model, views, labels, loss) for model in (_windows, _gaussians)),
+            (_held_out_costs(model, views, labels, loss) for model in models),
             key=np.mean,
         )
         report(f"width {width}, held-out cost {found.mean():.6g}")
@@ -52,7 +57,7 @@ def lossless_width(
     def loses(width: int, other: int, errors: float) -> bool:
         # Pairing the rows cancels how hard each one is, which is most of their spread.
         excess = costs(width) - costs(other)
-        return excess.mean() > errors * excess.std() / np.sqrt(len(excess))
+        return excess.mean() > errors * _standard_error(excess, scored_groups)
 
     def suffices(width: int, widest_tried: int) -> bool:
         return not any(
@@ -84,6 +89,36 @@ def _held_out(labels: np.ndarray) -> list[np.ndarray]:
     return [fold == number for number in np.unique(fold[fold >= 0])]
 
 
+def _held_out_groups(labels: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """Return folds of whole groups as masks, stratified by the class of each group's first row."""
+    _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
+    fold = np.empty(len(firsts), int)
+    fold[np.argsort(labels[firsts], kind="stable")] = np.arange(len(firsts)) % _FOLDS
+    for k in range(labels.max() + 1):
+        holders = codes[labels == k]
+        if np.ptp(fold[holders]) == 0:  # That fold would take the whole class with it.
+            fold[holders[0]] = -1
+    return [fold[codes] == number for number in np.unique(fold[fold >= 0])]
+
+
+def _untested(widest: int) -> int:
+    warnings.warn(
+        f"n_components='lossless' keeps all {widest} directions untested: no group can be held "
+        "out without losing a class.",
+        stacklevel=3,
+    )
+    return widest
+
+
+def _standard_error(values: np.ndarray, groups: np.ndarray | None) -> float:
+    """Return that of the mean. A group's rows err together, so their errors are summed first."""
+    if_independent = values.std() / np.sqrt(len(values))
+    if groups is None:
+        return if_independent
+    by_group = np.bincount(groups, values - values.mean())
+    return max(float(np.linalg.norm(by_group)) / len(values), if_independent)
+
+
 def _held_out_costs(
     model: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
     views: list[tuple[np.ndarray, np.ndarray]],
@@ -101,9 +136,12 @@ def _held_out_costs(
     return -log_likelihoods(own[:, None], labels)[scored, 0]
 
 
-def _windows(z: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+def _windows(
+    z: np.ndarray, labels: np.ndarray, held: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
     """Return the held rows' leave-one-out Parzen posteriors."""
-    return ParzenWindows(z * np.sqrt(best_focus(z, labels).magnitude), labels).posteriors()[held]
+    scale = np.sqrt(best_focus(z, labels, groups).magnitude)
+    return ParzenWindows(z * scale, labels, groups).posteriors()[held]
 
 
 def _gaussians(z: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:

@@ -22,8 +22,8 @@ class DirectPairs:
 
     block = 256  # rows; it must be worth its Python calls, for which threads take turns
 
-    def __init__(self, z: np.ndarray, edges: np.ndarray) -> None:
-        self._span, self._edges = slice(z.shape[1]), edges
+    def __init__(self, z: np.ndarray, edges: np.ndarray, groups: np.ndarray) -> None:
+        self._span, self._edges, self._groups = slice(z.shape[1]), edges, groups
         self._columns = np.zeros((2 * ceil(z.shape[1] / 2), len(z)), np.float32)
         self._columns[self._span] = z.T
 
@@ -33,7 +33,7 @@ class DirectPairs:
     def weights(self, queries: slice) -> tuple[np.ndarray, np.ndarray]:
         rows = positions(queries)
         sums = np.empty((len(rows), len(self._edges) - 1))
-        return kernels.measure_and_weigh(self._columns, rows, self._edges, sums), sums
+        return kernels.measure_and_weigh(self._columns, rows, self._edges, self._groups, sums), sums
 
     def pulls(self, queries: slice, tile: np.ndarray, factors: np.ndarray) -> np.ndarray:
         return kernels.multiply_and_pull(
@@ -49,8 +49,8 @@ class ProductPairs:
 
     block = 128  # rows; it must feed the products, yet its tile stay in cache
 
-    def __init__(self, z: np.ndarray, edges: np.ndarray) -> None:
-        self._span, self._edges = slice(2, 2 + z.shape[1]), edges
+    def __init__(self, z: np.ndarray, edges: np.ndarray, groups: np.ndarray) -> None:
+        self._span, self._edges, self._groups = slice(2, 2 + z.shape[1]), edges, groups
         self._rows = np.zeros((len(z), ceil(self._span.stop / _PANEL) * _PANEL), np.float32)
         self._rows[:, 0], self._rows[:, 1] = 1, np.einsum("ij,ij->i", z, z)
         self._rows[:, self._span] = z
@@ -63,7 +63,7 @@ class ProductPairs:
 
     def weights(self, queries: slice) -> tuple[np.ndarray, np.ndarray]:
         tile = self.distances(queries)
-        return tile, kernels.weigh(tile, positions(queries), self._edges)
+        return tile, kernels.weigh(tile, positions(queries), self._edges, self._groups)
 
     def pulls(self, queries: slice, tile: np.ndarray, factors: np.ndarray) -> np.ndarray:
         sizes = kernels.multiply_by_class(tile, factors, self._edges)
@@ -86,6 +86,6 @@ def positions(queries: slice) -> np.ndarray:
     return np.arange(queries.start, queries.stop, queries.step)
 
 
-def pairs_of(z: np.ndarray, edges: np.ndarray) -> DirectPairs | ProductPairs:
+def pairs_of(z: np.ndarray, edges: np.ndarray, groups: np.ndarray) -> DirectPairs | ProductPairs:
     """Return the pairs of rows sorted by class, class k's from `edges[k]` up to `edges[k + 1]`."""
-    return (DirectPairs if z.shape[1] <= WIDEST_DIRECT else ProductPairs)(z, edges)
+    return (DirectPairs if z.shape[1] <= WIDEST_DIRECT else ProductPairs)(z, edges, groups)

@@ -2,7 +2,7 @@
 
 Row i weighs row j by `w_ij = softmax over j != i of -|z_i - z_j|^2`, and `p(k | z_i)` is the sum
 of its weights on class k. The scale of z is therefore the focus. Time is rows^2 x columns; memory
-is one tile of block x rows for each thread.
+is one tile of block x rows for each thread. Given groups, j runs over the rows outside i's group.
 """
 
 from collections.abc import Callable, Iterator
@@ -38,7 +38,14 @@ class ParzenWindows:
     sorted along the widest column, so that `mean_score` can skip the rows far from a whole block.
     """
 
-    def __init__(self, z: np.ndarray, labels: np.ndarray, *, local_blocks: bool = False) -> None:
+    def __init__(
+        self,
+        z: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray | None = None,
+        *,
+        local_blocks: bool = False,
+    ) -> None:
         some = np.sort(z[:: max(len(z) // _SURVEYED_ROWS, 1)], axis=0)
         is_local = local_blocks and z.shape[1] > WIDEST_DIRECT and len(z) ** 2 > _PAIRS_PER_TILE
         codes = labels.astype(np.min_scalar_type(labels.max()))  # Short integers sort far faster.
@@ -55,7 +62,8 @@ class ParzenWindows:
                 "other. Scale them down or lower the focus."
             )
         self._z = centred.astype(np.float32)
-        self._pairs = pairs_of(self._z, self._edges)
+        self._groups = np.asarray([] if groups is None else groups[self._order], np.int32)
+        self._pairs = pairs_of(self._z, self._edges, self._groups)
 
     @borrowed_threads
     def posteriors(self) -> np.ndarray:
@@ -75,7 +83,7 @@ class ParzenWindows:
 
         def block(rows: slice) -> np.ndarray:
             tile = self._pairs.distances(rows)
-            return own_shares(tile, positions(rows), self._edges, focus, n_octaves)
+            return own_shares(tile, positions(rows), self._edges, self._groups, focus, n_octaves)
 
         return np.concatenate([*in_order(block, self._blocks(step))]), self._labels[::step]
 

@@ -13,29 +13,31 @@ def class_means(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def within_class_whitener(
-    z: np.ndarray, labels: np.ndarray, shrinkage: float | None = None
+    z: np.ndarray, labels: np.ndarray, shrinkage: float | None = None, design_effect: float = 1.0
 ) -> np.ndarray:
     """Return W such that the within-class covariance of `z @ W`, once shrunk, is the identity.
 
     The covariance is shrunk toward a sphere, by Ledoit and Wolf's amount unless one is given.
+    Theirs falls with the number of independent rows, of which `design_effect` rows make one.
     """
     residuals = z - class_means(z, labels)[labels]
     if shrinkage is None:
-        shrinkage = float(np.clip(ledoit_wolf_shrinkage(residuals, assume_centered=True), 0, 1))
+        if_independent = ledoit_wolf_shrinkage(residuals, assume_centered=True)
+        shrinkage = float(np.clip(if_independent * design_effect, 0, 1))
     variances, axes = descending_eigh(residuals.T @ residuals / len(z))
     shrunk = (1 - shrinkage) * variances + shrinkage * variances.mean()
     return axes / np.sqrt(np.maximum(shrunk, _LEAST_VARIANCE * z.var(axis=0).mean()))
 
 
 def discriminant_basis(
-    z: np.ndarray, labels: np.ndarray, shrinkage: float | None = None
+    z: np.ndarray, labels: np.ndarray, shrinkage: float | None = None, design_effect: float = 1.0
 ) -> np.ndarray:
     """Return a square basis for centred rows of full rank: LDA's directions, then the rest.
 
     The rest are the principal axes of the subspace in which the class means coincide. Every
     column has unit variance under the shrunk within-class covariance.
     """
-    whitener = within_class_whitener(z, labels, shrinkage)
+    whitener = within_class_whitener(z, labels, shrinkage, design_effect)
     shares = np.bincount(labels) / len(labels)
     means = np.sqrt(shares)[:, None] * class_means(z, labels) @ whitener
     basis = whitener @ np.linalg.svd(means)[2].T

@@ -1,11 +1,13 @@
 """The directions along which the class posteriors, or the expected loss, change most."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.focus import best_focus, sufficient_focus
+from optifeat.numerics.groups import design_effect
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
 from optifeat.numerics.scatter import within_class_whitener
@@ -21,10 +23,10 @@ _LEAST_SENSITIVITY = 1e-12  # as a share of the largest; keeps the basis inverti
 
 
 def parzen_gradients(
-    z: np.ndarray, labels: np.ndarray, focus: float | None = None
+    z: np.ndarray, labels: np.ndarray, focus: float | None = None, groups: np.ndarray | None = None
 ) -> GradientBlocks:
-    scale = np.sqrt(focus or sufficient_focus(z, labels)) / WINDOW_WIDENING
-    for posteriors, gradients in ParzenWindows(z * scale, labels).posterior_gradients():
+    scale = np.sqrt(focus or sufficient_focus(z, labels, groups)) / WINDOW_WIDENING
+    for posteriors, gradients in ParzenWindows(z * scale, labels, groups).posterior_gradients():
         yield posteriors, gradients * scale
 
 
@@ -52,11 +54,16 @@ def sensitivity_matrix(blocks: GradientBlocks, loss: np.ndarray | None) -> np.nd
     return np.asarray(sum(block.T @ block for block in flat))
 
 
-def starting_metric(z: np.ndarray, labels: np.ndarray, whiten: bool | None) -> np.ndarray:
+def starting_metric(
+    z: np.ndarray, labels: np.ndarray, whiten: bool | None, groups: np.ndarray | None
+) -> np.ndarray:
     """Return the identity or the within-class whitener; unless told, the likelier of the two."""
-    metrics = [np.eye(z.shape[1]), within_class_whitener(z, labels)]
+    whitener = within_class_whitener(z, labels, None, design_effect(z, labels, groups))
+    metrics = [np.eye(z.shape[1]), whitener]
     if whiten is None:
-        return max(metrics, key=lambda metric: best_focus(z @ metric, labels).log_likelihood)
+        return max(
+            metrics, key=lambda metric: best_focus(z @ metric, labels, groups).log_likelihood
+        )
     return metrics[whiten]
 
 
@@ -65,12 +72,17 @@ def sensitive_basis(
     labels: np.ndarray,
     loss: np.ndarray | None = None,
     *,
-    source: GradientSource = parzen_gradients,
+    groups: np.ndarray | None = None,
+    source: GradientSource | None = None,
     n_rounds: int = 1,
     whiten: bool | None = None,
 ) -> np.ndarray:
-    """Return a square basis, most sensitive direction first, each scaled by sensitivity^(1/4)."""
-    metric = starting_metric(z, labels, whiten)
+    """Return a square basis, most sensitive direction first, each scaled by sensitivity^(1/4).
+
+    By default the gradients are those of Parzen windows.
+    """
+    source = source or partial(parzen_gradients, groups=groups)
+    metric = starting_metric(z, labels, whiten, groups)
     z, basis = z @ metric, np.eye(z.shape[1])
     for done in range(n_rounds):
         report(f"gradients of {len(z):,} rows, round {done + 1} of {n_rounds}")
