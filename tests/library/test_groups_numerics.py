@@ -101,14 +101,14 @@ def test_an_offset_that_a_groups_classes_share_is_no_design_effect():
 def test_lossless_folds_hold_whole_groups_and_lose_no_class():
     z, labels, groups = clustered(120, 2, 12)
     labels[groups == 4] = 3
-    seen = []
+    seen, sizes = [], np.bincount(groups)
 
-    def basis(z, labels, known):
+    def basis(z, labels, groups):
         assert set(labels) == {0, 1, 2, 3}
-        seen.append(np.bincount(known, minlength=12) / np.bincount(groups))
+        seen.append(np.bincount(groups, minlength=12) / sizes)
         return np.eye(2)
 
-    lossless_width(z, labels, groups, basis, 2)
+    lossless_width(z, labels, basis, 2, groups=groups)
     assert np.isin(seen, [0, 1]).all()
     assert (np.equal(seen, 0).sum(axis=0) == (np.arange(12) != 4)).all()
 

@@ -118,7 +118,9 @@ class Projection(SupervisedTransform, LinearMap, ABC):
         return self
 
     @abstractmethod
-    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    def _basis(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
         """Return a square basis for centred z, the most useful direction first."""
 
     @abstractmethod
@@ -145,7 +147,7 @@ class Projection(SupervisedTransform, LinearMap, ABC):
             max_rows = getattr(self, "max_rows", MAX_ROWS)
             used = stratified_rows(labels, max_rows, np.random.RandomState(0))
             self.n_components_ = lossless_width(
-                z[used], labels[used], take_groups(groups, used), self._basis, widest, loss
+                z[used], labels[used], self._basis, widest, loss, take_groups(groups, used)
             )
         else:
             self.n_components_ = check_width(self.n_components, widest, reason)

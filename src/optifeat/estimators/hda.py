@@ -65,7 +65,9 @@ class HDA(Projection):
         self.tol = tol
         self.random_state = random_state
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    def _basis(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
         whitener, classes = self._gaussians(z, labels, groups)
         return whitener @ classes.telling_axes()
 

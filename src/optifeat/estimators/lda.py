@@ -48,7 +48,9 @@ class LDA(Projection):
         self.complete_basis = complete_basis
         self.scale_down = scale_down
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    def _basis(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
         shrinkage = check_shrinkage("shrinkage", self.shrinkage)
         return discriminant_basis(z, labels, shrinkage, design_effect(z, labels, groups))
 

@@ -76,7 +76,9 @@ class MMI(PairwiseProjection):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    def _basis(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
         return sensitive_basis(z, labels, groups=groups, n_rounds=_START_ROUNDS)
 
     def _directions(

@@ -84,7 +84,9 @@ class SPCA(PairwiseProjection):
         width = self._width(z, labels, groups, z.shape[1], loss=self._loss())
         return keep_leading(self._basis(z, labels, groups), width, self.scale_down)
 
-    def _basis(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    def _basis(
+        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
         if self.whiten not in ("auto", True, False):
             raise InputError(f"whiten must be 'auto', True or False, not {self.whiten!r}.")
         return sensitive_basis(

@@ -23,21 +23,21 @@ _NEXT_ERRORS, _WIDER_ERRORS, _CLEAR_ERRORS = 1, 2, 3
 def lossless_width(
     z: np.ndarray,
     labels: np.ndarray,
-    groups: np.ndarray | None,
-    find_basis: Callable[[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray],
+    find_basis: Callable[..., np.ndarray],
     widest: int,
     loss: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> int:
     """Return the smallest width whose cost is within sampling error of every wider one's.
 
     The cost is the conditional entropy (ZIL), or with a loss matrix the Bayes loss (ZBLL). Each
     row is scored in a basis that was found without it, or without its group. Warn if the whole
-    basis is clearly better.
+    basis is clearly better. `find_basis` takes centred rows, labels and, if there are any, groups.
     """
     folds = []
     for held in _held_out(labels) if groups is None else _held_out_groups(labels, groups):
-        centred = z[~held] - z[~held].mean(axis=0)
-        folds.append((held, find_basis(centred, labels[~held], take_groups(groups, ~held))))
+        find = find_basis if groups is None else partial(find_basis, groups=groups[~held])
+        folds.append((held, find(z[~held] - z[~held].mean(axis=0), labels[~held])))
     if not folds:
         return 1 if groups is None else _untested(widest)
     scored_groups = take_groups(groups, np.any([held for held, _ in folds], axis=0))
