@@ -1,5 +1,7 @@
 """LDA, HDA, SPCA, MMI and the negentropy reduction, on data whose answer is known."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
@@ -216,3 +218,11 @@ def test_a_known_loss_needs_fewer_dimensions():
     model = SPCA("lossless", loss_matrix=[[0, 1, 1], [1, 0, 0], [1, 0, 0]]).fit(X, y)
     assert model.n_components_ == 1
     assert degrees(model.components_, source) < 15
+
+
+def test_mmi_warns_when_its_penalty_shrinks_the_outputs_to_nothing():
+    X, y = np.random.default_rng(0).normal(size=(60, 4)), np.arange(60) % 2
+    with pytest.warns(UserWarning, match="MMI found no map that is worth penalty=20"):
+        assert MMI().fit_transform(X, y).std() < 0.05
+    with warnings.catch_warnings(action="error"):
+        MMI().fit(X + 2 * y[:, None], y)

@@ -1,5 +1,7 @@
 """Linear extraction by maximum mutual information."""
 
+import warnings
+
 import numpy as np
 
 from optifeat.criteria.parzen import ParzenInformation
@@ -16,6 +18,7 @@ from optifeat.numerics.sensitivity import sensitive_basis
 
 _START_ROUNDS = 3
 _START_VARIANCES = 2.0 ** np.arange(6)  # of the outputs, in squared window widths
+_COLLAPSED = 0.05  # window widths; rows this close all weigh the same
 
 
 class MMI(PairwiseProjection):
@@ -102,6 +105,13 @@ class MMI(PairwiseProjection):
         )
         self.history_, self.n_iter_ = np.array(solution.history), solution.n_iter
         outputs = z @ solution.theta.T
+        if outputs.std(axis=0).max() < _COLLAPSED:
+            warnings.warn(
+                f"MMI found no map that is worth penalty={penalty:g}, so its outputs have shrunk "
+                "to nearly zero. The rows may be too few, or say little about the class. "
+                "Lower the penalty, or try LDA.",
+                stacklevel=2,
+            )
         return solution.theta.T @ descending_eigh(outputs.T @ outputs)[1]
 
 
