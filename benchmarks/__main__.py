@@ -10,13 +10,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.speed import core, grid_search, nca, peers, scale
+from benchmarks.speed import core, grid_search, kernel_scores, nca, peers, scale
 from benchmarks.speed.measuring import describe_machine, in_fresh_process
 
 SUBSETS = {
     "core": core.one_thread,
     "threads": core.two_threads,
-    "nca": nca.whole_fits,
+    "nca-samples": nca.samples,
+    "nca": nca.whole_tables,
+    "kernel-scores": kernel_scores.compare,
     "letter": scale.letter,
     "million": scale.million,
     "wide": scale.wide,

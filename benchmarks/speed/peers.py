@@ -15,7 +15,7 @@ OURS, SPLITS = ("spca", "mmi", "isonlfs"), 5
 
 
 def compare() -> None:
-    """Defaults at full width on five 80/20 splits: median wall time of a fit / k-NN accuracy."""
+    """Defaults at full width on five 80/20 splits: median `fit_seconds` / k-NN accuracy."""
     with tempfile.TemporaryDirectory() as folder:
         python = _environment(Path(folder) / "environment")
         theirs = {

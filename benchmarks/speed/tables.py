@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
@@ -31,13 +32,20 @@ class Split(NamedTuple):
         clone(estimator).fit(self.train[:200, :50], self.train_labels[:200])
 
 
-def load(**source: Any) -> tuple[np.ndarray, np.ndarray]:
+def fetch(**source: Any) -> tuple[pd.DataFrame, np.ndarray]:
     table = fetch_table(DataSpec(**source), mirrors_from_environment(), lambda message: None)
-    return table.features.to_numpy(float), np.unique(table.labels, return_inverse=True)[1]
+    return table.features, np.unique(table.labels, return_inverse=True)[1]
 
 
-def standardised_split(name: str, seed: int = 0) -> Split:
+def load(**source: Any) -> tuple[np.ndarray, np.ndarray]:
+    features, labels = fetch(**source)
+    return features.to_numpy(float), labels
+
+
+def standardised_split(name: str, seed: int = 0, n_rows: int | None = None) -> Split:
+    """Test on a fifth of the rows, and train on `n_rows` of the rest; by default on all."""
     X, y = load(openml=OPENML[name])
-    split = Split(*train_test_split(X, y, test_size=0.2, stratify=y, random_state=seed))
+    parts = train_test_split(X, y, test_size=0.2, train_size=n_rows, stratify=y, random_state=seed)
+    split = Split(*parts)
     scaler = StandardScaler().fit(split.train)
     return split._replace(train=scaler.transform(split.train), test=scaler.transform(split.test))
