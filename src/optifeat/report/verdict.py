@@ -43,11 +43,11 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
         title = f"{no_method} beats {guess_name(ranking)}."
         return Callout("answer", title, [sentences(facts, _advice(ranking))])
     finding, first, *rest = _standings(ranking)
-    title = opening + finding
+    title, first_line = opening + finding, sentences(first, facts)
     if not_clearly_beaten(ranking) == ranking.datasets:
         title = f"{no_method} is clearly better than {guess_name(ranking)}."
-        facts = sentences(facts, _advice(ranking), f"For what it is worth, {finding}")
-    return Callout("answer", title, [line for line in (sentences(facts, first), *rest) if line])
+        first_line = sentences(facts, _advice(ranking), f"For what it is worth, {finding}", first)
+    return Callout("answer", title, [line for line in (first_line, *rest) if line])
 
 
 def _standings(ranking: Ranking) -> list[str]:

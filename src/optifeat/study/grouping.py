@@ -13,6 +13,7 @@ import numpy as np
 _DEFAULT_FOLDS = 5  # scikit-learn's
 _OURS_HOLDING_NOTHING_OUT = {
     "MinimumRiskClassifier",
+    "MultiTaskFeatures",
     "NegentropyReduction",
     "OneHotTarget",
     "Preprocessor",

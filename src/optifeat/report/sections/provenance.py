@@ -45,7 +45,8 @@ def method(results: Results, rankings: list[Ranking], shown: list[str]) -> Secti
     record = results.record
     rules = [
         "Every method sees the same splits. Whatever is learned or chosen, the dimension at auto "
-        f"included, comes from training rows alone; choices go by {SCALES[record.metric].name}.",
+        f"included, comes from training rows alone; auto and tuned values go by "
+        f"{SCALES[record.metric].name}. The shipped knn chooses k by its errors or their loss.",
         f"Methods are ranked by {results.scale.name} within one classifier, never at their best "
         f"test dimension. {_dimension_rule(results)}",
         "The best method has the best mean rank over the data sets. Equal ranks go to the larger "
