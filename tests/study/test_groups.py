@@ -85,6 +85,16 @@ def test_pls_in_a_pipeline_works_with_groups():
     assert fit_and_transform(blueprint, X, y, groups, X)[1].shape == (60, 2)
 
 
+def test_a_fit_that_could_not_respect_groups_is_named_beside_the_verdict(study):
+    parts = {
+        "family": {"estimator": "optifeat.families.Scaling"},
+        "criterion": {"estimator": "optifeat.criteria.RadiusMargin"},
+    }
+    methods = {"bound": {"estimator": "optifeat.LearnedTransform", "params": parts}}
+    run(study, tripled(20), {"groups": "case"}, methods=methods, protocol={"splits": 2})
+    assert "Some fits under bound could not respect groups" in ranking_text(study.layout.root)
+
+
 def test_estimators_that_cannot_take_groups_are_named_beside_the_verdict(study):
     early = {"estimator": "sklearn.linear_model.SGDClassifier", "tune": {"early_stopping": [True]}}
     run(

@@ -10,8 +10,8 @@ import pandas as pd
 from optifeat import run_study
 from optifeat.files import sha256_of
 from optifeat.runner.plan_file import read_plan
-from tests.data.loopback import DEACTIVATED_ID, PRIVATE_ID, Loopback
 from optifeat.study.results import result_files
+from tests.data.loopback import DEACTIVATED_ID, PRIVATE_ID, Loopback
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat
 
 CHECKOUT = Path(__file__).parents[2]

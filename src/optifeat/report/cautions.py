@@ -102,8 +102,15 @@ def _about_the_cells(results: Results) -> Iterator[Callout]:
         title = f"{counted(failed, 'cell')} failed and {timed_out:,} timed out."
         line = f"They belong to {listed(methods)}. The report lists the reasons under Failures."
         yield Callout("warning", title, [line])
-    if results.record.warnings:
-        yield Callout("warning", "The comparison may be unfair.", results.record.warnings)
+    lines = list(results.record.warnings)
+    ungrouped = results.scores["method"][results.scores["warning"].str.contains("respect groups")]
+    if len(ungrouped):
+        lines.append(
+            f"Some fits under {listed(list(ungrouped.unique()))} could not respect groups. The "
+            "report's table of warnings says why."
+        )
+    if lines:
+        yield Callout("warning", "The comparison may be unfair.", lines)
 
 
 def _about_the_tests(results: Results) -> Iterator[Callout]:
