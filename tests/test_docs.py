@@ -107,3 +107,15 @@ def test_the_stored_schema_is_the_models_and_passes_the_shipped_studies():
         jsonschema.validate(yaml.safe_load(study.read_text("utf-8")), stored)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(BASE_STUDY | {"dimension": [1]}, stored)
+
+
+def test_the_readme_gives_the_range_that_was_measured_against_stopped_nca():
+    measured = re.findall(r"\*\*([\d.]+) x\*\*", (ROOT / "docs/performance.md").read_text("utf-8"))
+    ratios = [round(float(ratio)) for ratio in measured]
+    assert f"{min(ratios)} to {max(ratios)} times as long" in PAGES[0].read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["config", "benchmark", "ablation"])
+def test_studies_on_development_data_say_so_in_their_reports(name):
+    study = yaml.safe_load((ROOT / f"config/{name}.yaml").read_text("utf-8"))
+    assert "development data" in study["report"]["note"].lower()
