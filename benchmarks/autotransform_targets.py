@@ -39,12 +39,8 @@ def main(folder: Path) -> None:
         two["better on each set"] = two[["lda", "nca"]].max(axis=1)
         print(f"\nMean accuracy at two outputs\n{_with_margins(two)}")
 
-    print("\nMedian seconds of a fit at free width")
-    print(
-        scores.query("dimension == 'full' and fit_seconds > 0")
-        .groupby("method")["fit_seconds"]
-        .median()
-    )
+    print("\nMedian seconds of a fit at free width, with its classifier")
+    print(scores.query("dimension == 'full'").groupby("method")["fit_seconds"].median())
 
 
 def _with_margins(means: pd.DataFrame) -> pd.DataFrame:

@@ -69,6 +69,16 @@ def test_repeated_ids_are_advised_as_groups_also_once_dropped(warned, frame, spe
     assert not warned(frame, folds=name)
 
 
+@pytest.mark.parametrize("name", ["patient", "mouse_id", "who"])
+@pytest.mark.parametrize("cases", [6, 20])
+def test_a_few_large_cases_are_advised_as_groups_too(warned, name, cases):
+    frame = visits(cases, 40, uneven=True).sample(frac=1, random_state=0)
+    frame = frame.assign(**{"class": frame["who"] % 2}).rename(columns={"who": name})
+    for drop in ([], [name]):
+        assert any(repr(name) in one and "`groups`" in one for one in warned(frame, drop=drop))
+    assert not warned(frame, groups=name)
+
+
 @pytest.mark.parametrize("key", ["groups", "folds"])
 def test_ids_are_safe_only_if_nested_in_the_groups(warned, key):
     frame = visits().rename(columns={"who": "patient"})

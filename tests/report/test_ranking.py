@@ -117,6 +117,15 @@ def test_a_first_place_won_on_few_data_sets_says_so(tmp_path):
     assert "a failed on d1 and d2" in text
 
 
+def test_a_method_that_seldom_applies_cannot_turn_the_others_order(tmp_path):
+    scores = study(datasets=12, a=0.05, b=0.02)
+    scores.loc[scores.eval("method == 'raw' and dataset == 'd0'"), "accuracy"] += 0.1
+    scores.loc[scores.eval("method == 'b' and dataset == 'd0'"), "accuracy"] += 0.05
+    scores.loc[scores.eval("method == 'b' and dataset != 'd0'"), "status"] = "not_applicable"
+    assert ranked(tmp_path, scores).order == ["a", "b", "raw"]
+    assert "Where both have scores, a is behind b" in ranking_text(tmp_path)
+
+
 def friedman_sentence(root, scores, **settings):
     return significance([ranked(root, scores, **settings)]).blocks[0]
 
@@ -147,9 +156,9 @@ def test_failing_not_applying_and_scoring_badly_are_told_apart(tmp_path):
     columns = ["Method", "Mean rank", "Failed on", "Does not apply on"]
     found = [[str(row[table.columns.index(name)]) for name in columns] for row in table.rows]
     assert found == [
-        ["a", "1.00 †", "0", "4"],
-        ["raw", "2.00", "0", "0"],
-        ["b", "3.00 †", "1", "0"],
+        ["a", "1.75 †", "0", "4"],
+        ["raw", "1.75", "0", "0"],
+        ["b", "2.50 †", "1", "0"],
     ]
     text = ranking_text(tmp_path)
     assert "a does not apply on d0, d1, d2 and d3; b failed on d5" in text
@@ -234,9 +243,9 @@ def test_holm_runs_over_the_methods_compared_with_raw(tmp_path):
 def test_a_method_that_loses_a_split_is_not_ranked_there(tmp_path, status):
     scores = study(datasets=2, a=0.02, b=0.2)
     scores.loc[scores.eval("dataset == 'd0' and method == 'b' and split == 3"), "status"] = status
-    assert ranked(tmp_path, scores).ranks == {"b": 1, "a": 2, "raw": 3}
+    assert ranked(tmp_path, scores).ranks == {"b": 1.5, "a": 1.75, "raw": 2.75}
     text = ranking_text(tmp_path)
-    assert f"1.00 {INCOMPLETE}" in text and "not ranked there" in text
+    assert f"1.50 {INCOMPLETE}" in text and "not ranked there" in text
 
 
 def test_a_partial_study_blames_no_method(tmp_path):

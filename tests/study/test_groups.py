@@ -85,6 +85,22 @@ def test_pls_in_a_pipeline_works_with_groups():
     assert fit_and_transform(blueprint, X, y, groups, X)[1].shape == (60, 2)
 
 
+def test_the_conservative_z_is_made_with_four_folds_and_an_inner_choice(study):
+    entry, test = {"folds": "fold", "drop": ["case"]}, {"test": "conservative_z"}
+    table = tripled(40).assign(fold=lambda rows: rows["case"] // 10)
+    run(study, table, entry, methods={"pca": {"dimensions": ["auto"]}}, report=test)
+    assert "by the conservative Z test at level" in ranking_text(study.layout.root)
+
+
+def test_an_inner_choice_survives_a_site_of_one_class(study):
+    table = tripled(60).assign(fold=lambda rows: rows["case"] // 20).query("fold > 0 or y == 0")
+    methods = {"lda": {"dimensions": ["auto"]}, "nca": {}}
+    scores = run(study, table, {"folds": "fold", "drop": ["case"]}, methods=methods)
+    text = ranking_text(study.layout.root)
+    assert set(scores["status"]) == {"ok"} and "under lda could not respect groups" in text
+    assert "These cannot take groups: nca" in text
+
+
 def test_a_fit_that_could_not_respect_groups_is_named_beside_the_verdict(study):
     parts = {
         "family": {"estimator": "optifeat.families.Scaling"},

@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from optifeat.report.folder import ranking_text
 from optifeat.report.results import Results
@@ -70,7 +73,29 @@ def test_leave_one_out_gives_every_metric_as_scikit_learn_does(study):
         "roc_auc": metrics.roc_auc_score(y, odds, multi_class="ovr"),
     }
     assert {name: reported(study, name)["lda"] for name in expected} == pytest.approx(expected)
-    assert "ROC AUC is biased low on t" in ranking_text(study.layout.root)
+    assert "ROC AUC may be biased low on t" in ranking_text(study.layout.root)
+
+
+def test_the_auc_of_one_patient_a_fold_is_not_the_auc_within_patients(study):
+    """The column tells patients apart, and says nothing within the few who have both labels."""
+    patient = np.repeat(np.arange(20), 10)
+    y = (patient % 2) ^ ((patient < 12) & (np.arange(200) % 10 == 0))
+    table = pd.DataFrame({"x": patient % 2 + np.sin(np.arange(200)) / 9, "y": y, "p": patient})
+    settings = {"protocol": {"k_fold": 20}, "classifiers": {"logistic": {}}}
+    on_table(study, table, {"groups": "p"}, **settings)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    odds = cross_val_predict(
+        model, table[["x"]], y, groups=patient, cv=LeaveOneGroupOut(), method="predict_proba"
+    )
+    expected = metrics.roc_auc_score(y, odds[:, 1])
+    assert reported(study, "roc_auc")["logistic"] == pytest.approx(expected) and expected > 0.85
+
+
+def test_the_bias_of_leave_one_out_is_said(study):
+    table = pd.DataFrame({"x": np.sin(np.arange(20)), "y": [0, 1] * 10})
+    on_table(study, table, protocol={"k_fold": 20}, classifiers={"majority": dummy()})
+    assert reported(study, "accuracy")["majority"] == 0
+    assert "Scores may be pessimistic on t" in ranking_text(study.layout.root)
 
 
 def test_a_class_that_is_never_tested_is_named(study):

@@ -40,6 +40,17 @@ def test_under_a_loss_matrix_the_cheapest_guess_is_the_one_to_beat(study):
     assert "No method" in text
 
 
+def test_in_macro_f1_a_random_guess_is_the_one_to_beat(study):
+    text = answer(study, noise([0, 1, 2] * 100), metric="f1_macro", protocol={"splits": 10})
+    assert "No method" in text and "is 16.7 %. Guessing at random scores 33.3 %" in text
+
+
+def test_where_the_shares_shift_the_other_class_is_the_guess_to_beat(study):
+    y = ["a", "a", "a", "b"] * 75 + ["a", "b", "b", "b", "b"] * 20
+    text = answer(study, noise(y), protocol={"first_rows": 300})
+    assert "No method beats guessing" in text and "Always guessing 'b' scores 80.0 %" in text
+
+
 def test_a_warning_about_the_data_stands_beside_the_verdict(study):
     table = noise(np.repeat([0, 1], 50)).assign(leak=lambda rows: rows["y"] + 0.5)
     assert "Column 'leak' gives the class away" in answer(study, table)

@@ -36,7 +36,8 @@ def about(
     rows = pd.util.hash_pandas_object(features, index=False).to_numpy()
     keys = pd.DataFrame({"row": rows, "class": classes})
     columns, ranks = pd.concat([features, left_out], axis=1), ranks_of(features)
-    ids = repeated_ids(columns, ranks, classes, keys.duplicated().to_numpy(), groupings)
+    copies = keys.duplicated().to_numpy()
+    ids = repeated_ids(columns, set(left_out), ranks, classes, copies, groupings)
     # The rows of one case count as one piece of evidence.
     cases = groupings[0] if groups is not None else next(iter(ids.values()), None)
 
@@ -156,7 +157,8 @@ def _as_leak(column: pd.Series, classes: np.ndarray, cases: np.ndarray | None) -
     if not _gives_class_away(column, classes, cases):
         return None
     # Any fact about a patient decides the label, if each patient has one label and several rows.
-    may_name_cases = cases is None and _FEWEST_ROWS <= column.nunique() <= len(column) / 2
+    fewest = min(_FEWEST_ROWS, 2 * (classes.max() + 1))
+    may_name_cases = cases is None and fewest <= column.nunique() <= len(column) / 2
     advice = f"{_IF_CASES}. Otherwise, if" if may_name_cases else "If"
     return (
         f"gives the class away: it alone decides nearly every label. {advice} it is not known "

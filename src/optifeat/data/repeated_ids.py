@@ -1,5 +1,7 @@
 """Finding the column that says which rows belong to one patient, speaker or other case."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,7 @@ _CASES = {
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "mrn", "pid", "uid"}
 _ID_ENDINGS = {"id", "no", "nr", "num", "number", "code", "key", "name"}
 _LEAST_REPEATED = 0.1
-_FEWEST_NAMED = 5
+_FEWEST_NAMED = 4
 _FEWEST_CASES = 10
 # In counts and amounts, a few values have most of the rows.
 _LARGEST_CASE = 0.2
@@ -27,6 +29,7 @@ _MOST_PAIRS = 2_000
 
 def repeated_ids(
     columns: pd.DataFrame,
+    left_out: Collection[str],
     ranks: dict[str, np.ndarray],
     classes: np.ndarray,
     copies: np.ndarray,
@@ -34,9 +37,25 @@ def repeated_ids(
 ) -> dict[str, np.ndarray]:
     """Number each row's case, or -1, in each column of repeated ids.
 
-    `ranks` are those of the features, `copies` marks the rows that repeat an earlier one, and
-    `groupings` are the study's groups and folds.
+    `left_out` names the columns that are no features, `ranks` are those of the features, `copies`
+    marks the rows that repeat an earlier one, and `groupings` are the study's groups and folds.
     """
+
+    def rows_are_alike(name: str, cases: np.ndarray, in_part: bool) -> bool:
+        others = [values for other, values in ranks.items() if other != name]
+        return _rows_are_alike(np.where(copies, -1, cases), others, classes, in_part)
+
+    def are_few_large_cases(name: str, cases: np.ndarray) -> bool:
+        """By their sizes alone, a few cases look like ordinary categories."""
+        words = words_of(name)
+        is_hinted = not (_ID_WORDS | _CASES).isdisjoint(words[-1:])
+        if not is_hinted and name not in left_out:
+            return False
+        several_a_class = cases.max() + 1 >= 2 * (classes.max() + 1)
+        is_pure = several_a_class and _mixing_of_labels(cases, classes) <= _MOST_MIXING
+        signs = is_hinted + is_pure
+        return signs == 2 or (signs == 1 and rows_are_alike(name, cases, in_part=is_pure))
+
     ids, suspects = {}, {}
     for name, column in columns.items():
         if column.dtype.kind == "f" and (column.dropna() % 1).any():
@@ -45,7 +64,7 @@ def repeated_ids(
         sizes = np.bincount(cases[cases >= 0])
         if len(sizes) < _FEWEST_NAMED or 1 - len(sizes) / sizes.sum() < _LEAST_REPEATED:
             continue
-        if _has_name_of_id(str(name), sizes):
+        if _has_name_of_id(str(name), sizes) or are_few_large_cases(str(name), cases):
             ids[str(name)] = cases
         elif len(sizes) >= _FEWEST_CASES and sizes.max() <= _LARGEST_CASE * sizes.sum():
             suspects[str(name)] = cases
@@ -60,11 +79,11 @@ def repeated_ids(
         mixing = _mixing_of_labels(cases, classes)
         if mixing <= _MOST_MIXING and _is_dealt_as_id(columns[name], cases, classes):
             return ids | {name: cases}
-        if place >= _MOST_COMPARED:
+        sizes = np.unique(np.where(copies, -1, cases), return_counts=True)[1]
+        if place >= _MOST_COMPARED or not _are_many_and_small(sizes):
             continue
-        others = [values for other, values in ranks.items() if other != name]
         # A town fixes a few columns, such as its latitude, without being a case.
-        if _rows_are_alike(np.where(copies, -1, cases), others, classes, in_part=mixing < 0.5):
+        if rows_are_alike(name, cases, in_part=mixing < 0.5):
             return ids | {name: cases}
     return ids
 
@@ -126,8 +145,6 @@ def _rows_are_alike(
 
     Rows of one age are alike too, but hardly more so than rows a year apart.
     """
-    if not _are_many_and_small(np.unique(cases, return_counts=True)[1]):
-        return False
     order = shuffled_within(classes, cases)
     order = order[cases[order] >= 0]
     pairs = pairs_at(1, order, classes)

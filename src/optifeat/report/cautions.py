@@ -7,6 +7,7 @@ from optifeat.report.document import Callout
 from optifeat.report.results import Results
 from optifeat.report.wording import counted, listed
 from optifeat.study.cell import FAILED, TIMEOUT, UNSOUND
+from optifeat.study.extras import read_halves
 from optifeat.study.terms import CLASS_AVERAGES
 
 _MOST_CAVEATS = 8
@@ -65,6 +66,14 @@ def _about_format_1(results: Results) -> Iterator[Callout]:
 
 def _about_pooling(results: Results) -> Iterator[Callout]:
     pooling, title = results.record.pooling, results.scale.title
+    datasets = results.record.datasets
+    lopsided = [n for n, one in pooling.items() if one.splits_of_one_class > datasets[n].splits / 2]
+    if lopsided and results.metric != "roc_auc":
+        line = (
+            "Most splits test a single class, which makes that class rarer in training. Where the "
+            "columns say little, a classifier then does worse than chance. Larger folds avoid this."
+        )
+        yield Callout("warning", f"Scores may be pessimistic on {listed(lopsided)}.", [line])
     if results.metric not in CLASS_AVERAGES:
         return
     untested = {name: one.untested_classes for name, one in pooling.items() if one.untested_classes}
@@ -83,11 +92,11 @@ def _about_pooling(results: Results) -> Iterator[Callout]:
     across = [name for name in pooled if pooling[name].auc_across_splits]
     if across and results.metric == "roc_auc":
         line = (
-            "Too few splits test a class together with others, so rows scored by different fits "
-            "are ranked together. Holding out a class's rows makes it rarer in training, which "
+            "Some splits lack a class, so rows that were scored by different fits are ranked "
+            "together. Holding out a class's rows makes it rarer in training, which "
             "lowers their scores. Fewer, larger folds avoid this."
         )
-        yield Callout("warning", f"ROC AUC is biased low on {listed(across)}.", [line])
+        yield Callout("warning", f"ROC AUC may be biased low on {listed(across)}.", [line])
 
 
 def _about_the_cells(results: Results) -> Iterator[Callout]:
@@ -121,6 +130,13 @@ def _about_the_tests(results: Results) -> Iterator[Callout]:
             "and so look surer than they are."
         )
         yield Callout("warning", "The same table appears under several names.", [line])
+    halves = read_halves(results.layout)
+    if len(lost := halves[halves["status"].isin(UNSOUND)]):
+        title = f"The conservative Z test lacks fits of {listed(list(lost['method'].unique()))}."
+        line = (
+            f"{len(lost):,} fits on halves of the rows failed. The first: {lost['reason'].iloc[0]}"
+        )
+        yield Callout("warning", title, [line])
     if results.settings.test == "paired_t":
         line = "It takes overlapping splits as independent, and so raises many false alarms."
         yield Callout("warning", "The marks come from the plain paired t-test.", [line])

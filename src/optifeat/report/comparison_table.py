@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from optifeat.report.comparison import Comparison, compare_across, compare_runs
 from optifeat.report.document import Cell, Number, PValue, Table
-from optifeat.report.results import Results, Run
-from optifeat.study.record import LARGEST
+from optifeat.report.results import LARGEST, STRONGER, Results, Run
 
 OVERALL = ""  # in place of a data set's name
 
@@ -25,6 +24,7 @@ class Pipeline(NamedTuple):
 
 
 GUESS = Pipeline(LARGEST)
+_GUESS_NAMES = {LARGEST: "guessing the largest class", STRONGER: "the best guess"}
 Pair = tuple[Pipeline, Pipeline]
 
 
@@ -67,7 +67,7 @@ class ComparisonTable:
             "Data set": dataset,
             "Method": a.method,
             "Classifier": a.classifier,
-            "Against": b.method if b.classifier else f"guessing the {b.method} class",
+            "Against": b.method if b.classifier else _GUESS_NAMES[b.method],
             "Its classifier": b.classifier,
             "Mean": scale.score(one.means[0]),
             "Its mean": scale.score(one.means[1]),

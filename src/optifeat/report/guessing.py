@@ -7,9 +7,8 @@ from optifeat.report.comparison import MCNEMAR, Comparison, explain_marks, test_
 from optifeat.report.document import BETTER, Cell, Table, Text
 from optifeat.report.leaderboard import evidence, named, titled
 from optifeat.report.ranking import Ranking
-from optifeat.report.results import Results
+from optifeat.report.results import AT_RANDOM, LARGEST, STRONGER, Results, Run
 from optifeat.report.wording import listed, sentences
-from optifeat.study.record import CHEAPEST, LARGEST
 
 
 def is_never_beaten(ranking: Ranking) -> bool:
@@ -30,8 +29,8 @@ def not_clearly_beaten(ranking: Ranking) -> list[str]:
 
 def guess_name(ranking: Ranking) -> str:
     """Name the guess that the methods have to beat."""
-    is_costed = any(ranking.results.best_guess(name) == CHEAPEST for name in ranking.datasets)
-    return f"always guessing {'one class' if is_costed else 'the largest class'}"
+    is_largest = ranking.results.guesses[STRONGER].keys().isdisjoint(ranking.datasets)
+    return "always guessing the largest class" if is_largest else "guessing"
 
 
 def beside_guessing(ranking: Ranking, method: str) -> str:
@@ -50,21 +49,25 @@ def beside_guessing(ranking: Ranking, method: str) -> str:
             else "",
         )
     (dataset,) = ranking.datasets
-    cheapest = results.guesses[CHEAPEST].get(dataset)
-    return sentences(
+    largest, stronger = (results.guesses[kind].get(dataset) for kind in (LARGEST, STRONGER))
+    assert largest is not None
+    text = (
         f"The {scale.name} of {method} is {scale.in_words(ours)}, and that of always guessing the "
-        f"largest class, {_guessed(results, dataset, LARGEST)!r}, is {scale.in_words(guessed)}.",
-        f"Always guessing {_guessed(results, dataset, CHEAPEST)!r} scores "
-        f"{scale.in_words(cheapest.mean)}."
-        if cheapest
-        else "",
+        f"largest class, {_guessed(results, largest)!r}, is {scale.in_words(guessed)}."
     )
+    if stronger is None:
+        return text
+    way = f"Always guessing {_guessed(results, stronger)!r}"
+    if stronger.key.method == AT_RANDOM:
+        way = "Guessing at random"
+    return f"{text} {way} scores {scale.in_words(stronger.mean)}."
 
 
 def against_guessing(ranking: Ranking) -> Table | None:
     results, scale = ranking.results, ranking.results.scale
     tests = {test_used(results, name) for name in ranking.datasets}
     test = tests.pop() if len(tests) == 1 else MCNEMAR  # Mixed tests share a column of p-values.
+    guesses = results.guesses[LARGEST] | results.guesses[STRONGER]
     rows, shown = [], []
     for dataset in (name for name in ranking.datasets if _against_guess(ranking, name)):
         found = ranking.against_guess[dataset]
@@ -75,7 +78,7 @@ def against_guessing(ranking: Ranking) -> Table | None:
         shown.append(one := found[method])
         row: dict[str, Cell] = {
             "Data set": Text(dataset, link=f"#data-{slug(dataset)}"),
-            "Class guessed": _guessed(results, dataset, results.best_guess(dataset)),
+            "Class guessed": _guessed(results, guesses[dataset]),
             "Guessing": scale.score(one.means[1]),
             "Method": results.method_cell(method),
             scale.label: scale.score(one.means[0]),
@@ -85,8 +88,8 @@ def against_guessing(ranking: Ranking) -> Table | None:
     if not rows:
         return None
     caption = sentences(
-        f"The {scale.name} of {guess_name(ranking)}, beside the best method that is clearly ahead "
-        "of it, or else the best of all.",
+        f"The {scale.name} of the guess that is hardest to beat, beside the best method that is "
+        "clearly ahead of it, or else the best of all.",
         "The guess's scores come from the classes' shares of the whole table."
         if not results.layout.guesses.exists()
         else "",
@@ -101,5 +104,6 @@ def _against_guess(ranking: Ranking, dataset: str) -> list[Comparison]:
     return [one for one in ranking.against_guess[dataset].values() if not math.isnan(one.gain)]
 
 
-def _guessed(results: Results, dataset: str, kind: str) -> str:
-    return results.record.datasets[dataset].classes[results.record.constant_guesses(dataset)[kind]]
+def _guessed(results: Results, guess: Run) -> str:
+    dataset, number, *_ = guess.key
+    return number if number == AT_RANDOM else results.record.datasets[dataset].classes[int(number)]

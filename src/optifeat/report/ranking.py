@@ -11,7 +11,7 @@ from optifeat.errors import InputError
 from optifeat.report.comparison import WILCOXON, Comparison, test_used
 from optifeat.report.comparison_table import GUESS, OVERALL, ComparisonTable, Pair, Pipeline
 from optifeat.report.document import INCOMPLETE
-from optifeat.report.results import Results, Run
+from optifeat.report.results import STRONGER, Results, Run
 from optifeat.report.wording import sentences
 from optifeat.study.cell import NOT_APPLICABLE, UNSOUND
 from optifeat.study.presets import RAW
@@ -22,7 +22,8 @@ FAILED_ON, DOES_NOT_APPLY, HAS_NO_SCORE = "failed", "does not apply", "has no sc
 
 _MISSING_RULE = (
     f"{INCOMPLETE} Some scores are missing. A method that fails, times out or does not apply on "
-    "any split of a data set is not ranked there, and that set is left out of its means and tests."
+    "any split of a data set is not ranked there: it neither wins nor loses, and that set is left "
+    "out of its means and tests."
 )
 _PENDING_RULE = "A split that is not computed yet counts against no one."
 
@@ -56,17 +57,17 @@ class Ranking:
 
     @cached_property
     def ranks(self) -> dict[str, float]:
-        """One, plus how often each other method is ahead where both have scores.
+        """One, plus the share of data sets on which each other method is ahead, a tie as half.
 
-        With no score missing, that is the mean rank. A missing score is no loss, and no win.
+        With no score missing, that is the mean rank. Where either lacks a score, the two tie.
         """
 
         def share_lost(method: str, other: str) -> float:
             one = self.between_pairs[method, other]
-            wins, ties, losses = one.tally
-            if self._scope != OVERALL:
-                wins, ties, losses = one.gain > 0, one.gain == 0, one.gain < 0
-            return (losses + ties / 2) / met if (met := int(wins) + ties + losses) else 0.5
+            lead = (
+                one.tally.wins - one.tally.losses if self._scope == OVERALL else np.sign(one.gain)
+            )
+            return (1 - lead / len(self.datasets)) / 2
 
         ranks = {a: 1 + sum(share_lost(a, b) for b in self.ranked if b != a) for a in self.ranked}
         return {method: float(ranks.get(method, math.nan)) for method in self.methods}
@@ -154,7 +155,7 @@ class Ranking:
         return sentences(_MISSING_RULE, _PENDING_RULE if self.results.record.cells_left else "")
 
     def _guess(self, dataset: str) -> Pipeline:
-        return Pipeline(self.results.best_guess(dataset))
+        return Pipeline(STRONGER) if dataset in self.results.guesses[STRONGER] else GUESS
 
     def _enter_comparisons(self) -> None:
         for method in self.methods:

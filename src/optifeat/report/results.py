@@ -1,6 +1,7 @@
 """A study's stored scores, arranged for looking up."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -19,11 +20,12 @@ from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, TIMEOUT, UNSOUND
 from optifeat.study.extras import read_guesses, read_halves, read_hits, read_pooled
 from optifeat.study.layout import Layout
 from optifeat.study.metrics import guessing_scores
-from optifeat.study.record import CHEAPEST, LARGEST, read_record
+from optifeat.study.record import read_record
 from optifeat.study.scores import read_scores
 from optifeat.study.terms import CLASS_AVERAGES, dimension_order
 
 STATUS_WORDS = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "n/a"}
+LARGEST, STRONGER, AT_RANDOM = "largest", "stronger", "at random"
 
 
 class Key(NamedTuple):
@@ -120,28 +122,43 @@ class Results:
         interval = self.interval(run) if with_interval else None
         return self.scale.score(run.mean, interval, run.mark, bold)
 
-    def best_guess(self, dataset: str) -> str:
-        """Return the kind of constant guess that is hardest to beat."""
-        return CHEAPEST if dataset in self.guesses[CHEAPEST] else LARGEST
-
     @cached_property
     def guesses(self) -> dict[str, dict[str, Run]]:
-        """By kind and data set, the scores of always guessing one class."""
-        stored = dict(list(read_guesses(self.layout).groupby(["dataset", "guess"])))
-        runs: dict[str, dict[str, Run]] = {LARGEST: {}, CHEAPEST: {}}
+        """By data set, the scores of guessing the LARGEST class and of any STRONGER guess.
+
+        The `method` of such a run is the number of the class guessed, or AT_RANDOM.
+        """
+        stored = dict(list(read_guesses(self.layout).groupby("dataset")))
+        found: dict[str, dict[str, Run]] = {LARGEST: {}, STRONGER: {}}
         for dataset, data in self.record.datasets.items():
-            guesses = self.record.constant_guesses(dataset) if data.class_sizes else {}
-            for kind, guess in guesses.items():
-                scores = np.full(data.splits, np.nan)
-                if (rows := stored.get((dataset, kind))) is not None:
-                    scores[rows["split"]] = rows[self.metric]
-                elif not stored:  # format 1, without its cells
-                    losses = self.record.loss_matrix(dataset)
-                    scores[:] = guessing_scores(guess, data.class_sizes, losses)[self.metric]
-                run = Run(Key(dataset, kind, "", ""), scores, "", math.nan, math.nan)
-                if run.is_sound and (kind == LARGEST or self.metric == "loss"):
-                    runs[kind][dataset] = run
-        return runs
+            if not data.class_sizes or (stored and dataset not in stored):
+                continue
+            runs = {
+                guess: Run(Key(dataset, guess, "", ""), scores, "", math.nan, math.nan)
+                for guess, scores in self._guess_scores(dataset, stored.get(dataset))
+            }
+            if (largest := runs[str(np.argmax(data.class_sizes))]).is_sound:
+                found[LARGEST][dataset] = largest
+                best = max(runs.values(), key=lambda run: self.scale.sign * run.mean)
+                if not math.isclose(best.mean, largest.mean):
+                    found[STRONGER][dataset] = best
+        return found
+
+    def _guess_scores(
+        self, dataset: str, stored: pd.DataFrame | None
+    ) -> Iterator[tuple[str, NDArray]]:
+        data = self.record.datasets[dataset]
+        if stored is None:  # format 1, without its cells
+            losses = self.record.loss_matrix(dataset)
+            for guess in range(len(data.classes)):
+                score = guessing_scores(guess, data.class_sizes, losses)[self.metric]
+                yield str(guess), np.full(data.splits, score)
+        else:
+            for name, rows in stored.groupby("guess"):
+                yield name, rows.set_index("split")[self.metric].reindex(range(data.splits)).values
+        if self.metric == "f1_macro":
+            # Drawn by its share, each class has that share as its F1. This beats any one class.
+            yield AT_RANDOM, np.full(data.splits, 1 / len(data.classes))
 
     @cached_property
     def hits(self) -> dict[Key, NDArray]:

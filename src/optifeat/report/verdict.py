@@ -72,11 +72,19 @@ def _standings(ranking: Ranking) -> list[str]:
         finding = f"{best} ranks first{where}, {'and' if comparison.gain > 0 else 'but'} {margin}."
     return [
         finding,
-        sentences(first, _sureness(ranking, rival, comparison)),
+        sentences(first, _sureness(ranking, rival, comparison), _ahead_where_scored(ranking)),
         _one_at_a_time(ranking, rival) if ranking.test == WILCOXON else "",
         _company(ranking),
         _gaps(ranking, rival),
     ]
+
+
+def _ahead_where_scored(ranking: Ranking) -> str:
+    """Missing scores pull a rank toward the middle, which may have cost a method first place."""
+    best, *others = ranking.order[: len(ranking.ranked)]
+    tallies = {m: ranking.between_pairs[m, best].tally for m in others}
+    ahead = [m for m, one in tallies.items() if one.losses < one.wins and ranking.absences(m)]
+    return f"Where both have scores, {best} is behind {listed(ahead)}." if ahead else ""
 
 
 def _absences(ranking: Ranking) -> str:

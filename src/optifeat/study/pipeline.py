@@ -133,7 +133,7 @@ def fit_on_table(
 def _fitted(
     pipeline: Pipeline, table: Table, targets: np.ndarray, groups: np.ndarray | None
 ) -> Pipeline:
-    if table.groups is not None and (names := ignoring_groups(pipeline)):
+    if groups is not None and (names := ignoring_groups(pipeline)):
         warnings.warn(f"These cannot take groups: {', '.join(sorted(names))}.", stacklevel=4)
     # The folds that replace these hold positions in this table, and would not suit a later fit.
     cvs = {key: value for key, value in pipeline.get_params().items() if key.endswith("__cv")}

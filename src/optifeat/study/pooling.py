@@ -24,6 +24,7 @@ class Pool(NamedTuple):
     predicted: NDArray
     class_scores: NDArray  # (rows, classes)
     class_sizes: NDArray  # among the rows that each split divides into training and test rows
+    is_grouped: bool
 
     @property
     def n_splits(self) -> int:
@@ -38,11 +39,15 @@ class Pool(NamedTuple):
         return np.bincount(self.split * shape[1] + classes, weights, np.prod(shape)).reshape(shape)
 
 
-def pool_of(splits: Sequence[tuple[NDArray, NDArray, NDArray]], class_sizes: NDArray) -> Pool:
+def pool_of(
+    splits: Sequence[tuple[NDArray, NDArray, NDArray]],
+    class_sizes: NDArray,
+    is_grouped: bool = False,
+) -> Pool:
     """Join each split's truth, predictions and class scores."""
     split = np.repeat(np.arange(len(splits)), [len(truth) for truth, _, _ in splits])
     truth, predicted, class_scores = map(np.concatenate, zip(*splits, strict=True))
-    return Pool(split, truth, predicted, class_scores, class_sizes)
+    return Pool(split, truth, predicted, class_scores, class_sizes, is_grouped)
 
 
 def pseudo_values(pool: Pool, metric: str) -> NDArray:
@@ -53,7 +58,7 @@ def pseudo_values(pool: Pool, metric: str) -> NDArray:
     if metric == "roc_auc":
         areas = (
             _area_within_splits if is_within else _area_across_splits
-            for is_within in is_ranked_within_splits(actual)
+            for is_within in is_ranked_within_splits(pool)
         )
         return np.mean([area(pool, k) for k, area in enumerate(areas)], axis=0)
     hits = pool.class_counts(pool.truth, pool.truth == pool.predicted)
@@ -62,14 +67,18 @@ def pseudo_values(pool: Pool, metric: str) -> NDArray:
     return np.mean(list(map(_ratio, hits.T, actual.T)), axis=0)
 
 
-def is_ranked_within_splits(class_counts: NDArray) -> NDArray:
+def is_ranked_within_splits(pool: Pool) -> NDArray:
     """Tell for each class whether its AUC can do without pairs of rows from different splits.
 
     Those are biased: holding out a class's rows makes it rarer in training, which lowers exactly
     their scores. It can if two or more splits hold pairs, with half of the rarer side's rows.
+    With groups every split must, or the pairs would be just those within groups that mix classes.
     """
+    class_counts = pool.class_counts(pool.truth)
     rest = class_counts.sum(axis=1, keepdims=True) - class_counts
     has_pairs = (class_counts > 0) & (rest > 0)
+    if pool.is_grouped:
+        return has_pairs.all(axis=0)
     rarer = np.where(class_counts.sum(axis=0) <= rest.sum(axis=0), class_counts, rest)
     is_enough = 2 * (rarer * has_pairs).sum(axis=0) >= rarer.sum(axis=0)
     return is_enough & (has_pairs.sum(axis=0) >= min(2, len(class_counts)))

@@ -18,13 +18,12 @@ from optifeat.study.recipes import environment_of, estimators_ignoring_groups, l
 from optifeat.study.split_file import DataSummary
 from optifeat.study.terms import Metric
 
-LARGEST, CHEAPEST = "largest", "cheapest"
-
 
 class Pooling(BaseModel):
     """How means over classes came about, on a data set where some splits lack a class."""
 
     splits_lacking_a_class: int
+    splits_of_one_class: int
     untested_classes: list[str]
     auc_across_splits: bool
 
@@ -56,13 +55,6 @@ class Record(BaseModel):
         losses = loss_matrix(dataset, given, self.datasets[dataset].classes)
         return None if losses is None else np.array(losses)
 
-    def constant_guesses(self, dataset: str) -> dict[str, int]:
-        """Return the largest class and, if a loss matrix makes it another, the cheapest guess."""
-        sizes, losses = self.datasets[dataset].class_sizes, self.loss_matrix(dataset)
-        largest = int(np.argmax(sizes))
-        cheapest = largest if losses is None else int(np.argmin(losses @ sizes))
-        return {LARGEST: largest} | ({} if cheapest == largest else {CHEAPEST: cheapest})
-
 
 def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for entry in [
@@ -79,11 +71,12 @@ def _warnings(study: Study) -> list[str]:
         "their effect with the transforms'. Give each setting a name of its own."
         for name in study.mixed_classifiers()
     ]
-    grouped = any(dataset.groups for dataset in study.datasets.values())
+    grouped = any(dataset.groups or dataset.folds for dataset in study.datasets.values())
     if grouped and (names := estimators_ignoring_groups(study)):
         found.append(
             f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "
-            "rows out divides the groups, and may overfit. The test rows still keep groups whole."
+            "rows out divides groups and given folds, and may overfit. The outer splits keep "
+            "them whole."
         )
     return found
 

@@ -84,7 +84,8 @@ class ScoreTables:
         self, dataset: str, predictions: dict[int, Predictions]
     ) -> Iterator[tuple[list[int], Pool]]:
         """Yield each repeat's splits with their pool. A half of the rows counts as a repeat."""
-        data = self._record.datasets[dataset]
+        data, entry = self._record.datasets[dataset], self._record.entry(dataset)
+        is_grouped = bool(entry.get("groups") or entry.get("folds"))
 
         def repeat(split: int) -> tuple[int, ...]:
             if split < 0:
@@ -93,7 +94,8 @@ class ScoreTables:
 
         for _, own in itertools.groupby(sorted(predictions, key=repeat), repeat):
             splits = list(own)
-            yield splits, pool_of([predictions[s] for s in splits], np.array(data.class_sizes))
+            own_predictions = [predictions[split] for split in splits]
+            yield splits, pool_of(own_predictions, np.array(data.class_sizes), is_grouped)
 
     def _pseudo_values(self, dataset: str, predictions: dict[int, Predictions]) -> dict[int, Row]:
         """Return the pooled metrics by split, if any split lacks a class."""
@@ -120,24 +122,38 @@ class ScoreTables:
         """Score the constant guesses on the very test rows, and in the very way, of the methods."""
         for dataset in self._truths:
             losses = self._record.loss_matrix(dataset)
-            for kind, guess in self._record.constant_guesses(dataset).items():
+            for guess in self._guesses_worth_scoring(dataset):
                 predictions = self._guessing(dataset, guess)
                 pooled = self._pseudo_values(dataset, predictions)
                 for split, found in predictions.items():
                     hits = _hits(found) if self._record.datasets[dataset].splits == 1 else ""
-                    names = {"dataset": dataset, "guess": kind, "split": split, "hits": hits}
+                    names = {"dataset": dataset, "guess": guess, "split": split, "hits": hits}
                     yield names | all_metrics(*found, losses) | pooled.get(split, {})
+
+    def _guesses_worth_scoring(self, dataset: str) -> list[int]:
+        """The table's largest class, and the best on the test rows in accuracy and in loss."""
+        sizes, losses = (
+            self._record.datasets[dataset].class_sizes,
+            self._record.loss_matrix(dataset),
+        )
+        shares = np.zeros(len(sizes))
+        for truth in self._truths[dataset].values():
+            shares += np.bincount(truth, minlength=len(sizes)) / len(truth)
+        cheapest = np.argmax(shares) if losses is None else np.argmin(losses @ shares)
+        return sorted({int(np.argmax(sizes)), int(np.argmax(shares)), int(cheapest)})
 
     def _pooling(self, dataset: str) -> Pooling | None:
         predictions = self._guessing(dataset, 0)
         if not (lacking := sum(map(_lacks_a_class, predictions.values()))):
             return None
-        counts = [pool.class_counts(pool.truth) for _, pool in self._repeats(dataset, predictions)]
-        tested = zip(self._record.datasets[dataset].classes, np.vstack(counts).T, strict=True)
+        pools = [pool for _, pool in self._repeats(dataset, predictions)]
+        counts = np.vstack([pool.class_counts(pool.truth) for pool in pools])
+        tested = zip(self._record.datasets[dataset].classes, counts.T, strict=True)
         return Pooling(
             splits_lacking_a_class=lacking,
+            splits_of_one_class=int(np.sum(np.count_nonzero(counts, axis=1) == 1)),
             untested_classes=[name for name, own in tested if not own.any()],
-            auc_across_splits=not all(is_ranked_within_splits(own).all() for own in counts),
+            auc_across_splits=not all(is_ranked_within_splits(pool).all() for pool in pools),
         )
 
 

@@ -95,11 +95,24 @@ class InnerSearch:
     @cached_property
     def _folds(self) -> list[tuple[NDArray, Fold]]:
         folds = []
-        count = self.task.inner_folds
-        for held_out in stratified_folds(self.labels, self.groups, count, self.split_seed):
+        for held_out in self._held_out():
             kept = np.setdiff1d(np.arange(len(self.labels)), held_out)
             folds.append((held_out, self.fold(kept, self.features.take(held_out))))
         return folds
+
+    def _held_out(self) -> list[NDArray]:
+        count, labels = self.task.inner_folds, self.labels
+        if self.groups is not None:
+            if len(set(self.groups)) > 1:
+                folds = stratified_folds(labels, self.groups, count, self.split_seed)
+                if all(len(set(np.delete(labels, held_out))) > 1 for held_out in folds):
+                    return folds
+            warnings.warn(
+                "The inner folds cannot respect groups: too few of them hold each class. They "
+                "divide the rows instead, and may overfit.",
+                stacklevel=1,
+            )
+        return stratified_folds(labels, None, count, self.split_seed)
 
     def _score(self, option: Candidate, classifier: Recipe) -> float:
         """Score all held-out predictions together, since one fold may lack a small class."""
@@ -112,7 +125,7 @@ class InnerSearch:
             self._classifier_seconds += result.fit_seconds
             predicted = np.searchsorted(classes, result.predicted)
             splits.append((truth[held_out], predicted, result.class_scores[:, classes]))
-        pool, metric = pool_of(splits, sizes), self.task.metric
+        pool, metric = pool_of(splits, sizes, self.groups is not None), self.task.metric
         if metric in CLASS_AVERAGES:
             # Rounded, so that a tie stays a tie and goes to the first candidate.
             score = pseudo_values(pool, metric).mean().round(12)

@@ -30,10 +30,9 @@ from optifeat.report.figures.dimensions import draw_dimensions
 from optifeat.report.figures.pictures import MOST_CLASSES_NAMED, MOST_ROWS, draw_pictures
 from optifeat.report.leaderboard import evidence, named, titled
 from optifeat.report.ranking import Ranking
-from optifeat.report.results import Results, Run
+from optifeat.report.results import LARGEST, Results, Run
 from optifeat.report.wording import counted, listed, percent, sentences
 from optifeat.study.presets import RAW
-from optifeat.study.record import LARGEST
 from optifeat.study.terms import AUTO, dimension_order
 
 _MOST_OPENED = 6
