@@ -38,6 +38,13 @@ def test_the_cells_open_whole(stored, method):
     assert [len(cell.class_scores) for cell in cells] == [20, 20, 20]
 
 
+@pytest.mark.parametrize("content", ["", "[]", '{"format_version": 1}'])
+def test_a_damaged_record_is_named(stored, content):
+    stored.record.write_text(content)
+    with pytest.raises(InputError, match=r"study\.json is missing or damaged"):
+        build_report(stored.root)
+
+
 def test_a_later_format_is_refused_rather_than_computed_again(stored):
     path = next(stored.cells("").rglob("*.parquet"))
     later = {"optifeat_format": str(FORMAT_VERSION + 1)}

@@ -109,7 +109,9 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
 def read_record(path: Path) -> Record:
     try:
         stored = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        check_format(stored.get("format_version"), path)
+        return Record.model_validate(stored)
+    except InputError:
+        raise
+    except (OSError, ValueError, AttributeError):
         raise InputError(f"{path} is missing or damaged. Run the study to write it.") from None
-    check_format(stored.get("format_version"), path)
-    return Record.model_validate(stored)
