@@ -35,4 +35,4 @@ pins: $(INSTALLED)
 		--no-header --no-annotate pyproject.toml -o constraints.txt
 
 schema: $(INSTALLED)
-	.venv/bin/python -m optifeat.study.schema > workflow/schemas/config.schema.json
+	.venv/bin/python -m optifeat.study.config.schema > workflow/schemas/config.schema.json

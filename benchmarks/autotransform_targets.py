@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from optifeat.stats import corrected_t_test
-from optifeat.study.layout import Layout
-from optifeat.study.record import read_record
-from optifeat.study.scores import read_scores
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import read_record
+from optifeat.study.store.scores import read_scores
 
 OURS = "autotransform"
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat import stats
-from optifeat.study.split_file import HALVINGS, SPLITS_PER_HALF
+from optifeat.study.splits.split_file import HALVINGS, SPLITS_PER_HALF
 
 LEVELS = (0.05, 0.10)
 STRICT = "Conservative Z"

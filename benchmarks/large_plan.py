@@ -23,8 +23,8 @@ from optifeat.runner.graph import Graph
 from optifeat.runner.launch import launch
 from optifeat.runner.plan_file import read_plan
 from optifeat.runner.splits import split_all
+from optifeat.study.config.loading import load_study
 from optifeat.study.keys import Keys
-from optifeat.study.loading import load_study
 
 MOST_SECONDS, MOST_JOBS = 15, 4000
 METHODS = ["pca", "lda", "spca", "hda", "mmi", "nca", "mtr", "autotransform", "minimum-risk"]

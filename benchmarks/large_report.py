@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from optifeat.report.folder import build_report
-from optifeat.study.config import ReportSettings
-from optifeat.study.layout import FORMAT_VERSION, Layout
-from optifeat.study.record import Record
-from optifeat.study.scores import COLUMNS
-from optifeat.study.split_file import DataSummary
+from optifeat.study.config.model import ReportSettings
+from optifeat.study.splits.split_file import DataSummary
+from optifeat.study.store.layout import FORMAT_VERSION, Layout
+from optifeat.study.store.record import Record
+from optifeat.study.store.scores import COLUMNS
 
 MOST_SECONDS, MOST_MB = 120, 2000
 _METRICS = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc")

@@ -16,9 +16,9 @@ from pathlib import Path
 from optifeat.report.folder import build_report
 from optifeat.runner.plan_file import Plan, read_plan
 from optifeat.runner.scoring import score_whole
-from optifeat.study.layout import Layout
-from optifeat.study.loading import load_study
-from optifeat.study.results import result_files
+from optifeat.study.config.loading import load_study
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.result_files import result_files
 
 
 def run_seconds(study: Path) -> float:

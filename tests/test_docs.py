@@ -12,10 +12,11 @@ import jsonschema
 import pytest
 import yaml
 
-from optifeat.study import config, presets
-from optifeat.study.loading import check_study
-from optifeat.study.protocol import Protocol
-from optifeat.study.schema import schema_text
+from optifeat.study.config import model as config
+from optifeat.study.config import presets
+from optifeat.study.config.loading import check_study
+from optifeat.study.config.schema import schema_text
+from optifeat.study.splits.protocol import Protocol
 from tests.study.harness import optifeat
 from tests.study.test_commands import patients
 

@@ -18,9 +18,9 @@ from benchmarks.speed.measuring import print_header, print_row
 from benchmarks.speed.studies import PETRIDIS, run_study
 from benchmarks.speed.tables import Split, load
 from optifeat.estimators.knn import LARGEST_K
-from optifeat.study.layout import Layout
-from optifeat.study.selection import AUTO_WIDTHS
-from optifeat.study.split_file import read_splits
+from optifeat.study.evaluation.selection import AUTO_WIDTHS
+from optifeat.study.splits.split_file import read_splits
+from optifeat.study.store.layout import Layout
 
 CORES, INNER_FOLDS = 2, 3
 SEARCHED_SPLITS = 2  # All 30 would take half an hour, and each repeats the same work.

@@ -9,8 +9,8 @@ import pandas as pd
 import yaml
 
 from benchmarks.speed.measuring import Seconds, timed
-from optifeat.study.layout import Layout
-from optifeat.study.scores import read_scores
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.scores import read_scores
 
 PETRIDIS = yaml.safe_load((Path(__file__).parents[2] / "config" / "petridis.yaml").read_text())
 

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.estimators.knn import KNN
-from optifeat.study.loading import mirrors_from_environment
+from optifeat.study.config.loading import mirrors_from_environment
 
 OPENML = {"satimage": 182, "pendigits": 32, "letter": 6}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from optifeat.data import network
 from optifeat.data.fetch import fetch_table
+from optifeat.data.sources import network
 from optifeat.data.spec import DataSpec
 from tests.data.loopback import Loopback
 

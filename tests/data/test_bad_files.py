@@ -26,7 +26,7 @@ TWO_SHEETS = workbook(old=[HEADER, [1, 2, "red", "x"], [3, 4, "red", "y"]])
         ("a,class\nあ、,x\nb,y\n".encode("shift_jis"), "`encoding`", {"encoding": "sjis"}, "あ、"),
         ("a,class\ninf,x\n2,y\n", "infinite in line 2.*`missing`", {"missing": ["inf"]}, np.nan),
         ('a,class\n1.5,x\n"2,5",y\n', "mixes decimal.*`nominal`", {"nominal": ["a"]}, "1.5"),
-        (TWO_SHEETS, "'old', 'Sheet'. Name one with `sheet`", {"sheet": "old"}, 1),
+        (TWO_SHEETS, "'old' and 'Sheet'. Name one with `sheet`", {"sheet": "old"}, 1),
     ],
     ids=lambda value: value if isinstance(value, str) and "`" in value else "",
 )
@@ -63,7 +63,7 @@ REFUSED = {
     "formula": (workbook([HEADER, ["=1+1", *ROWS[0][1:]]]), "A2, has a formula with no stored"),
     "cut-off gzip": (gzip.compress(text().encode())[:-9], "cannot be unpacked"),
     "cut-off parquet": (frame().to_parquet()[:-9], "not valid Parquet"),
-    "two tables": (zipped({"a.csv": "", "b.csv": ""}), "holds a.csv, b.csv"),
+    "two tables": (zipped({"a.csv": "", "b.csv": ""}), "holds a.csv and b.csv"),
     "arff undeclared": (ARFF + "1,x\n2,z\n", "line 6.*not among"),
     "arff word": (ARFF + "one,x\n", "line 5.*other than a number"),
     "arff short row": (ARFF + "1,x\n2\n", "line 6"),

@@ -11,8 +11,9 @@ import sys
 import numpy as np
 import pytest
 
-from optifeat.data import download, limits, network
+from optifeat.data import limits
 from optifeat.data.fetch import suite_members
+from optifeat.data.sources import download, network
 from optifeat.errors import InputError
 from tests.data import loopback
 from tests.data.loopback import answer, openml_description

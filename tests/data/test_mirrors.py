@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn import datasets
 
-from optifeat.data.catalogue import KNOWN_OPENML, PROBEN1_SHA256
+from optifeat.data.sources.catalogue import KNOWN_OPENML, PROBEN1_SHA256
 from optifeat.errors import InputError
 from tests.data.samples import text, warnings_of
 

@@ -134,7 +134,7 @@ def test_no_header(read, content, header):
             "csv",
             "Read 4 rows, 2 numeric and 1 nominal features with 1 missing value, and 2 classes",
         ),
-        ("csv", "in 'class': yes (2), no (2)."),
+        ("csv", "in 'class': yes (2) and no (2)."),
         ("semicolons", "with ';' between the cells"),
         ("thousands commas", "'1,234.5' in column 'length' were read as 1234.5"),
         ("minus as brackets", "'(0.5)' in column 'length' were read as -0.5"),

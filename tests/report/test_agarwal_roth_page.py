@@ -12,7 +12,7 @@ from optifeat.report.document import Figure, Table
 from optifeat.report.papers.agarwal_roth import section
 from optifeat.report.papers.agarwal_roth_tables import CELLS, published
 from optifeat.report.results import Results
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 
 TERMS = [[-4, 2, 2, -2, 0.1, 0, 0.1], [-2, 0, 0.1, 0, 3, -3, 0.1]]
 

@@ -11,8 +11,8 @@ from optifeat.report.document import BETTER, WORSE, Callout, Number, Table
 from optifeat.report.outline import outline
 from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
-from optifeat.study.extras import read_pictures
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.scores import read_pictures
 
 METHODS = ["raw", "m1", "m2", "m3", "m4"]
 OPPOSITE = {BETTER: WORSE, WORSE: BETTER}

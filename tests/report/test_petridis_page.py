@@ -11,8 +11,8 @@ from optifeat.report.papers.petridis import section
 from optifeat.report.papers.petridis_runs import comparable, published
 from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
-from optifeat.study.extras import read_pictures
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.scores import read_pictures
 
 SCALED = {"spca-down-1": 1, "spca-down-0.2": 0.2, "spca-down-0.01": 0.01}
 # Against this wobble, a gain of 1 point has a plain t of 2.7 and a corrected t of 0.9.

@@ -16,7 +16,7 @@ from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
 from optifeat.report.sections.significance import significance
 from optifeat.report.sections.standings import standings
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 
 METHODS = ["raw", "a", "b"]
 

@@ -16,12 +16,12 @@ from optifeat.runner import steps, supervisor
 from optifeat.runner.graph import Graph
 from optifeat.runner.launch import hear_interrupts
 from optifeat.runner.plan_file import read_plan
-from optifeat.study import code_digest
-from optifeat.study.evaluation import evaluate
-from optifeat.study.layout import Layout
-from optifeat.study.loading import load_study
-from optifeat.study.scores import read_scores
-from optifeat.study.split_file import read_splits
+from optifeat.study.config.loading import load_study
+from optifeat.study.evaluation.evaluate import evaluate
+from optifeat.study.splits.split_file import read_splits
+from optifeat.study.store import code_digest
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.scores import read_scores
 
 OPTIFEAT = [sys.executable, "-c", "from optifeat.cli import app; app(prog_name='optifeat')"]
 KEY = ["dataset", "method", "classifier", "dimension", "split"]

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import optifeat as package
 from optifeat import fit_pipeline
 from optifeat.cli import app
-from optifeat.commands.study_file import write_comparison
-from optifeat.study.loading import load_study
+from optifeat.cli.study_file import write_comparison
+from optifeat.study.config.loading import load_study
 from optifeat.study.recipes import check_estimators
 from tests.study.harness import optifeat
 

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from optifeat.cli import app
 from optifeat.errors import InputError
-from optifeat.study.loading import load_study
+from optifeat.study.config.loading import load_study
 from optifeat.study.recipes import check_estimators
 
 IRIS = {"builtin": "iris"}

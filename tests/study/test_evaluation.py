@@ -10,12 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from optifeat.runner import plan
 from optifeat.runner.plan_file import read_plan
-from optifeat.study import plan
-from optifeat.study.extras import read_halves, read_hits, read_pictures
-from optifeat.study.metrics import all_metrics
-from optifeat.study.results import result_files
-from optifeat.study.split_file import read_splits
+from optifeat.study.evaluation.metrics import all_metrics
+from optifeat.study.splits.split_file import read_splits
+from optifeat.study.store.result_files import result_files
+from optifeat.study.store.scores import read_halves, read_hits, read_pictures
 from tests.study.harness import LEADING, StudyFolder, comparable
 
 OWN_FILE = {"t": {"path": "t.csv", "target": "y"}}

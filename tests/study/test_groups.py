@@ -8,7 +8,7 @@ import pytest
 
 from optifeat import fit_pipeline
 from optifeat.report.folder import ranking_text
-from optifeat.study.fitting import Blueprint, fit_and_predict, fit_and_transform
+from optifeat.study.estimators.fitting import Blueprint, fit_and_predict, fit_and_transform
 from tests.study.harness import LEADING
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from optifeat.report.folder import build_report, ranking_text
 from optifeat.runner.scoring import score_so_far
-from optifeat.study.layout import Layout
-from optifeat.study.scores import read_scores
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.scores import read_scores
 from tests.study.harness import optifeat
 
 AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]

@@ -9,7 +9,7 @@ from sklearn.datasets import load_wine
 from sklearn.utils import all_estimators
 
 from optifeat.errors import InputError
-from optifeat.study.fitting import Blueprint, fit_and_transform
+from optifeat.study.estimators.fitting import Blueprint, fit_and_transform
 
 WINE = {"wine": {"builtin": "wine", "max_rows": 40}}
 # What a user can act on. Anything else is an error from deep inside the estimator.

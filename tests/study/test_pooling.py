@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from optifeat.report.folder import ranking_text
 from optifeat.report.results import Results
-from optifeat.study.metrics import all_metrics
+from optifeat.study.evaluation.metrics import all_metrics
 
 AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]
 
@@ -123,7 +123,7 @@ def random_splits(seed, truths):
 
 @pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc"])
 def test_pseudo_values_of_like_splits_are_their_own_scores(metric):
-    from optifeat.study.pooling import pool_of, pseudo_values
+    from optifeat.study.evaluation.pooling import pool_of, pseudo_values
 
     splits = random_splits(0, [np.repeat([0, 1, 2], [5, 3, 2])] * 6)
     own = [all_metrics(*split, None)[metric] for split in splits]
@@ -133,7 +133,7 @@ def test_pseudo_values_of_like_splits_are_their_own_scores(metric):
 @pytest.mark.parametrize("metric", AVERAGES)
 @pytest.mark.parametrize("rows_a_split", [1, 3])
 def test_pseudo_values_give_the_pooled_scores_true_error(metric, rows_a_split):
-    from optifeat.study.pooling import pool_of, pseudo_values
+    from optifeat.study.evaluation.pooling import pool_of, pseudo_values
 
     sizes = np.array([30, 18, 12])
     truth = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], sizes))

@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 
-from optifeat.study.preprocessing import Encoding, as_rows, categories_of
+from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.preprocessor import Preprocessor
 
 SCALERS = {

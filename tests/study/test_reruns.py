@@ -12,9 +12,9 @@ from optifeat.data.spec import DataSpec
 from optifeat.data.table import write_table
 from optifeat.runner.recovery import has_whole_scores, recover
 from optifeat.runner.splits import split_all
-from optifeat.study import code_digest
+from optifeat.study.config.loading import load_study
 from optifeat.study.keys import Keys
-from optifeat.study.loading import load_study
+from optifeat.study.store import code_digest
 from tests.study.harness import LEADING, comparable
 
 FILE = {"path": "iris.csv", "target": "target"}
@@ -95,11 +95,14 @@ def test_a_new_version_redoes_the_cells_that_use_the_library(finished, monkeypat
 
 def test_our_methods_depend_on_their_own_source_alone():
     lda = code_digest._reach(frozenset(["optifeat.LDA"]))[0]
-    evaluation = code_digest._reach(frozenset(["optifeat.study.evaluation"]))[0]
+    evaluation = code_digest._reach(frozenset(["optifeat.study.evaluation.evaluate"]))[0]
     assert {"optifeat.estimators.lda", "optifeat.numerics.scatter"} <= lda.keys()
     assert "optifeat.estimators.mtr" not in lda
-    assert {"optifeat.study.splitting", "optifeat.study.preprocessing"} <= evaluation.keys()
-    assert not {"optifeat.study.presets", "optifeat.study.config"} & evaluation.keys()
+    assert {
+        "optifeat.study.splits.splitting",
+        "optifeat.study.evaluation.preprocessing",
+    } <= evaluation.keys()
+    assert not {"optifeat.study.config.presets", "optifeat.study.config.model"} & evaluation.keys()
 
 
 def test_removed_entries_leave_the_scores_and_come_back_free(finished):

@@ -9,11 +9,11 @@ import pytest
 
 from optifeat.errors import InputError
 from optifeat.report.folder import build_report
-from optifeat.study.layout import FORMAT_VERSION, Layout
-from optifeat.study.loading import load_study
+from optifeat.study.config.loading import load_study
 from optifeat.study.recipes import check_estimators
-from optifeat.study.results import result_files
-from optifeat.study.scores import read_scores
+from optifeat.study.store.layout import FORMAT_VERSION, Layout
+from optifeat.study.store.result_files import result_files
+from optifeat.study.store.scores import read_scores
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))

@@ -10,7 +10,7 @@ import pandas as pd
 from optifeat import run_study
 from optifeat.files import sha256_of
 from optifeat.runner.plan_file import read_plan
-from optifeat.study.results import result_files
+from optifeat.study.store.result_files import result_files
 from tests.data.loopback import DEACTIVATED_ID, PRIVATE_ID, Loopback
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat
 

@@ -5,12 +5,14 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells, doubts, indexes, limits, numerals
-from optifeat.data.phrases import Caveat, counted, listed
+from optifeat.data import cells, indexes, limits, numerals
+from optifeat.data.checks import suspicions
+from optifeat.data.phrases import Caveat
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Notation, Table, feature_frame
 from optifeat.errors import InputError, suggest
+from optifeat.wording import counted, listed
 
 # A numeric target with more values than this is more likely a measurement than a class code.
 _MOST_CLASS_CODES = 20
@@ -45,7 +47,7 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     frame = feature_frame(features)
     left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
     notes = [_summary(frame, labels, target), *notes]
-    notes += doubts.about(frame, left_out, labels, groups, folds)
+    notes += suspicions.about(frame, left_out, labels, groups, folds)
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
     return Table(frame, labels.astype(str), groups, folds, raw.origin, notes, caveats, notations)
@@ -102,7 +104,7 @@ def _check_first_row(raw: RawTable, spec: DataSpec, labels: np.ndarray) -> None:
     if words and not any(top.numbers for top in tops):
         raise InputError(
             f"{raw.place(0).capitalize()} looks like a second header row: it has "
-            f"{listed(list(map(repr, words)), 3)} above numbers, and the only label "
+            f"{listed(list(map(repr, words)), most=3)} above numbers, and the only label "
             f"{labels[0]!r}. Join the column names into one row, or delete this one."
         )
 
@@ -176,7 +178,7 @@ def _features(
     notes.extend(f"Left out {why}: {listed(names)}." for why, names in reasons.items() if names)
     if saved:
         notes.append(
-            f"Left out as a saved index or row names: {listed(saved, len(saved))}. To keep one as "
+            f"Left out as a saved index or row names: {listed(saved, most=len(saved))}. To keep one as "
             "a feature, give it a name of its own in the file, or list it under `nominal`."
         )
     nameless = indexes.without_name(raw).intersection(undeclared)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from optifeat.data import codes, numerals
-from optifeat.data.phrases import Caveat, listed
+from optifeat.data.phrases import Caveat
 from optifeat.data.raw import RawTable, as_text
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Notation
+from optifeat.wording import listed
 
 _BLANKS = frozenset({"", "?"})
 # These could be the name of a category, so taking them as missing is always announced.

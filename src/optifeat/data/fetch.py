@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optifeat.data.mirrors import warn_of_absent
+from optifeat.data.sources.mirrors import warn_of_absent
+from optifeat.data.sources.suites import suite_members
 from optifeat.data.spec import DataSpec
-from optifeat.data.suites import suite_members
 from optifeat.errors import InputError
 
 if TYPE_CHECKING:

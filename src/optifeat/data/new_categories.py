@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data import cells
-from optifeat.data.phrases import counted
 from optifeat.data.raw import RawTable, as_text
 from optifeat.data.spec import DataSpec
+from optifeat.wording import counted
 
 _MOST_UNSEEN = 0.1
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -10,16 +10,16 @@ import pandas as pd
 
 from optifeat.data.cells import NA_WORDS
 from optifeat.data.content import read_file
+from optifeat.data.formats.detect import read_any
+from optifeat.data.formats.grid import is_position_name, tidy
 from optifeat.data.new_categories import read_categories
 from optifeat.data.new_numbers import read_numbers
-from optifeat.data.phrases import counted, listed
 from optifeat.data.raw import RawTable, number_text
-from optifeat.data.readers.detect import read_any
-from optifeat.data.readers.grid import is_position_name, tidy
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, feature_frame
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about
+from optifeat.wording import counted, listed
 
 Warn = Callable[[str], None]
 

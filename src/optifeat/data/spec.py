@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from optifeat.data.catalogue import BUNDLED, PROBEN1_SHA256
 from optifeat.data.generators import GENERATORS
+from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256
 from optifeat.errors import suggest
 
 SOURCE_KEYS = ("builtin", "openml", "openml_suite", "uci", "proben1", "url", "path")

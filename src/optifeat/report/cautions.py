@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from optifeat.report.document import Callout
 from optifeat.report.results import Results
-from optifeat.report.wording import counted, listed
-from optifeat.study.cell import FAILED, TIMEOUT, UNSOUND
-from optifeat.study.extras import read_halves
-from optifeat.study.terms import CLASS_AVERAGES
+from optifeat.study.cell import CLASS_AVERAGES, FAILED, TIMEOUT, UNSOUND
+from optifeat.study.store.scores import read_halves
+from optifeat.wording import counted, listed
 
 _MOST_CAVEATS = 8
 

@@ -11,11 +11,11 @@ from optifeat import stats
 from optifeat.report.document import BETTER, EQUIVALENT, WORSE
 from optifeat.report.results import Results, Run
 from optifeat.report.scale import Interval
-from optifeat.report.wording import listed, percent, sentences
 from optifeat.stats.across_datasets import Tally, datasets_needed
 from optifeat.stats.bayesian import Probabilities
 from optifeat.stats.one_dataset import Difference
 from optifeat.stats.scores import differences
+from optifeat.wording import listed, percent, sentences
 
 MCNEMAR, WILCOXON, BAYESIAN = "mcnemar", "wilcoxon", "bayesian"
 TEST_NAMES = {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from optifeat.report.wording import p_text
+from optifeat.wording import p_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing

@@ -15,10 +15,10 @@ from optifeat.report.ranking import Ranking, rank_all
 from optifeat.report.references import against_references
 from optifeat.report.results import Results
 from optifeat.report.verdict import verdicts
-from optifeat.study.extras import read_pictures
-from optifeat.study.layout import Layout
-from optifeat.study.migration import migrate_scores
-from optifeat.study.terms import Metric
+from optifeat.study.cell import Metric
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.migration import migrate_scores
+from optifeat.study.store.scores import read_pictures
 
 _LARGEST_COPY_MB = 10
 _COMPARISONS = "tables/comparisons.csv"

@@ -8,7 +8,7 @@ from optifeat.report.document import BETTER, Cell, Table, Text
 from optifeat.report.leaderboard import evidence, named, titled
 from optifeat.report.ranking import Ranking
 from optifeat.report.results import AT_RANDOM, LARGEST, STRONGER, Results, Run
-from optifeat.report.wording import listed, sentences
+from optifeat.wording import listed, sentences
 
 
 def is_never_beaten(ranking: Ranking) -> bool:

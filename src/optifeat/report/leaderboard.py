@@ -18,9 +18,8 @@ from optifeat.report.document import (
 )
 from optifeat.report.ranking import DOES_NOT_APPLY, FAILED_ON, Ranking
 from optifeat.report.results import Results, Run, absence
-from optifeat.report.wording import counted, listed, percent, sentences
-from optifeat.study.cell import UNSOUND
-from optifeat.study.terms import dimension_order
+from optifeat.study.cell import UNSOUND, dimension_order
+from optifeat.wording import counted, listed, percent, sentences
 
 
 def named(stem: str, ranking: Ranking) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from optifeat.files import atomic_path, write_text
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 
 README = "README.md"
 _MANIFEST = "report-files.txt"

@@ -13,7 +13,7 @@ from optifeat.report.sections.provenance import method, sources
 from optifeat.report.sections.significance import significance
 from optifeat.report.sections.standings import costs, standings
 from optifeat.report.verdict import verdicts
-from optifeat.report.wording import counted, listed
+from optifeat.wording import counted, listed
 
 
 def outline(results: Results, rankings: list[Ranking], pictures: pd.DataFrame) -> Section:

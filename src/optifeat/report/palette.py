@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from optifeat.study.presets import RAW
+from optifeat.study.config.presets import RAW
 
 # Okabe and Ito's colours, then Paul Tol's: both chosen to suit colour-blind readers.
 COLOURS = (

@@ -12,10 +12,9 @@ from optifeat.report.comparison import WILCOXON, Comparison, test_used
 from optifeat.report.comparison_table import GUESS, OVERALL, ComparisonTable, Pair, Pipeline
 from optifeat.report.document import INCOMPLETE
 from optifeat.report.results import STRONGER, Results, Run
-from optifeat.report.wording import sentences
-from optifeat.study.cell import NOT_APPLICABLE, UNSOUND
-from optifeat.study.presets import RAW
-from optifeat.study.terms import AUTO, FULL
+from optifeat.study.cell import AUTO, FULL, NOT_APPLICABLE, UNSOUND
+from optifeat.study.config.presets import RAW
+from optifeat.wording import sentences
 
 # Why a method has no score to rank on a data set, as the verb of a sentence.
 FAILED_ON, DOES_NOT_APPLY, HAS_NO_SCORE = "failed", "does not apply", "has no score"

@@ -5,7 +5,7 @@ from optifeat.report.comparison_table import OVERALL, Pair
 from optifeat.report.document import INCOMPLETE, Cell, Table
 from optifeat.report.leaderboard import evidence, tally_cells
 from optifeat.report.ranking import Ranking, reference_pairs
-from optifeat.report.wording import percent, sentences
+from optifeat.wording import percent, sentences
 
 
 def against_references(rankings: list[Ranking]) -> Table | None:

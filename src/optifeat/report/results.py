@@ -16,13 +16,25 @@ from optifeat.report.document import BLANK, INCOMPLETE, Cell, Text
 from optifeat.report.palette import method_looks
 from optifeat.report.scale import SCALES, Interval
 from optifeat.stats import corrected_t_test
-from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, TIMEOUT, UNSOUND
-from optifeat.study.extras import read_guesses, read_halves, read_hits, read_pooled
-from optifeat.study.layout import Layout
-from optifeat.study.metrics import guessing_scores
-from optifeat.study.record import read_record
-from optifeat.study.scores import read_scores
-from optifeat.study.terms import CLASS_AVERAGES, dimension_order
+from optifeat.study.cell import (
+    CLASS_AVERAGES,
+    FAILED,
+    NOT_APPLICABLE,
+    OK,
+    TIMEOUT,
+    UNSOUND,
+    dimension_order,
+)
+from optifeat.study.evaluation.metrics import guessing_scores
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import read_record
+from optifeat.study.store.scores import (
+    read_guesses,
+    read_halves,
+    read_hits,
+    read_pooled,
+    read_scores,
+)
 
 STATUS_WORDS = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "n/a"}
 LARGEST, STRONGER, AT_RANDOM = "largest", "stronger", "at random"

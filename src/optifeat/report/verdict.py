@@ -12,8 +12,8 @@ from optifeat.report.guessing import (
 )
 from optifeat.report.ranking import Ranking
 from optifeat.report.results import Results
-from optifeat.report.wording import counted, listed, p_equals, percent, sentences
-from optifeat.study.terms import FULL
+from optifeat.study.cell import FULL
+from optifeat.wording import counted, listed, p_equals, percent, sentences
 
 _MOST_STORIES = 4
 _SKEWED = 3  # rows of the largest class for each of the smallest

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from optifeat.runner.launch import launch
-from optifeat.study.layout import Layout
-from optifeat.study.loading import load_study
-from optifeat.study.scores import read_scores
+from optifeat.study.config.loading import load_study
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.scores import read_scores
 
 
 def run_study(

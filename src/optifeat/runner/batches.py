@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from optifeat.files import slug
-from optifeat.study.config import Study
+from optifeat.runner.plan import JOB_SECONDS
+from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
-from optifeat.study.plan import JOB_SECONDS
 from optifeat.study.recipes import import_paths
 from optifeat.study.task import Job
 

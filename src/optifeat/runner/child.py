@@ -9,9 +9,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from optifeat.errors import InputError, is_full_disk
-from optifeat.study.building import allow_imports_from, checked_parameters
-from optifeat.study.foreign import call_under
-from optifeat.study.layout import Layout
+from optifeat.study.estimators.building import allow_imports_from, checked_parameters
+from optifeat.study.estimators.other_python import call_under
+from optifeat.study.store.layout import Layout
 from optifeat.study.task import Job
 from optifeat.study.terms import PASSTHROUGH
 
@@ -25,8 +25,8 @@ def work(layout: Layout, study_folder: Path, supervisor: Connection) -> None:
     os.dup2(1, 2)  # Whatever estimators print belongs in the job's log.
     # Imported here, so that the supervisor never loads scikit-learn.
     from optifeat.data.table import read_table
-    from optifeat.study.evaluation import evaluate
-    from optifeat.study.split_file import read_splits
+    from optifeat.study.evaluation.evaluate import evaluate
+    from optifeat.study.splits.split_file import read_splits
 
     allow_imports_from(study_folder)
     try:

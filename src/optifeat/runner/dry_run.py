@@ -6,14 +6,14 @@ from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.errors import about
 from optifeat.runner.batches import batch_jobs
+from optifeat.runner.plan import plan_jobs
 from optifeat.runner.refits import reasons_to_refit
 from optifeat.runner.status import DONE, FAILED, count_cells, text_table
-from optifeat.study.config import Study
+from optifeat.study.config.model import Study
 from optifeat.study.keys import Keys
-from optifeat.study.layout import Layout
-from optifeat.study.plan import plan_jobs
 from optifeat.study.recipes import check_estimators
-from optifeat.study.split_file import DataSummary, read_summary
+from optifeat.study.splits.split_file import DataSummary, read_summary
+from optifeat.study.store.layout import Layout
 
 _ASSUMED_ROWS, _ASSUMED_COLUMNS = 1000, 20
 
@@ -61,7 +61,7 @@ def _known_summary(study: Study, name: str, layout: Layout, keys: Keys) -> DataS
     if (splits := layout.splits(keys.splits[name])).exists():
         return read_summary(splits)
     from optifeat.data.table import read_table
-    from optifeat.study.splitting import make_splits
+    from optifeat.study.splits.splitting import make_splits
 
     dataset = study.datasets[name]
     with about(f"datasets.{name}"):

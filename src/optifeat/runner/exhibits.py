@@ -11,8 +11,8 @@ from optifeat.runner.messages import say
 from optifeat.runner.numba_cache import private_numba_cache
 from optifeat.runner.plan_file import Plan
 from optifeat.study.keys import exhibits_module
-from optifeat.study.layout import Layout
 from optifeat.study.preprocessor import Preprocessor
+from optifeat.study.store.layout import Layout
 
 
 class _NotInStudy(Exception):

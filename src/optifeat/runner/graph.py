@@ -18,13 +18,13 @@ from optifeat.runner.messages import BAD_INPUT, complain
 from optifeat.runner.plan_file import Plan, read_plan
 from optifeat.runner.recovery import recover
 from optifeat.runner.resources import placements
-from optifeat.study.building import allow_imports_from
-from optifeat.study.config import Study
+from optifeat.study.config.loading import ORIGINAL_VARIABLE, check_study, with_suites_expanded
+from optifeat.study.config.model import Study
+from optifeat.study.config.yaml_file import read_settings, with_typed_overrides
+from optifeat.study.estimators.building import allow_imports_from
 from optifeat.study.keys import Keys
-from optifeat.study.layout import Layout
-from optifeat.study.loading import ORIGINAL_VARIABLE, check_study, with_suites_expanded
 from optifeat.study.recipes import check_estimators
-from optifeat.study.settings_file import read_settings, with_typed_overrides
+from optifeat.study.store.layout import Layout
 from optifeat.study.task import Job
 
 _FROZEN_STUDY = "OPTIFEAT_FROZEN_STUDY"

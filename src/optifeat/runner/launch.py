@@ -19,14 +19,14 @@ from optifeat.files import write_text
 from optifeat.runner.lock import RunLock
 from optifeat.runner.marks import forget_failures
 from optifeat.runner.relay import Relay
-from optifeat.study.layout import Layout
-from optifeat.study.loading import (
+from optifeat.study.config.loading import (
     MIRRORS_VARIABLE,
     ORIGINAL_VARIABLE,
     load_study,
     mirrors_from_environment,
 )
-from optifeat.study.settings_file import read_text
+from optifeat.study.config.yaml_file import read_text
+from optifeat.study.store.layout import Layout
 
 _WORKFLOW = Path(str(files("optifeat") / "workflow"))
 _DECIDES_CORES = re.compile(r"-[cje].*|--(cores|jobs|profile|executor)(=.*)?")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from optifeat.errors import InputError
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 
 _SNAKEMAKE_LOCKS = Path(".snakemake/locks")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from optifeat.files import sha256_of, write_text
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 
 
 def write_mark(layout: Layout, job: str, files: list[Path]) -> None:

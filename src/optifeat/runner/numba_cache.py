@@ -16,8 +16,8 @@ from pathlib import Path
 
 from optifeat.files import atomic_path, cache_folder
 from optifeat.study.digests import digest
-from optifeat.study.layout import Layout
 from optifeat.study.provenance import cpu_name
+from optifeat.study.store.layout import Layout
 
 
 @contextmanager

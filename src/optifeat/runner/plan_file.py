@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from optifeat.errors import InputError
 from optifeat.files import write_text
-from optifeat.study.record import Record
+from optifeat.study.store.record import Record
 from optifeat.study.task import Job
 
 

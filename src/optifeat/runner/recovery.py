@@ -7,8 +7,8 @@ from optifeat.files import sha256_of
 from optifeat.runner.marks import unmark_damaged
 from optifeat.runner.messages import say
 from optifeat.runner.plan_file import read_plan
-from optifeat.study.layout import Layout
-from optifeat.study.record import read_record
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import read_record
 
 # Younger scratch files may belong to cluster jobs that outlived their run.
 _ABANDONED_SECONDS = 3600

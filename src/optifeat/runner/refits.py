@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from optifeat.report.wording import listed
-from optifeat.study.config import Study
-from optifeat.study.layout import Layout
-from optifeat.study.results import latest_provenance
+from optifeat.study.config.model import Study
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.result_files import latest_provenance
 from optifeat.study.task import Job
+from optifeat.wording import listed
 
 
 def reasons_to_refit(study: Study, layout: Layout, jobs: Iterable[Job]) -> list[str]:

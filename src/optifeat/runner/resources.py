@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from optifeat.files import slug
-from optifeat.study.config import Study
-from optifeat.study.costs import IDLE_MB, TIME_MARGIN
+from optifeat.runner.costs import IDLE_MB, TIME_MARGIN
+from optifeat.study.config.model import Study
 from optifeat.study.task import Job
 
 RETRIES = 2

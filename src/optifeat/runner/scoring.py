@@ -1,12 +1,12 @@
 """Writing a folder's scores: all of them in a run, or those there are for an early look."""
 
 from optifeat.errors import InputError
+from optifeat.runner.collect import Collection
 from optifeat.runner.marks import unmark
 from optifeat.runner.plan_file import Plan, read_plan
 from optifeat.runner.recovery import has_whole_scores
-from optifeat.study.collect import Collection
-from optifeat.study.layout import FORMAT_VERSION, Layout
-from optifeat.study.record import read_record
+from optifeat.study.store.layout import FORMAT_VERSION, Layout
+from optifeat.study.store.record import read_record
 
 
 def score_whole(layout: Layout, plan: Plan) -> None:

@@ -2,11 +2,11 @@
 
 from optifeat.data.table import read_table
 from optifeat.errors import InputError, about
-from optifeat.study.config import Study
+from optifeat.study.config.model import Study
 from optifeat.study.keys import Keys
-from optifeat.study.layout import Layout
-from optifeat.study.split_file import DataSummary, read_summary, write_splits
-from optifeat.study.splitting import make_splits
+from optifeat.study.splits.split_file import DataSummary, read_summary, write_splits
+from optifeat.study.splits.splitting import make_splits
+from optifeat.study.store.layout import Layout
 
 
 def split_all(study: Study, keys: Keys, layout: Layout) -> dict[str, DataSummary]:

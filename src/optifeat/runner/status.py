@@ -8,8 +8,8 @@ from optifeat.errors import InputError
 from optifeat.runner.plan_file import read_plan
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
 from optifeat.study.cell import UNSOUND
-from optifeat.study.layout import Layout
-from optifeat.study.results import result_files
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.result_files import result_files
 from optifeat.study.task import CellKey, Job
 
 STATES = DONE, RUNNING, FAILED, LEFT = "done", "running", "failed", "left"

@@ -18,7 +18,7 @@ from optifeat.files import write_text
 from optifeat.runner.cache_home import restore_cache_home
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.runner.threads import use_threads
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 
 
 def fetch(
@@ -61,14 +61,14 @@ def plan(
     from optifeat.report.manifest import remove_report
     from optifeat.runner.batches import batch_jobs
     from optifeat.runner.marks import unmark_damaged
+    from optifeat.runner.plan import plan_jobs
     from optifeat.runner.plan_file import Plan, write_plan
     from optifeat.runner.refits import reasons_to_refit
     from optifeat.runner.splits import split_all
-    from optifeat.study.building import allow_imports_from
-    from optifeat.study.config import Study
+    from optifeat.study.config.model import Study
+    from optifeat.study.estimators.building import allow_imports_from
     from optifeat.study.keys import Keys
-    from optifeat.study.plan import plan_jobs
-    from optifeat.study.record import make_record
+    from optifeat.study.store.record import make_record
 
     allow_imports_from(Path(study_folder))
     study = Study(**settings)

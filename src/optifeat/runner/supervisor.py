@@ -13,9 +13,9 @@ from optifeat.runner.numba_cache import private_numba_cache
 from optifeat.runner.resources import GIVE_UP_SECONDS, GIVE_UP_TIMEOUTS
 from optifeat.runner.watch import WatchedChild
 from optifeat.study.cell import TIMEOUT, Cell
-from optifeat.study.layout import Layout
 from optifeat.study.provenance import provenance
-from optifeat.study.results import result_files, store_cells
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.result_files import result_files, store_cells
 from optifeat.study.task import CellKey, Job
 
 SECONDS_BETWEEN_WRITES = 20

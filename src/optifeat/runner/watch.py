@@ -11,7 +11,7 @@ import psutil
 
 from optifeat.runner.child import FIT_STARTS, work
 from optifeat.study.cell import FAILED, TIMEOUT, Cell
-from optifeat.study.layout import Layout
+from optifeat.study.store.layout import Layout
 from optifeat.study.task import CellKey, Job
 
 _SECONDS_BETWEEN_LOOKS = 0.1

@@ -1,16 +1,43 @@
-"""The outcome of one split x dimension x classifier."""
+"""A cell, the unit of a study: its key, and its result.
+
+The plan, the result files, scores.csv and the report all take their columns from `CellKey`.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+AUTO, FULL = "auto", "full"  # the dimensions that are no number
 OK, NOT_APPLICABLE, FAILED, TIMEOUT = "ok", "not_applicable", "failed", "timeout"
 UNSOUND = (FAILED, TIMEOUT)
 PICTURED_SPLIT = 0
+
+Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
+# Means over the classes, which rows that lack one cannot give.
+CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
+
+
+class CellKey(NamedTuple):
+    """Each field is an axis of the study."""
+
+    dataset: str
+    method: str
+    classifier: str
+    dimension: str
+    split: int = 0
+
+
+# The cells that differ only in their split form a series, which gives one mean in the report.
+SERIES_COLUMNS = [name for name in CellKey._fields if name != "split"]
+
+
+def dimension_order(dimension: str) -> tuple[bool, int, str]:
+    """Sort key: numbers rising, then auto, then full."""
+    return not dimension.isdigit(), len(dimension), dimension
 
 
 @dataclass

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from optifeat.errors import InputError
 from optifeat.files import sha256_of, slug
-from optifeat.study.code_digest import code_digest
-from optifeat.study.config import Study
+from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
 from optifeat.study.recipes import code_behind
+from optifeat.study.store.code_digest import code_digest
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -45,7 +45,7 @@ class Keys:
 
     @cached_property
     def splits(self) -> dict[str, str]:
-        code = code_digest(["optifeat.study.splitting"])
+        code = code_digest(["optifeat.study.splits.splitting"])
         keys = {}
         for name, dataset in self._study.datasets.items():
             protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})

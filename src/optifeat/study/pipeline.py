@@ -14,22 +14,23 @@ from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, read_table
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
-from optifeat.study.building import allow_imports_from
-from optifeat.study.config import Study, dimension_name
+from optifeat.runner.plan import make_task
+from optifeat.study.cell import AUTO, FULL
+from optifeat.study.config.loading import load_study, with_suites_expanded
+from optifeat.study.config.model import Study, dimension_name
 from optifeat.study.digests import seed_from
-from optifeat.study.fitting import Blueprint
-from optifeat.study.fold import NotApplicable, groups_to_offer, offered_parameters
-from optifeat.study.grouping import fit_arguments, ignoring_groups
+from optifeat.study.estimators.building import allow_imports_from
+from optifeat.study.estimators.fitting import Blueprint
+from optifeat.study.estimators.groups import fit_arguments, ignoring_groups
+from optifeat.study.evaluation.fold import NotApplicable, groups_to_offer, offered_parameters
+from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
+from optifeat.study.evaluation.selection import InnerSearch, candidates
 from optifeat.study.keys import Keys
-from optifeat.study.layout import Layout
-from optifeat.study.loading import load_study, with_suites_expanded
-from optifeat.study.plan import make_task
-from optifeat.study.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.recipes import dimension_param
-from optifeat.study.selection import InnerSearch, candidates
-from optifeat.study.splitting import inner_groups, sample_rows
-from optifeat.study.terms import AUTO, FULL, PASSTHROUGH, Recipe
+from optifeat.study.splits.splitting import inner_groups, sample_rows
+from optifeat.study.store.layout import Layout
+from optifeat.study.terms import PASSTHROUGH, Recipe
 
 
 def fit_pipeline(

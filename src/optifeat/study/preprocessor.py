@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from optifeat.data.new_rows import read_frame
-from optifeat.data.phrases import listed
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError
-from optifeat.study.preprocessing import Encoding, as_rows, categories_of
+from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.terms import Scaling
+from optifeat.wording import listed
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):

@@ -4,15 +4,15 @@ import functools
 from collections.abc import Iterable
 
 from optifeat.errors import InputError, suggest
-from optifeat.study.building import checked_parameters, paths_within
-from optifeat.study.code_digest import code_digest, libraries_behind
-from optifeat.study.config import Method, Study
+from optifeat.study.config.model import Method, Study
 from optifeat.study.digests import digest
-from optifeat.study.fitting import Blueprint, parts_ignoring_groups
-from optifeat.study.foreign import call_under, installed_versions
+from optifeat.study.estimators.building import checked_parameters, paths_within
+from optifeat.study.estimators.fitting import Blueprint, parts_ignoring_groups
+from optifeat.study.estimators.other_python import call_under, installed_versions
+from optifeat.study.store.code_digest import code_digest, libraries_behind
 from optifeat.study.terms import PASSTHROUGH, Recipe
 
-EVALUATION = "optifeat.study.evaluation"
+EVALUATION = "optifeat.study.evaluation.evaluate"
 
 
 def import_paths(recipe: Recipe) -> list[str]:

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from optifeat.study.cell import AUTO, Metric
 from optifeat.study.digests import digest
-from optifeat.study.terms import AUTO, Metric, Recipe, Scaling, Settings
+from optifeat.study.terms import Recipe, Scaling, Settings
 
 
 class CellKey(NamedTuple):

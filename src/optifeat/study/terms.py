@@ -8,13 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-AUTO = "auto"
-FULL = "full"
 PASSTHROUGH = "passthrough"
 
-Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
-# Means over the classes, which rows that lack one cannot give.
-CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
 Scaling = Literal["standard", "minmax", "robust", "none"]
 
 
@@ -29,8 +24,3 @@ class Recipe(Settings):
     params: dict[str, JsonValue]
     tune: dict[str, list[JsonValue]]
     python: str | None = None
-
-
-def dimension_order(dimension: str) -> tuple[bool, int, str]:
-    """Sort key: numbers rising, then auto, then full."""
-    return not dimension.isdigit(), len(dimension), dimension

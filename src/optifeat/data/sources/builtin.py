@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from optifeat.data.catalogue import BUNDLED, CREATORS, UCI_CREDIT
 from optifeat.data.content import checksum
 from optifeat.data.generators import GENERATORS
-from optifeat.data.network import Progress
 from optifeat.data.raw import RawTable, as_text, numbered_columns
+from optifeat.data.sources.catalogue import BUNDLED, CREATORS, UCI_CREDIT
+from optifeat.data.sources.network import Progress
 from optifeat.data.spec import DataSpec
 
 

@@ -4,16 +4,16 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from optifeat.data import cache, network, openml_client
-from optifeat.data.catalogue import KNOWN_OPENML
 from optifeat.data.content import checksum, read_file, verify
-from optifeat.data.download import download
-from optifeat.data.mirrors import in_mirrors
-from optifeat.data.network import Progress, TransientError
+from optifeat.data.formats.arff import read_arff
+from optifeat.data.formats.text import decode
+from optifeat.data.formats.unpack import unpack
 from optifeat.data.raw import RawTable
-from optifeat.data.readers.arff import read_arff
-from optifeat.data.readers.text import decode
-from optifeat.data.readers.unpack import unpack
+from optifeat.data.sources import cache, network, openml_client
+from optifeat.data.sources.catalogue import KNOWN_OPENML
+from optifeat.data.sources.download import download
+from optifeat.data.sources.mirrors import in_mirrors
+from optifeat.data.sources.network import Progress, TransientError
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 

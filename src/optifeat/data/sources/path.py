@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from optifeat.data.content import read_file, verify
-from optifeat.data.network import Progress
+from optifeat.data.formats.detect import read_any
 from optifeat.data.raw import RawTable
-from optifeat.data.readers.detect import read_any
+from optifeat.data.sources.network import Progress
 from optifeat.data.spec import DataSpec
 
 

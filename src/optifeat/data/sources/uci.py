@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
-from optifeat.data import cache, cells, network
-from optifeat.data.catalogue import CREATORS, UCI_CREDIT
+from optifeat.data import cells
 from optifeat.data.content import checksum, read_file, verify
-from optifeat.data.download import download, get
-from optifeat.data.mirrors import in_mirrors
-from optifeat.data.network import Progress, TransientError
+from optifeat.data.formats.detect import read_any
 from optifeat.data.raw import RawTable
-from optifeat.data.readers.detect import read_any
+from optifeat.data.sources import cache, network
+from optifeat.data.sources.catalogue import CREATORS, UCI_CREDIT
+from optifeat.data.sources.download import download, get
+from optifeat.data.sources.mirrors import in_mirrors
+from optifeat.data.sources.network import Progress, TransientError
+from optifeat.data.sources.uci_originals import ORIGINALS, Original
 from optifeat.data.spec import DataSpec
-from optifeat.data.uci_originals import ORIGINALS, Original
 from optifeat.errors import InputError
 
 

@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from optifeat.data.content import checksum, read_file
-from optifeat.data.download import download
-from optifeat.data.mirrors import in_mirrors
-from optifeat.data.network import Progress, public_url
+from optifeat.data.formats.detect import read_any
 from optifeat.data.raw import RawTable
-from optifeat.data.readers.detect import read_any
+from optifeat.data.sources.download import download
+from optifeat.data.sources.mirrors import in_mirrors
+from optifeat.data.sources.network import Progress, public_url
 from optifeat.data.spec import DataSpec
 
 

@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from optifeat.report.figures.style import FAINT, label, side_legend
 from optifeat.report.results import Results, Run
-from optifeat.study.presets import RAW
-from optifeat.study.terms import dimension_order
+from optifeat.study.cell import dimension_order
+from optifeat.study.config.presets import RAW
 
 _MOST_IN_A_PANEL = 7
 _PANEL_INCHES, _GAP_INCHES = 2.5, 0.45

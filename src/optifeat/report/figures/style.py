@@ -17,7 +17,7 @@ from PIL import Image
 
 from optifeat.report.document import Figure
 from optifeat.report.palette import Look
-from optifeat.report.wording import one_line
+from optifeat.wording import one_line
 
 INK, SOFT, FAINT = "#1c2430", "#5a6573", "#e3e7ec"
 _DPI = 150

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from optifeat.report.document import BETTER, EQUIVALENT, INCOMPLETE, WORSE, Cell, Number, Table
-from optifeat.report.wording import one_line
+from optifeat.wording import one_line
 
 _ROWS_ON_A_PAGE = 45
 _LONGEST_UNWRAPPED = 45

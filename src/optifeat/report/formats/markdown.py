@@ -14,7 +14,7 @@ from optifeat.report.document import (
     Section,
     Table,
 )
-from optifeat.report.wording import one_line
+from optifeat.wording import one_line
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|$&#~]")
 _LIST_OPENING = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")

@@ -1,7 +1,7 @@
 """Plain text for a terminal."""
 
 from optifeat.report.document import Callout, Table
-from optifeat.report.wording import one_line
+from optifeat.wording import one_line
 
 
 def plain_callout(callout: Callout, lines: int | None = None) -> str:

@@ -6,7 +6,7 @@ from optifeat.report.papers import agarwal_roth_logistic as logistic
 from optifeat.report.papers import agarwal_roth_tables as tables
 from optifeat.report.papers.claims import claim_blocks
 from optifeat.report.results import Results
-from optifeat.study.extras import read_exhibits
+from optifeat.study.store.scores import read_exhibits
 
 
 def section(results: Results) -> Section:

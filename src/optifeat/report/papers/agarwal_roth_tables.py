@@ -17,8 +17,8 @@ from optifeat.report.papers.claims import (
     tally,
 )
 from optifeat.report.results import Results, Run
-from optifeat.report.wording import listed, p_equals, percent
-from optifeat.study.terms import FULL
+from optifeat.study.cell import FULL
+from optifeat.wording import listed, p_equals, percent
 
 CELLS = [("pima", "2"), ("pima", "4"), ("ionosphere", "4"), ("ionosphere", "12")]
 _TABLES = {"pima": "Table 1", "ionosphere": "Table 2"}

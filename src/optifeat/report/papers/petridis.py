@@ -29,8 +29,8 @@ from optifeat.report.papers.petridis_tables import (
     table_3,
 )
 from optifeat.report.results import Results
-from optifeat.report.wording import listed, p_equals, sentences
-from optifeat.study.extras import read_exhibits
+from optifeat.study.store.scores import read_exhibits
+from optifeat.wording import listed, p_equals, sentences
 
 _NOTABLE_SHORTFALL = 2
 _DEPARTURES = (

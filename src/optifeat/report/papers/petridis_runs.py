@@ -8,7 +8,7 @@ import pandas as pd
 from optifeat.report.comparison import Comparison, compare_runs
 from optifeat.report.papers.claims import read_published
 from optifeat.report.results import Results, Run
-from optifeat.study.terms import AUTO, FULL
+from optifeat.study.cell import AUTO, FULL
 
 LEVEL = 0.10
 CLASSIFIER = "knn"

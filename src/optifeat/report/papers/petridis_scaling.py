@@ -14,7 +14,7 @@ from optifeat.report.figures.style import SOFT
 from optifeat.report.papers.claims import NOT_RUN, Claim
 from optifeat.report.papers.petridis_runs import LEVEL, published, run_at
 from optifeat.report.results import Results, Run
-from optifeat.report.wording import listed
+from optifeat.wording import listed
 
 _DIMENSION = "2"
 _METHODS = ("lda", "spca")

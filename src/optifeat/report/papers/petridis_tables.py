@@ -19,8 +19,8 @@ from optifeat.report.papers.petridis_runs import (
     spca_over_lda,
 )
 from optifeat.report.results import Results, Run
-from optifeat.report.wording import percent
-from optifeat.study.terms import AUTO
+from optifeat.study.cell import AUTO
+from optifeat.wording import percent
 
 PUBLISHED_COLUMNS = {BEST: "best", "1": "d1", "2": "d2", "3": "d3"}
 PUBLISHED_MARKS = {1: BETTER, -1: WORSE, 0: ""}

@@ -31,9 +31,9 @@ from optifeat.report.figures.pictures import MOST_CLASSES_NAMED, MOST_ROWS, draw
 from optifeat.report.leaderboard import evidence, named, titled
 from optifeat.report.ranking import Ranking
 from optifeat.report.results import LARGEST, Results, Run
-from optifeat.report.wording import counted, listed, percent, sentences
-from optifeat.study.presets import RAW
-from optifeat.study.terms import AUTO, dimension_order
+from optifeat.study.cell import AUTO, dimension_order
+from optifeat.study.config.presets import RAW
+from optifeat.wording import counted, listed, percent, sentences
 
 _MOST_OPENED = 6
 

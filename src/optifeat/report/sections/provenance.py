@@ -8,8 +8,8 @@ from optifeat.report.document import Block, Bullets, Cell, Code, Number, Section
 from optifeat.report.ranking import Ranking
 from optifeat.report.results import Results
 from optifeat.report.scale import SCALES
-from optifeat.report.wording import listed
-from optifeat.study.config import Protocol
+from optifeat.study.config.model import Protocol
+from optifeat.wording import listed
 
 _LENIENT = (
     "allows for the rows that splits share, but only roughly: in simulation it raises more false "

@@ -12,8 +12,8 @@ from optifeat.report.document import Block, Cell, Figure, Number, Section, Table
 from optifeat.report.figures.critical_difference import draw_critical_difference
 from optifeat.report.leaderboard import named, titled
 from optifeat.report.ranking import Ranking
-from optifeat.report.wording import counted, listed, p_equals, sentences
 from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS
+from optifeat.wording import counted, listed, p_equals, sentences
 
 # On fewer, the signed-rank posterior is mostly an echo of a few numbers, and looks too sure.
 _BAYESIAN_LEAST_DATASETS = 5

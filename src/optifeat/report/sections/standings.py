@@ -20,7 +20,7 @@ from optifeat.report.leaderboard import (
 from optifeat.report.ranking import Ranking
 from optifeat.report.references import against_references
 from optifeat.report.results import absence
-from optifeat.report.wording import counted, percent, sentences
+from optifeat.wording import counted, percent, sentences
 
 _FULL_SHADE_GAIN = 0.1
 

@@ -1,0 +1,160 @@
+"""The `optifeat` command. Each subcommand imports what it needs, so that the others start fast."""
+
+import shutil
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import optifeat
+from optifeat.cli import study_file
+from optifeat.errors import InputError
+from optifeat.runner.launch import AlreadyShown, RunFailed, launch
+from optifeat.runner.messages import BAD_INPUT, complain, say
+from optifeat.study.cell import Metric
+from optifeat.study.config.loading import load_study, with_suites_expanded
+from optifeat.study.estimators.building import allow_imports_from
+from optifeat.study.store.layout import Layout
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+Study = Annotated[Path, Argument(help="A study file (YAML).")]
+Folder = Annotated[Path, Argument(help="A study's output folder.")]
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except AlreadyShown:
+        raise typer.Exit(BAD_INPUT) from None
+    except (InputError, OSError) as error:
+        complain(error)
+        raise typer.Exit(BAD_INPUT) from None
+    except KeyboardInterrupt:
+        say("Stopped. The same command carries on from here.")
+        raise typer.Exit(128 + signal.SIGINT) from None
+    except RunFailed as error:
+        typer.echo(error, err=True)
+        raise typer.Exit(1) from None
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"optifeat {optifeat.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Compare feature transforms on labelled tables, and test whether they helped."""
+    # Like Ctrl-C, so that Snakemake is stopped too and cancels its jobs.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@app.command()
+def compare(
+    file: Annotated[Path, Argument(help="A table: CSV, TSV, ARFF, Parquet or xlsx.")],
+    target: Annotated[str, Option(help="The column of class labels.")],
+    output: Annotated[Path, Option(help="The folder for the study file and the report.")],
+    splits: Annotated[int, Option(min=1, help="Random 80/20 splits.")] = study_file.QUICK_SPLITS,
+    methods: Annotated[
+        str, Option(help="Shipped methods, with commas between. raw is always included.")
+    ] = ",".join(study_file.QUICK_METHODS),
+) -> None:
+    """Rank a quick set of methods on one table."""
+    names = [name.strip() for name in methods.split(",") if name.strip()]
+    with _without_traceback():
+        study = study_file.write_comparison(file, target, output, splits, names)
+        try:
+            launch(study, [])
+        except AlreadyShown:
+            say(f"Settings go in {study}. After editing it, use `optifeat run` on it.")
+            raise
+        from optifeat.report.folder import ranking_text
+
+        print(f"\n{ranking_text(output)}\n")
+        print(f"The report is {Layout(output).page}\nThe study, to edit and rerun, is {study}")
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(help="Where to write study.yaml.")]) -> None:
+    """Write a commented study to edit."""
+    with _without_traceback():
+        print(f"Wrote {study_file.write_example(folder)}. Edit it, then use `optifeat run` on it.")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    study: Study,
+    dry_run: Annotated[
+        bool, Option("--dry-run", "--dryrun", help="Count the cells, jobs and cost (also -n).")
+    ] = False,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Redo the cells that failed or timed out.")
+    ] = False,
+) -> None:
+    """Run a study on all cores. Further options go to Snakemake: --cores 2, --profile slurm."""
+    with _without_traceback():
+        if str(study).startswith("-"):
+            raise InputError("Name the study file first: optifeat run STUDY.yaml [options]")
+        # Declared as a short option, -n would be picked out of Snakemake's -Rplan or -Ccores=1.
+        if dry_run or "-n" in context.args:
+            from optifeat.runner.dry_run import dry_run_text
+
+            allow_imports_from(study.absolute().parent)
+            print(dry_run_text(with_suites_expanded(load_study(study)), retry_failed))
+        elif layout := launch(study, context.args, retry_failed):
+            print(f"The report is {layout.page}")
+
+
+@app.command()
+def status(folder: Folder) -> None:
+    """Count the cells that are done, running, failed and left."""
+    from optifeat.runner.status import status_text
+
+    with _without_traceback():
+        print(status_text(folder))
+
+
+@app.command()
+def report(
+    folder: Folder,
+    metric: Annotated[Metric | None, Option(help="Report this instead of the study's.")] = None,
+) -> None:
+    """Rebuild the tables, figures and page from stored results, even of an unfinished study."""
+    from optifeat.report.folder import build_report
+    from optifeat.runner.scoring import score_so_far
+
+    with _without_traceback():
+        score_so_far(Layout(folder))
+        if metric is not None:
+            # With an output of the report's rule gone, the next run reports the study's own metric.
+            shutil.rmtree(Layout(folder).gallery, ignore_errors=True)
+        print(build_report(folder, metric=metric))
+        print(f"The report is {Layout(folder).page}")
+
+
+@app.command()
+def transform(
+    study: Study,
+    file: Annotated[Path, Argument(help="New rows, with the data set's columns.")],
+    method: Annotated[str, Option(help="One of the study's methods.")],
+    output: Annotated[Path, Option(help="The CSV file to write.")],
+    dataset: Annotated[str | None, Option(help="Needed if the study has several.")] = None,
+    dimension: Annotated[str | None, Option(help="A number, auto or full.")] = None,
+) -> None:
+    """Fit a method on all of a data set's rows, and write the transformed rows of a new file."""
+    from optifeat.cli.transform import transform_file
+
+    with _without_traceback():
+        print(transform_file(study, file, output, method, dataset, dimension))

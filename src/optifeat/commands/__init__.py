@@ -1,1 +1,0 @@
-"""The work behind the commands that write a file for the user."""

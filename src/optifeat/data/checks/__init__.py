@@ -1,0 +1,1 @@
+"""Warnings about tables that can be classified, but whose scores would mislead."""

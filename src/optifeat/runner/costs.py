@@ -1,0 +1,66 @@
+"""Rough guesses of a task's time and memory. They size jobs, and change no score."""
+
+import math
+
+from optifeat.study.cell import AUTO
+from optifeat.study.config.model import Entry, Study
+from optifeat.study.splits.split_file import DataSummary
+from optifeat.study.task import Budget, Task
+from optifeat.study.terms import Recipe
+
+_TYPICAL_AUTO_WIDTHS = 8
+# Snakemake's own two processes, the supervisor, and the libraries of the fitting process.
+IDLE_MB = 1000
+_COPIES_OF_THE_ROWS = 24
+# Start-up on a busy node, and a margin for how far off the guess can be.
+_IDLE_MINUTES = 5
+TIME_MARGIN = 3
+
+
+class Costs:
+    def __init__(self, study: Study, task: Task, data: DataSummary):
+        self._task, self._data = task, data
+        self._method = study.methods[task.method]
+        self._classifiers = study.classifiers_of(task.method)
+        self._limits = study.limits_of(task.method)
+        self._pairs = (data.rows * (1 - data.test_fraction)) ** 2
+
+    def seconds_per_split(self, dimensions: list[str]) -> float:
+        task = self._task
+        widths = [_TYPICAL_AUTO_WIDTHS if dimension == AUTO else 1 for dimension in dimensions]
+        tried = [width * _choices(task.recipe) for width in widths]
+        transforms = [self._fits(count) for count in tried]
+        if task.nested:
+            transforms = [self._fits(_choices(task.recipe) * min(max(widths), 2))]
+        seconds = sum(transforms) * self._one_fit(task.method, self._method)
+        for name, entry in self._classifiers.items():
+            grid = _choices(entry.recipe(name))
+            seconds += sum(self._fits(count * grid) for count in tried) * self._one_fit(name, entry)
+        return seconds
+
+    def budget(self, seconds: float) -> Budget:
+        asked = self._method.resources
+        rows_bytes = 8 * self._data.rows * self._data.encoded_columns
+        pair_bytes = self._method.preset(self._task.method).bytes_per_pair * self._pairs
+        fit_mb = min((_COPIES_OF_THE_ROWS * rows_bytes + pair_bytes) / 1e6, self._limits.mem_mb)
+        return Budget(
+            seconds=round(seconds, 1),
+            mem_mb=asked.mem_mb or IDLE_MB + math.ceil(fit_mb),
+            runtime=asked.runtime or _IDLE_MINUTES + math.ceil(TIME_MARGIN * seconds / 60),
+            threads=asked.threads,
+            fit_seconds_limit=self._limits.seconds,
+            fit_mem_mb_limit=self._limits.mem_mb,
+        )
+
+    def _one_fit(self, name: str, entry: Entry) -> float:
+        values = self._data.rows * self._data.encoded_columns
+        seconds = 0.004 + 1e-7 * values + entry.preset(name).seconds_per_pair * self._pairs
+        return min(seconds, self._limits.seconds)
+
+    def _fits(self, candidates: int) -> float:
+        """An inner fold's fit has fewer rows, and counts as half."""
+        return 1 if candidates == 1 else 1 + candidates * self._task.inner_folds / 2
+
+
+def _choices(recipe: Recipe) -> int:
+    return math.prod(len(values) for values in recipe.tune.values())

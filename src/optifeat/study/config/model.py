@@ -1,0 +1,290 @@
+"""The study file's model. config/README.md describes each key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
+
+from optifeat.data.spec import DataSpec
+from optifeat.errors import InputError, suggest
+from optifeat.study.cell import AUTO, FULL, Metric, dimension_order
+from optifeat.study.config import presets
+from optifeat.study.config.presets import RAW, Preset
+from optifeat.study.splits.protocol import SPLIT_KEYS, Protocol
+from optifeat.study.terms import PASSTHROUGH, Recipe, Scaling, Settings
+
+_EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
+
+
+def _read_exponents(value: Any) -> Any:
+    """YAML 1.1 takes 1e-3 for text, which no one means."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise ValueError(
+                "Keys must be text. Estimators see classes by number, not by name: to weigh them, "
+                "use `class_weight: balanced` or the data set's loss_matrix."
+            )
+        return {key: _read_exponents(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_read_exponents(item) for item in value]
+    if isinstance(value, str) and _EXPONENT_NUMBER.fullmatch(value):
+        return float(value)
+    return value
+
+
+def dimension_name(value: Any) -> str:
+    text = str(value)
+    if text not in (AUTO, FULL) and not re.fullmatch(r"[1-9][0-9]*", text):
+        raise InputError(f"{value!r} is not a dimension. Use a whole number from 1, auto or full.")
+    return text
+
+
+def _named_entries(value: Any) -> Any:
+    """Let `raw:` stand for `raw: {}`, and a name such as 1510 be text."""
+    if not isinstance(value, dict):
+        raise ValueError("Give one `name: {settings}` entry a line, such as `raw: {}`.")
+    for name in value:
+        if isinstance(name, bool | float) or name is None or not str(name).strip():
+            raise ValueError(f"YAML reads one name here as {name!r}. Put the name in quotes.")
+    return {str(name): {} if entry is None else entry for name, entry in value.items()}
+
+
+Named = BeforeValidator(_named_entries)
+Dimension = Annotated[str, BeforeValidator(dimension_name)]
+Dimensions = Annotated[
+    list[Dimension],
+    Field(min_length=1),
+    AfterValidator(lambda names: sorted(set(names), key=dimension_order)),
+]
+Loss = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Value = Annotated[JsonValue, BeforeValidator(_read_exponents)]
+
+
+class Dataset(DataSpec):
+    protocol: Protocol = Protocol.model_validate({})
+    dimensions: Dimensions | None = None
+    scaling: Scaling | None = None
+    max_rows: StrictInt | None = Field(None, ge=4)
+    loss_matrix: dict[str, dict[str, Loss]] | None = None
+
+    @field_validator("loss_matrix", mode="before")
+    @classmethod
+    def _classes_as_text(cls, matrix: Any) -> Any:
+        if matrix is None:
+            return None
+        if not isinstance(matrix, dict) or not all(isinstance(r, dict) for r in matrix.values()):
+            raise ValueError("Name the classes: {decided class: {true class: loss}}.")
+        return {decided: _named_entries(row) for decided, row in _named_entries(matrix).items()}
+
+    def source_settings(self) -> dict[str, Any]:
+        """Return the settings that decide the table's content."""
+        keys = set(DataSpec.model_fields)
+        return self.model_dump(mode="json", include=keys, exclude_defaults=True)
+
+
+class Entry(Settings):
+    shipped: ClassVar[dict[str, Preset]]
+
+    estimator: str | None = None
+    params: dict[str, Value] = {}
+    tune: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
+    python: Path | None = None
+
+    @model_validator(mode="after")
+    def _fixed_or_tuned(self) -> Self:
+        if both := self.params.keys() & self.tune.keys():
+            raise ValueError(f"{min(both)!r} is under both params and tune. Keep one.")
+        return self
+
+    def preset(self, name: str) -> Preset:
+        estimator = self.estimator or name
+        if estimator == PASSTHROUGH and RAW in self.shipped:
+            estimator = RAW
+        if estimator in self.shipped:
+            return self.shipped[estimator]
+        if self.estimator and re.fullmatch(r"\w+(\.\w+)+", estimator):
+            return Preset(estimator)
+        raise ValueError(
+            f"{estimator!r} is not a shipped name. {suggest(estimator, self.shipped)} "
+            "For any other, give its import path as `estimator: module.Class`."
+        )
+
+    def recipe(self, name: str) -> Recipe:
+        preset = self.preset(name)
+        own = self.params.keys() | self.tune.keys()
+        return Recipe(
+            estimator=preset.estimator,
+            params={k: v for k, v in preset.params.items() if k not in own} | self.params,
+            tune=self.tune,
+            python=str(self.python) if self.python else None,
+        )
+
+
+def _all_known(entries: dict[str, Entry]) -> dict[str, Entry]:
+    for name, entry in entries.items():
+        entry.preset(name)
+    return entries
+
+
+class Classifier(Entry):
+    shipped = presets.CLASSIFIERS
+
+
+Classifiers = Annotated[
+    dict[str, Classifier], Field(min_length=1), Named, AfterValidator(_all_known)
+]
+
+
+class Limits(Settings):
+    """What one fit may take before it is stopped."""
+
+    seconds: float = Field(1800, gt=0, allow_inf_nan=False)
+    mem_mb: StrictInt = Field(8000, gt=0)
+
+
+class Resources(Settings):
+    """What a method's jobs ask of the scheduler, in place of the estimates."""
+
+    mem_mb: StrictInt | None = Field(None, gt=0)
+    runtime: StrictInt | None = Field(None, gt=0)  # minutes
+    threads: StrictInt = Field(1, ge=1)
+    partition: str | None = Field(None, pattern=r"^[\w.,-]+$")
+    gpu: StrictInt = Field(0, ge=0)
+
+
+class Method(Entry):
+    shipped = presets.METHODS
+
+    dimension_param: str | None = None
+    nested: bool | None = None
+    dimensions: Dimensions | None = None
+    scaling: Scaling | None = None
+    classifiers: Classifiers | None = None
+    limits: Limits = Limits.model_validate({})
+    resources: Resources = Resources.model_validate({})
+
+    def width_param(self, name: str) -> str:
+        return self.dimension_param or self.preset(name).dimension_param
+
+    def is_nested(self, name: str) -> bool:
+        if self.nested is not None:
+            return self.nested
+        # A parameter can make the outputs depend on how many there are.
+        return self.preset(name).nested and not self.params and not self.tune
+
+
+class ReportSettings(Settings):
+    metric: Metric | None = None
+    level: float = Field(0.05, gt=0, lt=1)
+    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian"] = "corrected_t"
+    rope: float = Field(0.01, ge=0, allow_inf_nan=False)
+    dimension: Dimension | None = None
+    paper: Literal["petridis", "agarwal-roth"] | None = None
+    note: str = ""
+
+
+class Report(ReportSettings):
+    copy_to: Path | None = None
+
+
+class Study(Settings):
+    output: Path = Path("results")
+    protocol: Protocol = Protocol.model_validate({})
+    dimensions: Dimensions = ["1", "2", "3", AUTO, FULL]
+    metric: Metric = "accuracy"
+    scaling: Scaling = "standard"
+    mirrors: list[Path] = []
+    datasets: Annotated[dict[str, Dataset], Field(min_length=1), Named]
+    methods: Annotated[dict[str, Method], Named, AfterValidator(_all_known)]
+    classifiers: Classifiers = {"knn": Classifier()}
+    limits: Limits = Limits.model_validate({})
+    report: Report = Report.model_validate({})
+
+    @field_validator("methods")
+    @classmethod
+    def _with_raw(cls, methods: dict[str, Method]) -> dict[str, Method]:
+        if RAW in methods and methods[RAW].preset(RAW).estimator != PASSTHROUGH:
+            raise ValueError("raw is the baseline with no transform. Give yours another name.")
+        return methods if RAW in methods else {RAW: Method()} | methods
+
+    @model_validator(mode="after")
+    def _splits_can_be_made(self) -> Self:
+        for name, dataset in self.datasets.items():
+            protocol = self.protocol_of(name)
+            own_way = dataset.protocol.model_fields_set & SPLIT_KEYS
+            if dataset.folds and own_way:
+                problem = f"folds already gives the splits. Remove protocol.{min(own_way)}."
+            elif protocol.first_rows and dataset.max_rows and not dataset.folds:
+                problem = "first_rows counts the file's rows, which max_rows thins. Remove one."
+            elif "repeats" in protocol.model_fields_set and not protocol.k_fold:
+                problem = "repeats needs k_fold. For repeated hold-out, set splits."
+            else:
+                continue
+            raise ValueError(f"datasets.{name}: {problem}")
+        return self
+
+    @model_validator(mode="after")
+    def _ranked_dimension_is_run(self) -> Self:
+        run = {
+            d for name in self.datasets for m in self.methods for d in self.dimensions_of(name, m)
+        }
+        if self.report.dimension not in {None, FULL, *run}:
+            raise ValueError(f"report.dimension: add {self.report.dimension} to `dimensions`.")
+        return self
+
+    @property
+    def needs_halves(self) -> bool:
+        return self.report.test == "conservative_z"
+
+    def protocol_of(self, dataset: str) -> Protocol:
+        return self.protocol.overridden_by(self.datasets[dataset].protocol)
+
+    def dimensions_of(self, dataset: str, method: str) -> list[str]:
+        own = self.methods[method].dimensions or self.datasets[dataset].dimensions
+        return own or self.dimensions
+
+    def scaling_of(self, dataset: str, method: str) -> Scaling:
+        return self.methods[method].scaling or self.datasets[dataset].scaling or self.scaling
+
+    def limits_of(self, method: str) -> Limits:
+        entry = self.methods[method]
+        # Memory that a method asks the scheduler for is memory that it may use.
+        granted = {"mem_mb": max(self.limits.mem_mb, entry.resources.mem_mb or 0)}
+        return self.limits.model_copy(update=granted | entry.limits.model_dump(exclude_unset=True))
+
+    def classifiers_of(self, method: str) -> dict[str, Classifier]:
+        classifiers = dict(self.methods[method].classifiers or self.classifiers)
+        if method == RAW:
+            # Every transform needs the baseline under its own classifier.
+            for name, other in self.methods.items():
+                if other.preset(name).estimator != PASSTHROUGH:
+                    for key, classifier in self.classifiers_of(name).items():
+                        classifiers.setdefault(key, classifier)
+        return classifiers
+
+    def mixed_classifiers(self) -> list[str]:
+        """List the names that stand for different classifiers under different methods."""
+        recipes: dict[str, list[Recipe]] = {}
+        for method in self.methods:
+            for name, classifier in self.classifiers_of(method).items():
+                recipes.setdefault(name, []).append(classifier.recipe(name))
+        return [name for name, all_ in recipes.items() if any(one != all_[0] for one in all_)]
+
+    def named_recipes(self) -> list[tuple[str, Recipe]]:
+        return [
+            (name, entry.recipe(name))
+            for method, own in self.methods.items()
+            for name, entry in [(method, own), *self.classifiers_of(method).items()]
+        ]
+
+    def recipes(self) -> list[Recipe]:
+        return [recipe for _, recipe in self.named_recipes()]

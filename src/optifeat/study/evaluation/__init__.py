@@ -1,0 +1,1 @@
+"""Computing a cell: preprocessing, inner selection, the fits and their scores."""

@@ -1,0 +1,144 @@
+"""Fitting a method and a classifier on one set of training rows, and applying them to others."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optifeat.study.cell import FULL
+from optifeat.study.digests import digest
+from optifeat.study.estimators.fitting import Blueprint, fit_and_predict, fit_and_transform
+from optifeat.study.estimators.other_python import call_under
+from optifeat.study.evaluation.preprocessing import Encoding, Rows
+from optifeat.study.task import Task
+from optifeat.study.terms import PASSTHROUGH, Recipe
+
+
+class NotApplicable(Exception):
+    """The method cannot give the dimension asked for. That is no failure."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    train: NDArray
+    test: NDArray
+    fit_seconds: float
+
+
+@dataclass(frozen=True)
+class Predictions:
+    predicted: NDArray
+    class_scores: NDArray  # (rows, classes); NaN if the classifier gives none
+    k: int | None
+    fit_seconds: float
+
+
+class Fold:
+    """Holds no test labels, and hands test rows only to `transform` and to prediction."""
+
+    def __init__(
+        self,
+        task: Task,
+        train: Rows,
+        labels: NDArray,
+        groups: NDArray | None,
+        test: Rows,
+        n_classes: int,
+        seed: int,
+        on_fit: Callable[[], None],
+    ):
+        encoding = Encoding(train, task.scaling)
+        self._inputs = Outputs(encoding.apply(train), encoding.apply(test), 0)
+        self._task, self._n_classes, self._seed = task, n_classes, seed
+        self._on_fit = on_fit
+        # Estimators see classes 0, 1, ... with no gaps, even if these rows lack a class.
+        self._classes, self._labels = np.unique(labels, return_inverse=True)
+        self._groups = groups_to_offer(groups)
+        self._fitted: dict[str, Outputs] = {}
+
+    @property
+    def columns(self) -> int:
+        return self._inputs.train.shape[1]
+
+    def transform(self, dimension: str, choices: dict[str, Any]) -> Outputs:
+        outputs = self._fit(self._width_to_fit(dimension), choices)
+        if dimension == FULL:
+            return outputs
+        width = int(dimension)
+        if (given := outputs.train.shape[1]) < width:
+            raise NotApplicable(f"the method gives at most {given} here")
+        if self._task.nested:
+            return replace(outputs, train=outputs.train[:, :width], test=outputs.test[:, :width])
+        return outputs
+
+    def classify(self, outputs: Outputs, recipe: Recipe, choices: dict[str, Any]) -> Predictions:
+        predicted, scores, k, seconds = self._run(fit_and_predict, recipe, choices, outputs)
+        class_scores = np.full((len(predicted), self._n_classes), -np.inf)
+        class_scores[:, self._classes] = scores
+        return Predictions(self._classes[predicted], class_scores, k, seconds)
+
+    def seconds_spent_on(self, asked: list[tuple[str, dict[str, Any]]]) -> float:
+        """Add up the fits made for these (dimension, choices), counting a shared one once."""
+        keys = {digest(self._width_to_fit(dimension), choices) for dimension, choices in asked}
+        return sum(self._fitted[key].fit_seconds for key in keys & self._fitted.keys())
+
+    def _width_to_fit(self, dimension: str) -> int | None:
+        return None if dimension == FULL or self._task.nested else int(dimension)
+
+    def _fit(self, width: int | None, choices: dict[str, Any]) -> Outputs:
+        if self._task.recipe.estimator == PASSTHROUGH:
+            return self._inputs
+        key = digest(width, choices)
+        if key not in self._fitted:
+            param = self._task.dimension_param
+            if width is None or param is None:
+                self._fitted[key] = self._fit_afresh(choices)
+            else:
+                self._fitted[key] = self._fit_at_width(param, width, choices)
+        return self._fitted[key]
+
+    def _fit_at_width(self, param: str, width: int, choices: dict[str, Any]) -> Outputs:
+        try:
+            return self._fit_afresh(choices | {param: width})
+        except ValueError as error:
+            # scikit-learn's way to refuse a width is a ValueError that names the parameter.
+            named = re.search(rf"\b{re.escape(param.rpartition('__')[2])}\b", str(error))
+            blames_another = re.match(r"The '\w+' parameter of", str(error))
+            if named or (width > self.columns and not blames_another):
+                raise NotApplicable(str(error)) from error
+            raise
+
+    def _fit_afresh(self, choices: dict[str, Any]) -> Outputs:
+        return Outputs(*self._run(fit_and_transform, self._task.recipe, choices, self._inputs))
+
+    def _run(
+        self, fit: Callable[..., Any], recipe: Recipe, choices: dict[str, Any], rows: Outputs
+    ) -> Any:
+        offered = offered_parameters(self._task, self._classes, self._seed)
+        blueprint = Blueprint(recipe.estimator, recipe.params, choices, offered)
+        self._on_fit()
+        arguments = blueprint, rows.train, self._labels, self._groups, rows.test
+        return call_under(recipe.python, fit, *arguments)
+
+
+def groups_to_offer(groups: NDArray | None) -> NDArray | None:
+    """Return the groups by number, unless there is no second one to hold out."""
+    if groups is None:
+        return None
+    names, numbers = np.unique(groups, return_inverse=True)
+    return numbers if len(names) > 1 else None
+
+
+def offered_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:
+    """Return the seed, and the loss matrix among the classes that the training rows hold."""
+    losses = losses_among(task, classes)
+    return {"random_state": seed} | ({} if losses is None else {"loss_matrix": losses})
+
+
+def losses_among(task: Task, classes: NDArray) -> NDArray | None:
+    if task.loss_matrix is None:
+        return None
+    return np.array(task.loss_matrix)[np.ix_(classes, classes)]

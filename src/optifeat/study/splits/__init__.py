@@ -1,0 +1,1 @@
+"""Dividing a table's rows into training and test rows."""

@@ -1,0 +1,117 @@
+"""study.json: all that a report needs beside the scores. It holds no rows and no local paths."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from optifeat.errors import InputError
+from optifeat.runner.plan import loss_matrix
+from optifeat.study.cell import Metric
+from optifeat.study.config.model import ReportSettings, Study
+from optifeat.study.provenance import versions
+from optifeat.study.recipes import environment_of, estimators_ignoring_groups, libraries
+from optifeat.study.splits.split_file import DataSummary
+from optifeat.study.store.layout import FORMAT_VERSION, check_format
+
+
+class Pooling(BaseModel):
+    """How means over classes came about, on a data set where some splits lack a class."""
+
+    splits_lacking_a_class: int
+    splits_of_one_class: int
+    untested_classes: list[str]
+    auc_across_splits: bool
+
+
+class Record(BaseModel):
+    format_version: int = FORMAT_VERSION
+    metric: Metric
+    report: ReportSettings
+    methods: list[str]
+    datasets: dict[str, DataSummary]
+    versions: dict[str, str]
+    settings: dict[str, Any]
+    machines: list[str] = []
+    cells_left: int = 0
+    scores_sha256: str = ""
+    # The rest came with format 2. Scoring format 1's cells afresh does not mend their fits.
+    cells_format: int = 1
+    warnings: list[str] = []
+    pooling: dict[str, Pooling] = {}
+    # The packages of each method or classifier that runs under a `python:` of its own.
+    environments: dict[str, dict[str, str]] = {}
+
+    def entry(self, dataset: str) -> dict[str, Any]:
+        """Return what the study file says of a data set."""
+        return self.settings.get("datasets", {}).get(dataset, {})
+
+    def loss_matrix(self, dataset: str) -> NDArray | None:
+        given = self.entry(dataset).get("loss_matrix")
+        losses = loss_matrix(dataset, given, self.datasets[dataset].classes)
+        return None if losses is None else np.array(losses)
+
+
+def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for entry in [
+        *settings.get("methods", {}).values(),
+        *(settings.get("classifiers") or {}).values(),
+    ]:
+        yield entry
+        yield from _estimator_entries(entry)
+
+
+def _warnings(study: Study) -> list[str]:
+    found = [
+        f"The classifier {name!r} has other settings under some methods, so its ranking mixes "
+        "their effect with the transforms'. Give each setting a name of its own."
+        for name in study.mixed_classifiers()
+    ]
+    grouped = any(dataset.groups or dataset.folds for dataset in study.datasets.values())
+    if grouped and (names := estimators_ignoring_groups(study)):
+        found.append(
+            f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "
+            "rows out divides groups and given folds, and may overfit. The outer splits keep "
+            "them whole."
+        )
+    return found
+
+
+def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
+    local: dict[str, Any] = {"output": True, "mirrors": True, "report": {"copy_to"}}
+    settings = study.model_dump(mode="json", exclude_unset=True, exclude=local)
+    for name, dataset in study.datasets.items():
+        if dataset.path is not None:
+            settings["datasets"][name]["path"] = dataset.path.name
+    for entry in _estimator_entries(settings):
+        if entry.get("python"):
+            entry["python"] = Path(*Path(entry["python"]).parts[-3:]).as_posix()
+    report = study.report.model_dump(exclude={"copy_to"})
+    recipes = study.named_recipes()
+    ours = [recipe for _, recipe in recipes if not recipe.python]
+    return Record(
+        metric=study.metric,
+        report=ReportSettings.model_validate(report | {"metric": report["metric"] or study.metric}),
+        methods=list(study.methods),
+        datasets=summaries,
+        versions=versions() | {k: v for recipe in ours for k, v in libraries(recipe).items()},
+        settings=settings,
+        cells_format=FORMAT_VERSION,
+        warnings=_warnings(study),
+        environments={name: environment_of(one.python) for name, one in recipes if one.python},
+    )
+
+
+def read_record(path: Path) -> Record:
+    try:
+        stored = json.loads(path.read_bytes())
+        check_format(stored.get("format_version"), path)
+        return Record.model_validate(stored)
+    except InputError:
+        raise
+    except (OSError, ValueError, AttributeError):
+        raise InputError(f"{path} is missing or damaged. Run the study to write it.") from None

@@ -1,0 +1,179 @@
+"""Scoring cells: scores.csv, and the tables beside it that the report's tests need."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from optifeat.files import sha256_of, write_text
+from optifeat.study.cell import CLASS_AVERAGES, OK, Cell
+from optifeat.study.evaluation.metrics import all_metrics
+from optifeat.study.evaluation.pooling import Pool, is_ranked_within_splits, pool_of, pseudo_values
+from optifeat.study.splits.split_file import half_split_place
+from optifeat.study.store.layout import FORMAT_VERSION, Layout
+from optifeat.study.store.record import Pooling, Record
+from optifeat.study.store.scores import (
+    COLUMNS,
+    GUESS_COLUMNS,
+    HALF_COLUMNS,
+    HIT_COLUMNS,
+    NAMES,
+    POOLED_COLUMNS,
+    write_csv,
+    write_scores,
+)
+
+_KEPT = ("status", "width", "k", "fit_seconds", "peak_mb", "tuned", "reason", "warning")
+
+Row = dict[str, Any]
+Predictions = tuple[NDArray, NDArray, NDArray]  # truth, predicted classes and class scores
+
+
+class ScoreTables:
+    def __init__(self, record: Record):
+        self._record = record
+        self.scores: list[Row] = []
+        self._pooled: list[Row] = []
+        self._halves: list[Row] = []
+        self._hits: list[Row] = []
+        self._truths: dict[str, dict[int, NDArray]] = defaultdict(dict)  # by data set and split
+
+    def add(self, names: tuple[str, ...], cells: list[Cell]) -> None:
+        """Score the splits of one data set, method, classifier and dimension."""
+        dataset = names[0]
+        predictions = {cell.split: _predictions(cell) for cell in cells if cell.status == OK}
+        self._truths[dataset] |= {s: one[0] for s, one in predictions.items() if s >= 0}
+        losses = self._record.loss_matrix(dataset)
+        pooled = self._pseudo_values(dataset, predictions)
+        for cell in sorted(cells, key=lambda cell: cell.split):
+            row = dict(zip(NAMES, names, strict=True), split=cell.split)
+            row |= {name: getattr(cell, name) for name in _KEPT}
+            if found := predictions.get(cell.split):
+                row |= all_metrics(*found, losses)
+                if self._record.datasets[dataset].splits == 1:
+                    self._hits.append(row | {"hits": _hits(found)})
+            if cell.split < 0:
+                place = zip(("halving", "half", "split"), half_split_place(cell.split), strict=True)
+                self._halves.append(row | pooled.get(cell.split, {}) | dict(place))
+                continue
+            self.scores.append(row)
+            if cell.split in pooled:
+                self._pooled.append(row | pooled[cell.split])
+
+    def write(self, layout: Layout, **outcome: object) -> None:
+        """Write the tables, and last the record with its `outcome`, which vouches for them."""
+        if self._halves:
+            write_scores(pd.DataFrame(self._halves, columns=HALF_COLUMNS), layout.halves)
+        for rows, columns, path in (
+            (self._hits, HIT_COLUMNS, layout.hits),
+            (self._pooled, POOLED_COLUMNS, layout.pooled),
+            (list(self._guesses()), GUESS_COLUMNS, layout.guesses),
+        ):
+            if rows:
+                write_csv(pd.DataFrame(rows, columns=columns), path)
+        write_scores(pd.DataFrame(self.scores, columns=COLUMNS), layout.scores)
+        pooling = {name: found for name in self._truths if (found := self._pooling(name))}
+        record = self._record.model_copy(
+            update=outcome
+            | {
+                "format_version": FORMAT_VERSION,
+                "pooling": pooling,
+                "scores_sha256": sha256_of(layout.scores),
+            }
+        )
+        write_text(layout.record, record.model_dump_json(indent=1) + "\n")
+
+    def _repeats(
+        self, dataset: str, predictions: dict[int, Predictions]
+    ) -> Iterator[tuple[list[int], Pool]]:
+        """Yield each repeat's splits with their pool. A half of the rows counts as a repeat."""
+        data, entry = self._record.datasets[dataset], self._record.entry(dataset)
+        is_grouped = bool(entry.get("groups") or entry.get("folds"))
+
+        def repeat(split: int) -> tuple[int, ...]:
+            if split < 0:
+                return half_split_place(split)[:2]
+            return (split * data.repeats // data.splits,)
+
+        for _, own in itertools.groupby(sorted(predictions, key=repeat), repeat):
+            splits = list(own)
+            own_predictions = [predictions[split] for split in splits]
+            yield splits, pool_of(own_predictions, np.array(data.class_sizes), is_grouped)
+
+    def _pseudo_values(self, dataset: str, predictions: dict[int, Predictions]) -> dict[int, Row]:
+        """Return the pooled metrics by split, if any split lacks a class."""
+        lacking = [split for split, one in predictions.items() if _lacks_a_class(one)]
+        if not lacking:
+            return {}
+        # The halves alone may lack one, and asking for them must not change the other scores.
+        wanted = {s: one for s, one in predictions.items() if s < 0 or max(lacking) >= 0}
+        values: dict[int, Row] = defaultdict(dict)
+        for splits, pool in self._repeats(dataset, wanted):
+            for metric in CLASS_AVERAGES:
+                for split, value in zip(splits, pseudo_values(pool, metric), strict=True):
+                    values[split][metric] = value
+        return dict(values)
+
+    def _guessing(self, dataset: str, guess: int) -> dict[int, Predictions]:
+        n_classes = len(self._record.datasets[dataset].classes)
+        return {
+            split: (truth, np.full(len(truth), guess), np.zeros((len(truth), n_classes)))
+            for split, truth in sorted(self._truths[dataset].items())
+        }
+
+    def _guesses(self) -> Iterator[Row]:
+        """Score the constant guesses on the very test rows, and in the very way, of the methods."""
+        for dataset in self._truths:
+            losses = self._record.loss_matrix(dataset)
+            for guess in self._guesses_worth_scoring(dataset):
+                predictions = self._guessing(dataset, guess)
+                pooled = self._pseudo_values(dataset, predictions)
+                for split, found in predictions.items():
+                    hits = _hits(found) if self._record.datasets[dataset].splits == 1 else ""
+                    names = {"dataset": dataset, "guess": guess, "split": split, "hits": hits}
+                    yield names | all_metrics(*found, losses) | pooled.get(split, {})
+
+    def _guesses_worth_scoring(self, dataset: str) -> list[int]:
+        """The table's largest class, and the best on the test rows in accuracy and in loss."""
+        sizes, losses = (
+            self._record.datasets[dataset].class_sizes,
+            self._record.loss_matrix(dataset),
+        )
+        shares = np.zeros(len(sizes))
+        for truth in self._truths[dataset].values():
+            shares += np.bincount(truth, minlength=len(sizes)) / len(truth)
+        cheapest = np.argmax(shares) if losses is None else np.argmin(losses @ shares)
+        return sorted({int(np.argmax(sizes)), int(np.argmax(shares)), int(cheapest)})
+
+    def _pooling(self, dataset: str) -> Pooling | None:
+        predictions = self._guessing(dataset, 0)
+        if not (lacking := sum(map(_lacks_a_class, predictions.values()))):
+            return None
+        pools = [pool for _, pool in self._repeats(dataset, predictions)]
+        counts = np.vstack([pool.class_counts(pool.truth) for pool in pools])
+        tested = zip(self._record.datasets[dataset].classes, counts.T, strict=True)
+        return Pooling(
+            splits_lacking_a_class=lacking,
+            splits_of_one_class=int(np.sum(np.count_nonzero(counts, axis=1) == 1)),
+            untested_classes=[name for name, own in tested if not own.any()],
+            auc_across_splits=not all(is_ranked_within_splits(pool).all() for pool in pools),
+        )
+
+
+def _predictions(cell: Cell) -> Predictions:
+    assert cell.truth is not None and cell.predicted is not None and cell.class_scores is not None
+    return cell.truth, cell.predicted, cell.class_scores.reshape(len(cell.truth), -1)
+
+
+def _lacks_a_class(predictions: Predictions) -> bool:
+    truth, _, class_scores = predictions
+    return not np.bincount(truth, minlength=class_scores.shape[1]).all()
+
+
+def _hits(predictions: Predictions) -> str:
+    truth, predicted, _ = predictions
+    return "".join(np.where(truth == predicted, "1", "0"))
