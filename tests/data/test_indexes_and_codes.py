@@ -168,18 +168,6 @@ def test_labels_that_differ_by_a_final_full_stop_are_merged(read):
     assert "'>50K.' into '>50K'" in " ".join(table.notes)
 
 
-def test_a_second_header_row_is_named_as_the_cause(read):
-    rows = [
-        ["Blood", None, "class"],
-        ["iron", "zinc", None],
-        *([i, -i, "xy"[i % 2]] for i in range(9)),
-    ]
-    with pytest.raises(InputError, match="Row 2 looks like a second header row"):
-        read(workbook(rows, lambda sheet: sheet.merge_cells("C1:C2")))
-    with pytest.raises(InputError, match=r"Line 2 looks like a second header row.*'mg'"):
-        read(WHOLE.to_csv(index=False).replace("class\n", "class\nmg,text\n"))
-
-
 @pytest.mark.parametrize("content", ["1 1:3 2:0\n-1 1:4 2:1\n", "+1 3:.5 # a\n-1 1:4 7:1e-3\n"])
 def test_libsvm_is_named_as_the_cause(read, content):
     with pytest.raises(InputError, match="LIBSVM"):

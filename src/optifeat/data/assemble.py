@@ -5,12 +5,22 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells, indexes, limits, numerals
+from optifeat.data import limits, numerals
 from optifeat.data.checks import suspicions
-from optifeat.data.phrases import Caveat
-from optifeat.data.raw import RawTable
+from optifeat.data.columns import (
+    as_categories,
+    check_finite,
+    distinct,
+    parse,
+    typed_features,
+    without_blanks,
+    without_marks,
+)
+from optifeat.data.indexes import saved_indexes, without_name
+from optifeat.data.raw import NA_WORDS, TRANSPOSE_ADVICE, RawTable, as_text
 from optifeat.data.spec import DataSpec
-from optifeat.data.table import Notation, Table, feature_frame
+from optifeat.data.spelling import near_twins
+from optifeat.data.table import Caveat, Notation, Table, feature_frame
 from optifeat.errors import InputError, suggest
 from optifeat.wording import counted, listed
 
@@ -27,7 +37,7 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     _check_names(raw, spec, target)
     notes = list(raw.notes)
 
-    labels = cells.as_categories(raw, target, spec, notes)
+    labels = as_categories(raw, target, spec, notes)
     unlabelled = pd.isna(labels)
     if unlabelled.any():
         notes.append(
@@ -65,6 +75,8 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
         for name in names:
             if name is not None and name not in raw.columns:
                 hint = suggest(name, raw.columns)
+                if key == "target" and _is_a_row(raw, name) and not spec.transpose:
+                    hint = f"There is a row of that name. {TRANSPOSE_ADVICE}"
                 raise InputError(f"`{key}` names {name!r}, but there is no such column. {hint}")
     if target in (spec.folds, spec.groups, *spec.drop):
         raise InputError(
@@ -73,37 +85,42 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
         )
 
 
+def _is_a_row(raw: RawTable, name: str) -> bool:
+    first = next(iter(raw.columns), "")
+    return first in raw.untyped and raw.columns[first].tolist().count(name) == 1
+
+
 def _complete_column(
     raw: RawTable, spec: DataSpec, key: str, notes: list[str]
 ) -> np.ndarray | None:
     name = getattr(spec, key)
     if name is None:
         return None
-    values = cells.as_categories(raw, name, spec, notes)
+    values = as_categories(raw, name, spec, notes)
     if (gaps := pd.isna(values)).any():
         raise InputError(
             f"The `{key}` column {name!r} has no value in {raw.place(int(gaps.argmax()))}. "
             "Give every labelled row one."
         )
-    if twins := cells.near_twins(cells.distinct(values)):
+    if twins := near_twins(distinct(values)):
         notes.append(Caveat(f"Warning: {twins[0]!r} and {twins[1]!r} were taken as two {key}."))
     return values.astype(str)
 
 
 def _check_first_row(raw: RawTable, spec: DataSpec, labels: np.ndarray) -> None:
-    """Refuse a second row of names or units, which would become a class of its own."""
+    """Refuse a row of names or units that the header left, which would become a class."""
     if len(labels) < _FEWEST_ROWS or np.sum(labels == labels[0]) > 1:
         return
     tops = []
     for name in filter(raw.untyped.__contains__, raw.columns):
-        values = cells.without_blanks(raw, name, spec)
-        below = cells.parse(values[1:_FEWEST_ROWS])
+        values = as_text(without_blanks(raw, name, spec)[:_FEWEST_ROWS])
+        below = parse(values[1:])
         if below.numbers and not below.words:
-            tops.append(cells.parse(values[:1]))
+            tops.append(parse(values[:1]))
     words = [word for top in tops for word in top.words]
     if words and not any(top.numbers for top in tops):
         raise InputError(
-            f"{raw.place(0).capitalize()} looks like a second header row: it has "
+            f"{raw.place(0).capitalize()} looks like another header row: it has "
             f"{listed(list(map(repr, words)), most=3)} above numbers, and the only label "
             f"{labels[0]!r}. Join the column names into one row, or delete this one."
         )
@@ -121,7 +138,7 @@ def _without_full_stops(labels: np.ndarray, notes: list[str]) -> np.ndarray:
 
 
 def _check_classes(labels: np.ndarray, target: str) -> None:
-    classes = cells.distinct(labels)
+    classes = distinct(labels)
     if len(classes) < 2:
         found = f"only one class, {classes[0]!r}" if classes else "no labels"
         raise InputError(
@@ -141,7 +158,7 @@ def _check_classes(labels: np.ndarray, target: str) -> None:
 
 
 def _is_continuous(classes: list[str], rows: int) -> bool:
-    parsed = cells.parse(np.array(classes, dtype=object))
+    parsed = parse(np.array(classes, dtype=object))
     if len(parsed.numbers) < 0.9 * len(classes):
         return False
     numbers = [numerals.to_number(text.replace(",", "."), ".") for text in parsed.numbers.values()]
@@ -157,10 +174,10 @@ def _features(
     ignored = [name for name in raw.columns if name in raw.ignored and name not in taken]
     taken.update(ignored)
     undeclared = [name for name in raw.columns if name not in taken and name not in spec.nominal]
-    saved = indexes.saved_indexes(raw, undeclared, spec)
+    saved = saved_indexes(raw, undeclared, spec)
     taken.update(saved)
     names = [name for name in raw.columns if name not in taken]
-    features, notations = cells.typed_features(raw, names, spec, notes)
+    features, notations = typed_features(raw, names, spec, notes)
     if all(pd.isna(values).all() for values in features.values()):
         raise InputError(
             f"No feature with any value is left beside the target {target!r}. Check `drop`, "
@@ -181,7 +198,7 @@ def _features(
             f"Left out as a saved index or row names: {listed(saved, most=len(saved))}. To keep one as "
             "a feature, give it a name of its own in the file, or list it under `nominal`."
         )
-    nameless = indexes.without_name(raw).intersection(undeclared)
+    nameless = without_name(raw).intersection(undeclared)
     notes.extend(
         Caveat(
             f"Warning: Column {name!r} has no name of its own, as a saved index has none, and "
@@ -199,23 +216,14 @@ def _left_out(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFr
     columns = {}
     for name in raw.columns:
         if name not in used:
-            values = cells.without_blanks(raw, name, spec)
+            values = without_blanks(raw, name, spec)
             if values.dtype == object:
-                values = cells.without_marks(values, cells.NA_WORDS)
-                numbers = numerals.plain_numbers(cells.distinct(values))
+                values = without_marks(values, NA_WORDS)
+                numbers = numerals.plain_numbers(distinct(values))
                 if numbers and max(map(abs, numbers)) < 2**53:  # longer ids would run together
                     values = values.astype(float)
             columns[name] = values
     return feature_frame(columns)
-
-
-def check_finite(raw: RawTable, features: dict[str, np.ndarray]) -> None:
-    for name, values in features.items():
-        if values.dtype != object and (infinite := np.isinf(values)).any():
-            raise InputError(
-                f"Column {name!r} is infinite in {raw.place(int(infinite.argmax()))}. Correct the "
-                "cell, list its text under `missing`, or list the column under `drop`."
-            )
 
 
 def _check_encoded_size(features: dict[str, np.ndarray], rows: int) -> None:

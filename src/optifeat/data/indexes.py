@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells
+from optifeat.data.columns import parse, without_blanks
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
 
@@ -31,7 +31,7 @@ def saved_indexes(raw: RawTable, names: list[str], spec: DataSpec) -> list[str]:
         if name in raw.row_names:
             found.append(name)
         elif name in nameless or _may_name_an_index(raw, name):
-            values = pd.Series(cells.without_blanks(raw, name, spec)).dropna()
+            values = pd.Series(without_blanks(raw, name, spec)).dropna()
             if _is_index(values, is_nameless=name in nameless):
                 found.append(name)
     return found
@@ -68,7 +68,7 @@ def _is_index(values: pd.Series, is_nameless: bool) -> bool:
         return False
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
     if not np.isfinite(numbers).all():
-        return all_differ and not cells.parse(values.astype(str).to_numpy(object)).numbers
+        return all_differ and not parse(values.astype(str).to_numpy(object)).numbers
     if (numbers % 1).any() or numbers.min() < 0:
         return False
     if _counts_up(numbers) or _is_joined(numbers):

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from optifeat.data.cells import NA_WORDS
 from optifeat.data.content import read_file
 from optifeat.data.formats.detect import read_any
-from optifeat.data.formats.grid import is_position_name, tidy
-from optifeat.data.new_categories import read_categories
-from optifeat.data.new_numbers import read_numbers
-from optifeat.data.raw import RawTable, number_text
+from optifeat.data.formats.header import is_position_name
+from optifeat.data.new_columns import read_categories, read_numbers
+from optifeat.data.raw import NA_WORDS, RawTable, number_text
 from optifeat.data.spec import DataSpec
+from optifeat.data.spelling import tidy, tidy_name
 from optifeat.data.table import Table, feature_frame
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about
@@ -39,13 +38,13 @@ def read_new_rows(
     names = list(like.features.columns)
     raw = read_any(read_file(path), path.name, spec, features=names)
     # With lines left out, the outputs no longer line up with the file.
-    doubts = [note for note in raw.notes if note.startswith("Skipped") and "title" not in note]
+    messages = [note for note in raw.notes if note.startswith("Skipped") and "title" not in note]
     with about(path.name):
         if raw.headerless and all(map(is_position_name, names)):
             raw = _renumbered(raw, spec, names)
-        _check_present(raw, names)
-        columns = _as_in_training(raw, names, spec, TrainingColumns.of(like, spec), doubts)
-    _report(doubts, warn)
+        _check_present(raw, names, spec)
+        columns = _as_in_training(raw, names, spec, TrainingColumns.of(like, spec), messages)
+    _report(messages, warn)
     return feature_frame(columns)
 
 
@@ -56,56 +55,54 @@ def read_frame(
 
     pandas leaves 12% and ? as text, and makes 501 of 00501 and NaN of a category called None.
     """
-    by_tidy_name = {_tidy_name(name): name for name in training.names}
-    frame = frame.rename(columns=lambda name: by_tidy_name.get(_tidy_name(name), name))
+    by_tidy_name = {tidy_name(name): name for name in training.names}
+    frame = frame.rename(columns=lambda name: by_tidy_name.get(tidy_name(name), name))
     chosen = set(training.names).intersection(wanted)
     names = [name for name in frame.columns if name in chosen]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(f"The rows have two columns called {twice!r}. Rename or delete one.")
     raw = RawTable({}, position_name="row")
-    doubts: list[str] = []
+    messages: list[str] = []
     for name in names:
-        _add_column(raw, name, frame[name], training, doubts)
+        _add_column(raw, name, frame[name], training, messages)
     spec = DataSpec.model_construct(None, missing=training.missing, decimal=training.decimal)
-    columns = feature_frame(_as_in_training(raw, names, spec, training, doubts))
-    _report(doubts, warn)
+    columns = feature_frame(_as_in_training(raw, names, spec, training, messages))
+    _report(messages, warn)
     joined = pd.concat([columns.set_axis(frame.index), frame.drop(columns=names)], axis=1)
     return joined[list(dict.fromkeys(frame.columns))]
 
 
 def _as_in_training(
-    raw: RawTable, names: list[str], spec: DataSpec, training: TrainingColumns, doubts: list[str]
+    raw: RawTable, names: list[str], spec: DataSpec, training: TrainingColumns, messages: list[str]
 ) -> dict[str, np.ndarray]:
     numeric = [name for name in names if name in training.spreads]
-    columns = read_numbers(raw, numeric, spec, training, doubts)
+    columns = read_numbers(raw, numeric, spec, training, messages)
     for name in names:
         if name not in columns:
-            columns[name] = read_categories(raw, name, spec, training.categories[name], doubts)
+            columns[name] = read_categories(raw, name, spec, training.categories[name], messages)
         is_empty = len(columns[name]) >= _FEWEST_EMPTY_ROWS and pd.isna(columns[name]).all()
         if is_empty and training.missing_shares[name] < 0.5:
-            doubts.append(f"Column {name!r} has no value in any row, unlike in training.")
+            messages.append(f"Column {name!r} has no value in any row, unlike in training.")
     if len(names) > 1 and (empty := np.all([pd.isna(v) for v in columns.values()], axis=0)).any():
-        doubts.append(
+        messages.append(
             f"There is no value at all in {counted(int(empty.sum()), 'row')}, first "
             f"{raw.place(int(empty.argmax()))}. The outputs there mean nothing."
         )
     return {name: columns[name] for name in names}
 
 
-def _report(doubts: list[str], warn: Warn) -> None:
-    for doubt in doubts[:_MOST_WARNINGS]:
-        warn(doubt)
-    if len(doubts) > _MOST_WARNINGS:
-        warn(f"There are {len(doubts) - _MOST_WARNINGS:,} more such doubts about other columns.")
-
-
-def _tidy_name(name: object) -> str:
-    return " ".join(tidy(str(name)).split())
+def _report(messages: list[str], warn: Warn) -> None:
+    for message in messages[:_MOST_WARNINGS]:
+        warn(message)
+    if len(messages) > _MOST_WARNINGS:
+        warn(
+            f"There are {len(messages) - _MOST_WARNINGS:,} more such warnings about other columns."
+        )
 
 
 def _add_column(
-    raw: RawTable, name: str, column: pd.Series, training: TrainingColumns, doubts: list[str]
+    raw: RawTable, name: str, column: pd.Series, training: TrainingColumns, messages: list[str]
 ) -> None:
     """Put a DataFrame's column into the form that the readers of files give."""
     column = column.astype(object).infer_objects() if column.dtype.kind == "O" else column
@@ -124,7 +121,7 @@ def _add_column(
     if words:
         is_certain = len(words) == 1 and not training.missing_shares[name]
         texts[gaps] = words[0] if is_certain else None
-        doubts.append(
+        messages.append(
             f"Column {name!r} has missing values, which is what pandas makes of its category "
             f"{words[0]!r}. They were taken as {'that category' if is_certain else 'missing'}. "
             "Read the file with keep_default_na=False."
@@ -162,10 +159,12 @@ def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:
     )
 
 
-def _check_present(raw: RawTable, names: list[str]) -> None:
+def _check_present(raw: RawTable, names: list[str], spec: DataSpec) -> None:
     if absent := [name for name in names if name not in raw.columns]:
         others = [name for name in raw.columns if name not in names]
         hint = f" The file also has {listed(others)}." if others else ""
+        if spec.transpose:
+            hint += " As in training, its samples must be in columns."
         raise InputError(
             f"The file lacks {listed(list(map(repr, absent)))}, which the pipeline was fitted on."
             f"{hint} Add or rename the columns."

@@ -6,14 +6,21 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+BLANKS = frozenset({"", "?"})
+# These could be the name of a category, so taking them as missing is always announced.
+NA_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
+TRANSPOSE_ADVICE = "If the samples are in columns, as in a table of genes, set `transpose: true`."
+
 
 @dataclass
 class RawTable:
     """Named columns: floats with NaN for missing, or objects that are str or None."""
 
     columns: dict[str, np.ndarray]
-    # Text columns that may hold numbers or missing marks, because the format has no types.
+    # Columns whose text may hold numbers or missing marks, because the format has no types.
     untyped: set[str] = field(default_factory=set)
+    # For those of them that the reader has made floats, a text that shows how they were written.
+    examples: dict[str, str] = field(default_factory=dict)
     # False where 1.234 could well mean a thousand and more.
     expects_decimal_point: bool = True
     # Between commas, nobody writes 1.234 for a thousand and more.
@@ -29,7 +36,7 @@ class RawTable:
     position_name: str = "data row"
     # True where the file has no names, so that the columns are called by their positions.
     headerless: bool = False
-    # Columns whose cell in the header is empty.
+    # Columns whose field in the header is empty.
     unnamed: set[str] = field(default_factory=set)
     # Columns that the format itself marks as the names of the rows.
     row_names: set[str] = field(default_factory=set)
@@ -42,9 +49,9 @@ class RawTable:
     def place(self, row: int) -> str:
         return f"{self.position_name} {row + 1 if self.positions is None else self.positions[row]}"
 
-    def locate(self, name: str, cell: str) -> str:
-        """Quote a cell of a column, and say where it first occurs."""
-        return f"{cell[:60]!r} in {self.place(self.columns[name].tolist().index(cell))}"
+    def locate(self, name: str, text: str) -> str:
+        """Quote a text of a column, and say where it first occurs."""
+        return f"{text[:60]!r} in {self.place(self.columns[name].tolist().index(text))}"
 
     def only(self, kept: np.ndarray) -> RawTable:
         """Return the rows that a mask keeps, which still know their places in the file."""

@@ -20,7 +20,7 @@ from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256
 from optifeat.errors import suggest
 
 SOURCE_KEYS = ("builtin", "openml", "openml_suite", "uci", "proben1", "url", "path")
-_READING_KEYS = ("header", "separator", "decimal", "encoding", "sheet")
+_READING_KEYS = ("header", "separator", "decimal", "encoding", "sheet", "transpose")
 
 
 class DataSpec(BaseModel):
@@ -51,6 +51,7 @@ class DataSpec(BaseModel):
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     encoding: str | None = Field(default=None, description="The text encoding.")
     sheet: str | None = Field(default=None, description="The sheet of an xlsx workbook.")
+    transpose: bool = Field(default=False, description="Whether the samples are in columns.")
 
     @property
     def source(self) -> str:
@@ -152,7 +153,8 @@ class DataSpec(BaseModel):
                 f"{PROBEN1_SHA256[self.proben1]}, and is always checked. Remove `sha256`."
             )
         for key in _READING_KEYS:
-            if getattr(self, key) is not None and self.source not in ("path", "url"):
+            is_set = getattr(self, key) != DataSpec.model_fields[key].default
+            if is_set and self.source not in ("path", "url"):
                 raise ValueError(f"`{key}` goes with `path` or `url`, not with `{self.source}`.")
         for key in ("target", "folds", "groups"):
             column = getattr(self, key)

@@ -22,6 +22,10 @@ _ROLES = ("labels", "groups", "folds")
 _FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
 
 
+class Caveat(str):
+    """A note that undermines any verdict drawn from the table."""
+
+
 class Notation(NamedTuple):
     """How the source wrote a numeric column."""
 
@@ -68,12 +72,13 @@ class Table:
 
 def feature_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
     """Make `Table.features` from float arrays and from object arrays with None for missing."""
-    return pd.DataFrame(
-        {
-            name: pd.Series(np.where(pd.isna(values), np.nan, values), dtype=values.dtype)
-            for name, values in columns.items()
-        }
-    )
+
+    def column(values: np.ndarray) -> np.ndarray | pd.Series:
+        if values.dtype != object:
+            return values
+        return pd.Series(np.where(pd.isna(values), np.nan, values), dtype=object)
+
+    return pd.DataFrame({name: column(values) for name, values in columns.items()})
 
 
 def write_table(table: Table, path: Path) -> None:

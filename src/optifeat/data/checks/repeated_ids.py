@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data.checks.likeness import are_alike, is_shared, pairs_at, shuffled_within
-from optifeat.data.phrases import words_of
+from optifeat.data.spelling import words_of
 
 # fmt: off
 _CASES = {

@@ -5,12 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from optifeat.data.cells import near_twins
 from optifeat.data.checks.likeness import ranks_of
 from optifeat.data.checks.neighbours import neighbours_are_alike
 from optifeat.data.checks.repeated_ids import is_nested, repeated_ids
-from optifeat.data.phrases import Caveat
-from optifeat.data.table import NEIGHBOURS_ALIKE
+from optifeat.data.spelling import near_twins
+from optifeat.data.table import NEIGHBOURS_ALIKE, Caveat
 from optifeat.wording import counted
 
 # With fewer rows than this, any column can look like an id or a copy of the class by chance.

@@ -6,7 +6,7 @@ from itertools import islice
 
 from optifeat.data.formats.arff import is_arff, read_arff
 from optifeat.data.formats.delimited import read_delimited
-from optifeat.data.formats.grid import SAMPLE_ROWS
+from optifeat.data.formats.header import SAMPLE_ROWS
 from optifeat.data.formats.parquet import PARQUET_MARK, read_parquet
 from optifeat.data.formats.text import Text, decode, is_web_page
 from optifeat.data.formats.unpack import ZIP_MARK, unpack

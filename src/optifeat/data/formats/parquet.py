@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from optifeat.data.formats.grid import tidy
 from optifeat.data.limits import check_bytes, check_shape
 from optifeat.data.raw import RawTable
+from optifeat.data.spelling import tidy
 from optifeat.errors import InputError
 
 PARQUET_MARK = b"PAR1"

@@ -16,6 +16,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _SAMPLE = 4096
+_CHUNK = 2**18
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 _MOST_BINARY = 0.01
 _PADDING = re.compile(r'\x00+(?=[",;\t\r\n])')  # as exports of fixed-width fields leave
@@ -51,21 +52,24 @@ def decode(content: bytes, name: str, stated: str | None = None) -> Text:
             f"{name} is not a text file in {encoding}. Save the table as CSV or xlsx, or name its "
             "`encoding`."
         )
+    text = Text(content, encoding, name)
     try:
-        content.decode(encoding)
-    except UnicodeError as error:
+        lines = text.lines()
+        while lines.read(_CHUNK):  # all at once, it would be a second copy of the file
+            pass
+    except UnicodeError:
         if stated is None and encoding == "utf-8" and _could_be_western(content):
             note = (
                 f"{name} is not UTF-8 and was read as Windows-1252. If its letters look wrong, "
                 "name its `encoding`."
             )
             return Text(content, "cp1252", name, (note,))
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = content.decode(encoding, errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(
             f"{name}, line {line}, is not valid {encoding}. Save the file as UTF-8, or name its "
             "`encoding`."
         ) from None
-    return Text(content, encoding, name)
+    return text
 
 
 def _marked_encoding(content: bytes) -> str | None:

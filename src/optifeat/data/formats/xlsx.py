@@ -5,66 +5,94 @@ import re
 import statistics
 import warnings
 import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
 
-from optifeat.data.formats.grid import (
-    SAMPLE_ROWS,
-    Grid,
-    Row,
-    expected_names,
-    read_grid,
-    tidy,
-    trimmed,
-)
+from optifeat.data.formats.batches import Row
+from optifeat.data.formats.header import SAMPLE_ROWS, expected_names
+from optifeat.data.formats.rows import RowSource, read_rows
 from optifeat.data.formats.unpack import UNPACK_ERRORS
 from optifeat.data.limits import check_shape
-from optifeat.data.numerals import UNITS
+from optifeat.data.numerals import unit_in
 from optifeat.data.raw import RawTable, number_text
 from optifeat.data.spec import DataSpec
+from optifeat.data.spelling import tidy, tidy_name
 from optifeat.errors import InputError, suggest
-from optifeat.wording import listed
+from optifeat.wording import counted, listed
 
 # openpyxl has no error of its own for a broken file. An XML parser's is a SyntaxError.
 _DAMAGE = (*UNPACK_ERRORS, LookupError, ValueError, TypeError, SyntaxError)
 _FORMULA = re.compile(rb"</(\w+:)?f>")
-_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):\1(\d+)"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
+# A lone value beyond this many empty rows or columns is no part of the table.
+_FAR = 100
+
+# By row and then by column, both from 1. Only what is filled is held, so distance costs nothing.
+_Values = dict[int, dict[int, Any]]
+
+
+class _Sheet(NamedTuple):
+    title: str
+    values: _Values
+    number_formats: dict[int, str]  # of most numbers in each column of the finished table
 
 
 def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) -> RawTable:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-            sheet = _choose_sheet(_open(content, data_only=True), name, spec, features)
-            values = list(_values(sheet))
-            formats = _number_formats(sheet)
-            xml = _xml_of(sheet, content)
-            if _FORMULA.search(xml):
-                _check_formulas(content, sheet, name)
+            title, values, formats = _load(content, name, spec, features)
     except InputError:
         raise
     except _DAMAGE:
         raise InputError(f"{name} is not a readable xlsx workbook. Save it anew.") from None
-    width = max(map(len, values), default=0)
-    check_shape(len(values), width, name)
-    values = [row + [None] * (width - len(row)) for row in values]
-    _fill_merged(values, xml)
-    _pad_with_zeros(values, formats)
+    notes = [f"Read the sheet {title!r} of {name}.", *_remove_strays(values)]
+    width = max(map(max, values.values()), default=0)
+    # Among new rows, one with every value missing still counts.
+    numbers = range(1, max(values, default=0) + 1) if features else sorted(values)
+    check_shape(len(numbers), width, name)
     mark = spec.decimal or "."
-    rows = (
-        Row(number, [_text(value, mark) for value in row])
-        for number, row in enumerate(values, start=1)
-    )
-    notes = [f"Read the sheet {sheet.title!r} of {name}."]
+    rows, decimal_marks = [], {}
+    for number in numbers:
+        fields = [""] * width
+        for column, value in values.get(number, {}).items():
+            feature = number if spec.transpose else column
+            text = fields[column - 1] = _text(value, mark, formats.get(feature, ""))
+            # A stored 1.234 is never a thousand and more, whatever values typed as text suggest.
+            if isinstance(value, float) and mark in text:
+                decimal_marks[feature] = mark
+        rows.append(Row(number, fields))
     units = {number: unit for number, form in formats.items() if (unit := _unit_of(form))}
-    grid = Grid(name, trimmed(rows, "row", notes), "row", notes, units=units)
-    raw = read_grid(grid, spec, features)
-    # A stored 1.234 is never a thousand and more, whatever the cells typed as text suggest.
-    stored = {_text(value, mark) for row in values for value in row if isinstance(value, float)}
-    fractions = {text for text in stored if mark in text}
-    raw.decimal_marks = {n: mark for n, v in raw.columns.items() if not fractions.isdisjoint(v)}
-    return raw
+    source = RowSource(name, lambda: rows, "row", notes, units=units, decimal_marks=decimal_marks)
+    return read_rows(source, spec, features)
+
+
+def _load(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) -> _Sheet:
+    sheet = _choose_sheet(_open(content, data_only=True), name, spec, features)
+    values: _Values = defaultdict(dict)
+    formats: dict[int, list[str]] = defaultdict(list)
+    empty_texts = set()
+    for row in _stored_rows(sheet):
+        for stored in row:
+            if stored.value is None:
+                empty_texts.add(stored.coordinate)
+                continue
+            values[stored.row][stored.column] = stored.value
+            if type(stored.value) in (int, float):
+                seen = formats[stored.row if spec.transpose else stored.column]
+                if len(seen) < SAMPLE_ROWS:
+                    seen.append(stored.number_format)
+    values = dict(values)
+    # openpyxl's fast mode tells neither of these.
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        xml = archive.read(sheet._worksheet_path)
+    if _FORMULA.search(xml):
+        _check_formulas(_open(content, data_only=False)[sheet.title], values, empty_texts, name)
+    _fill_merged(values, xml, spec.transpose)
+    usual = {number: statistics.mode(seen) for number, seen in formats.items()}
+    return _Sheet(sheet.title, values, usual)
 
 
 def _open(content: bytes, data_only: bool) -> Any:
@@ -73,44 +101,12 @@ def _open(content: bytes, data_only: bool) -> Any:
     return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
 
 
-def _values(sheet: Any) -> Iterator[list[Any]]:
+def _stored_rows(sheet: Any) -> Iterator[list[Any]]:
+    """Yield openpyxl's cells that have a value, or whose value is empty text."""
     sheet.reset_dimensions()  # some programs state a size that would cut the table short
-    for cells in sheet.iter_rows(values_only=True):
-        row = list(cells)
-        while row and row[-1] is None:  # formatted but empty
-            row.pop()
-        yield row
-
-
-def _number_formats(sheet: Any) -> dict[int, str]:
-    """Return the format of most numbers at the top of each column, by the column's number."""
-    formats: dict[int, list[str]] = {}
-    for row in sheet.iter_rows(max_row=SAMPLE_ROWS):
-        for cell in row:
-            if type(cell.value) in (int, float):
-                formats.setdefault(cell.column, []).append(cell.number_format)
-    return {number: statistics.mode(used) for number, used in formats.items()}
-
-
-def _unit_of(number_format: str) -> str:
-    # In [$€-407] the dollar sign is syntax. A quoted or escaped % does not scale the number.
-    shown = re.sub(r'\[\$|"\s*%\s*"|\\%', "", number_format)
-    return next((unit for unit in UNITS if unit in shown), "")
-
-
-def _pad_with_zeros(values: list[list[Any]], formats: dict[int, str]) -> None:
-    """Write 501 as the 00501 that a format for postal codes shows."""
-    for number, number_format in formats.items():
-        if re.fullmatch("000+", number_format):
-            for row in values:
-                if type(row[number - 1]) is int:
-                    row[number - 1] = str(row[number - 1]).zfill(len(number_format))
-
-
-def _text(value: Any, decimal_mark: str = ".") -> str:
-    if isinstance(value, float):
-        return number_text(value).replace(".", decimal_mark)
-    return "" if value is None else tidy(str(value))
+    for row in filter(None, sheet.iter_rows()):
+        if stored := [one for one in row if one.value is not None or one.data_type != "n"]:
+            yield stored
 
 
 def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str]) -> Any:
@@ -119,20 +115,24 @@ def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str])
         return sheets[spec.sheet]
     if spec.sheet is not None and not features:  # new rows come in a workbook of their own
         raise InputError(f"{name} has no sheet {spec.sheet!r}. {suggest(spec.sheet, sheets)}")
-    tops = {
+    visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
+    if len(visible) == 1:
+        return sheets[visible[0]]
+    # A transposed table has its names down the side.
+    most_rows = None if spec.transpose else SAMPLE_ROWS
+    texts = {
         title: {
-            " ".join(_text(value).split())
-            for row in islice(filter(None, _values(sheet)), SAMPLE_ROWS)
-            for value in row
+            tidy_name(_text(stored.value))
+            for row in islice(_stored_rows(sheets[title]), most_rows)
+            for stored in row
         }
-        for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
+        for title in visible
     }
-    filled = [title for title, top in tops.items() if any(top)]
+    filled = [title for title in visible if any(texts[title])]
     if not filled:
         raise InputError(f"{name} is empty. Check that it was saved in full.")
     expected = expected_names(spec, features)
-    fitting = [title for title in filled if expected <= tops[title]] or filled
+    fitting = [title for title in filled if expected <= texts[title]] or filled
     if len(fitting) > 1:
         raise InputError(
             f"{name} has several sheets that could hold the table: "
@@ -141,33 +141,75 @@ def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str])
     return sheets[fitting[0]]
 
 
-def _xml_of(sheet: Any, content: bytes) -> bytes:
-    """Return the sheet as stored, for what openpyxl's fast mode does not tell."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return archive.read(sheet._worksheet_path)
-
-
-def _fill_merged(values: list[list[Any]], xml: bytes) -> None:
-    """Give a cell merged over several rows to each of them. Only the first holds its value."""
-    from openpyxl.utils import column_index_from_string
-
-    for letters, first, last in _MERGED_DOWN.findall(xml):
-        column = column_index_from_string(letters.decode()) - 1
-        rows = values[int(first) - 1 : int(last)]
-        if rows and column < len(rows[0]):
-            for row in rows:
-                row[column] = rows[0][column]
-
-
-def _check_formulas(content: bytes, sheet: Any, name: str) -> None:
+def _check_formulas(written: Any, results: _Values, empty_texts: set[str], name: str) -> None:
     """Refuse formulas that no spreadsheet has computed, which would pass for missing values."""
-    written = _open(content, data_only=False)[sheet.title]
-    written.reset_dimensions()
-    for formulas, results in zip(written.iter_rows(), sheet.iter_rows(), strict=True):
-        for formula, result in zip(formulas, results, strict=True):
-            # A formula whose result is empty text is marked as text.
-            if formula.data_type == "f" and result.value is None and result.data_type == "n":
+    for row in _stored_rows(written):
+        for stored in row:
+            has_value = stored.column in results.get(stored.row, ())
+            if stored.data_type == "f" and not has_value and stored.coordinate not in empty_texts:
                 raise InputError(
-                    f"{name}, cell {formula.coordinate}, has a formula with no stored result. "
+                    f"{name}, cell {stored.coordinate}, has a formula with no stored result. "
                     "Open the workbook in a spreadsheet program and save it."
                 )
+
+
+def _fill_merged(values: _Values, xml: bytes, transpose: bool) -> None:
+    """Give a value that is merged over several samples to each. Only the first holds it."""
+    from openpyxl.utils import range_boundaries
+
+    last_row, last_column = max(values, default=0), max(map(max, values.values()), default=0)
+    for reference in _MERGED.findall(xml):
+        left, top, right, bottom = range_boundaries(reference.decode())
+        if (value := values.get(top, {}).get(left)) is None:
+            continue
+        if not transpose and left == right:
+            for row in range(top, min(bottom, last_row) + 1):
+                values.setdefault(row, {})[left] = value
+        elif transpose and top == bottom and left > min(values[top]):  # else a title
+            values[top].update(dict.fromkeys(range(left, min(right, last_column) + 1), value))
+
+
+def _remove_strays(values: _Values) -> list[str]:
+    """Delete the lone values that lie far below or far beside all the others, and say so."""
+    from openpyxl.utils import get_column_letter
+
+    far_rows = _far_and_lone({number: len(row) for number, row in values.items()})
+    far_columns = _far_and_lone(Counter(column for row in values.values() for column in row))
+    strays = [
+        (number, column)
+        for number, row in values.items()
+        for column in (list(row) if number in far_rows else far_columns.intersection(row))
+    ]
+    if not strays:
+        return []
+    number, column = min(strays)
+    first = f"{_text(values[number][column])[:60]!r} in {get_column_letter(column)}{number}"
+    for number, column in strays:
+        del values[number][column]
+        if not values[number]:
+            del values[number]
+    return [f"Skipped {counted(len(strays), 'stray value')} far from the table, first {first}."]
+
+
+def _far_and_lone(counts: dict[int, int]) -> set[int]:
+    """Return the last rows or columns, if they have one value each and a wide gap before them."""
+    last_full = max((number for number, count in counts.items() if count > 1), default=None)
+    if last_full is None:
+        return set()
+    rest = sorted(number for number in counts if number >= last_full)
+    start = next((after for before, after in pairwise(rest) if after - before > _FAR), None)
+    return {number for number in rest if start and number >= start}
+
+
+def _unit_of(number_format: str) -> str:
+    # In [$€-407] the dollar sign is syntax, and _€ leaves a space as wide as a €. A quoted or
+    # escaped % does not scale the number.
+    return unit_in(re.sub(r'\[\$|_.|"\s*%\s*"|\\%', "", number_format).replace("\\", ""))
+
+
+def _text(value: Any, decimal_mark: str = ".", number_format: str = "") -> str:
+    if isinstance(value, float):
+        return number_text(value).replace(".", decimal_mark)
+    if type(value) is int and re.fullmatch("000+", number_format):
+        return str(value).zfill(len(number_format))  # as a format for postal codes shows 00501
+    return "" if value is None else tidy(str(value))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
-from optifeat.data import cells
+from optifeat.data.columns import as_categories
 from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.detect import read_any
 from optifeat.data.raw import RawTable
@@ -139,7 +139,7 @@ def _declare_nominal(raw: RawTable, names: Sequence[str], spec: DataSpec) -> Non
     raw.codes_declared = True
     for name in names:
         if name in raw.untyped:
-            raw.columns[name] = cells.as_categories(raw, name, spec, raw.notes)
+            raw.columns[name] = as_categories(raw, name, spec, raw.notes)
             raw.untyped.remove(name)
 
 

@@ -1,63 +1,56 @@
 """Deciding what the text in a column means: numbers, categories or missing values."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from optifeat.data import codes, numerals
-from optifeat.data.phrases import Caveat
-from optifeat.data.raw import RawTable, as_text
+from optifeat.data import numerals
+from optifeat.data.numerals import Parsed
+from optifeat.data.raw import BLANKS, NA_WORDS, RawTable, as_text
 from optifeat.data.spec import DataSpec
-from optifeat.data.table import Notation
+from optifeat.data.spelling import words_of
+from optifeat.data.table import Caveat, Notation
+from optifeat.errors import InputError
 from optifeat.wording import listed
 
-_BLANKS = frozenset({"", "?"})
-# These could be the name of a category, so taking them as missing is always announced.
-NA_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
-# Among numbers these can mean nothing else. Compared in lower case.
-_DASHES = ("-", "--", "\u2013", "\u2014")
-_NOT_A_NUMBER = {*map(str.lower, NA_WORDS), "none", "n.a.", ".", *_DASHES}
 # A column with more different numbers than this, and few words, is a measurement with gaps.
 _MOST_CODES = 10
 _MOST_WORDS_AMONG_NUMBERS = 0.1
-_BETWEEN_WORDS = re.compile(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])")
+_PADDED = re.compile(r"0[0-9]+")
+_CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "id", "sku", "phone"}
+_MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|\d\d?:\d\d")
 _NUMBER_WITH_UNIT = re.compile(r"[-+(<>]?[$€£¥]? ?[-+]?[0-9][0-9.,' ]*\s?\D{0,4}")
-
-
-class Parsed(NamedTuple):
-    """A text column, sorted into the cells that are numbers and the words that are not."""
-
-    numbers: dict[str, str]  # each cell's text without its unit
-    unit: str
-    words: list[str]
+# The notes give one example each of commas, of several points, and of an accountant's minus and zero.
+_UNUSUAL_FORMS = (",", r"\.\d+\.\d+$", r"\)|\d ?-(?!\d)", r"^[^\d\n]*[-\u2013\u2014][^\d\n]*$")
 
 
 def distinct(values: np.ndarray) -> list[str]:
     """Return the texts of a column in order of first appearance."""
-    return [cell for cell in dict.fromkeys(values.tolist()) if cell is not None]
+    return [text for text in dict.fromkeys(values.tolist()) if text is not None]
 
 
 def without_marks(values: np.ndarray, marks: Collection[str]) -> np.ndarray:
-    """Return the column with the cells that hold one of the marks made missing."""
+    """Return the column with the texts that hold one of the marks made missing."""
     if values.dtype == object:
-        return np.array([None if cell in marks else cell for cell in values], dtype=object)
+        marked = pd.Series(values, dtype=object, copy=False).isin(marks).to_numpy()
+        return np.where(marked, np.array(None), values) if marked.any() else values
     readings = (numerals.to_number(m, ".") or numerals.to_number(m, ",") for m in marks)
-    return np.where(np.isin(values, [n for n in readings if n is not None]), np.nan, values)
+    numbers = [number for number in readings if number is not None]
+    return np.where(np.isin(values, numbers), np.nan, values) if numbers else values
 
 
 def without_blanks(raw: RawTable, name: str, spec: DataSpec) -> np.ndarray:
     """Return a column without the study's missing marks and the ones that leave no doubt."""
-    marks = {*(_BLANKS if name in raw.untyped else ()), *(spec.missing or ())}
+    marks = {*(BLANKS if name in raw.untyped else ()), *(spec.missing or ())}
     return without_marks(raw.columns[name], marks) if marks else raw.columns[name]
 
 
 def as_categories(raw: RawTable, name: str, spec: DataSpec, notes: list[str]) -> np.ndarray:
     values = as_text(without_blanks(raw, name, spec))
-    words = [cell for cell in distinct(values) if cell in NA_WORDS]
+    words = [text for text in distinct(values) if text in NA_WORDS]
     if not words or name not in raw.untyped or spec.missing is not None:
         return values
     notes.append(
@@ -68,12 +61,7 @@ def as_categories(raw: RawTable, name: str, spec: DataSpec, notes: list[str]) ->
 
 
 def parse(values: np.ndarray) -> Parsed:
-    cells = distinct(values)
-    if numerals.plain_numbers(cells) is not None:
-        return Parsed(dict(zip(cells, cells, strict=True)), "", [])
-    numbers, unit = numerals.bare_numbers(cells)
-    words = [cell for cell in cells if cell not in numbers and cell.lower() not in _NOT_A_NUMBER]
-    return Parsed(numbers, unit, words)
+    return numerals.numbers_and_words(distinct(values))
 
 
 def decimal_marks(raw: RawTable, parsed: dict[str, Parsed], spec: DataSpec) -> dict[str, str]:
@@ -88,11 +76,14 @@ def as_numbers(
 ) -> dict[str, np.ndarray]:
     columns = {}
     for name, mark in marks.items():
+        if name in raw.examples:
+            columns[name] = without_blanks(raw, name, spec)
+            continue
         texts = list(parsed[name].numbers.values())
         plain = numerals.plain_numbers(texts) if mark == "." else None
         numbers: Iterable[float | None] = plain or (numerals.to_number(t, mark) for t in texts)
-        by_cell = dict(zip(parsed[name].numbers, numbers, strict=True))
-        values = np.array([by_cell.get(cell, np.nan) for cell in raw.columns[name]], dtype=float)
+        by_text = dict(zip(parsed[name].numbers, numbers, strict=True))
+        values = np.array([by_text.get(text, np.nan) for text in raw.columns[name]], dtype=float)
         if parsed[name].unit == "%":  # as a spreadsheet stores it
             values = np.array([float(f"{value / 100:.15g}") for value in values])
         columns[name] = without_marks(values, spec.missing or ())
@@ -113,10 +104,12 @@ def typed_features(
             columns[name] = as_categories(raw, name, spec, notes)
         elif name not in raw.untyped:
             columns[name] = values
+        elif name in raw.examples:
+            numeric[name] = numerals.numbers_and_words([raw.examples[name]])
         elif not _is_numeric(parsed := parse(values), values):
             columns[name] = as_categories(raw, name, spec, notes)
             notes.extend(_notes_on_nominal(raw, name, parsed))
-        elif (code := _first_padded(raw, parsed)) and codes.are_codes(name, parsed.numbers):
+        elif (code := _first_padded(raw, parsed)) and _are_codes(name, parsed.numbers):
             columns[name] = as_categories(raw, name, spec, notes)
             notes.append(
                 f"Column {name!r} was read as categories, because {code!r} looks like a code. If "
@@ -127,8 +120,7 @@ def typed_features(
             notes.extend(_notes_on_numeric(raw, name, parsed))
     marks = decimal_marks(raw, numeric, spec)
     columns |= as_numbers(raw, numeric, marks, spec)
-    # One example each of commas, of several points and of an accountant's minus.
-    for form in (",", r"\.\d+\.\d+$", r"\)|-$"):
+    for form in _UNUSUAL_FORMS:
         notes.extend(_example_of(form, raw, numeric, columns))
     notes.extend(_notes_on_padding(raw, numeric))
     if spec.decimal is None:
@@ -136,24 +128,13 @@ def typed_features(
     return {name: columns[name] for name in names}, _notations(raw, numeric, marks)
 
 
-def spelling_key(cell: str) -> object:
-    """Return what stays of a text but for case, spaces, a full stop and a number's spelling."""
-    number = numerals.to_number(cell, ".")
-    # Long codes that differ in their last digits would be one float.
-    if number is None or abs(number) >= 2**53:
-        return _BETWEEN_WORDS.sub("", unicodedata.normalize("NFKC", cell).casefold()).removesuffix(
-            "."
-        )
-    return number
-
-
-def near_twins(cells: Iterable[str]) -> list[str]:
-    """Return the first two texts found that differ only in spelling."""
-    seen: dict[object, str] = {}
-    for cell in cells:
-        if (first := seen.setdefault(spelling_key(cell), cell)) != cell:
-            return [first, cell]
-    return []
+def check_finite(raw: RawTable, features: dict[str, np.ndarray]) -> None:
+    for name, values in features.items():
+        if values.dtype != object and (infinite := np.isinf(values)).any():
+            raise InputError(
+                f"Column {name!r} is infinite in {raw.place(int(infinite.argmax()))}. Correct the "
+                "cell, list its text under `missing`, or list the column under `drop`."
+            )
 
 
 def _notations(
@@ -175,11 +156,26 @@ def _notations(
 
 
 def _first_padded(raw: RawTable, parsed: Parsed) -> str | None:
-    return None if raw.codes_declared else codes.first_padded(parsed.numbers)
+    """Return a text with a leading zero, if every one is digits or a mark such as -1."""
+    if raw.codes_declared or not "".join(parsed.numbers).replace("-", "").isdigit():
+        return None
+    return next(filter(_PADDED.fullmatch, parsed.numbers), None)
+
+
+def _are_codes(name: str, numbers: Collection[str]) -> bool:
+    """Tell whether digits, some with leading zeros, are clearly not amounts."""
+    if _CODE_WORDS.intersection(words_of(name)):
+        return True
+    width = max(map(len, numbers))
+    if min(map(len, numbers)) < width or "0" * width in numbers:  # zero is an amount
+        return False
+    # A field for amounts is wider than they need, so that all of them are padded.
+    fills_width = any(not number.startswith("0") for number in numbers)
+    return (width >= 5 and fills_width) or (width >= 4 and len(numbers) <= _MOST_CODES)
 
 
 def _notes_on_padding(raw: RawTable, numeric: dict[str, Parsed]) -> list[str]:
-    padded = {name: cell for name in numeric if (cell := _first_padded(raw, numeric[name]))}
+    padded = {name: text for name in numeric if (text := _first_padded(raw, numeric[name]))}
     if not padded:
         return []
     example = max(padded.values(), key=len)
@@ -220,18 +216,18 @@ def _example_of(
     pattern = re.compile(form, re.MULTILINE)
     for name, parsed in numeric.items():
         if pattern.search("\n".join(parsed.numbers)):
-            cell = next(filter(pattern.search, parsed.numbers))
-            number = columns[name][raw.columns[name].tolist().index(cell)]
-            return [f"Numbers such as {cell!r} in column {name!r} were read as {number:.15g}."]
+            text = next(filter(pattern.search, parsed.numbers))
+            number = columns[name][raw.columns[name].tolist().index(text)]
+            return [f"Numbers such as {text!r} in column {name!r} were read as {number:.15g}."]
     return []
 
 
 def _is_numeric(parsed: Parsed, values: np.ndarray) -> bool:
     if not parsed.words:
-        return bool(parsed.numbers) or all(cell in NA_WORDS for cell in distinct(values))
+        return bool(parsed.numbers) or all(text in NA_WORDS for text in distinct(values))
     words = set(parsed.words)
-    in_words = sum(cell in words for cell in values)
-    in_numbers = sum(cell in parsed.numbers for cell in values)
+    in_words = sum(text in words for text in values)
+    in_numbers = sum(text in parsed.numbers for text in values)
     few_words = in_words <= _MOST_WORDS_AMONG_NUMBERS * (in_words + in_numbers)
     return few_words and len(parsed.numbers) > _MOST_CODES
 
@@ -242,11 +238,17 @@ def _notes_on_numeric(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
         notes.append(f"Column {name!r} holds percentages, which were read as fractions.")
     elif parsed.unit:
         notes.append(f"Column {name!r} was read as numbers, without its {parsed.unit}.")
-    if none := next((cell for cell in ("None", "none") if cell in raw.columns[name]), None):
+    if none := next((text for text in ("None", "none") if text in raw.columns[name]), None):
         notes.append(f"{none!r} in column {name!r} was read as a missing value, not as zero.")
+    if _may_write_zero_as_dash(parsed) and "-" in raw.columns[name]:
+        notes.append(
+            f"Warning: {raw.locate(name, '-')} of column {name!r} was read as a missing value, "
+            "but accounting formats write zero that way. If it is zero, save the column as plain "
+            "numbers. If not, list it under `missing`."
+        )
     if parsed.words:
         words = set(parsed.words)
-        count = sum(cell in words for cell in raw.columns[name])
+        count = sum(text in words for text in raw.columns[name])
         notes.append(
             f"Warning: Column {name!r} holds numbers, but {count} of its cells do not and were "
             f"read as missing, first {raw.locate(name, parsed.words[0])}. Correct the cells, list "
@@ -255,12 +257,19 @@ def _notes_on_numeric(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
     return notes
 
 
+def _may_write_zero_as_dash(parsed: Parsed) -> bool:
+    """Tell whether the numbers look like money, and none of them is a zero."""
+    if parsed.unit == "%" or not all(text.strip("0.,") for text in parsed.numbers.values()):
+        return False
+    return bool(parsed.unit) or any(map(_MONEY.search, parsed.numbers))
+
+
 def _notes_on_nominal(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
     if not parsed.words:
         return []
     words = set(parsed.words)
-    in_words = sum(cell in words for cell in raw.columns[name])
-    in_numbers = sum(cell in parsed.numbers for cell in raw.columns[name])
+    in_words = sum(text in words for text in raw.columns[name])
+    in_numbers = sum(text in parsed.numbers for text in raw.columns[name])
     if in_numbers >= in_words or len(parsed.numbers) > 2 * len(words):
         return [
             f"Warning: Column {name!r} holds numbers but was read as nominal, because of "
