@@ -13,12 +13,9 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
+def server(monkeypatch):
     """A server with no files yet, standing in for every real one. Retries do not pause."""
     monkeypatch.setattr(network, "PAUSES_SECONDS", (0, 0))
-    # The openml package makes its folders on import.
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path))
     with Loopback() as running:
         for name, value in running.environment.items():
             monkeypatch.setenv(name, value)

@@ -4,16 +4,19 @@ import gzip
 import hashlib
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from optifeat.data import limits
-from optifeat.data.fetch import suite_members
-from optifeat.data.sources import download, network
+from optifeat.data.fetch import fetch_table, suite_members
+from optifeat.data.sources import network
+from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from tests.data import loopback
 from tests.data.loopback import answer, openml_description
@@ -241,7 +244,7 @@ def test_a_changed_file_is_noticed(fetch, server, mine, cache):
 
 
 def test_redirects_compression_and_progress(fetch, server, mine, said, monkeypatch):
-    monkeypatch.setattr(download, "REPORT_EVERY_SECONDS", 0)
+    monkeypatch.setattr(network, "REPORT_EVERY_SECONDS", 0)
     server.fail("/old", answer(302, Location="/t.csv"))
     server.fail("/t.csv", answer(200, gzip.compress(CSV), Content_Encoding="gzip"))
     assert_is_sample(fetch(url=f"{server.url}/old", target="class"))
@@ -271,7 +274,7 @@ def test_a_home_folder_that_cannot_be_used(server, save, tmp_path, home):
     describe_on_openml(server, default_target_attribute="class")
     # Nothing can be made below a file, which unlike permissions also stops root.
     folder = save("", "file") / "home" if home == "unwritable" else tmp_path / "absent"
-    unset = ("XDG_", "OPENML_", "OPTIFEAT_CACHE")
+    unset = ("XDG_", "OPTIFEAT_CACHE")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(unset)}
     program = (
         "from optifeat.data.fetch import fetch_table; from optifeat.data.spec import DataSpec;"
@@ -320,3 +323,37 @@ def test_a_suite_that_cannot_be_had(server, cache):
     with pytest.raises(InputError, match=r"openml/suite_99\.txt"):
         suite_members(99, [])
     assert not stored(cache)
+
+
+def test_a_collection_of_runs_is_no_suite(server):
+    server.suites[99] = [61]
+    reply = server.reply_to("/api/v1/xml/study/99")[1]
+    server.files["/api/v1/xml/study/99"] = reply.replace(b">task<", b">run<")
+    with pytest.raises(InputError, match="not a benchmark suite"):
+        suite_members(99, [])
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("names", ["id,a", '"id", "a"'])
+def test_openml_names_packed_into_one_element(fetch, server, names):
+    describe_on_openml(server, default_target_attribute="class", ignore_attribute=names)
+    with pytest.raises(InputError, match="No feature"):
+        fetch(openml=5)
+
+
+def test_the_cache_of_the_first_release_needs_no_download(cache, monkeypatch):
+    """Release 0.1.0 wrote this cache while a test server listened at this address."""
+    address = "http://127.0.0.1:36441"
+    shutil.copytree(Path(__file__).with_name("stored") / "cache-0.1.0", cache)
+    before = stored(cache)
+    monkeypatch.setenv("OPTIFEAT_OPENML_SERVER", address)
+    monkeypatch.setenv("OPTIFEAT_UCI_SERVER", address)
+    monkeypatch.setattr(network, "get", lambda url, *_: pytest.fail(f"Asked for {url}"))
+    for entry in ({"openml": 5}, {"uci": 5}, {"url": f"{address}/t.csv", "target": "class"}):
+        table = fetch_table(DataSpec(**entry), [], print)
+        assert table.features.to_dict("list") == {"size": [5, 6.5]}
+        assert table.labels.tolist() == ["x", "y"]
+        assert table.digest == "822a38b37cb41c407f6d7b170cf3545df49678a56cee837eccb650026f985e54"
+        assert ("A. Maker" in table.origin["credit"]) == ("url" not in entry)
+    assert suite_members(7, []) == [5, 61]
+    assert stored(cache) == before

@@ -5,13 +5,12 @@ Planning a study imports this module, so pandas and the sources are imported on 
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optifeat.data.sources.mirrors import warn_of_absent
-from optifeat.data.sources.suites import suite_members
+from optifeat.data.sources.mirrors import warn_of_missing_mirrors
+from optifeat.data.sources.openml_api import suite_members
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 
@@ -24,16 +23,23 @@ __all__ = ["fetch_table", "suite_members"]
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
+    from optifeat.data.sources import builtin, files, openml, proben1, uci
 
     if spec.openml_suite is not None:
         raise InputError(
             f"OpenML suite {spec.openml_suite} is many data sets. Fetch each by its `openml` id."
         )
     if spec.source not in ("builtin", "path"):
-        warn_of_absent(mirrors, progress)
-    raw = importlib.import_module(f"optifeat.data.sources.{spec.source}").load(
-        spec, mirrors, progress
-    )
+        warn_of_missing_mirrors(mirrors, progress)
+    loaders = {
+        "builtin": builtin.load,
+        "openml": openml.load,
+        "uci": uci.load,
+        "proben1": proben1.load,
+        "url": files.load_url,
+        "path": files.load_path,
+    }
+    raw = loaders[spec.source](spec, mirrors, progress)
     try:
         return assemble(raw, spec)
     except InputError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from optifeat.data.sources.network import Progress
 
 
-def warn_of_absent(mirrors: Sequence[Path], progress: Progress) -> None:
+def warn_of_missing_mirrors(mirrors: Sequence[Path], progress: Progress) -> None:
     """Only warn, so that one study file serves machines with and without the folder."""
     for mirror in mirrors:
         if not _is_folder(mirror):

@@ -9,9 +9,8 @@ from optifeat.data.formats.arff import read_arff
 from optifeat.data.formats.text import decode
 from optifeat.data.formats.unpack import unpack
 from optifeat.data.raw import RawTable
-from optifeat.data.sources import cache, network, openml_client
+from optifeat.data.sources import cache, network, openml_api
 from optifeat.data.sources.catalogue import KNOWN_OPENML
-from optifeat.data.sources.download import download
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.sources.network import Progress, TransientError
 from optifeat.data.spec import DataSpec
@@ -47,7 +46,7 @@ def _from_mirror(data_id: int, path: Path, spec: DataSpec) -> RawTable:
 def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
     key = f"{network.server('OPENML')} data {data_id}"
     stored = cache.load_record(key)
-    about = stored or openml_client.describe(data_id, progress)
+    about = stored or openml_api.describe(data_id, progress)
 
     name = f"OpenML {data_id}"
 
@@ -58,7 +57,7 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
         table.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
         return table
 
-    raw = download(about["url"], spec.sha256, read, progress)
+    raw = cache.download(about["url"], spec.sha256, read, progress)
     if stored is None:  # only now, so that a wrong description is asked for again
         cache.store_record(key, about, progress)
     raw.ignored = about["ignored"]

@@ -8,8 +8,8 @@ import numpy as np
 from optifeat.data.content import read_file, verify
 from optifeat.data.raw import RawTable, as_text, numbered_columns
 from optifeat.data.sources import network
+from optifeat.data.sources.cache import download
 from optifeat.data.sources.catalogue import CREATORS, PROBEN1_SHA256
-from optifeat.data.sources.download import download
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.spec import DataSpec
 

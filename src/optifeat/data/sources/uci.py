@@ -10,11 +10,9 @@ from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.detect import read_any
 from optifeat.data.raw import RawTable
 from optifeat.data.sources import cache, network
-from optifeat.data.sources.catalogue import CREATORS, UCI_CREDIT
-from optifeat.data.sources.download import download, get
+from optifeat.data.sources.catalogue import CREATORS, UCI_CREDIT, UCI_ORIGINALS, UciOriginal
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.sources.network import Progress, TransientError
-from optifeat.data.sources.uci_originals import ORIGINALS, Original
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 
@@ -37,14 +35,14 @@ def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTabl
         name = path.stem.partition("_")[2]
         raw.origin = _origin(uci_id, name, verify(content, spec.sha256, path), creators="")
         return raw
-    if original := ORIGINALS.get(uci_id):
+    if original := UCI_ORIGINALS.get(uci_id):
         for path in in_mirrors(mirrors, f"uci/{original.files[0]}"):
             if all(path.with_name(file).is_file() for file in original.files):
                 return _from_original(uci_id, original, path.parent, spec)
     return _from_server(uci_id, spec, progress)
 
 
-def _from_original(uci_id: int, original: Original, folder: Path, spec: DataSpec) -> RawTable:
+def _from_original(uci_id: int, original: UciOriginal, folder: Path, spec: DataSpec) -> RawTable:
     where = str(folder / " + ".join(original.files))
     content = b"\n".join(read_file(folder / file) for file in original.files)
     sha256 = verify(content, spec.sha256, where)
@@ -73,7 +71,7 @@ def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
         table.origin = _origin(uci_id, about["name"], checksum(content), about["creators"])
         return table
 
-    raw = download(about["url"], spec.sha256, read, progress)
+    raw = cache.download(about["url"], spec.sha256, read, progress)
     if stored is None:
         cache.store_record(key, about, progress)
     rows = len(next(iter(raw.columns.values())))
@@ -87,7 +85,7 @@ def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
             f"{', '.join(about['targets'])}. Choose one with `target`."
         )
     raw.ignored += about["ignored"] + about["targets"]
-    if original := ORIGINALS.get(uci_id):
+    if original := UCI_ORIGINALS.get(uci_id):
         raw.ignored += original.ignored
     _declare_nominal(raw, about["nominal"], spec)
     return raw
@@ -98,13 +96,15 @@ def _describe(uci_id: int, progress: Progress) -> _Description:
 
     def attempt() -> _Description:
         try:
-            return _read_description(get(f"{server}/api/dataset?id={uci_id}", progress), what)
+            return _read_description(
+                network.get(f"{server}/api/dataset?id={uci_id}", progress), what
+            )
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise TransientError("the server sent an error page or a broken reply") from error
+            raise TransientError(network.BROKEN_REPLY) from error
 
-    return network.with_retries(attempt, f"{what} from {network.public_url(server)}", progress)
+    return network.retry(attempt, f"{what} from {network.public_url(server)}", progress)
 
 
 def _read_description(content: bytes, what: str) -> _Description:
@@ -144,8 +144,8 @@ def _declare_nominal(raw: RawTable, names: Sequence[str], spec: DataSpec) -> Non
 
 
 def _origin(uci_id: int, name: str, sha256: str, creators: str) -> dict[str, str]:
-    if uci_id in ORIGINALS:
-        creators = CREATORS[ORIGINALS[uci_id].name]
+    if uci_id in UCI_ORIGINALS:
+        creators = CREATORS[UCI_ORIGINALS[uci_id].name]
     return {
         "source": f"UCI {uci_id} ({name})",
         "url": f"https://archive.ics.uci.edu/dataset/{uci_id}",

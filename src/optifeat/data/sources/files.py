@@ -1,20 +1,29 @@
-"""A file at any web address."""
+"""A file on this machine, or at any web address."""
 
 import glob
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from optifeat.data.content import checksum, read_file
+from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.detect import read_any
 from optifeat.data.raw import RawTable
-from optifeat.data.sources.download import download
+from optifeat.data.sources.cache import download
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.sources.network import Progress, public_url
 from optifeat.data.spec import DataSpec
 
 
-def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
+def load_path(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
+    path = Path(str(spec.path))
+    content = read_file(path)
+    sha256 = verify(content, spec.sha256, path)
+    raw = read_any(content, path.name, spec)
+    raw.origin = {"source": path.name, "url": "", "sha256": sha256, "credit": ""}
+    return raw
+
+
+def load_url(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
     url = str(spec.url)
     shown = public_url(url)
 
