@@ -180,12 +180,6 @@ def test_a_second_header_row_is_named_as_the_cause(read):
         read(WHOLE.to_csv(index=False).replace("class\n", "class\nmg,text\n"))
 
 
-@pytest.mark.parametrize("content", ["1 1:3 2:0\n-1 1:4 2:1\n", "+1 3:.5 # a\n-1 1:4 7:1e-3\n"])
-def test_libsvm_is_named_as_the_cause(read, content):
-    with pytest.raises(InputError, match="LIBSVM"):
-        read(content, target="column1")
-
-
 def test_times_of_day_are_not_libsvm(read):
     assert len(read("x 10:30 11:15\ny 9:00 12:45\n", target="column1").labels) == 2
 

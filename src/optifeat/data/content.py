@@ -1,7 +1,7 @@
 """Reading a file's bytes within the size limit, and checking them against a checksum."""
 
 import hashlib
-from io import BufferedIOBase
+from io import SEEK_END, BufferedIOBase, BytesIO
 from pathlib import Path
 
 from optifeat.data.limits import check_bytes
@@ -25,21 +25,21 @@ def verify(content: bytes, expected: str | None, where: object) -> str:
     return found
 
 
-def read_stream(stream: BufferedIOBase, what: object) -> bytes:
-    """Read a stream whose length is not known in advance."""
-    blocks, size = [], 0
+def read_stream(stream: BufferedIOBase, what: object, expected_size: int = 0) -> bytes:
+    """Read a stream to its end. The bytes are held once: `BytesIO` shares them, in and out."""
+    check_bytes(expected_size, what)
+    content = BytesIO(stream.read(expected_size))
+    content.seek(0, SEEK_END)
     while block := stream.read(_BLOCK_BYTES):
-        blocks.append(block)
-        size += len(block)
-        check_bytes(size, what)
-    return b"".join(blocks)
+        content.write(block)
+        check_bytes(content.tell(), what)
+    return content.getvalue()
 
 
 def read_file(path: Path) -> bytes:
     try:
-        check_bytes(path.stat().st_size, path)
         with path.open("rb") as file:
-            return read_stream(file, path)
+            return read_stream(file, path, path.stat().st_size)
     except FileNotFoundError:
         beside = sorted(other.name for other in path.parent.glob("*") if other.is_file())
         hint = suggest(path.name, beside) if beside else "Check the path."

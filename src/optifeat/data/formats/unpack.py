@@ -22,8 +22,12 @@ _STREAMS: dict[bytes, Callable[..., Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_MOST_WRAPPINGS = 2
-_TABLE_SUFFIXES = {".csv", ".tsv", ".arff", ".data", ".parquet", ".xlsx"}
+_MAX_LAYERS = 2
+# The likeliest first: a .dat or .mat file beside a CSV file is seldom the table.
+_TABLE_SUFFIXES = (
+    {".csv", ".tsv", ".arff", ".data", ".parquet", ".xlsx"},
+    {".dat", ".libsvm", ".svm", ".mat"},
+)
 # zipfile raises RuntimeError for a password or an unknown compression.
 UNPACK_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
@@ -31,7 +35,7 @@ UNPACK_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFi
 def unpack(content: bytes, name: str) -> bytes:
     """Return the file inside the wrapping. Any other file, a workbook too, comes back as it is."""
     try:
-        for _ in range(_MOST_WRAPPINGS):
+        for _ in range(_MAX_LAYERS):
             content = _unwrap(content, name)
     except UNPACK_ERRORS as error:
         raise InputError(
@@ -56,14 +60,16 @@ def _unwrap(content: bytes, name: str) -> bytes:
             return content
         member = _only_table(archive, name)
         check_bytes(member.file_size, what)
-        return archive.read(member)
+        with archive.open(member) as stream:
+            return read_stream(stream, what)
 
 
 def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
     paths = {member: PurePosixPath(member.filename.lower()) for member in archive.infolist()}
     # macOS adds a hidden twin of every file.
     files = [one for one, path in paths.items() if not (one.is_dir() or path.name.startswith("."))]
-    tables = [file for file in files if _TABLE_SUFFIXES & set(paths[file].suffixes)] or files
+    by_suffix = ([f for f in files if known & set(paths[f].suffixes)] for known in _TABLE_SUFFIXES)
+    tables = next(filter(None, by_suffix), files)
     if len(tables) != 1:
         found = listed([table.filename for table in tables]) or "no file"
         raise InputError(
