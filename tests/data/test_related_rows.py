@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from optifeat.data import table as tables
+from optifeat.data.checks.column import SAMPLE_ROWS
+from optifeat.data.checks.diagnostics import diagnose
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from tests.data.samples import warnings_of
@@ -169,3 +171,41 @@ def test_caveats_are_the_notes_that_undermine_a_verdict(read, tmp_path):
     assert set(table.caveats) < set(warnings_of(table))
     tables.write_table(table, tmp_path / "stored")
     assert tables.read_table(tmp_path / "stored").caveats == table.caveats
+
+
+LARGE = 3 * SAMPLE_ROWS + 7
+
+
+def diagnosed(frame):
+    features = frame.drop(columns="class")
+    kinds = {name: float if kind.kind in "if" else object for name, kind in features.dtypes.items()}
+    return diagnose(features.astype(kinds), pd.DataFrame(), frame["class"].to_numpy(), None, None)
+
+
+@pytest.mark.parametrize("order", [[], ["class"], ["age"], ["m3"], ["town"], ["class", "m2"]])
+def test_sampling_a_large_table_finds_nothing_in_independent_rows(order):
+    frame = survey(LARGE, 0)
+    assert not diagnosed(frame.assign(income=(200 * frame["m2"]).round()).sort_values(order))
+
+
+@pytest.mark.parametrize(("cases", "rows"), [(LARGE // 2, 2), (LARGE // 100, 100)])
+@pytest.mark.parametrize("spelling", [int, "P-{}".format])
+def test_sampling_a_large_table_finds_repeated_ids(cases, rows, spelling):
+    frame = visits(cases, rows, uneven=True).sample(frac=1, random_state=0)
+    frame["class"] = np.resize(["x", "y"], len(frame))
+    (warning,) = diagnosed(frame.assign(who=frame["who"].map(spelling)))
+    assert "'who' looks like repeated ids" in warning
+
+
+@pytest.mark.parametrize("frame", [walks(30_000), visits(LARGE // 2, 2).drop(columns="who")])
+def test_sampling_a_large_table_finds_similar_neighbours(frame):
+    assert diagnosed(frame)[-1].startswith(NEIGHBOURS)
+
+
+@pytest.mark.parametrize(("wrong", "leaks"), [(0.002, True), (0.02, False)])
+def test_a_leak_in_a_large_table_is_judged_by_all_rows(wrong, leaks):
+    frame = survey(LARGE, 0)
+    random = np.random.default_rng(1)
+    side = (frame["class"] == "x") ^ (random.random(LARGE) < wrong)
+    warnings = diagnosed(frame.assign(score=side + random.random(LARGE) / 2))
+    assert ["'score' gives the class away" in one for one in warnings] == [True] * leaks

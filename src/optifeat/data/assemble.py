@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data import cells, indexes, limits, numerals
-from optifeat.data.checks import suspicions
+from optifeat.data.checks.diagnostics import diagnose
 from optifeat.data.phrases import Caveat
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
@@ -47,7 +47,7 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     frame = feature_frame(features)
     left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
     notes = [_summary(frame, labels, target), *notes]
-    notes += suspicions.about(frame, left_out, labels, groups, folds)
+    notes += diagnose(frame, left_out, labels, groups, folds)
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
     return Table(frame, labels.astype(str), groups, folds, raw.origin, notes, caveats, notations)

@@ -3,27 +3,22 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
+
+from optifeat.data.checks.column import Column
 
 # A sample of the columns keeps the cost of a pair independent of the table's width.
-_MOST_COLUMNS = 64
+_MAX_COLUMNS = 64
 # The mean squared difference of the ranks, in a column of two equally frequent values.
 _MISMATCH = 0.25
 # Rows are alike if they are so over all the columns, or more strongly in at least two.
-_LEAST_OVERALL = 0.5
-_LEAST_IN_A_COLUMN = 0.7
-_FEWEST_PAIRS = 20
+_MIN_OVERALL = 0.5
+_MIN_IN_A_COLUMN = 0.7
+_MIN_PAIRS = 20
 
 
-def ranks_of(features: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Return a sample of the columns as ranks from 0 to 1 or, if nominal, as integer codes."""
-    chosen = np.random.default_rng(0).permutation(features.shape[1])[:_MOST_COLUMNS]
-    return {
-        str(name): column.rank(pct=True).fillna(0.5).to_numpy()
-        if column.dtype.kind == "f"
-        else pd.factorize(column)[0]
-        for name, column in features.iloc[:, chosen].items()
-    }
+def sample_columns(features: list[Column]) -> list[Column]:
+    chosen = np.random.default_rng(0).permutation(len(features))[:_MAX_COLUMNS]
+    return [features[position] for position in chosen]
 
 
 def shuffled_within(*keys: np.ndarray) -> np.ndarray:
@@ -42,24 +37,24 @@ def is_shared(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return values[pairs[:, 0]] == values[pairs[:, 1]]
 
 
-def are_alike(
-    ranks: Iterable[np.ndarray], pairs: np.ndarray, others: np.ndarray, in_part: bool = True
+def are_similar(
+    ranks: Iterable[np.ndarray], pairs: np.ndarray, others: np.ndarray, allow_partial: bool = True
 ) -> bool:
     """Tell whether the rows of `pairs` are much closer to each other than those of `others`.
 
-    With `in_part`, it is enough that they are so in two columns.
+    `ranks` are those of `Column.ranks`. With `allow_partial`, two close columns are enough.
     """
-    if min(len(pairs), len(others)) < _FEWEST_PAIRS:
+    if min(len(pairs), len(others)) < _MIN_PAIRS:
         return False
-    near, far, alike_columns = np.zeros(len(pairs)), np.zeros(len(others)), 0
+    near, far, similar_columns = np.zeros(len(pairs)), np.zeros(len(others)), 0
     for column in ranks:
         within, between = _distances(column, pairs), _distances(column, others)
         near += within
         far += between
-        alike_columns += _likeness(within, between) >= _LEAST_IN_A_COLUMN
+        similar_columns += _similarity(within, between) >= _MIN_IN_A_COLUMN
     # A row has two partners, and where a case has two rows, only one of them is its twin.
-    overall = _likeness(np.minimum(near[1:], near[:-1]), np.minimum(far[1:], far[:-1]))
-    return overall >= _LEAST_OVERALL or (in_part and alike_columns >= 2)
+    overall = _similarity(np.minimum(near[1:], near[:-1]), np.minimum(far[1:], far[:-1]))
+    return overall >= _MIN_OVERALL or (allow_partial and similar_columns >= 2)
 
 
 def _distances(column: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -67,12 +62,12 @@ def _distances(column: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return difference**2 if column.dtype.kind == "f" else _MISMATCH * (difference != 0)
 
 
-def _likeness(near: np.ndarray, far: np.ndarray) -> float:
+def _similarity(near: np.ndarray, far: np.ndarray) -> float:
     """Return the share of the distance that is saved, less two standard errors.
 
     Against random pairs, and in one numeric column, this is the pairs' rank correlation.
     """
-    if np.count_nonzero(far) < _FEWEST_PAIRS:  # a column that hardly varies
+    if np.count_nonzero(far) < _MIN_PAIRS:  # a column that hardly varies
         return 0.0
     ratio = near.mean() / far.mean()
     variance = near.var() / len(near) + ratio**2 * far.var() / len(far)
