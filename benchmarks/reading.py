@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optifeat.data.checks import suspicions
+from optifeat.data import assemble
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 
@@ -52,7 +52,7 @@ def peak_bytes() -> int:
 def measure(path: Path, small: Path, with_checks: bool) -> tuple[float, float, float]:
     """Return pandas's seconds, our time against that, and our memory against the frame's."""
     if not with_checks:
-        suspicions.about = lambda *_: []
+        assemble.diagnose = lambda *_: []
 
     def read(file: Path = path) -> pd.DataFrame:
         return fetch_table(DataSpec(path=file, target="label"), [], print).features

@@ -37,30 +37,31 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     _check_names(raw, spec, target)
     notes = list(raw.notes)
 
-    labels = as_categories(raw, target, spec, notes)
-    unlabelled = pd.isna(labels)
-    if unlabelled.any():
+    codes, classes = pd.factorize(as_categories(raw, target, spec, notes))
+    if (unlabelled := codes < 0).any():
         notes.append(
-            f"Warning: Left out {counted(int(unlabelled.sum()), 'row')} of {len(labels):,} for "
+            f"Warning: Left out {counted(int(unlabelled.sum()), 'row')} of {len(codes):,} for "
             f"having no label, first {raw.place(int(unlabelled.argmax()))}."
         )
         # Before the kinds are decided, so that a row of units or totals has no say in them.
-        raw, labels = raw.only(~unlabelled), labels[~unlabelled]
-    _check_first_row(raw, spec, labels)
-    labels = _without_full_stops(labels, notes)
-    _check_classes(labels, target)
+        raw, codes = raw.only(~unlabelled), codes[~unlabelled]
+    _check_first_row(raw, spec, codes, classes)
+    merged, classes = pd.factorize(_without_full_stops(classes, notes))
+    codes = merged[codes]
+    _check_classes(classes.tolist(), len(codes), target)
 
     features, notations = _features(raw, spec, target, notes)
-    _check_encoded_size(features, len(labels))
+    _check_encoded_size(features, len(codes))
     groups = _complete_column(raw, spec, "groups", notes)
     folds = _complete_column(raw, spec, "folds", notes)
     frame = feature_frame(features)
     left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
-    notes = [_summary(frame, labels, target), *notes]
-    notes += diagnose(frame, left_out, labels, groups, folds)
+    notes = [_summary(frame, codes, classes, target), *notes]
+    notes += diagnose(frame, left_out, codes, classes, groups, folds)
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
-    return Table(frame, labels.astype(str), groups, folds, raw.origin, notes, caveats, notations)
+    labels = classes.astype(str)[codes]
+    return Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations)
 
 
 def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
@@ -107,9 +108,9 @@ def _complete_column(
     return values.astype(str)
 
 
-def _check_first_row(raw: RawTable, spec: DataSpec, labels: np.ndarray) -> None:
+def _check_first_row(raw: RawTable, spec: DataSpec, codes: np.ndarray, classes: np.ndarray) -> None:
     """Refuse a row of names or units that the header left, which would become a class."""
-    if len(labels) < _FEWEST_ROWS or np.sum(labels == labels[0]) > 1:
+    if len(codes) < _FEWEST_ROWS or np.count_nonzero(codes == 0) > 1:
         return
     tops = []
     for name in filter(raw.untyped.__contains__, raw.columns):
@@ -122,33 +123,32 @@ def _check_first_row(raw: RawTable, spec: DataSpec, labels: np.ndarray) -> None:
         raise InputError(
             f"{raw.place(0).capitalize()} looks like another header row: it has "
             f"{listed(list(map(repr, words)), most=3)} above numbers, and the only label "
-            f"{labels[0]!r}. Join the column names into one row, or delete this one."
+            f"{classes[0]!r}. Join the column names into one row, or delete this one."
         )
 
 
-def _without_full_stops(labels: np.ndarray, notes: list[str]) -> np.ndarray:
+def _without_full_stops(classes: np.ndarray, notes: list[str]) -> np.ndarray:
     """Merge labels such as >50K. and >50K, as UCI Adult's two files spell them."""
-    names = dict.fromkeys(labels.tolist())
+    names = dict.fromkeys(classes.tolist())
     merged = {name: name[:-1] for name in names if name.endswith(".") and name[:-1] in names}
     if not merged:
-        return labels
+        return classes
     pairs = [f"{longer!r} into {shorter!r}" for longer, shorter in merged.items()]
     notes.append(f"Merged labels that differ only by a final full stop: {listed(pairs)}.")
-    return np.array([merged.get(label, label) for label in labels], dtype=object)
+    return np.array([merged.get(name, name) for name in names], dtype=object)
 
 
-def _check_classes(labels: np.ndarray, target: str) -> None:
-    classes = distinct(labels)
+def _check_classes(classes: list[str], rows: int, target: str) -> None:
     if len(classes) < 2:
         found = f"only one class, {classes[0]!r}" if classes else "no labels"
         raise InputError(
             f"The target {target!r} has {found}. Name a column with two or more classes as "
             "`target`, check `missing`, or add rows of another class."
         )
-    if _is_continuous(classes, len(labels)):
+    if _is_continuous(classes, rows):
         raise InputError(
             f"The target {target!r} looks continuous: {len(classes)} different numbers in "
-            f"{len(labels)} rows. Name a column of classes as `target`, or bin this one first."
+            f"{rows} rows. Name a column of classes as `target`, or bin this one first."
         )
     if len(classes) > limits.MOST_CLASSES:
         raise InputError(
@@ -195,8 +195,9 @@ def _features(
     notes.extend(f"Left out {why}: {listed(names)}." for why, names in reasons.items() if names)
     if saved:
         notes.append(
-            f"Left out as a saved index or row names: {listed(saved, most=len(saved))}. To keep one as "
-            "a feature, give it a name of its own in the file, or list it under `nominal`."
+            f"Left out as a saved index or row names: {listed(saved, most=len(saved))}. "
+            "To keep one as a feature, give it a name of its own in the file, or list it under "
+            "`nominal`."
         )
     nameless = without_name(raw).intersection(undeclared)
     notes.extend(
@@ -236,12 +237,13 @@ def _check_encoded_size(features: dict[str, np.ndarray], rows: int) -> None:
     limits.check_shape(rows, sum(widths.values()), what, remedy)
 
 
-def _summary(features: pd.DataFrame, labels: np.ndarray, target: str) -> str:
+def _summary(features: pd.DataFrame, codes: np.ndarray, classes: np.ndarray, target: str) -> str:
     numeric = sum(kind.kind == "f" for kind in features.dtypes)
-    sizes = [f"{name} ({size:,})" for name, size in Counter(labels.tolist()).most_common()]
+    counts = Counter(dict(zip(classes, np.bincount(codes), strict=True)))
+    sizes = [f"{name} ({size:,})" for name, size in counts.most_common()]
     return (
-        f"Read {counted(len(labels), 'row')}, {numeric:,} numeric and "
+        f"Read {counted(len(codes), 'row')}, {numeric:,} numeric and "
         f"{features.shape[1] - numeric:,} nominal features with "
-        f"{counted(int(features.isna().to_numpy().sum()), 'missing value')}, and {len(sizes):,} "
+        f"{counted(np.count_nonzero(features.isna()), 'missing value')}, and {len(sizes):,} "
         f"classes in {target!r}: {listed(sizes)}."
     )

@@ -23,7 +23,7 @@ _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "i
 _MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|\d\d?:\d\d")
 _NUMBER_WITH_UNIT = re.compile(r"[-+(<>]?[$€£¥]? ?[-+]?[0-9][0-9.,' ]*\s?\D{0,4}")
-# The notes give one example each of commas, of several points, and of an accountant's minus and zero.
+# The notes give one example each of commas, several points, and an accountant's minus and zero.
 _UNUSUAL_FORMS = (",", r"\.\d+\.\d+$", r"\)|\d ?-(?!\d)", r"^[^\d\n]*[-\u2013\u2014][^\d\n]*$")
 
 

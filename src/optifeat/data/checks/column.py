@@ -24,7 +24,7 @@ class Column:
         self.is_numeric = values.dtype.kind == "f"
         self.is_discrete = not (self.is_numeric and (values > np.floor(values)).any())
         if self.is_discrete:
-            codes, self.categories = pd.factorize(values, sort=self.is_numeric)
+            codes, self.categories = _encode_whole(values) if self.is_numeric else pd.factorize(values)
             # The smallest type that leaves room to add 1.
             self.codes = codes.astype(np.min_scalar_type(-len(self.categories) - 2))
             self.counts = np.bincount(self.codes + 1)[1:]
@@ -53,6 +53,16 @@ class Column:
             sample = self.values[:: sampling_step(len(self.values), _MAX_QUANTILES)]
             values, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
         return values, (np.cumsum(counts) - (counts - 1) / 2) / counts.sum()
+
+
+def _encode_whole(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return what `pandas.factorize` does when it sorts. In a narrow range, counting is quicker."""
+    lowest = values.min()
+    if not values.max() < lowest + len(values):  # also where a value is missing
+        return pd.factorize(values, sort=True)
+    offsets = (values - lowest).astype(np.intp)
+    occurs = np.bincount(offsets) > 0
+    return (np.cumsum(occurs) - 1)[offsets], np.flatnonzero(occurs) + lowest
 
 
 def sampling_step(n_rows: int, size: int = SAMPLE_ROWS) -> int:

@@ -25,12 +25,15 @@ _SENTINELS = (-99999, -9999, -999, -99, 999, 9999, 99999)
 def diagnose(
     features: pd.DataFrame,
     left_out: pd.DataFrame,
-    labels: np.ndarray,
+    classes: np.ndarray,
+    class_names: np.ndarray,
     groups: np.ndarray | None,
     folds: np.ndarray | None,
 ) -> list[str]:
-    """Return the warnings. `left_out` are the source's columns that have no role."""
-    classes, names = pd.factorize(labels)
+    """Return the warnings.
+
+    `left_out` are the source's columns that have no role, and `classes` index `class_names`.
+    """
     groupings = [pd.factorize(values)[0] for values in (groups, folds) if values is not None]
     columns = [Column(str(name), series) for name, series in features.items()]
     all_columns = columns + [Column(str(name), series) for name, series in left_out.items()]
@@ -43,7 +46,7 @@ def diagnose(
     cases = groupings[0] if groups is not None else next(iter(id_codes), None)
 
     warnings: list[str] = []
-    if twins := near_twins(names):
+    if twins := near_twins(class_names):
         warnings.append(
             Caveat(
                 f"Warning: The labels {twins[0]!r} and {twins[1]!r} were taken as two classes. If "

@@ -141,9 +141,10 @@ class _Numbers:
 
     def _floats(self, texts: pa.StringArray) -> np.ndarray:
         """Return NaN for a mark of a missing value, and infinity for what is no plain number."""
-        if not self._has_gaps:  # looking for marks takes nearly as long as converting
-            if (values := _cast(texts)) is not None and np.isfinite(values).all():
-                return values
+        # Looking for marks takes nearly as long as converting, so it waits for the first one.
+        values = None if self._has_gaps else _cast(texts)
+        if values is not None and np.isfinite(values).all():
+            return values
         is_mark = pc.is_in(texts, pa.array(self._marks))
         gaps = is_mark.to_numpy(zero_copy_only=False)
         self._has_gaps = gaps.any()

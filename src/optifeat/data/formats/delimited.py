@@ -126,15 +126,15 @@ def _batch(chunk: str, dialect: _Dialect, first_line: int) -> Batch | None:
             pa.BufferReader(content := chunk.encode()),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(content), column_names=names),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return None
     fields = pa.concat_arrays([part for column in table.columns for part in column.chunks])
     batch = Batch.of_fields(first_line + np.arange(table.num_rows), fields)
-    if not chunk.isascii() or any(space in chunk for space in _SPACES if space != separator):
-        if not pc.utf8_trim_whitespace(fields).equals(fields):
-            return None
+    has_spaces = not chunk.isascii() or any(one in chunk for one in _SPACES if one != separator)
+    if has_spaces and not pc.utf8_trim_whitespace(fields).equals(fields):
+        return None
     # An empty field may be a blank line, or lie within a run of separators.
     has_runs = separator == " " or dialect.merges_tabs
     is_tidy = batch.lengths.all() if has_runs else batch.lengths.any(axis=0).all()
