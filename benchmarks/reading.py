@@ -1,11 +1,12 @@
-"""Time and memory of reading a clean CSV file to a finished table, against pandas.read_csv.
+"""Time and memory of reading a clean CSV file to a checked table, against pandas.read_csv.
 
     python benchmarks/reading.py              200,000 and 2,000,000 rows
     python benchmarks/reading.py 50000        other numbers of rows
 
-Each file has 20 columns of numbers and one of labels. Times are CPU times, the least of three runs.
+Each file has 20 columns of numbers and one of labels. Times are CPU times, the least of five runs.
 Memory is how far the first run raises the peak resident size of a new process, whose imports are
-done. "Reading" leaves out the checks for ids, leaks and related rows.
+done, against the size of the frame of features. "Read" is all that a study does to get the table,
+checksum and checks included. "Stored" adds the Parquet file that the study then writes.
 """
 
 import multiprocessing
@@ -21,10 +22,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optifeat.data import assemble
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
+from optifeat.data.table import Table, write_table
 
+RUNS = 5
 NUMBERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "17 digits": lambda normal: normal,
     "4 decimals": lambda normal: normal.round(4),
@@ -49,21 +51,26 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
-def measure(path: Path, small: Path, with_checks: bool) -> tuple[float, float, float]:
-    """Return pandas's seconds, our time against that, and our memory against the frame's."""
-    if not with_checks:
-        assemble.diagnose = lambda *_: []
+def measure(path: Path, small: Path) -> tuple[float, list[float]]:
+    """Return pandas's seconds, and the ratios of time and memory: to read, and also to store."""
 
-    def read(file: Path = path) -> pd.DataFrame:
-        return fetch_table(DataSpec(path=file, target="label"), [], print).features
+    def read(file: Path = path) -> Table:
+        return fetch_table(DataSpec(path=file, target="label"), [], print)
 
-    read(small)  # for its imports
+    def store(table: Table) -> None:
+        write_table(table, path.with_suffix(".parquet"))
+
+    store(read(small))  # for the imports
     before = peak_bytes()
-    frame_bytes = read().memory_usage().sum()
-    memory = (peak_bytes() - before) / frame_bytes
-    runs = [(seconds(lambda: pd.read_csv(path)), seconds(read)) for _ in range(3)]
-    theirs, ours = np.min(runs, axis=0)
-    return theirs, ours / theirs, memory
+    table = read()
+    reading_peak = peak_bytes() - before
+    store(table)
+    storing_peak = peak_bytes() - before
+    size = table.features.memory_usage().sum()
+    works = [lambda: pd.read_csv(path), read, lambda: store(table)]
+    theirs, reading, storing = np.min([list(map(seconds, works)) for _ in range(RUNS)], axis=0)
+    both = reading + storing
+    return theirs, [reading / theirs, reading_peak / size, both / theirs, storing_peak / size]
 
 
 def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
@@ -73,9 +80,7 @@ def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
 
 
 def main(row_counts: list[int]) -> None:
-    print(
-        "| Rows | Numbers | File | pandas | Reading: time | memory | With checks: time | memory |"
-    )
+    print("| Rows | Numbers | File | pandas | Read: time | memory | Stored: time | memory |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path, small = Path(folder, "table.csv"), Path(folder, "small.csv")
@@ -83,9 +88,8 @@ def main(row_counts: list[int]) -> None:
         for n_rows in row_counts:
             for numbers in NUMBERS:
                 in_new_process(write, path, numbers, n_rows)
-                theirs, *alone = in_new_process(measure, path, small, False)
-                _, *checked = in_new_process(measure, path, small, True)
-                ratios = " | ".join(f"{ratio:.1f} x" for ratio in (*alone, *checked))
+                theirs, measured = in_new_process(measure, path, small)
+                ratios = " | ".join(f"{ratio:.2f} x" for ratio in measured)
                 size = f"{path.stat().st_size / 1e6:.0f} MB"
                 print(
                     f"| {n_rows:,} | {numbers} | {size} | {theirs:.2f} s | {ratios} |", flush=True

@@ -1,6 +1,7 @@
 import pytest
 
 from optifeat.data.fetch import fetch_table
+from optifeat.data.new_rows import read_new_rows
 from optifeat.data.sources import network
 from optifeat.data.spec import DataSpec
 from tests.data.loopback import Loopback
@@ -57,3 +58,12 @@ def read(save):
         return fetch_table(DataSpec(path=save(content), target=target, **settings), [], print)
 
     return read_content
+
+
+@pytest.fixture
+def new_rows(save, said):
+    def read_like(training, content, **settings):
+        spec = DataSpec(path=save(training, "training"), **settings)
+        return read_new_rows(save(content, "new"), spec, fetch_table(spec, [], print), said.append)
+
+    return read_like

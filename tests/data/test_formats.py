@@ -10,9 +10,6 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from optifeat.data import limits
-from optifeat.data.fetch import fetch_table
-from optifeat.data.new_rows import read_new_rows
-from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
 from tests.data.samples import assert_is_sample, warnings_of, zipped
@@ -65,15 +62,6 @@ def assert_is_matrix(table, first=1, labels=("1", "-1", "1", "-1")):
     assert list(table.features) == [f"x{first + column}" for column in range(4)]
     np.testing.assert_array_equal(table.features.to_numpy(), X, strict=True)
     assert table.labels.tolist() == list(labels)
-
-
-@pytest.fixture
-def new_rows(save, said):
-    def read_like(training, content, **settings):
-        spec = DataSpec(path=save(training, "training"), **settings)
-        return read_new_rows(save(content, "new"), spec, fetch_table(spec, [], print), said.append)
-
-    return read_like
 
 
 ARFF_FILES = {
@@ -246,7 +234,7 @@ REFUSED = {
     "libsvm large": ("1 50000:1\n" * 5001, "the limit is 250,000,000 cells"),
     "matlab 7.3": (b"MATLAB 7.3 MAT-file".ljust(512) + b"\x89HDF", "7.3 file.*'-v7'"),
     "matlab names": (matlab(fea=X, gnd=Y), "no variable X or Y; it holds fea and gnd"),
-    "matlab transposed": (matlab(X=X[:3], Y=Y), "X is 3 x 4 and Y is 1 x 4. Save X transposed"),
+    "matlab transposed": (matlab(X=X[:3], Y=Y), "3 samples in X, but is 1 x 4.*`transpose: true`"),
     "matlab one-hot": (matlab(X=X, Y=np.eye(4)), "Save Y as one column"),
     "matlab complex": (matlab(X=X * 1j, Y=Y), "real numbers"),
     "matlab struct": (matlab(X={"a": X}, Y=Y), "real numbers"),

@@ -17,7 +17,7 @@ from optifeat.data.columns import (
     without_marks,
 )
 from optifeat.data.indexes import saved_indexes, without_name
-from optifeat.data.raw import NA_WORDS, TRANSPOSE_ADVICE, RawTable, as_text
+from optifeat.data.raw import NA_WORDS, RawTable, as_text, transpose_advice
 from optifeat.data.spec import DataSpec
 from optifeat.data.spelling import near_twins
 from optifeat.data.table import Caveat, Notation, Table, feature_frame
@@ -76,8 +76,8 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
         for name in names:
             if name is not None and name not in raw.columns:
                 hint = suggest(name, raw.columns)
-                if key == "target" and _is_a_row(raw, name) and not spec.transpose:
-                    hint = f"There is a row of that name. {TRANSPOSE_ADVICE}"
+                if key == "target" and _is_a_row(raw, name):
+                    hint = f"It is a value in the first column. {transpose_advice(spec)}"
                 raise InputError(f"`{key}` names {name!r}, but there is no such column. {hint}")
     if target in (spec.folds, spec.groups, *spec.drop):
         raise InputError(

@@ -20,6 +20,7 @@ _MOST_CODES = 10
 _MOST_WORDS_AMONG_NUMBERS = 0.1
 _PADDED = re.compile(r"0[0-9]+")
 _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "id", "sku", "phone"}
+_GRADE = re.compile(r"-?\d\d?")
 _MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|\d\d?:\d\d")
 _NUMBER_WITH_UNIT = re.compile(r"[-+(<>]?[$€£¥]? ?[-+]?[0-9][0-9.,' ]*\s?\D{0,4}")
@@ -120,8 +121,8 @@ def typed_features(
             notes.extend(_notes_on_numeric(raw, name, parsed))
     marks = decimal_marks(raw, numeric, spec)
     columns |= as_numbers(raw, numeric, marks, spec)
-    for form in _UNUSUAL_FORMS:
-        notes.extend(_example_of(form, raw, numeric, columns))
+    examples = (_example_of(form, raw, numeric, columns) for form in _UNUSUAL_FORMS)
+    notes.extend(dict.fromkeys(filter(None, examples)))
     notes.extend(_notes_on_padding(raw, numeric))
     if spec.decimal is None:
         notes.extend(_notes_on_points(raw, numeric, marks))
@@ -212,17 +213,19 @@ def _notes_on_points(raw: RawTable, numeric: dict[str, Parsed], marks: dict[str,
 
 def _example_of(
     form: str, raw: RawTable, numeric: dict[str, Parsed], columns: dict[str, np.ndarray]
-) -> list[str]:
+) -> str | None:
     pattern = re.compile(form, re.MULTILINE)
     for name, parsed in numeric.items():
         if pattern.search("\n".join(parsed.numbers)):
             text = next(filter(pattern.search, parsed.numbers))
             number = columns[name][raw.columns[name].tolist().index(text)]
-            return [f"Numbers such as {text!r} in column {name!r} were read as {number:.15g}."]
-    return []
+            return f"Numbers such as {text!r} in column {name!r} were read as {number:.15g}."
+    return None
 
 
 def _is_numeric(parsed: Parsed, values: np.ndarray) -> bool:
+    if parsed.unit.isalpha() and all(map(_GRADE.fullmatch, parsed.numbers.values())):
+        return False  # CAD 1 and CHF-2 are grades of a disease, not dollars and francs
     if not parsed.words:
         return bool(parsed.numbers) or all(text in NA_WORDS for text in distinct(values))
     words = set(parsed.words)

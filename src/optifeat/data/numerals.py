@@ -33,7 +33,7 @@ _PLAIN_CHARACTERS = re.compile(r"[-+.0-9eE]*")
 # The sign or bracket of a negative amount stands on either side of the unit.
 _UNIT_FIRST = re.compile(rf"(?P<before>[-+\u2212(]?)\s*(?P<unit>{_UNIT})\s*(?P<after>.*)")
 _UNIT_LAST = re.compile(rf"(?P<before>.*?\S)\s*(?P<unit>{_UNIT})\s*(?P<after>[-)]?)")
-_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
+_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-|[-\u2212]\s(.+)")
 _THREE_DIGIT_GROUPS = re.compile(r"-?(0|[1-9][0-9]{0,2}(\.[0-9]{3})?)")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("￥￡", "¥£")
 
@@ -96,7 +96,7 @@ def _without_unit(text: str) -> tuple[str, str]:
     if bare in DASHES and unit not in ("", "%"):  # as accounting formats write zero
         return "0", unit
     if negative := _ACCOUNTANTS_MINUS.fullmatch(bare):
-        bare = f"-{(negative[1] or negative[2]).strip()}"
+        bare = f"-{''.join(negative.groups('')).strip()}"
     return bare if is_number(bare) else "", unit
 
 

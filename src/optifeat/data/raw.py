@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from optifeat.data.spec import DataSpec
+
 BLANKS = frozenset({"", "?"})
 # These could be the name of a category, so taking them as missing is always announced.
 NA_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
-TRANSPOSE_ADVICE = "If the samples are in columns, as in a table of genes, set `transpose: true`."
 
 
 @dataclass
@@ -58,6 +59,12 @@ class RawTable:
         positions = np.arange(1, len(kept) + 1) if self.positions is None else self.positions
         columns = {name: values[kept] for name, values in self.columns.items()}
         return replace(self, columns=columns, positions=positions[kept])
+
+
+def transpose_advice(spec: DataSpec) -> str:
+    if spec.transpose:
+        return "If the samples are in rows, remove `transpose`."
+    return "If the samples are in columns, as in a table of genes, set `transpose: true`."
 
 
 def numbered_columns(matrix: np.ndarray) -> dict[str, np.ndarray]:

@@ -93,8 +93,11 @@ def write_table(table: Table, path: Path) -> None:
         "caveats": table.caveats,
         "notations": {name: notation._asdict() for name, notation in table.notations.items()},
     }
+    stored = pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)})
+    # Looking for repeated numbers would take as long as reading the source did.
+    texts = [name for name, values in arrays.items() if values.type == pa.string()]
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        pq.write_table(pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)}), file)
+        pq.write_table(stored, file, use_dictionary=texts, write_statistics=False)
 
 
 def read_table(path: Path) -> Table:

@@ -24,7 +24,9 @@ class Column:
         self.is_numeric = values.dtype.kind == "f"
         self.is_discrete = not (self.is_numeric and (values > np.floor(values)).any())
         if self.is_discrete:
-            codes, self.categories = _encode_whole(values) if self.is_numeric else pd.factorize(values)
+            codes, self.categories = (
+                _encode_whole(values) if self.is_numeric else pd.factorize(values)
+            )
             # The smallest type that leaves room to add 1.
             self.codes = codes.astype(np.min_scalar_type(-len(self.categories) - 2))
             self.counts = np.bincount(self.codes + 1)[1:]

@@ -68,12 +68,13 @@ class Columns(NamedTuple):
 
 def read_columns(
     batches: Callable[[], Iterator[Batch]],
+    most_rows: int,
     as_text: np.ndarray,
     target: int | None,
     missing: Collection[str],
 ) -> Columns:
     """Join the batches. The mask `as_text` has the columns that must stay text."""
-    numbers = _Numbers(as_text, target, missing)
+    numbers = _Numbers(most_rows, as_text, target, missing)
     positions, texts = [], []
     is_filled = np.zeros_like(as_text)
     for batch in batches():
@@ -109,13 +110,16 @@ class _Numbers:
     have a decimal point. That leaves codes such as 00501, and 5.415, which may be 5415.
     """
 
-    def __init__(self, as_text: np.ndarray, target: int | None, missing: Collection[str]) -> None:
+    def __init__(
+        self, most_rows: int, as_text: np.ndarray, target: int | None, missing: Collection[str]
+    ) -> None:
         self._target = target
         self._marks = {*BLANKS, *NA_WORDS, *missing}
         self._is_plain = ~as_text
         self._is_whole = ~as_text
         self._has_gaps = False
-        self._stored = bytearray()  # row after row, so that it grows in place
+        self._stored = np.empty((len(as_text), most_rows))  # takes memory only where it is filled
+        self._n_rows = 0
         self.decimals: dict[int, str] = {}
 
     def needs_text(self) -> np.ndarray:
@@ -124,16 +128,16 @@ class _Numbers:
         return ~(self._is_plain & is_certain)
 
     def column(self, index: int) -> np.ndarray:
-        return np.frombuffer(self._stored)[index :: len(self._is_plain)]
+        return self._stored[index, : self._n_rows]
 
     def add(self, batch: Batch) -> None:
         plain = self._is_plain
         if not plain.any():
             return
-        values = np.zeros(batch.lengths.shape)
-        values[plain] = self._floats(batch.columns(plain)).reshape(-1, len(batch.positions))
-        self._stored += values.T.tobytes()
-        plain &= ~np.isinf(values).any(axis=1)
+        start, self._n_rows = self._n_rows, self._n_rows + len(batch.positions)
+        values = self._stored[:, start : self._n_rows]
+        floats = values[plain] = self._floats(batch.columns(plain)).reshape(-1, values.shape[1])
+        plain[plain.copy()] = ~np.isinf(floats).any(axis=1)
         whole = self._is_whole & plain
         self._is_whole[whole] = _are_whole(values[whole], batch.lengths[whole])
         for index in np.flatnonzero(plain & self.needs_text()).tolist():

@@ -83,6 +83,7 @@ def _read(text: Text, dialect: _Dialect, spec: DataSpec, features: Sequence[str]
     source = RowSource(
         text.name,
         lambda: _rows_and_batches(text, dialect),
+        text.n_lines,
         "line",
         notes=[*text.notes, f"Read {text.name} as text with {between} between the cells."],
         remedy=f"Correct or delete the line, quote cells that contain {separator!r}, or name the "
@@ -126,7 +127,9 @@ def _batch(chunk: str, dialect: _Dialect, first_line: int) -> Batch | None:
             pa.BufferReader(content := chunk.encode()),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(content), column_names=names),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
         )
     except pa.ArrowInvalid:
         return None

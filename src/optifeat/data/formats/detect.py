@@ -30,6 +30,7 @@ def read_any(content: bytes, name: str, spec: DataSpec, features: Sequence[str] 
     if content.startswith(ZIP_MARK):
         return read_xlsx(content, name, spec, features)
     if content.startswith(PARQUET_MARK) and b"\0" in content:
+        _check_not_transposed(name, "Parquet", spec, features)
         return read_parquet(content, name)
     if is_matlab(content):
         return read_matlab(content, name, spec, features)
@@ -40,6 +41,17 @@ def read_any(content: bytes, name: str, spec: DataSpec, features: Sequence[str] 
             raise InputError(f"{name} {complaint}.")
     text = decode(content, name, spec.encoding)
     if is_arff(text):
+        _check_not_transposed(name, "ARFF", spec, features)
         return read_arff(text)
-    read = read_libsvm if is_libsvm(text, features) else read_delimited
-    return read(text, spec, features)
+    if is_libsvm(text, features):
+        _check_not_transposed(name, "LIBSVM", spec, features)
+        return read_libsvm(text, spec, features)
+    return read_delimited(text, spec, features)
+
+
+def _check_not_transposed(name: str, kind: str, spec: DataSpec, features: Sequence[str]) -> None:
+    if spec.transpose and not features:  # new rows may come in another format than the study's
+        raise InputError(
+            f"{name} is in the {kind} format, whose samples are rows. Remove `transpose`, or save "
+            "the table as CSV."
+        )

@@ -190,13 +190,18 @@ def _groups(upper: list[str], lower: list[str]) -> list[str]:
 
 def _completes(upper: list[str], names: list[str], is_used: list[bool], expected: set[str]) -> bool:
     """Tell whether a row that could be a title supplies what the names below it lack."""
+    groups = _groups(upper, names)
     if _has_repeats(names):
-        groups = _groups(upper, names)
-        pairs = [group + name for group, name in zip(groups, names, strict=True)]
-        return _has_repeats(groups) and not _has_repeats(pairs)
+        spans, counts = Counter(groups), Counter(names)
+        pairs = [
+            pair for pair in zip(groups, names, strict=True) if pair[1] and counts[pair[1]] > 1
+        ]
+        return len(set(pairs)) == len(pairs) and all(spans[group] > 1 for group, _ in pairs)
     lacking = [index for index, name in enumerate(names) if not name and is_used[index]]
+    if any(upper[index] in expected for index in lacking):
+        return True
     # Above a saved index, the first field is more likely a title.
-    return any(upper[index] and (index or upper[index] in expected) for index in lacking)
+    return _has_repeats(groups) and any(index and upper[index] for index in lacking)
 
 
 def _is_second_row(
@@ -207,12 +212,18 @@ def _is_second_row(
     spans = Counter(group for group, used in zip(groups, is_used, strict=True) if group and used)
     spanned = [name for group, name in zip(groups, lower, strict=True) if spans[group] > 1]
     alone = [(group, name) for group, name in zip(groups, lower, strict=True) if spans[group] == 1]
+    columns = _columns(below, len(upper))
     # Merged cells: names under the groups, and under the other columns nothing new.
     if spanned and all(spanned) and alone and all(name in ("", group) for group, name in alone):
-        return True
+        # A row of data with no label, under a column with no name, has that shape too.
+        is_data = any(
+            text and (is_number(text) or text in column)
+            for text, column in zip(lower, columns, strict=True)
+        )
+        if not is_data or _has_repeats(upper) or any(name for _, name in alone):
+            return True
     if len(below) < _FEWEST_ROWS:
         return False
-    columns = _columns(below, len(upper))
     words_above_numbers = 0
     for text, column in zip(lower, columns, strict=True):
         numbers, _, words = numbers_and_words(set(column) - BLANKS)
@@ -245,5 +256,6 @@ def _joined(upper: list[str], lower: list[str], main: list[str], expected: set[s
             choices = [both] if needs_groups else [name, both]
         else:
             choices = [own, group, name, both]
-        names.append(next(filter(expected.__contains__, choices), next(filter(None, choices), "")))
+        known = [one for one in (*choices, name) if one in expected]
+        names.append(next(filter(None, known + choices), ""))
     return names

@@ -11,7 +11,7 @@ import numpy as np
 
 from optifeat.data.formats.libsvm import training_indices
 from optifeat.data.limits import check_shape
-from optifeat.data.raw import RawTable, number_text, numbered_columns
+from optifeat.data.raw import RawTable, number_text, numbered_columns, transpose_advice
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.wording import listed
@@ -38,7 +38,8 @@ def read_matlab(content: bytes, name: str, spec: DataSpec, features: Sequence[st
             f"Y, and save them with {_SAVE}."
         )
     # Before loading, since a small file can stand for a huge matrix.
-    check_shape(shapes["X"][0], math.prod(shapes["X"][1:]), f"X in {name}")
+    n_rows, *others = shapes["X"][::-1] if spec.transpose else shapes["X"]
+    check_shape(n_rows, math.prod(others), f"X in {name}")
     check_shape(math.prod(shapes.get("Y", ())), 1, f"Y in {name}")
     X, *Y = _call(_load, content, name, variables=wanted)
     if X.dtype.kind not in "biuf" or X.ndim != 2 or not X.size:
@@ -46,9 +47,10 @@ def read_matlab(content: bytes, name: str, spec: DataSpec, features: Sequence[st
             f"X in {name} must be a matrix of real numbers, with a row for each sample. Convert "
             "it, as table2array, cell2mat or reshape do."
         )
+    X = X.T if spec.transpose else X
     raw = RawTable(numbered_columns(X.astype(float, order="F", copy=False)), position_name="row")
     if Y:
-        raw.columns["Y"], raw.default_target = _classes(Y[0], X.shape, name), "Y"
+        raw.columns["Y"], raw.default_target = _classes(Y[0], X.shape, name, spec), "Y"
     elif (trained := training_indices(spec, features)) and len(trained) != X.shape[1]:
         # Columns have no names, so one too many may have shifted the others.
         raise InputError(
@@ -83,13 +85,13 @@ def _call(reader: Callable[..., Any], content: bytes, name: str, **options: Any)
         ) from None
 
 
-def _classes(Y: np.ndarray, shape: tuple[int, ...], name: str) -> np.ndarray:
+def _classes(Y: np.ndarray, shape: tuple[int, ...], name: str, spec: DataSpec) -> np.ndarray:
     if Y.size != shape[0] or Y.size != max(Y.shape):
         is_transposed = Y.size == max(Y.shape) == shape[1]
-        remedy = "Save X transposed, as X'." if is_transposed else "Save Y as one column."
+        remedy = transpose_advice(spec) if is_transposed else "Save Y as one column."
         raise InputError(
-            f"Y in {name} must hold one class for each row of X, but X is {shape[0]} x {shape[1]} "
-            f"and Y is {' x '.join(map(str, Y.shape))}. {remedy}"
+            f"Y in {name} must hold one class for each of the {shape[0]} samples in X, but is "
+            f"{' x '.join(map(str, Y.shape))}. {remedy}"
         )
     if Y.dtype.kind in "biuf":
         return Y.ravel().astype(float)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from optifeat.data import limits
 from optifeat.data.formats.batches import Batch, Columns, Row, read_columns
 from optifeat.data.formats.header import (
     SAMPLE_ROWS,
@@ -19,9 +20,8 @@ from optifeat.data.formats.header import (
     is_remark,
     may_be_data,
 )
-from optifeat.data.limits import check_shape
 from optifeat.data.numerals import is_number
-from optifeat.data.raw import TRANSPOSE_ADVICE, RawTable
+from optifeat.data.raw import RawTable, transpose_advice
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.wording import counted
@@ -38,6 +38,7 @@ class RowSource:
     name: str
     # Each call starts again from the top.
     read: Callable[[], Iterable[Row | Batch]]
+    most_rows: int
     position_name: str
     notes: list[str] = field(default_factory=list)
     # What to do about a row of the wrong length.
@@ -96,7 +97,7 @@ def _read_body(body: "_Body", names: list[str], spec: DataSpec, features: Sequen
     all_text = bool(features) or spec.target is None or spec.uci is not None
     as_text = np.array([all_text or name in categorical for name in names])
     target = names.index(spec.target) if spec.target in names else None
-    return read_columns(body.batches, as_text, target, spec.missing or ())
+    return read_columns(body.batches, body.most_rows, as_text, target, spec.missing or ())
 
 
 def _trimmed(row: Row) -> Row:
@@ -109,7 +110,7 @@ def _top(source: RowSource) -> list[Row]:
     filled = (row for row in map(_trimmed, rows) if any(row.fields))
     if not (top := list(islice(filled, 2 * SAMPLE_ROWS))):
         raise InputError(f"{source.name} is empty. Check that it was saved in full.")
-    check_shape(len(top), max(len(row.fields) for row in top), source.name)
+    limits.check_shape(len(top), max(len(row.fields) for row in top), source.name)
     return top
 
 
@@ -119,6 +120,7 @@ class _Body:
     def __init__(self, source: RowSource, header: Header, keep_blank: bool) -> None:
         self._source, self._first, self._keep_blank = source, header.first, keep_blank
         self._width = len(header.names)
+        self.most_rows = min(source.most_rows, limits.MOST_CELLS // self._width)
         self._start = header.rows[-1].position + 1 if header.rows else header.first.position
         self._is_headerless = not header.rows
         # A row of data can equal names that are all numbers.
@@ -135,6 +137,7 @@ class _Body:
         n_rows = 0
         for one in self.read():
             n_rows += 1 if isinstance(one, Row) else len(one.positions)
+            limits.check_shape(n_rows, self._width, self._source.name)
             if isinstance(one, Row):
                 rows.append(one)
             if rows and (isinstance(one, Batch) or len(rows) * self._width >= _FIELDS_A_BATCH):
@@ -142,7 +145,6 @@ class _Body:
                 rows = []
             if isinstance(one, Batch):
                 yield one
-            check_shape(n_rows, self._width, self._source.name)
         if rows:
             yield Batch.of_rows(rows, self._width)
 
@@ -228,6 +230,7 @@ def _transposed(source: RowSource) -> RowSource:
     return replace(
         source,
         read=lambda: transposed,
+        most_rows=len(transposed),
         position_name="column",
         notes=[*source.notes, *header.notes, *body.notes.values(), said],
         units=by_column(source.units),
@@ -250,12 +253,12 @@ def _check_header(
     if spec.header is not None or not may_be_data(header, expected_names(spec, features)):
         return
     row = header.first
-    is_sideways = not spec.transpose and any(other.fields[0] == spec.target for other in top)
+    is_sideways = any(other.fields[0] == spec.target for other in top)
+    advice = f" {transpose_advice(spec)}" if is_sideways else ""
     raise InputError(
         f"{source.name}, {source.place(row)}, may be data or column names: it starts "
         f"{', '.join(filter(None, row.fields[:6]))}. For data, set `header: false`, which names "
-        f"the columns column1 to column{len(row.fields)}. For names, set `header: true`."
-        + (f" {TRANSPOSE_ADVICE}" if is_sideways else "")
+        f"the columns column1 to column{len(row.fields)}. For names, set `header: true`.{advice}"
     )
 
 
@@ -266,6 +269,6 @@ def _check_distinct(source: RowSource, names: list[str], spec: DataSpec) -> None
     twice = next(name for name in names if counts[name] > 1)
     what = "rows" if spec.transpose else "columns"
     remedy = "Rename or delete one."
-    if not spec.transpose and (names[0] == spec.target or len(counts) <= len(names) / 2):
-        remedy = f"{remedy} If these are the classes of samples in columns, set `transpose: true`."
+    if names[0] == spec.target or len(counts) <= len(names) / 2:  # they may be labels
+        remedy = f"{remedy} {transpose_advice(spec)}"
     raise InputError(f"{source.name} has two {what} called {twice!r}. {remedy}")

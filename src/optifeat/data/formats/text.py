@@ -32,6 +32,7 @@ class Text:
     content: bytes
     encoding: str
     name: str
+    n_lines: int
     notes: tuple[str, ...] = ()
 
     def lines(self) -> io.TextIOWrapper:
@@ -52,24 +53,26 @@ def decode(content: bytes, name: str, stated: str | None = None) -> Text:
             f"{name} is not a text file in {encoding}. Save the table as CSV or xlsx, or name its "
             "`encoding`."
         )
-    text = Text(content, encoding, name)
     try:
-        lines = text.lines()
-        while lines.read(_CHUNK):  # all at once, it would be a second copy of the file
-            pass
+        return Text(content, encoding, name, _count_lines(content, encoding))
     except UnicodeError:
         if stated is None and encoding == "utf-8" and _could_be_western(content):
             note = (
                 f"{name} is not UTF-8 and was read as Windows-1252. If its letters look wrong, "
                 "name its `encoding`."
             )
-            return Text(content, "cp1252", name, (note,))
+            return Text(content, "cp1252", name, _count_lines(content, "cp1252"), (note,))
         line = content.decode(encoding, errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(
             f"{name}, line {line}, is not valid {encoding}. Save the file as UTF-8, or name its "
             "`encoding`."
         ) from None
-    return text
+
+
+def _count_lines(content: bytes, encoding: str) -> int:
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding)
+    # Decoded all at once, it would be a second copy of the file.
+    return 1 + sum(chunk.count("\n") for chunk in iter(lambda: stream.read(_CHUNK), ""))
 
 
 def _marked_encoding(content: bytes) -> str | None:

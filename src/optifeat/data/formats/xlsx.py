@@ -65,7 +65,9 @@ def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]
                 decimal_marks[feature] = mark
         rows.append(Row(number, fields))
     units = {number: unit for number, form in formats.items() if (unit := _unit_of(form))}
-    source = RowSource(name, lambda: rows, "row", notes, units=units, decimal_marks=decimal_marks)
+    source = RowSource(
+        name, lambda: rows, len(rows), "row", notes, units=units, decimal_marks=decimal_marks
+    )
     return read_rows(source, spec, features)
 
 
