@@ -1,26 +1,22 @@
 """Time and memory of reading a clean CSV file to a checked table, against pandas.read_csv.
 
-    python benchmarks/reading.py              200,000 and 2,000,000 rows
-    python benchmarks/reading.py 50000        other numbers of rows
+    python -m benchmarks reading              200,000 and 2,000,000 rows
+    python -m benchmarks reading 50000        other numbers of rows
 
 Each file has 20 columns of numbers and one of labels. Times are CPU times, the least of five runs.
 Memory is how far the first run raises the peak resident size of a new process, whose imports are
-done, against the size of the frame of features. "Read" is all that a study does to get the table,
+done, against the size of the frame of features. Reading is all that a study does to get the table,
 checksum and checks included. "Stored" adds the Parquet file that the study then writes.
 """
 
-import multiprocessing
-import resource
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from speed.measuring import in_fresh_process, peak_mb, print_header, print_row, timed
 
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
@@ -40,17 +36,6 @@ def write(path: Path, numbers: str, n_rows: int) -> None:
     frame.assign(label=random.choice(["ash", "elm", "oak"], n_rows)).to_csv(path, index=False)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
-def peak_bytes() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-
-
 def measure(path: Path, small: Path) -> tuple[float, list[float]]:
     """Return pandas's seconds, and the ratios of time and memory: to read, and also to store."""
 
@@ -61,39 +46,35 @@ def measure(path: Path, small: Path) -> tuple[float, list[float]]:
         write_table(table, path.with_suffix(".parquet"))
 
     store(read(small))  # for the imports
-    before = peak_bytes()
+    before = peak_mb()
     table = read()
-    reading_peak = peak_bytes() - before
+    reading_peak = peak_mb() - before
     store(table)
-    storing_peak = peak_bytes() - before
-    size = table.features.memory_usage().sum()
+    storing_peak = peak_mb() - before
+    size = table.features.memory_usage().sum() / 1e6
     works = [lambda: pd.read_csv(path), read, lambda: store(table)]
-    theirs, reading, storing = np.min([list(map(seconds, works)) for _ in range(RUNS)], axis=0)
+    theirs, reading, storing = np.min(
+        [[timed(work).cpu for work in works] for _ in range(RUNS)], axis=0
+    )
     both = reading + storing
     return theirs, [reading / theirs, reading_peak / size, both / theirs, storing_peak / size]
 
 
-def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
-    """A child inherits its parent's peak memory, so all large work is done in children."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
-
-
 def main(row_counts: list[int]) -> None:
-    print("| Rows | Numbers | File | pandas | Read: time | memory | Stored: time | memory |")
-    print("|---" * 8 + "|")
+    print_header(
+        "Rows", "Numbers", "File", "pandas", "Time", "Memory", "Time, stored", "Memory, stored"
+    )
     with tempfile.TemporaryDirectory() as folder:
         path, small = Path(folder, "table.csv"), Path(folder, "small.csv")
         write(small, "17 digits", 300)
         for n_rows in row_counts:
             for numbers in NUMBERS:
-                in_new_process(write, path, numbers, n_rows)
-                theirs, measured = in_new_process(measure, path, small)
-                ratios = " | ".join(f"{ratio:.2f} x" for ratio in measured)
+                # A child inherits its parent's peak memory, so this process must stay small.
+                in_fresh_process(write, path, numbers, n_rows)
+                theirs, measured = in_fresh_process(measure, path, small)
                 size = f"{path.stat().st_size / 1e6:.0f} MB"
-                print(
-                    f"| {n_rows:,} | {numbers} | {size} | {theirs:.2f} s | {ratios} |", flush=True
-                )
+                ratios = (f"{ratio:.2f} x" for ratio in measured)
+                print_row(f"{n_rows:,}", numbers, size, f"{theirs:.2f} s", *ratios)
 
 
 if __name__ == "__main__":

@@ -131,6 +131,12 @@ def test_new_rows_are_read_as_in_training(transform, training, new, settings, ex
     assert transform(training, new, **settings) == ([expected], "")
 
 
+def test_money_in_an_accounting_format(transform):
+    training = column([" $1,234.50 ", " $(20.00)", " $-   ", " $7.25 "])
+    new = column([" $ (1,000.00)", " $ -   ", "-$3.50"])
+    assert transform(training, new) == ([[-1000], [0], [-3.5]], "")
+
+
 def test_a_row_with_no_value_is_warned_of(transform):
     rows, said = transform("a,b,class\n" + "1,2,x\n3,4,y\n" * 2, "a,b\n-,-\n1,2\n")
     assert len(rows) == 2 and "no value at all in 1 row, first line 2" in said

@@ -46,9 +46,9 @@ def test_a_first_row_of_numbers_may_be_data_or_names(read):
 REFUSED = {
     "empty": ("", "is empty"),
     "header only": ("a,class\n", "no rows"),
-    "long row": (text() + "1,2,3,4,5\n", "line 6, has 5 cells where line 1 has 4"),
-    "cut-off row": (text() + "1,2", "line 6, has 2 cells"),
-    "open quote": ('a,class\n"1,x\n2,y\n', "line 2: a quoted cell"),
+    "long row": (text() + "1,2,3,4,5\n", "line 6, has 5 fields where line 1 has 4"),
+    "cut-off row": (text() + "1,2", "line 6, has 2 fields"),
+    "open quote": ('a,class\n"1,x\n2,y\n', "line 2: a quoted field"),
     "twin columns": ("a,a,class\n1,2,x\n", "two columns called 'a'"),
     "web page": (PAGE, "web page"),
     "web page in utf-16": (PAGE.decode().encode("utf-16"), "web page"),
@@ -139,7 +139,7 @@ def test_a_workbook_with_a_damaged_zip_header_is_refused(read, header, offset, v
 
 def test_a_huge_file_is_refused_unread(fetch, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(limits.MOST_BYTES + 1)
+        file.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(InputError, match="more than 1 GiB"):
         fetch(path=tmp_path / "huge.csv")
 
@@ -153,13 +153,13 @@ BULK = "a,class\n" + "1,x\n2,y\n" * 5000
     ids=["gzip", "zip", "xlsx"],
 )
 def test_limit_on_unpacked_size(read, monkeypatch, content):
-    monkeypatch.setattr(limits, "MOST_BYTES", 20_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 20_000)
     with pytest.raises(InputError, match="once unpacked, holds more than"):
         read(content)
 
 
 def test_limit_on_columns_after_encoding(read):
-    rows = "".join(f"p{row},{'xy'[row % 2]}\n" for row in range(limits.MOST_COLUMNS + 1))
+    rows = "".join(f"p{row},{'xy'[row % 2]}\n" for row in range(limits.MAX_COLUMNS + 1))
     with pytest.raises(
         InputError, match=r"50,001 columns; the limit is 50,000. 'name' has the most"
     ):
@@ -168,18 +168,18 @@ def test_limit_on_columns_after_encoding(read):
 
 def test_limit_on_the_cells_that_a_sparse_file_stands_for(read):
     attributes = "".join(f"@attribute a{number} numeric\n" for number in range(5000))
-    with pytest.raises(InputError, match="the limit is 250,000,000 cells"):
+    with pytest.raises(InputError, match="the limit is 250,000,000 values"):
         read(f"@relation r\n{attributes}@data\n" + "{}\n" * 50_001)
 
 
 def test_limit_on_the_cells_of_a_parquet_file(read, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_CELLS", 99)
+    monkeypatch.setattr(limits, "MAX_VALUES", 99)
     with pytest.raises(InputError, match=r"table\.csv has 50 rows of 2 columns"):
         read(pd.DataFrame(np.zeros((50, 2)), columns=["a", "class"]).to_parquet())
 
 
 def test_limit_on_classes(read):
-    lines = ["a,class", *(f"1,c{number}" for number in range(limits.MOST_CLASSES + 1))]
+    lines = ["a,class", *(f"1,c{number}" for number in range(limits.MAX_CLASSES + 1))]
     assert len(set(read("\n".join(lines[:-1])).labels)) == 1000
     with pytest.raises(InputError, match="1,001 classes; the limit is 1,000"):
         read("\n".join(lines))

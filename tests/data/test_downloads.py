@@ -258,7 +258,7 @@ def test_a_missing_file_is_not_retried(fetch, server):
 
 
 def test_a_download_has_the_size_limit(fetch, mine, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 10)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="the limit for a data set"):
         fetch(**mine)
 

@@ -231,7 +231,7 @@ REFUSED = {
     "libsvm multi-label": (LIBSVM + "1,2 1:1\n", "line 5, has several classes"),
     "libsvm infinite": (LIBSVM + "1 2:inf\n", "'x2' is infinite in line 5"),
     "libsvm wide": (LIBSVM + "1 99999999999:1\n", "99,999,999,999 columns; the limit is 50,000"),
-    "libsvm large": ("1 50000:1\n" * 5001, "the limit is 250,000,000 cells"),
+    "libsvm large": ("1 50000:1\n" * 5001, "the limit is 250,000,000 values"),
     "matlab 7.3": (b"MATLAB 7.3 MAT-file".ljust(512) + b"\x89HDF", "7.3 file.*'-v7'"),
     "matlab names": (matlab(fea=X, gnd=Y), "no variable X or Y; it holds fea and gnd"),
     "matlab transposed": (matlab(X=X[:3], Y=Y), "3 samples in X, but is 1 x 4.*`transpose: true`"),
@@ -239,7 +239,7 @@ REFUSED = {
     "matlab complex": (matlab(X=X * 1j, Y=Y), "real numbers"),
     "matlab struct": (matlab(X={"a": X}, Y=Y), "real numbers"),
     "matlab cut off": (matlab(X=X, Y=Y)[:-9], "is damaged"),
-    "matlab large": (matlab(X=sparse.csc_array((10**7, 99)), Y=Y), "250,000,000 cells"),
+    "matlab large": (matlab(X=sparse.csc_array((10**7, 99)), Y=Y), "250,000,000 values"),
     "octave text": ("# Created by Octave 9\n# name: X\n", "Octave's text format"),
 }
 
@@ -253,7 +253,7 @@ def test_refusals(read, kind):
 
 
 def test_libsvm_is_measured_before_it_is_parsed(read, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_COLUMNS", 3)
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 3)
     with pytest.raises(InputError, match="4 columns; the limit is 3"):
         read(LIBSVM + "1 2:x\n")
 

@@ -64,7 +64,7 @@ def test_the_row_names_of_r(read, header, row_name):
 
 
 def test_a_header_that_lacks_its_last_name_is_not_shifted(read):
-    with pytest.raises(InputError, match="has 3 cells where line 1 has 2"):
+    with pytest.raises(InputError, match="has 3 fields where line 1 has 2"):
         read("a,class\n1.5,x,p\n2.5,y,q\n")
 
 

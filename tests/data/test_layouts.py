@@ -9,6 +9,7 @@ import pytest
 from scipy.io import savemat
 
 from optifeat.errors import InputError
+from optifeat.study.config.model import Dataset
 from tests.data.samples import (
     HEADER,
     ROWS,
@@ -65,7 +66,7 @@ def test_runs_of_tabs_that_align_the_columns(read, content):
 
 def test_two_tabs_are_otherwise_a_missing_value(read):
     assert_is_sample(read(text("\t")))
-    with pytest.raises(InputError, match="line 2, has 4 cells"):
+    with pytest.raises(InputError, match="line 2, has 4 fields"):
         read("a\tb\tclass\n1\t\t2\tx\n3\t\ty\n")
 
 
@@ -205,6 +206,13 @@ def test_transpose_is_suggested(read, names, step):
 def test_transpose_where_the_samples_are_rows(read, content):
     with pytest.raises(InputError, match=r"table\.csv.*[Rr]emove `transpose`"):
         read(content, transpose=True)
+
+
+def test_transpose_is_in_a_tables_key_only_where_it_is_set():
+    settings = {"path": "genes.csv", "target": "kind"}
+    assert Dataset(**settings).source_settings() == settings
+    settings["transpose"] = True
+    assert Dataset(**settings).source_settings() == settings
 
 
 def test_new_rows_are_transposed_as_in_training(new_rows):

@@ -73,9 +73,9 @@ def test_a_late_doubt_is_named(read, late, warning):
 @pytest.mark.parametrize(
     ("late", "message"),
     [
-        ("7,1,c0", f"line {LINE}, has 3 cells"),
-        ("7,1,c0,x,9", f"line {LINE}, has 5 cells"),
-        ('7,1,"c0,x', f"line {LINE}: a quoted cell"),
+        ("7,1,c0", f"line {LINE}, has 3 fields"),
+        ("7,1,c0,x,9", f"line {LINE}, has 5 fields"),
+        ('7,1,"c0,x', f"line {LINE}: a quoted field"),
         ("7,inf,c0,x", f"infinite in line {LINE}"),
         ('7,"2,5",c0,x', "mixes decimal points and commas"),
     ],

@@ -179,7 +179,8 @@ LARGE = 3 * SAMPLE_ROWS + 7
 def diagnosed(frame):
     features = frame.drop(columns="class")
     kinds = {name: float if kind.kind in "if" else object for name, kind in features.dtypes.items()}
-    return diagnose(features.astype(kinds), pd.DataFrame(), frame["class"].to_numpy(), None, None)
+    classes, names = pd.factorize(frame["class"].to_numpy())
+    return diagnose(features.astype(kinds), pd.DataFrame(), classes, names, None, None)
 
 
 @pytest.mark.parametrize("order", [[], ["class"], ["age"], ["m3"], ["town"], ["class", "m2"]])

@@ -135,7 +135,7 @@ def test_no_header(read, content, header):
             "Read 4 rows, 2 numeric and 1 nominal features with 1 missing value, and 2 classes",
         ),
         ("csv", "in 'class': yes (2) and no (2)."),
-        ("semicolons", "with ';' between the cells"),
+        ("semicolons", "with ';' between the fields"),
         ("thousands commas", "'1,234.5' in column 'length' were read as 1234.5"),
         ("minus as brackets", "'(0.5)' in column 'length' were read as -0.5"),
         ("windows-1252", "read as Windows-1252"),
@@ -143,7 +143,7 @@ def test_no_header(read, content, header):
         ("remark below", "from line 7: 'Exported by hand'"),
         ("named empty column", "Left out for being empty: notes."),
         ("pandas index", "saved index or row names: column1."),
-        ("xlsx numbers as text", "spaces around cells such as 'red ' in row 2"),
+        ("xlsx numbers as text", "spaces around fields such as 'red ' in row 2"),
         ("xlsx with other sheets", "the sheet 'Sheet'"),
     ],
 )

@@ -19,15 +19,15 @@ from optifeat.data.columns import (
 from optifeat.data.indexes import saved_indexes, without_name
 from optifeat.data.raw import NA_WORDS, RawTable, as_text, transpose_advice
 from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import near_twins
+from optifeat.data.spelling import near_duplicates
 from optifeat.data.table import Caveat, Notation, Table, feature_frame
 from optifeat.errors import InputError, suggest
 from optifeat.wording import counted, listed
 
 # A numeric target with more values than this is more likely a measurement than a class code.
-_MOST_CLASS_CODES = 20
+_MAX_CLASS_CODES = 20
 # The rows at the top of a table that show whether the first is like the others.
-_FEWEST_ROWS = 6
+_MIN_ROWS = 6
 
 
 def assemble(raw: RawTable, spec: DataSpec) -> Table:
@@ -103,18 +103,18 @@ def _complete_column(
             f"The `{key}` column {name!r} has no value in {raw.place(int(gaps.argmax()))}. "
             "Give every labelled row one."
         )
-    if twins := near_twins(distinct(values)):
-        notes.append(Caveat(f"Warning: {twins[0]!r} and {twins[1]!r} were taken as two {key}."))
+    if pair := near_duplicates(distinct(values)):
+        notes.append(Caveat(f"Warning: {pair[0]!r} and {pair[1]!r} were taken as two {key}."))
     return values.astype(str)
 
 
 def _check_first_row(raw: RawTable, spec: DataSpec, codes: np.ndarray, classes: np.ndarray) -> None:
     """Refuse a row of names or units that the header left, which would become a class."""
-    if len(codes) < _FEWEST_ROWS or np.count_nonzero(codes == 0) > 1:
+    if len(codes) < _MIN_ROWS or np.count_nonzero(codes == 0) > 1:
         return
     tops = []
     for name in filter(raw.untyped.__contains__, raw.columns):
-        values = as_text(without_blanks(raw, name, spec)[:_FEWEST_ROWS])
+        values = as_text(without_blanks(raw, name, spec)[:_MIN_ROWS])
         below = parse(values[1:])
         if below.numbers and not below.words:
             tops.append(parse(values[:1]))
@@ -150,10 +150,10 @@ def _check_classes(classes: list[str], rows: int, target: str) -> None:
             f"The target {target!r} looks continuous: {len(classes)} different numbers in "
             f"{rows} rows. Name a column of classes as `target`, or bin this one first."
         )
-    if len(classes) > limits.MOST_CLASSES:
+    if len(classes) > limits.MAX_CLASSES:
         raise InputError(
             f"The target {target!r} has {len(classes):,} classes; the limit is "
-            f"{limits.MOST_CLASSES:,}. Check that `target` names a column of classes."
+            f"{limits.MAX_CLASSES:,}. Check that `target` names a column of classes."
         )
 
 
@@ -163,7 +163,7 @@ def _is_continuous(classes: list[str], rows: int) -> bool:
         return False
     numbers = [numerals.to_number(text.replace(",", "."), ".") for text in parsed.numbers.values()]
     fractional = any(number is not None and not number.is_integer() for number in numbers)
-    many, mostly_distinct = len(classes) > _MOST_CLASS_CODES, len(classes) > rows / 2
+    many, mostly_distinct = len(classes) > _MAX_CLASS_CODES, len(classes) > rows / 2
     return fractional + many + mostly_distinct >= 2
 
 
@@ -244,6 +244,6 @@ def _summary(features: pd.DataFrame, codes: np.ndarray, classes: np.ndarray, tar
     return (
         f"Read {counted(len(codes), 'row')}, {numeric:,} numeric and "
         f"{features.shape[1] - numeric:,} nominal features with "
-        f"{counted(np.count_nonzero(features.isna()), 'missing value')}, and {len(sizes):,} "
+        f"{counted(int(np.count_nonzero(features.isna())), 'missing value')}, and {len(sizes):,} "
         f"classes in {target!r}: {listed(sizes)}."
     )

@@ -16,8 +16,8 @@ from optifeat.errors import InputError
 from optifeat.wording import listed
 
 # A column with more different numbers than this, and few words, is a measurement with gaps.
-_MOST_CODES = 10
-_MOST_WORDS_AMONG_NUMBERS = 0.1
+_MAX_CODES = 10
+_MAX_WORDS_AMONG_NUMBERS = 0.1
 _PADDED = re.compile(r"0[0-9]+")
 _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "id", "sku", "phone"}
 _GRADE = re.compile(r"-?\d\d?")
@@ -134,7 +134,7 @@ def check_finite(raw: RawTable, features: dict[str, np.ndarray]) -> None:
         if values.dtype != object and (infinite := np.isinf(values)).any():
             raise InputError(
                 f"Column {name!r} is infinite in {raw.place(int(infinite.argmax()))}. Correct the "
-                "cell, list its text under `missing`, or list the column under `drop`."
+                "value, list its text under `missing`, or list the column under `drop`."
             )
 
 
@@ -172,7 +172,7 @@ def _are_codes(name: str, numbers: Collection[str]) -> bool:
         return False
     # A field for amounts is wider than they need, so that all of them are padded.
     fills_width = any(not number.startswith("0") for number in numbers)
-    return (width >= 5 and fills_width) or (width >= 4 and len(numbers) <= _MOST_CODES)
+    return (width >= 5 and fills_width) or (width >= 4 and len(numbers) <= _MAX_CODES)
 
 
 def _notes_on_padding(raw: RawTable, numeric: dict[str, Parsed]) -> list[str]:
@@ -182,7 +182,7 @@ def _notes_on_padding(raw: RawTable, numeric: dict[str, Parsed]) -> list[str]:
     example = max(padded.values(), key=len)
     # Two digits are usual for months, days and hours.
     return [
-        f"{'Warning: ' if len(example) > 2 else ''}Cells with leading zeros, such as {example!r}, "
+        f"{'Warning: ' if len(example) > 2 else ''}Values with leading zeros, such as {example!r}, "
         f"were read as numbers in {listed(list(map(repr, padded)))}. If a column holds codes, "
         "list it under `nominal`."
     ]
@@ -231,8 +231,8 @@ def _is_numeric(parsed: Parsed, values: np.ndarray) -> bool:
     words = set(parsed.words)
     in_words = sum(text in words for text in values)
     in_numbers = sum(text in parsed.numbers for text in values)
-    few_words = in_words <= _MOST_WORDS_AMONG_NUMBERS * (in_words + in_numbers)
-    return few_words and len(parsed.numbers) > _MOST_CODES
+    few_words = in_words <= _MAX_WORDS_AMONG_NUMBERS * (in_words + in_numbers)
+    return few_words and len(parsed.numbers) > _MAX_CODES
 
 
 def _notes_on_numeric(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
@@ -253,8 +253,8 @@ def _notes_on_numeric(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
         words = set(parsed.words)
         count = sum(text in words for text in raw.columns[name])
         notes.append(
-            f"Warning: Column {name!r} holds numbers, but {count} of its cells do not and were "
-            f"read as missing, first {raw.locate(name, parsed.words[0])}. Correct the cells, list "
+            f"Warning: Column {name!r} holds numbers, but {count} of its values do not and were "
+            f"read as missing, first {raw.locate(name, parsed.words[0])}. Correct the values, list "
             "their text under `missing`, or list the column under `nominal`."
         )
     return notes
@@ -276,7 +276,7 @@ def _notes_on_nominal(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
     if in_numbers >= in_words or len(parsed.numbers) > 2 * len(words):
         return [
             f"Warning: Column {name!r} holds numbers but was read as nominal, because of "
-            f"{raw.locate(name, parsed.words[0])}. Correct the cell, list it under `missing`, or "
+            f"{raw.locate(name, parsed.words[0])}. Correct the value, list it under `missing`, or "
             "list the column under `nominal`."
         ]
     if all(map(_DATE.match, words)):

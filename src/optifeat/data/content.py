@@ -1,13 +1,14 @@
 """Reading a file's bytes within the size limit, and checking them against a checksum."""
 
 import hashlib
-from io import SEEK_END, BufferedIOBase, BytesIO
+from io import SEEK_END, BytesIO
 from pathlib import Path
+from typing import IO
 
 from optifeat.data.limits import check_bytes
 from optifeat.errors import InputError, suggest
 
-_BLOCK_BYTES = 1024**2
+_CHUNK_BYTES = 1024**2
 
 
 def checksum(content: bytes) -> str:
@@ -25,13 +26,13 @@ def verify(content: bytes, expected: str | None, where: object) -> str:
     return found
 
 
-def read_stream(stream: BufferedIOBase, what: object, expected_size: int = 0) -> bytes:
+def read_stream(stream: IO[bytes], what: object, expected_size: int = 0) -> bytes:
     """Read a stream to its end. The bytes are held once: `BytesIO` shares them, in and out."""
     check_bytes(expected_size, what)
     content = BytesIO(stream.read(expected_size))
     content.seek(0, SEEK_END)
-    while block := stream.read(_BLOCK_BYTES):
-        content.write(block)
+    while chunk := stream.read(_CHUNK_BYTES):
+        content.write(chunk)
         check_bytes(content.tell(), what)
     return content.getvalue()
 

@@ -18,9 +18,9 @@ _MADE_UP_NAME = re.compile(r"Unnamed: 0([._].*)?|__index_level_\d+__|\.\.\.1|_c0
 _LIKELY_NAME = re.compile(
     r"Unnamed: \d+.*|\.\.\.\d+|(index|level_\d+)(\.\d+|_[xy])?|X(\.\d+|\.\.\.\d+|1)?|row[._]?names?"
 )
-_FEWEST_ROWS = 10
+_MIN_ROWS = 10
 # Rows picked from a table this many times as long still pass for its rows.
-_MOST_FILTERING = 20
+_MAX_FILTERING = 20
 
 
 def saved_indexes(raw: RawTable, names: list[str], spec: DataSpec) -> list[str]:
@@ -64,7 +64,7 @@ def _is_index(values: pd.Series, is_nameless: bool) -> bool:
     all_differ = 0 < different == len(values)
     if is_nameless and all_differ:
         return True
-    if different < (3 if is_nameless else _FEWEST_ROWS):
+    if different < (3 if is_nameless else _MIN_ROWS):
         return False
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
     if not np.isfinite(numbers).all():
@@ -75,8 +75,8 @@ def _is_index(values: pd.Series, is_nameless: bool) -> bool:
         return True
     if is_nameless:  # filtered, joined and shuffled, or drawn with replacement
         starts_low = numbers.min() <= 1 + numbers.max() / 10
-        return starts_low and different >= max(_FEWEST_ROWS, len(numbers) / 4)
-    return all_differ and numbers.max() < _MOST_FILTERING * len(numbers)
+        return starts_low and different >= max(_MIN_ROWS, len(numbers) / 4)
+    return all_differ and numbers.max() < _MAX_FILTERING * len(numbers)
 
 
 def _is_joined(numbers: np.ndarray) -> bool:

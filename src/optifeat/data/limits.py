@@ -2,25 +2,25 @@
 
 from optifeat.errors import InputError
 
-MOST_BYTES = 1024**3
-MOST_CELLS = 250_000_000
-MOST_COLUMNS = 50_000
-MOST_CLASSES = 1_000
+MAX_BYTES = 1024**3
+MAX_VALUES = 250_000_000
+MAX_COLUMNS = 50_000
+MAX_CLASSES = 1_000
 
 
 def check_bytes(size: int, what: object) -> None:
-    if size > MOST_BYTES:
+    if size > MAX_BYTES:
         raise InputError(
-            f"{what} holds more than {MOST_BYTES / 1024**3:g} GiB, the limit for a data set. "
+            f"{what} holds more than {MAX_BYTES / 1024**3:g} GiB, the limit for a data set. "
             "Use a sample of its rows."
         )
 
 
 def check_shape(rows: int, columns: int, what: str, remedy: str = "Use a part of it.") -> None:
-    if columns > MOST_COLUMNS:
-        raise InputError(f"{what} has {columns:,} columns; the limit is {MOST_COLUMNS:,}. {remedy}")
-    if rows * columns > MOST_CELLS:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{what} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. {remedy}")
+    if rows * columns > MAX_VALUES:
         raise InputError(
-            f"{what} has {rows:,} rows of {columns:,} columns; the limit is {MOST_CELLS:,} cells. "
+            f"{what} has {rows:,} rows of {columns:,} columns; the limit is {MAX_VALUES:,} values. "
             f"{remedy}"
         )

@@ -22,17 +22,17 @@ from optifeat.data.columns import (
 from optifeat.data.numerals import Parsed
 from optifeat.data.raw import NA_WORDS, RawTable, as_text
 from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import near_twins, spelling_key
+from optifeat.data.spelling import near_duplicates, spelling_key
 from optifeat.data.table import Notation
 from optifeat.data.training_columns import Spread, TrainingColumns
 from optifeat.errors import InputError
 from optifeat.wording import counted
 
 # Fewer rows than this can all be extreme by chance.
-_FEWEST_ROWS = 5
+_MIN_ROWS = 5
 _FAR_IN_RANGES = 3
 _FAR_IN_MAGNITUDE = 30
-_MOST_UNSEEN = 0.1
+_MAX_UNSEEN = 0.1
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DATE_FORMATS = [
     mark.join(order) + time
@@ -76,7 +76,7 @@ def _parse(raw: RawTable, name: str, values: np.ndarray) -> Parsed:
     if parsed.words:
         raise InputError(
             f"Column {name!r} must hold numbers, all with one unit or none, but has "
-            f"{raw.locate(name, parsed.words[0])}. Correct or empty the cell, or list its text "
+            f"{raw.locate(name, parsed.words[0])}. Correct or empty the value, or list its text "
             "under `missing`."
         )
     return parsed
@@ -126,7 +126,7 @@ def _about_thousands(
         return None
     message = (
         f"has {misread[0]:g}, but points separated thousands in training. Read the file with "
-        'decimal="," and thousands=".", or pass its cells as text.'
+        'decimal="," and thousands=".", or pass its values as text.'
     )
     if spread.is_whole:
         raise InputError(f"Column {name!r} {message}")
@@ -137,10 +137,10 @@ def _about_range(values: np.ndarray, spread: Spread) -> str | None:
     width = spread.high - spread.low
     beyond = np.maximum(spread.low - values, values - spread.high).max()
     is_far = beyond > _FAR_IN_RANGES * width > 0
-    if len(values) >= _FEWEST_ROWS:
+    if len(values) >= _MIN_ROWS:
         is_far |= spread.share_outside(values) > 0.5
     sizes = np.abs(values[values != 0])
-    if len(sizes) >= _FEWEST_ROWS and not is_far:
+    if len(sizes) >= _MIN_ROWS and not is_far:
         # Most of the sizes, so that a column that spans many powers of ten raises no alarm.
         smaller, larger = np.quantile(sizes, [0.1, 0.9]) / spread.magnitude
         is_far = smaller > _FAR_IN_MAGNITUDE or larger < 1 / _FAR_IN_MAGNITUDE
@@ -161,7 +161,7 @@ def read_categories(
     values = np.array([spellings.get(text) for text in values], dtype=object)
     present = pd.Series(values).dropna()
     unseen = present[~present.isin(known)]
-    if len(unseen) > _MOST_UNSEEN * len(present):
+    if len(unseen) > _MAX_UNSEEN * len(present):
         start = f"No value in the column {name!r} is a category seen in fitting"
         if len(unseen) < len(present):
             start = (
@@ -172,10 +172,10 @@ def read_categories(
             f"{start}. One such as {unseen.iloc[0][:60]!r} counts as none of the known ones, such "
             f"as {next(iter(known), '')[:60]!r}."
         )
-    elif raw.columns[name].dtype != object and (twins := near_twins(known)):
+    elif raw.columns[name].dtype != object and (pair := near_duplicates(known)):
         messages.append(
-            f"Column {name!r} came as numbers, which cannot tell the categories {twins[0]!r} and "
-            f"{twins[1]!r} apart. Pass it as text."
+            f"Column {name!r} came as numbers, which cannot tell the categories {pair[0]!r} and "
+            f"{pair[1]!r} apart. Pass it as text."
         )
     return values
 

@@ -14,7 +14,7 @@ from optifeat.data.formats.header import is_position_name
 from optifeat.data.new_columns import read_categories, read_numbers
 from optifeat.data.raw import NA_WORDS, RawTable, number_text
 from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import tidy, tidy_name
+from optifeat.data.spelling import normalize, normalize_name
 from optifeat.data.table import Table, feature_frame
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about
@@ -22,8 +22,8 @@ from optifeat.wording import counted, listed
 
 Warn = Callable[[str], None]
 
-_MOST_WARNINGS = 10
-_FEWEST_EMPTY_ROWS = 5
+_MAX_WARNINGS = 10
+_MIN_EMPTY_ROWS = 5
 _MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
 
 
@@ -55,8 +55,8 @@ def read_frame(
 
     pandas leaves 12% and ? as text, and makes 501 of 00501 and NaN of a category called None.
     """
-    by_tidy_name = {tidy_name(name): name for name in training.names}
-    frame = frame.rename(columns=lambda name: by_tidy_name.get(tidy_name(name), name))
+    by_normalize_name = {normalize_name(name): name for name in training.names}
+    frame = frame.rename(columns=lambda name: by_normalize_name.get(normalize_name(name), name))
     chosen = set(training.names).intersection(wanted)
     names = [name for name in frame.columns if name in chosen]
     if len(set(names)) < len(names):
@@ -81,7 +81,7 @@ def _as_in_training(
     for name in names:
         if name not in columns:
             columns[name] = read_categories(raw, name, spec, training.categories[name], messages)
-        is_empty = len(columns[name]) >= _FEWEST_EMPTY_ROWS and pd.isna(columns[name]).all()
+        is_empty = len(columns[name]) >= _MIN_EMPTY_ROWS and pd.isna(columns[name]).all()
         if is_empty and training.missing_shares[name] < 0.5:
             messages.append(f"Column {name!r} has no value in any row, unlike in training.")
     if len(names) > 1 and (empty := np.all([pd.isna(v) for v in columns.values()], axis=0)).any():
@@ -93,12 +93,10 @@ def _as_in_training(
 
 
 def _report(messages: list[str], warn: Warn) -> None:
-    for message in messages[:_MOST_WARNINGS]:
+    for message in messages[:_MAX_WARNINGS]:
         warn(message)
-    if len(messages) > _MOST_WARNINGS:
-        warn(
-            f"There are {len(messages) - _MOST_WARNINGS:,} more such warnings about other columns."
-        )
+    if len(messages) > _MAX_WARNINGS:
+        warn(f"There are {len(messages) - _MAX_WARNINGS:,} more such warnings about other columns.")
 
 
 def _add_column(
@@ -135,7 +133,7 @@ def _add_column(
 def _text(value: object, decimal_mark: str) -> str:
     if isinstance(value, float):
         return number_text(float(value)).replace(".", decimal_mark)
-    return tidy(str(value)).strip()
+    return normalize(str(value)).strip()
 
 
 def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:

@@ -128,12 +128,12 @@ def mark_shown(name: str, texts: list[str], stated: str | None = None) -> str | 
     if misfits["."] and misfits[","]:
         raise InputError(
             f"Column {name!r} mixes decimal points and commas: {misfits[',']!r} and "
-            f"{misfits['.']!r}. Correct the cells, or list the column under `nominal`."
+            f"{misfits['.']!r}. Correct the values, or list the column under `nominal`."
         )
     if stated and misfits[stated]:
         raise InputError(
             f"Column {name!r} holds {misfits[stated]!r}, which is not a number with "
-            f'`decimal: "{stated}"`. Correct the cell or the setting.'
+            f'`decimal: "{stated}"`. Correct the value or the setting.'
         )
     return "," if misfits["."] else "." if misfits[","] else None
 

@@ -47,7 +47,7 @@ class DataSpec(BaseModel):
     missing: tuple[str, ...] | None = Field(default=None, description="More marks of no value.")
 
     header: bool | None = Field(default=None, description="Whether a row names the columns.")
-    separator: str | None = Field(default=None, description="The character between cells.")
+    separator: str | None = Field(default=None, description="The character between fields.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     encoding: str | None = Field(default=None, description="The text encoding.")
     sheet: str | None = Field(default=None, description="The sheet of an xlsx workbook.")

@@ -10,7 +10,7 @@ _INVISIBLE = "\ufeff\u200b\u00ad\u200e\u200f\x1a\x00"
 _BETWEEN_WORDS = re.compile(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])")
 
 
-def tidy(text: str) -> str:
+def normalize(text: str) -> str:
     """Give text that looks the same the same characters."""
     if text.isascii() and "\x1a" not in text and "\x00" not in text:
         return text
@@ -19,9 +19,9 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\u00a0", " "))
 
 
-def tidy_name(name: object) -> str:
+def normalize_name(name: object) -> str:
     """Return a column's name on one line, with single spaces."""
-    return " ".join(tidy(str(name)).split())
+    return " ".join(normalize(str(name)).split())
 
 
 def words_of(name: str) -> list[str]:
@@ -39,7 +39,7 @@ def spelling_key(text: str) -> object:
     return _BETWEEN_WORDS.sub("", folded).removesuffix(".")
 
 
-def near_twins(texts: Iterable[str]) -> list[str]:
+def near_duplicates(texts: Iterable[str]) -> list[str]:
     """Return the first two texts found that differ only in spelling."""
     seen: dict[object, str] = {}
     for text in texts:

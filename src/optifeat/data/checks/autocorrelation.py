@@ -13,7 +13,7 @@ _MIN_TIES = 20
 _LAG_IF_SORTED = 20
 # A column with this rank correlation to a sort key is as good as sorted itself.
 _MIN_KEY_CORRELATION = 0.9
-_BLOCK_ROWS = 500
+_RUN_ROWS = 500
 
 
 def is_autocorrelated(
@@ -24,7 +24,7 @@ def is_autocorrelated(
     `columns` are all that the table may be sorted by, and rows are compared in those of `compared`.
     Rows with equal values in one of the `groupings` stay on one side of a split.
     """
-    rows = _sample_blocks(classes)
+    rows = _sample_runs(classes)
     classes = classes[rows]
     order = np.argsort(classes, kind="stable")
     neighbours = parted = pairs_at(1, order, classes)
@@ -48,11 +48,11 @@ def is_autocorrelated(
     return are_similar(free, parted, pairs_at(lag, order, classes))
 
 
-def _sample_blocks(classes: np.ndarray) -> np.ndarray:
-    """Return evenly spaced blocks of rows, each of which are consecutive within their class."""
+def _sample_runs(classes: np.ndarray) -> np.ndarray:
+    """Return evenly spaced runs of rows that are consecutive within their class."""
     order = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
-    starts = range(0, len(order), _BLOCK_ROWS * sampling_step(len(order)))
-    return np.sort(np.concatenate([order[start : start + _BLOCK_ROWS] for start in starts]))
+    starts = range(0, len(order), _RUN_ROWS * sampling_step(len(order)))
+    return np.sort(np.concatenate([order[start : start + _RUN_ROWS] for start in starts]))
 
 
 def _depends_on_key(values: np.ndarray, key: np.ndarray, ties: np.ndarray) -> bool:

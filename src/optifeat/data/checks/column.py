@@ -24,6 +24,7 @@ class Column:
         self.is_numeric = values.dtype.kind == "f"
         self.is_discrete = not (self.is_numeric and (values > np.floor(values)).any())
         if self.is_discrete:
+            self.categories: np.ndarray
             codes, self.categories = (
                 _encode_whole(values) if self.is_numeric else pd.factorize(values)
             )

@@ -10,7 +10,7 @@ from optifeat.data.checks.column import SAMPLE_ROWS, Column
 from optifeat.data.checks.leakage import leaks_class
 from optifeat.data.checks.repeated_ids import is_nested, repeated_ids
 from optifeat.data.checks.similarity import sample_columns
-from optifeat.data.spelling import near_twins
+from optifeat.data.spelling import near_duplicates
 from optifeat.data.table import NEIGHBOURS_ALIKE, Caveat
 from optifeat.wording import counted
 
@@ -46,10 +46,10 @@ def diagnose(
     cases = groupings[0] if groups is not None else next(iter(id_codes), None)
 
     warnings: list[str] = []
-    if twins := near_twins(class_names):
+    if pair := near_duplicates(class_names):
         warnings.append(
             Caveat(
-                f"Warning: The labels {twins[0]!r} and {twins[1]!r} were taken as two classes. If "
+                f"Warning: The labels {pair[0]!r} and {pair[1]!r} were taken as two classes. If "
                 "they are one, spell them alike in the file."
             )
         )
@@ -119,10 +119,8 @@ def _column_warnings(column: Column, classes: np.ndarray, cases: np.ndarray | No
                 f"{start} holds {sentinel}, far from its other values. If that marks a missing "
                 "value, list it under `missing`."
             ]
-    elif twins := near_twins(column.categories):
-        return [
-            f"{start} has both {twins[0]!r} and {twins[1]!r}, which were kept as two categories."
-        ]
+    elif pair := near_duplicates(column.categories):
+        return [f"{start} has both {pair[0]!r} and {pair[1]!r}, which were kept as two categories."]
     return []
 
 

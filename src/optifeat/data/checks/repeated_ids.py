@@ -146,8 +146,8 @@ def _is_distributed_like_id(column: Column, classes: np.ndarray) -> bool:
     changes = np.count_nonzero(np.diff(labels))
     if column.is_numeric and changes <= max(len(set(labels)), len(labels) / 10):
         return False  # a count decides the class by ranges
-    in_blocks = np.count_nonzero(np.diff(cases)) + 1 == len(sizes)
-    return bool(in_blocks or _are_many_and_small(sizes))
+    is_contiguous = np.count_nonzero(np.diff(cases)) + 1 == len(sizes)
+    return bool(is_contiguous or _are_many_and_small(sizes))
 
 
 def _rows_are_similar(

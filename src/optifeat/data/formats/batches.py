@@ -59,7 +59,7 @@ class Batch(NamedTuple):
         return [Row(place, fields[row::step]) for row, place in enumerate(self.positions.tolist())]
 
 
-class Columns(NamedTuple):
+class BodyColumns(NamedTuple):
     positions: np.ndarray
     values: list[np.ndarray]  # each holds floats, or objects that are str
     examples: dict[int, str]  # for each column of floats, a text that shows its notation
@@ -68,14 +68,15 @@ class Columns(NamedTuple):
 
 def read_columns(
     batches: Callable[[], Iterator[Batch]],
-    most_rows: int,
+    max_rows: int,
     as_text: np.ndarray,
     target: int | None,
     missing: Collection[str],
-) -> Columns:
+) -> BodyColumns:
     """Join the batches. The mask `as_text` has the columns that must stay text."""
-    numbers = _Numbers(most_rows, as_text, target, missing)
-    positions, texts = [], []
+    numbers = _Numbers(max_rows, as_text, target, missing)
+    positions: list[np.ndarray] = []
+    texts = []
     is_filled = np.zeros_like(as_text)
     for batch in batches():
         numbers.add(batch)
@@ -85,7 +86,7 @@ def read_columns(
         texts.append(_objects(batch, as_text))
         is_filled |= batch.lengths.any(axis=1)
     if not positions:
-        return Columns(np.array([], int), [], {}, is_filled)
+        return BodyColumns(np.array([], int), [], {}, is_filled)
     values = dict(zip(np.flatnonzero(as_text), np.hstack(texts), strict=True))
     if (found_late := numbers.needs_text() & ~as_text).any():
         texts = [_objects(batch, found_late) for batch in batches()]
@@ -93,7 +94,7 @@ def read_columns(
     examples = {i: numbers.decimals.get(i, "0") for i in range(len(as_text)) if i not in values}
     values.update((index, numbers.column(index)) for index in examples)
     in_order = [values[index] for index in range(len(as_text))]
-    return Columns(np.concatenate(positions), in_order, examples, is_filled)
+    return BodyColumns(np.concatenate(positions), in_order, examples, is_filled)
 
 
 def _objects(batch: Batch, chosen: np.ndarray) -> np.ndarray:
@@ -111,14 +112,14 @@ class _Numbers:
     """
 
     def __init__(
-        self, most_rows: int, as_text: np.ndarray, target: int | None, missing: Collection[str]
+        self, max_rows: int, as_text: np.ndarray, target: int | None, missing: Collection[str]
     ) -> None:
         self._target = target
         self._marks = {*BLANKS, *NA_WORDS, *missing}
         self._is_plain = ~as_text
         self._is_whole = ~as_text
         self._has_gaps = False
-        self._stored = np.empty((len(as_text), most_rows))  # takes memory only where it is filled
+        self._stored = np.empty((len(as_text), max_rows))  # takes memory only where it is filled
         self._n_rows = 0
         self.decimals: dict[int, str] = {}
 

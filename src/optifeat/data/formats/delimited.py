@@ -24,7 +24,7 @@ from optifeat.data.formats.rows import RowSource, RowWidthError, read_rows
 from optifeat.data.formats.text import Text
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import tidy
+from optifeat.data.spelling import normalize
 from optifeat.errors import InputError
 
 # In order of preference: where semicolons and commas both fit, the commas are decimal marks.
@@ -54,7 +54,7 @@ def read_delimited(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTa
     if len(features) != 1 and _has_one_column(text, separator):
         raise InputError(
             f"{text.name} has only one column when split at {separator!r}. Name the character "
-            "between its cells with `separator`."
+            "between its fields with `separator`."
         )
     try:
         raw = _read(text, _Dialect(separator), spec, features)
@@ -85,8 +85,8 @@ def _read(text: Text, dialect: _Dialect, spec: DataSpec, features: Sequence[str]
         lambda: _rows_and_batches(text, dialect),
         text.n_lines,
         "line",
-        notes=[*text.notes, f"Read {text.name} as text with {between} between the cells."],
-        remedy=f"Correct or delete the line, quote cells that contain {separator!r}, or name the "
+        notes=[*text.notes, f"Read {text.name} as text with {between} between the fields."],
+        remedy=f"Correct or delete the line, quote fields that contain {separator!r}, or name the "
         "right `separator`.",
     )
     raw = read_rows(source, spec, features)
@@ -98,7 +98,7 @@ def _read(text: Text, dialect: _Dialect, spec: DataSpec, features: Sequence[str]
 def _rows_and_batches(text: Text, dialect: _Dialect) -> Iterator[Row | Batch]:
     stream, line = text.lines(), 1
     while chunk := stream.read(_FIRST_CHUNK if line == 1 else _CHUNK) + stream.readline():
-        if line > 1 and (batch := _batch(tidy(chunk), dialect, line)):
+        if line > 1 and (batch := _batch(normalize(chunk), dialect, line)):
             yield batch
             line += len(batch.positions)
             continue
@@ -123,7 +123,7 @@ def _batch(chunk: str, dialect: _Dialect, first_line: int) -> Batch | None:
             return None
     names = list(map(str, range(width)))
     try:
-        table = pyarrow.csv.read_csv(
+        parsed = pyarrow.csv.read_csv(
             pa.BufferReader(content := chunk.encode()),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(content), column_names=names),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
@@ -133,8 +133,8 @@ def _batch(chunk: str, dialect: _Dialect, first_line: int) -> Batch | None:
         )
     except pa.ArrowInvalid:
         return None
-    fields = pa.concat_arrays([part for column in table.columns for part in column.chunks])
-    batch = Batch.of_fields(first_line + np.arange(table.num_rows), fields)
+    fields = pa.concat_arrays([part for column in parsed.columns for part in column.chunks])
+    batch = Batch.of_fields(first_line + np.arange(parsed.num_rows), fields)
     has_spaces = not chunk.isascii() or any(one in chunk for one in _SPACES if one != separator)
     if has_spaces and not pc.utf8_trim_whitespace(fields).equals(fields):
         return None
@@ -156,7 +156,7 @@ def _rows(
             yield Row(line, fields), (line := first_line + reader.line_num)
     except csv.Error:
         raise InputError(
-            f"{name}, line {line}: a quoted cell is not closed where it should end, or a cell "
+            f"{name}, line {line}: a quoted field is not closed where it should end, or a field "
             f"has over {csv.field_size_limit():,} characters. Close it, and write a quote inside "
             'it as "".'
         ) from None
@@ -165,7 +165,7 @@ def _rows(
 def _parsable(line: str, dialect: _Dialect) -> str:
     if _EXCEL_HINT.fullmatch(line):
         return "\n"
-    line = tidy(line)
+    line = normalize(line)
     if dialect.separator == " ":
         line = line.replace("\t", " ").strip() + "\n"
     elif dialect.merges_tabs:
@@ -193,7 +193,7 @@ def _find_separator(text: Text, expected: set[str], one_column: bool) -> str:
     first_line = text.lines().readline()
     if hint := _EXCEL_HINT.fullmatch(first_line):
         return hint[1]
-    if expected == {tidy(first_line).strip().strip('"')} and one_column:
+    if expected == {normalize(first_line).strip().strip('"')} and one_column:
         return _SEPARATORS[0]  # one column: spaces and commas belong to its fields
 
     def fit(separator: str) -> tuple[bool, bool, int]:

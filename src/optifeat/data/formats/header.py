@@ -9,12 +9,12 @@ from optifeat.data.formats.batches import Row
 from optifeat.data.numerals import is_number, numbers_and_words
 from optifeat.data.raw import BLANKS, NA_WORDS
 from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import tidy_name
+from optifeat.data.spelling import normalize_name
 from optifeat.wording import listed
 
 SAMPLE_ROWS = 200
 # With fewer rows below it, a row of words cannot be told from the data.
-_FEWEST_ROWS = 5
+_MIN_ROWS = 5
 
 
 @dataclass
@@ -73,7 +73,7 @@ def _noting_title(header: Header, top: list[Row], place: str) -> Header:
 
 
 def _names(row: Row) -> list[str]:
-    return list(map(tidy_name, row.fields))
+    return list(map(normalize_name, row.fields))
 
 
 def _filled(row: Row) -> int:
@@ -121,7 +121,7 @@ def _one_row(rows: list[Row], place: str) -> Header:
         return Header(first, _names(first), [first])
     note = (
         f"The header in {place} {first.position} is one name short, as R writes it, so the first "
-        f"cell of each row, such as {body[0].fields[0][:60]!r}, was taken as the row's name. If "
+        f"field of each row, such as {body[0].fields[0][:60]!r}, was taken as the row's name. If "
         "it is the last column that lacks a name, give it one."
     )
     first = Row(first.position, ["", *first.fields])
@@ -157,7 +157,7 @@ def _two_rows(
         rows = [main, lower[0]]
     else:
         return None
-    names = _joined(*(_padded(row, width) for row in rows), _names(main), expected)
+    names = _joined(_padded(rows[0], width), _padded(rows[1], width), _names(main), expected)
     note = (
         f"Read {place}s {rows[0].position} and {rows[1].position} as one header, which names the "
         f"columns {listed([repr(name) for name in names if name])}."
@@ -213,7 +213,7 @@ def _is_second_row(
     spanned = [name for group, name in zip(groups, lower, strict=True) if spans[group] > 1]
     alone = [(group, name) for group, name in zip(groups, lower, strict=True) if spans[group] == 1]
     columns = _columns(below, len(upper))
-    # Merged cells: names under the groups, and under the other columns nothing new.
+    # Merged fields: names under the groups, and under the other columns nothing new.
     if spanned and all(spanned) and alone and all(name in ("", group) for group, name in alone):
         # A row of data with no label, under a column with no name, has that shape too.
         is_data = any(
@@ -222,7 +222,7 @@ def _is_second_row(
         )
         if not is_data or _has_repeats(upper) or any(name for _, name in alone):
             return True
-    if len(below) < _FEWEST_ROWS:
+    if len(below) < _MIN_ROWS:
         return False
     words_above_numbers = 0
     for text, column in zip(lower, columns, strict=True):
@@ -251,7 +251,7 @@ def _joined(upper: list[str], lower: list[str], main: list[str], expected: set[s
     needs_groups = _has_repeats(grouped + alone)
     names = []
     for group, name, own in zip(groups, lower, main, strict=True):
-        both = tidy_name(f"{group} {name}")
+        both = normalize_name(f"{group} {name}")
         if spans[group] > 1:
             choices = [both] if needs_groups else [name, both]
         else:

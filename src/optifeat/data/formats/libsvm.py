@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 
 from optifeat.data.formats.text import Text
-from optifeat.data.limits import MOST_COLUMNS, check_shape
+from optifeat.data.limits import MAX_COLUMNS, check_shape
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
@@ -32,7 +32,7 @@ def is_libsvm(text: Text, features: Sequence[str]) -> bool:
     lines = list(islice(filter(None, map(_without_comment, text.lines())), _SAMPLE_LINES))
     fitting = list(filter(_LINE.fullmatch, lines))
     pairs = [word for line in fitting for word in line.split() if _PAIR.fullmatch(word)]
-    # A table's header does not fit, and its cells may be times of day or ratios.
+    # A table's header does not fit, and its values may be times of day or ratios.
     if not pairs or fitting[0] != lines[0] or len(fitting) < len(lines) / 2:
         return False
     return _are_numbered(features) or not _are_times_of_day(pairs)
@@ -119,7 +119,7 @@ def _are_numbered(features: Sequence[str]) -> bool:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, OverflowError):
-        return f"an index is far above the limit of {MOST_COLUMNS:,} columns"
+        return f"an index is far above the limit of {MAX_COLUMNS:,} columns"
     if "sorted" in str(error):
         return "its indices do not ascend"
     return "expected a number as the class, then pairs such as 3:0.5"

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from optifeat.data.limits import check_bytes, check_shape
 from optifeat.data.raw import RawTable
-from optifeat.data.spelling import tidy
+from optifeat.data.spelling import normalize
 from optifeat.errors import InputError
 
 PARQUET_MARK = b"PAR1"
@@ -44,7 +44,7 @@ def _read(content: bytes, name: str) -> RawTable:
     }
     raw = RawTable({})
     for field, column in zip(schema, stored.columns, strict=True):
-        column_name = " ".join(tidy(field.name).split())
+        column_name = " ".join(normalize(field.name).split())
         if column_name in raw.columns:
             raise InputError(f"{name} has two columns called {column_name!r}. Rename one.")
         raw.columns[column_name] = _values(column.combine_chunks())
@@ -57,7 +57,7 @@ def _read(content: bytes, name: str) -> RawTable:
                 f"Column {column_name!r} was saved as categories. As a feature, it counts as "
                 "numbers unless it is listed under `nominal`."
             )
-        # Numbers end up as text when one cell was "?".
+        # Numbers end up as text when one value was "?".
         if _is_text(field.type) or pa.types.is_null(field.type) or _is_long(column):
             raw.untyped.add(column_name)
     return raw
@@ -92,4 +92,4 @@ def _values(column: pa.Array) -> np.ndarray:
 def _text(value: object) -> str | None:
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
-    return None if value is None else tidy(str(value)).strip()
+    return None if value is None else normalize(str(value)).strip()

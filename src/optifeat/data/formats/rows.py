@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from optifeat.data import limits
-from optifeat.data.formats.batches import Batch, Columns, Row, read_columns
+from optifeat.data.formats.batches import Batch, BodyColumns, Row, read_columns
 from optifeat.data.formats.header import (
     SAMPLE_ROWS,
     Header,
@@ -38,7 +38,7 @@ class RowSource:
     name: str
     # Each call starts again from the top.
     read: Callable[[], Iterable[Row | Batch]]
-    most_rows: int
+    max_rows: int
     position_name: str
     notes: list[str] = field(default_factory=list)
     # What to do about a row of the wrong length.
@@ -91,13 +91,15 @@ def read_rows(source: RowSource, spec: DataSpec, features: Sequence[str]) -> Raw
     )
 
 
-def _read_body(body: "_Body", names: list[str], spec: DataSpec, features: Sequence[str]) -> Columns:
+def _read_body(
+    body: "_Body", names: list[str], spec: DataSpec, features: Sequence[str]
+) -> BodyColumns:
     categorical = {spec.target, spec.groups, spec.folds, *spec.nominal}
     # For new rows and for UCI, it is known only later which columns hold categories.
     all_text = bool(features) or spec.target is None or spec.uci is not None
     as_text = np.array([all_text or name in categorical for name in names])
     target = names.index(spec.target) if spec.target in names else None
-    return read_columns(body.batches, body.most_rows, as_text, target, spec.missing or ())
+    return read_columns(body.batches, body.max_rows, as_text, target, spec.missing or ())
 
 
 def _trimmed(row: Row) -> Row:
@@ -120,7 +122,7 @@ class _Body:
     def __init__(self, source: RowSource, header: Header, keep_blank: bool) -> None:
         self._source, self._first, self._keep_blank = source, header.first, keep_blank
         self._width = len(header.names)
-        self.most_rows = min(source.most_rows, limits.MOST_CELLS // self._width)
+        self.max_rows = min(source.max_rows, limits.MAX_VALUES // self._width)
         self._start = header.rows[-1].position + 1 if header.rows else header.first.position
         self._is_headerless = not header.rows
         # A row of data can equal names that are all numbers.
@@ -198,7 +200,7 @@ class _Body:
             if "spaces" not in self.notes and row != written:  # trimming may join two labels
                 text = next(text for text in written.fields if text != text.strip())
                 example = f"{text[:60]!r} in {self._source.place(row)}"
-                self.notes["spaces"] = f"Removed the spaces around cells such as {example}."
+                self.notes["spaces"] = f"Removed the spaces around fields such as {example}."
             if row.position < self._start:
                 continue
             if row.fields not in self._header_rows:
@@ -210,7 +212,7 @@ class _Body:
 
 def _width_error(source: RowSource, row: Row, first: Row) -> RowWidthError:
     return RowWidthError(
-        f"{source.name}, {source.place(row)}, has {counted(len(row.fields), 'cell')} where "
+        f"{source.name}, {source.place(row)}, has {counted(len(row.fields), 'field')} where "
         f"{source.place(first)} has {len(first.fields)}. {source.remedy}"
     )
 
@@ -230,7 +232,7 @@ def _transposed(source: RowSource) -> RowSource:
     return replace(
         source,
         read=lambda: transposed,
-        most_rows=len(transposed),
+        max_rows=len(transposed),
         position_name="column",
         notes=[*source.notes, *header.notes, *body.notes.values(), said],
         units=by_column(source.units),

@@ -18,7 +18,7 @@ _BYTE_ORDER_MARKS = {
 _SAMPLE = 4096
 _CHUNK = 2**18
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
-_MOST_BINARY = 0.01
+_MAX_BINARY = 0.01
 _PADDING = re.compile(r'\x00+(?=[",;\t\r\n])')  # as exports of fixed-width fields leave
 # Tags are named, because some tables have headers such as <DATE>,<OPEN>.
 _MARKUP = re.compile(
@@ -48,7 +48,7 @@ def is_web_page(content: bytes) -> bool:
 def decode(content: bytes, name: str, stated: str | None = None) -> Text:
     encoding = _marked_encoding(content) or stated or _unmarked_encoding(content)
     sample = content[:_SAMPLE].decode(encoding, errors="replace")
-    if len(_BINARY.findall(_PADDING.sub("", sample))) > _MOST_BINARY * len(sample):
+    if len(_BINARY.findall(_PADDING.sub("", sample))) > _MAX_BINARY * len(sample):
         raise InputError(
             f"{name} is not a text file in {encoding}. Save the table as CSV or xlsx, or name its "
             "`encoding`."

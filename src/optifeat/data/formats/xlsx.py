@@ -18,7 +18,7 @@ from optifeat.data.limits import check_shape
 from optifeat.data.numerals import unit_in
 from optifeat.data.raw import RawTable, number_text
 from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import tidy, tidy_name
+from optifeat.data.spelling import normalize, normalize_name
 from optifeat.errors import InputError, suggest
 from optifeat.wording import counted, listed
 
@@ -53,7 +53,7 @@ def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]
     # Among new rows, one with every value missing still counts.
     numbers = range(1, max(values, default=0) + 1) if features else sorted(values)
     check_shape(len(numbers), width, name)
-    mark = spec.decimal or "."
+    mark: str = spec.decimal or "."
     rows, decimal_marks = [], {}
     for number in numbers:
         fields = [""] * width
@@ -121,11 +121,11 @@ def _choose_sheet(book: Any, name: str, spec: DataSpec, features: Sequence[str])
     if len(visible) == 1:
         return sheets[visible[0]]
     # A transposed table has its names down the side.
-    most_rows = None if spec.transpose else SAMPLE_ROWS
+    max_rows = None if spec.transpose else SAMPLE_ROWS
     texts = {
         title: {
-            tidy_name(_text(stored.value))
-            for row in islice(_stored_rows(sheets[title]), most_rows)
+            normalize_name(_text(stored.value))
+            for row in islice(_stored_rows(sheets[title]), max_rows)
             for stored in row
         }
         for title in visible
@@ -214,4 +214,4 @@ def _text(value: Any, decimal_mark: str = ".", number_format: str = "") -> str:
         return number_text(value).replace(".", decimal_mark)
     if type(value) is int and re.fullmatch("000+", number_format):
         return str(value).zfill(len(number_format))  # as a format for postal codes shows 00501
-    return "" if value is None else tidy(str(value))
+    return "" if value is None else normalize(str(value))

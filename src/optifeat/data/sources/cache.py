@@ -43,11 +43,11 @@ def download(
                 "link called Raw or Download), and check that it needs no sign-in."
             )
         found = verify(content, sha256, shown)
-        table = read(content)
+        fresh = read(content)
         seen.update(sha256=found, first=seen.get("first", found))
         _write(f"files/{found}", content, progress)
         store_record(url, seen, progress)
-        return table
+        return fresh
 
     if raw is None:
         progress(f"Downloading {shown}")

@@ -19,7 +19,7 @@ SILENCE_SECONDS = 30.0
 PAUSES_SECONDS: tuple[float, ...] = (1, 3)
 REPORT_EVERY_SECONDS = 2.0
 BROKEN_REPLY = "the server sent an error page or a broken reply"
-_BLOCK_BYTES = 64 * 1024
+_CHUNK_BYTES = 64 * 1024
 _RETRIED_CLIENT_ERRORS = (408, 429)
 
 _SERVERS = {
@@ -90,8 +90,8 @@ def get(url: str, progress: Progress, accept: Container[int] = (200,)) -> bytes:
             )
             check_bytes(total, shown)
             last_report = time.monotonic()
-            for block in reply.iter_content(_BLOCK_BYTES):
-                content += block
+            for chunk in reply.iter_content(_CHUNK_BYTES):
+                content += chunk
                 check_bytes(len(content), shown)
                 if time.monotonic() - last_report >= REPORT_EVERY_SECONDS:
                     last_report = time.monotonic()

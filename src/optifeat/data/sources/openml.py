@@ -53,9 +53,9 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
     def read(content: bytes) -> RawTable:
         if about["md5"] not in (None, hashlib.md5(content, usedforsecurity=False).hexdigest()):
             raise TransientError("its checksum is not the one in OpenML's description")
-        table = read_arff(decode(unpack(content, name), name))
-        table.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
-        return table
+        raw = read_arff(decode(unpack(content, name), name))
+        raw.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
+        return raw
 
     raw = cache.download(about["url"], spec.sha256, read, progress)
     if stored is None:  # only now, so that a wrong description is asked for again

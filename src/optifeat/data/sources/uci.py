@@ -67,9 +67,9 @@ def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
     about = stored or _describe(uci_id, progress)
 
     def read(content: bytes) -> RawTable:
-        table = read_any(content, f"UCI {uci_id}", spec.model_copy(update={"header": True}))
-        table.origin = _origin(uci_id, about["name"], checksum(content), about["creators"])
-        return table
+        raw = read_any(content, f"UCI {uci_id}", spec.model_copy(update={"header": True}))
+        raw.origin = _origin(uci_id, about["name"], checksum(content), about["creators"])
+        return raw
 
     raw = cache.download(about["url"], spec.sha256, read, progress)
     if stored is None:
