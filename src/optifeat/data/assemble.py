@@ -28,6 +28,7 @@ from optifeat.wording import counted, listed
 _MAX_CLASS_CODES = 20
 # The rows at the top of a table that show whether the first is like the others.
 _MIN_ROWS = 6
+_MAX_SEPARATE_COLUMNS = 100
 
 
 def assemble(raw: RawTable, spec: DataSpec) -> Table:
@@ -54,7 +55,8 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     _check_encoded_size(features, len(codes))
     groups = _complete_column(raw, spec, "groups", notes)
     folds = _complete_column(raw, spec, "folds", notes)
-    frame = feature_frame(features)
+    # Copying joins the columns into one array, which pays only where they are many.
+    frame = feature_frame(features, copy=len(features) > _MAX_SEPARATE_COLUMNS)
     left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
     notes = [_summary(frame, codes, classes, target), *notes]
     notes += diagnose(frame, left_out, codes, classes, groups, folds)

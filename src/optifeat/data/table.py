@@ -70,7 +70,7 @@ class Table:
         return digest.hexdigest()
 
 
-def feature_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+def feature_frame(columns: dict[str, np.ndarray], copy: bool = True) -> pd.DataFrame:
     """Make `Table.features` from float arrays and from object arrays with None for missing."""
 
     def column(values: np.ndarray) -> np.ndarray | pd.Series:
@@ -78,7 +78,7 @@ def feature_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
             return values
         return pd.Series(np.where(pd.isna(values), np.nan, values), dtype=object)
 
-    return pd.DataFrame({name: column(values) for name, values in columns.items()})
+    return pd.DataFrame({name: column(values) for name, values in columns.items()}, copy=copy)
 
 
 def write_table(table: Table, path: Path) -> None:
