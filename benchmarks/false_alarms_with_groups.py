@@ -13,9 +13,9 @@ import pandas as pd
 from optifeat import stats
 from optifeat.data.table import Table
 from optifeat.study.evaluation.pooling import pool_of, pseudo_values
+from optifeat.study.splits.make import make_splits
 from optifeat.study.splits.protocol import Protocol
 from optifeat.study.splits.split_file import HALVINGS, half_split_place
-from optifeat.study.splits.splitting import make_splits
 
 LEVEL, ROWS, NEIGHBOURS = 0.05, 200, 5
 # Each method is 5-NN on three columns of its own, so the two are equally good by symmetry. A site

@@ -17,14 +17,13 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from optifeat.runner.graph import Graph
 
 from optifeat.runner import steps
-from optifeat.runner.graph import Graph
 from optifeat.runner.launch import launch
-from optifeat.runner.plan_file import read_plan
-from optifeat.runner.splits import split_all
+from optifeat.runner.plan import read_plan, split_all
 from optifeat.study.config.loading import load_study
-from optifeat.study.keys import Keys
+from optifeat.study.store.fingerprints import FileKeys
 
 MOST_SECONDS, MOST_JOBS = 15, 4000
 METHODS = ["pca", "lda", "spca", "hda", "mmi", "nca", "mtr", "autotransform", "minimum-risk"]
@@ -57,7 +56,7 @@ def main() -> int:
             steps.main(*graph.fetch_command(table.stem)[-2:])
 
         start = time.perf_counter()
-        split_all(study, Keys(study), graph.layout)
+        split_all(study, FileKeys(study), graph.layout)
         splitting = time.perf_counter() - start
 
         start = time.perf_counter()

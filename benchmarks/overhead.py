@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from optifeat.report.folder import build_report
-from optifeat.runner.plan_file import Plan, read_plan
+from optifeat.runner.plan import Plan, read_plan
 from optifeat.runner.scoring import score_whole
 from optifeat.study.config.loading import load_study
 from optifeat.study.store.layout import Layout

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
-SHARED = {"errors", "files", "lazy"}
+SHARED = {"errors", "files", "lazy", "wording"}
 LIBRARY = {"numerics", "families", "criteria", "estimators"}
 MAY_IMPORT = {
     **{name: set() for name in [*SHARED, "numerics", "plots", "data", "stats"]},
@@ -21,9 +21,9 @@ MAY_IMPORT = {
     "exhibits": LIBRARY | {"data"},
     "study": {"data"},
     "report": {"stats", "study"},
-    "runner": {"data", "study", "report"},
-    "commands": {"data", "study", "runner"},
-    "cli": {"study", "report", "runner", "commands"},
+    "replications": LIBRARY | {"data", "stats", "study", "report"},
+    "runner": {"data", "study", "report", "replications"},
+    "cli": {"data", "study", "report", "replications", "runner"},
 }
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from optifeat.estimators.svm_selector import SVMFeatureSelector
     from optifeat.families.convolution import ConvolutionFeatures
     from optifeat.families.tanh import TanhFeatures
-    from optifeat.runner.api import run_study
+    from optifeat.runner.launch import run_study
     from optifeat.study.pipeline import fit_pipeline
 
 __version__ = "0.1.0"
@@ -64,7 +64,7 @@ __getattr__, __dir__ = lazy_exports(
         "SVMFeatureSelector": "optifeat.estimators.svm_selector",
         "TanhFeatures": "optifeat.families.tanh",
         "fit_pipeline": "optifeat.study.pipeline",
-        "run_study": "optifeat.runner.api",
+        "run_study": "optifeat.runner.launch",
         "criteria": "optifeat.criteria",
         "families": "optifeat.families",
     },

@@ -12,10 +12,10 @@ from unittest import mock
 import yaml
 
 from optifeat.data.table import read_table
-from optifeat.runner import steps, supervisor
-from optifeat.runner.graph import Graph
+from optifeat.runner import steps, supervisor, workflow
 from optifeat.runner.launch import hear_interrupts
-from optifeat.runner.plan_file import read_plan
+from optifeat.runner.plan import read_plan
+from optifeat.study.cell import CellKey
 from optifeat.study.config.loading import load_study
 from optifeat.study.evaluation.evaluate import evaluate
 from optifeat.study.splits.split_file import read_splits
@@ -24,7 +24,6 @@ from optifeat.study.store.layout import Layout
 from optifeat.study.store.scores import read_scores
 
 OPTIFEAT = [sys.executable, "-c", "from optifeat.cli import app; app(prog_name='optifeat')"]
-KEY = ["dataset", "method", "classifier", "dimension", "split"]
 LEADING = {"estimator": "planted.Leading"}
 
 
@@ -45,7 +44,8 @@ def optifeat(*arguments, cwd=None, env=None, expect=0):
 
 def comparable(scores):
     """Leave out what is measured, and so differs between runs."""
-    return scores.drop(columns=["fit_seconds", "peak_mb"]).set_index(KEY).sort_index()
+    key = [name for name in CellKey._fields if name in scores]
+    return scores.drop(columns=["fit_seconds", "peak_mb"]).set_index(key).sort_index()
 
 
 class _ChildInProcess:
@@ -57,9 +57,9 @@ class _ChildInProcess:
     def begin(self, job, keys):
         table = read_table(self._layout.table(job.table_key))
         splits = read_splits(self._layout.splits(job.splits_key))
-        self._cells = evaluate(job, table, splits, keys, lambda: None)
+        self._cells = evaluate(job.task, job.classifiers, table, splits, keys, lambda: None)
 
-    def next_cell(self, key, meanwhile):
+    def next_result(self, meanwhile):
         return next(self._cells)
 
     def close(self):
@@ -120,8 +120,15 @@ class StudyFolder:
         for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
             cached.cache_clear()
 
+    def prepare(self):
+        """Check and tidy up, as Snakemake does on reading the Snakefile."""
+        run = workflow.Run(load_study(self.file), self.folder, is_main=True)
+        with mock.patch.object(workflow, "run_lock"):
+            run.prepare()
+        return run
+
     def compute(self, only_batches=None):
-        """Do every step but the report, with the commands that Snakemake would be given."""
+        """Do every step but the report, in the order of the rules."""
         self.forget_code()
         with (
             mock.patch.object(sys, "path", [str(self.folder), *sys.path]),
@@ -131,22 +138,16 @@ class StudyFolder:
             mock.patch.object(supervisor, "WatchedChild", _ChildInProcess),
             mock.patch.object(supervisor, "private_numba_cache"),
         ):
-            graph = Graph(load_study(self.file), self.folder, is_main=True)
-            with mock.patch("optifeat.runner.lock.RunLock.take"):
-                graph.prepare()
-            for table in graph.all_tables():
-                _step(graph.fetch_command(table.stem))
-            _step(graph.plan_command())
-            for name in list(read_plan(graph.plan).batches)[:only_batches]:
-                _step(graph.fit_command(name), threads=1, attempt=1)
+            run, layout = self.prepare(), self.layout
+            plan = layout.plan(run.plan_key)
+            for key in run.dataset_of_table:
+                steps.fetch(run.source_as_json(key), layout.table(key))
+            steps.plan(layout.root, run.study_as_json(), plan)
+            for name in list(read_plan(plan).batches)[:only_batches]:
+                steps.fit(layout.root, plan, name, self.folder, layout.batches / f"{name}.done")
             if only_batches is None:
-                _step(graph.score_command())
+                steps.score(layout.root, plan)
                 return self.scores()
-
-
-def _step(command, **extra):
-    arguments = json.loads(command[-1])
-    steps.STEPS[command[-2]](Layout(Path(arguments.pop("root"))), **arguments, **extra)
 
 
 def wait_for(condition, process, seconds=600):

@@ -16,14 +16,14 @@ def file(study):
 
 
 def before_step(monkeypatch, step, action):
-    real = steps.STEPS[step]
+    real = getattr(steps, step)
 
     def delayed(*arguments, **named):
-        monkeypatch.setitem(steps.STEPS, step, real)
+        monkeypatch.setattr(steps, step, real)
         action()
         real(*arguments, **named)
 
-    monkeypatch.setitem(steps.STEPS, step, delayed)
+    monkeypatch.setattr(steps, step, delayed)
 
 
 def shorten(file):

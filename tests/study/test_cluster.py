@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from optifeat.runner.plan_file import read_plan
-from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime
+from optifeat.runner.batches import RETRIES, fit_mem_mb, fit_runtime
+from optifeat.runner.plan import read_plan
 from tests.study.harness import LEADING, OPTIFEAT, StudyFolder, comparable
 
 # Starts the run, cancels the job of the first planted fit, spoils the study file, and waits.
@@ -88,12 +88,9 @@ def test_a_job_that_outgrows_its_memory_is_submitted_again_with_more(private_slu
 def test_requests_follow_the_data_and_grow_until_our_own_limits_act_first(study):
     sizes = {str(rows): {"builtin": "xorrot", "params": {"rows": rows}} for rows in (100, 6000)}
     study.edit(datasets=sizes, methods={"nca": {}}).compute(only_batches=0)
-    jobs = [
-        job
-        for job in read_plan(study.layout.latest_plan()).jobs.values()
-        if job.task.method == "nca"
-    ]
-    small, large = jobs[:1], jobs[-1:]
+    planned = read_plan(study.layout.latest_plan()).jobs.values()
+    jobs = [job for job in planned if job.task.method == "nca"]
+    small, large = {"small": jobs[0]}, {"large": jobs[-1]}
     assert [job.task.dataset for job in jobs].count("100") == 1 < len(jobs) - 1
     for request in (fit_mem_mb, fit_runtime):
         assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)

@@ -13,7 +13,7 @@ from optifeat import fit_pipeline
 from optifeat.cli import app
 from optifeat.cli.study_file import write_comparison
 from optifeat.study.config.loading import load_study
-from optifeat.study.recipes import check_estimators
+from optifeat.study.config.tasks import check_estimators
 from tests.study.harness import optifeat
 
 

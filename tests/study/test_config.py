@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from optifeat.cli import app
 from optifeat.errors import InputError
 from optifeat.study.config.loading import load_study
-from optifeat.study.recipes import check_estimators
+from optifeat.study.config.tasks import check_estimators
 
 IRIS = {"builtin": "iris"}
 SHIPPED = sorted((Path(__file__).parents[2] / "config").glob("*.yaml"))

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from optifeat.runner import plan
-from optifeat.runner.plan_file import read_plan
+from optifeat.runner.plan import read_plan
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.result_files import result_files

@@ -14,9 +14,9 @@ import pytest
 
 from optifeat.errors import InputError
 from optifeat.runner import steps, supervisor
-from optifeat.runner.lock import RunLock
-from optifeat.runner.plan_file import read_plan
-from optifeat.study.cell import TIMEOUT, Cell
+from optifeat.runner.lock import run_lock
+from optifeat.runner.plan import read_plan
+from optifeat.study.cell import TIMEOUT, CellResult
 from tests.study import harness
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat, wait_for
 
@@ -75,7 +75,7 @@ def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
         (signal.SIGKILL, lambda: any(study.layout.work.glob("data/*.parquet"))),
         (signal.SIGKILL, log.exists),
         (signal.SIGINT, log.exists),
-        (signal.SIGKILL, lambda: len(list(study.layout.root.glob("results/**/*.done"))) == 3),
+        (signal.SIGKILL, lambda: len(list(study.layout.batches.glob("*/*.done"))) == 3),
     ]
     for number, (stop, has_come) in enumerate(stops):
         study.fits()
@@ -122,11 +122,11 @@ def test_a_full_disk_is_named_and_leaves_no_half_file(study, monkeypatch, capsys
         raise OSError(errno.ENOSPC, "No space left on device")
 
     expected = study.compute()
-    key = study.layout.latest_plan().stem
+    score = ["score", f"--root={study.layout.root}", f"--plan={study.layout.latest_plan()}"]
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
         patch.setattr(steps, "use_threads", lambda threads: None)
-        assert steps.main("score", f'{{"root": "{study.layout.root}", "key": "{key}"}}') == 2
+        assert steps.main(score) == 2
     assert "The disk is full" in capsys.readouterr().err
     assert not study.layout.scores.exists() and not list(study.layout.root.rglob("*.partial"))
     pd.testing.assert_frame_equal(study.compute(), expected)
@@ -137,10 +137,10 @@ def test_a_job_gives_up_on_a_fit_that_never_ends_and_new_limits_try_again(study,
         is_alive = False
 
         def begin(self, job, keys):
-            self.job = job
+            pass
 
-        def next_cell(self, key, meanwhile):
-            return Cell(*self.job.stored_as(key), TIMEOUT, "waited")
+        def next_result(self, meanwhile):
+            return CellResult(TIMEOUT, "waited")
 
     study.edit(methods={"raw": {}}, protocol={"splits": 8})
     with monkeypatch.context() as patch:
@@ -152,18 +152,19 @@ def test_a_job_gives_up_on_a_fit_that_never_ends_and_new_limits_try_again(study,
 
 def test_a_run_on_another_host_is_not_taken_for_dead(study):
     study.layout.work.mkdir(parents=True)
-    study.layout.lock.write_text("another-host 123")
-    with pytest.raises(InputError, match=r"A run on another-host .* delete .*lock"):
-        RunLock(study.layout).take()
+    study.layout.lock_owner.write_text("another-host 123")
+    message = r"A run on another-host .* delete .*work/lock and"
+    with pytest.raises(InputError, match=message), run_lock(study.layout):
+        pass
 
 
 def test_a_job_refuses_code_that_changed_after_planning(study):
     study.compute(only_batches=0)
     name, job = list(read_plan(study.layout.latest_plan()).jobs.items())[-1]
     with (study.folder / "planted.py").open("a") as module:
-        module.write("# edited\n")
+        module.write("EDITED = True\n")
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="has changed"):
         patch.setenv("NUMBA_CACHE_DIR", "")  # restored afterwards
         patch.setattr("sys.path", [str(study.folder), *sys.path])
-        supervisor.run_jobs({name: job}, study.layout, study.folder, 1, False)
+        supervisor.run_batch({name: job}, study.layout, study.folder, 1, False)
     assert not study.fits()

@@ -8,8 +8,11 @@ import pytest
 
 from optifeat import fit_pipeline
 from optifeat.report.folder import ranking_text
-from optifeat.study.estimators.fitting import Blueprint, fit_and_predict, fit_and_transform
+from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
+from optifeat.study.estimators.spec import EstimatorSpec
 from tests.study.harness import LEADING
+
+SEED = {"random_state": 0}
 
 
 def tripled(n_cases=150):
@@ -69,8 +72,10 @@ def test_scikit_learns_own_searches_get_folds_that_keep_groups():
         "estimator": {"estimator": "sklearn.neighbors.KNeighborsClassifier"},
         "param_grid": {"n_neighbors": [1, 45]},
     }
-    blueprint = Blueprint("sklearn.model_selection.GridSearchCV", search, {}, {"random_state": 0})
-    remembers = [(fit_and_predict(blueprint, X, y, g, X)[0] == y).all() for g in (None, groups)]
+    spec = EstimatorSpec("sklearn.model_selection.GridSearchCV", search)
+    remembers = [
+        (fit_and_predict(spec, {}, SEED, X, y, g, X)[0] == y).all() for g in (None, groups)
+    ]
     assert remembers == [True, False]
 
 
@@ -81,8 +86,8 @@ def test_pls_in_a_pipeline_works_with_groups():
         ["pls", {"estimator": "sklearn.cross_decomposition.PLSRegression"}],
         ["spca", {"estimator": "optifeat.SPCA"}],
     ]
-    blueprint = Blueprint("sklearn.pipeline.Pipeline", {"steps": steps}, {}, {"random_state": 0})
-    assert fit_and_transform(blueprint, X, y, groups, X)[1].shape == (60, 2)
+    spec = EstimatorSpec("sklearn.pipeline.Pipeline", {"steps": steps})
+    assert fit_and_transform(spec, {}, SEED, X, y, groups, X)[1].shape == (60, 2)
 
 
 def test_the_conservative_z_is_made_with_four_folds_and_an_inner_choice(study):

@@ -9,7 +9,8 @@ from sklearn.datasets import load_wine
 from sklearn.utils import all_estimators
 
 from optifeat.errors import InputError
-from optifeat.study.estimators.fitting import Blueprint, fit_and_transform
+from optifeat.study.estimators.fitting import fit_and_transform
+from optifeat.study.estimators.spec import EstimatorSpec
 
 WINE = {"wine": {"builtin": "wine", "max_rows": 40}}
 # What a user can act on. Anything else is an error from deep inside the estimator.
@@ -34,12 +35,11 @@ def test_every_transformer_works_or_gives_its_reason(study, name, kind):
 
 def test_pls_sees_classes_and_not_their_order():
     X, y = load_wine(return_X_y=True)
-    pls = Blueprint("sklearn.cross_decomposition.PLSRegression", {}, {}, {"random_state": 0})
+    pls = EstimatorSpec("sklearn.cross_decomposition.PLSRegression")
     expected = np.abs(PLSRegression().fit(X, np.eye(3)[y]).transform(X))
     for labels in (y, (y + 1) % 3):
-        assert np.abs(fit_and_transform(pls, X, labels, None, X)[1]) == pytest.approx(
-            expected, abs=0.02
-        )
+        outputs = fit_and_transform(pls, {}, {"random_state": 0}, X, labels, None, X)[1]
+        assert np.abs(outputs) == pytest.approx(expected, abs=0.02)
 
 
 def test_cca_has_fewer_outputs_than_there_are_classes(study):

@@ -1,5 +1,6 @@
 """Each rule of what is computed again, shown by counting the planted method's fits."""
 
+import ast
 import os
 import shutil
 
@@ -10,11 +11,11 @@ from sklearn.datasets import load_iris
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import write_table
-from optifeat.runner.recovery import has_whole_scores, recover
-from optifeat.runner.splits import split_all
+from optifeat.runner.plan import split_all
 from optifeat.study.config.loading import load_study
-from optifeat.study.keys import Keys
 from optifeat.study.store import code_digest
+from optifeat.study.store.fingerprints import FileKeys
+from optifeat.study.store.record import has_whole_scores
 from tests.study.harness import LEADING, comparable
 
 FILE = {"path": "iris.csv", "target": "target"}
@@ -84,6 +85,17 @@ def test_code_counts_by_content_and_through_its_imports(finished):
     assert fits_after(finished) == ALL_FITS
 
 
+def test_tidying_a_method_refits_nothing(finished):
+    module = finished.folder / "planted.py"
+    tree = ast.parse(module.read_text())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            code = node.body[1:] if ast.get_docstring(node) else node.body
+            node.body = [ast.Expr(ast.Constant("Another docstring.")), *code]
+    module.write_text(f"# A comment.\n\n{ast.unparse(tree)}  # Another.\n")
+    assert fits_after(finished) == 0
+
+
 @pytest.mark.parametrize(
     ("library", "fits"), [("sklearn", ALL_FITS), ("seaborn", 0), ("pydantic", 0)]
 )
@@ -99,7 +111,7 @@ def test_our_methods_depend_on_their_own_source_alone():
     assert {"optifeat.estimators.lda", "optifeat.numerics.scatter"} <= lda.keys()
     assert "optifeat.estimators.mtr" not in lda
     assert {
-        "optifeat.study.splits.splitting",
+        "optifeat.study.splits.make",
         "optifeat.study.evaluation.preprocessing",
     } <= evaluation.keys()
     assert not {"optifeat.study.config.presets", "optifeat.study.config.model"} & evaluation.keys()
@@ -122,13 +134,22 @@ def test_lost_splits_are_made_again_before_the_waiting_jobs_run(finished):
     finished.edit(dimensions=[3]).compute(only_batches=0)
     (splits,) = finished.layout.splits("any").parent.iterdir()
     splits.unlink()
-    recover(finished.layout)
+    finished.prepare()
     assert finished.layout.latest_plan() is None
+
+
+@pytest.mark.parametrize("lost", ["results/iris/mine/*/cells-*", "work/batches/stored.done"])
+def test_a_lost_result_or_inventory_makes_the_next_run_plan_afresh(finished, lost):
+    finished.prepare()
+    assert finished.layout.latest_plan() and finished.layout.scores.exists()
+    next(finished.layout.root.glob(lost)).unlink()
+    finished.prepare()
+    assert finished.layout.latest_plan() is None and not finished.layout.scores.exists()
 
 
 def test_splits_are_made_again_only_for_a_newer_table(finished):
     study = load_study(finished.file)
-    keys, layout = Keys(study), finished.layout
+    keys, layout = FileKeys(study), finished.layout
     ((name, key),) = keys.tables.items()
     rows = split_all(study, keys, layout)[name].rows
     write_table(fetch_table(DataSpec(builtin="wine"), [], print), layout.table(key))
@@ -147,5 +168,5 @@ def test_old_tables_are_gone_once_there_is_a_new_plan(finished):
 def test_edited_scores_are_not_taken_for_the_studys(finished):
     assert has_whole_scores(finished.layout)
     finished.layout.scores.write_text(finished.layout.scores.read_text().rsplit("\n", 2)[0])
-    recover(finished.layout)
+    finished.prepare()
     assert not finished.layout.scores.exists()

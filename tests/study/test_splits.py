@@ -4,9 +4,9 @@ import pytest
 
 from optifeat.data.table import Table
 from optifeat.errors import InputError
+from optifeat.study.splits.make import make_splits
 from optifeat.study.splits.protocol import Protocol
 from optifeat.study.splits.split_file import half_split_place
-from optifeat.study.splits.splitting import make_splits
 
 LABELS = np.repeat(["a", "b", "c"], [50, 30, 20])
 

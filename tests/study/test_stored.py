@@ -10,7 +10,7 @@ import pytest
 from optifeat.errors import InputError
 from optifeat.report.folder import build_report
 from optifeat.study.config.loading import load_study
-from optifeat.study.recipes import check_estimators
+from optifeat.study.config.tasks import check_estimators
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_scores
@@ -32,7 +32,7 @@ def test_the_study_file_opens_and_its_report_is_rebuilt(stored):
 @pytest.mark.parametrize("method", ["raw", "spca"])
 def test_the_cells_open_whole(stored, method):
     (folder,) = stored.cells(f"xorrot/{method}").iterdir()
-    cells = [cell for file in result_files(folder, "") for cell in file.cells()]
+    cells = [cell for file in result_files(folder, "") for cell in file.results().values()]
     scores = read_scores(stored.scores).query("method == @method")
     assert [np.mean(cell.predicted == cell.truth) for cell in cells] == scores.accuracy.tolist()
     assert [len(cell.class_scores) for cell in cells] == [20, 20, 20]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from optifeat import run_study
 from optifeat.files import sha256_of
-from optifeat.runner.plan_file import read_plan
+from optifeat.runner.plan import read_plan
 from optifeat.study.store.result_files import result_files
 from tests.data.loopback import DEACTIVATED_ID, PRIVATE_ID, Loopback
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat
@@ -132,9 +132,9 @@ def test_nested_overrides_on_the_command_line_keep_their_types(study):
     params = "methods={pca: {params: {whiten: true, tol: 0.5, random_state: null}}}"
     study.run("--until", "plan", "--config", "protocol={splits: 2}", "dimensions=[3]", params)
     *_, job = read_plan(study.layout.latest_plan()).jobs.values()
-    assert (job.splits, job.dimensions) == ([0, 1], ["3"])
+    assert (job.axes["split"], job.axes["dimension"]) == ([0, 1], ["3"])
     expected = {"svd_solver": "full", "whiten": True, "tol": 0.5, "random_state": None}
-    assert job.task.recipe.params == expected
+    assert job.task.spec.params == expected
 
 
 def test_a_method_runs_under_its_own_python(study, tmp_path):

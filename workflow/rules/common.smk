@@ -1,16 +1,22 @@
-from optifeat.runner.graph import load_graph
-from optifeat.runner.resources import RETRIES, fit_mem_mb, fit_runtime, grown
+import sys
 
-graph = load_graph(
+from optifeat.runner import batches
+from optifeat.runner.workflow import load_run
+
+study_run = load_run(
     config, workflow.configfiles, workflow.config_settings.config, workflow.is_main_process
 )
-layout = graph.layout
+OUT = study_run.layout.root
+PLAN = OUT / f"work/plans/{study_run.plan_key}.json"
+# Each rule runs one function of runner/steps.py.
+# -P keeps the working folder's own .py files from replacing the modules that we import.
+STEP = [sys.executable, "-P", "-m", "optifeat.runner.steps"]
 # A submitted job reads these rules too. Were it to try again itself, it would do so inside the
 # allocation that it has just outgrown.
-job_retries = RETRIES if workflow.is_main_process else 0
+RETRIES = batches.RETRIES if workflow.is_main_process else 0
 
-# Each rule's `command` takes `output`, which tells Snakemake not to track it: what a file depends
-# on is already in its name, and a moved folder or a new mirror must not redo any work.
+# The functions under `params` take `output`, which tells Snakemake not to track them: what a file
+# depends on is already in its name, and a moved folder or a new mirror must not redo any work.
 
 
 def environment(wildcards):
@@ -18,11 +24,29 @@ def environment(wildcards):
     return "optifeat" if workflow.deployment_settings.deployment_method else None
 
 
+def tables(keys):
+    return [OUT / f"work/data/{key}.parquet" for key in sorted(set(keys))]
+
+
 def all_results(wildcards):
     checkpoints.plan.get()
-    return graph.all_results()
+    plan = study_run.plan
+    exhibits = [OUT / f"work/exhibits/{plan.exhibits_key}.json"] if plan.exhibits_key else []
+    return [OUT / f"work/batches/{batch}.done" for batch in plan.batches] + exhibits
+
+
+def batch(wildcards):
+    return study_run.plan.batch(wildcards.batch)
+
+
+def fit_mem_mb(wildcards, attempt):
+    return batches.fit_mem_mb(batch(wildcards), attempt)
+
+
+def fit_runtime(wildcards, attempt):
+    return batches.fit_runtime(batch(wildcards), attempt)
 
 
 def growing(base, per_cell=0):
     """A resource that follows the study's size, and doubles on each retry."""
-    return lambda wildcards, attempt: grown(base + per_cell * graph.planned_cells(), attempt)
+    return lambda wildcards, attempt: batches.grown(base + per_cell * study_run.n_cells(), attempt)

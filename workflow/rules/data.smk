@@ -5,9 +5,9 @@ localrules:
 rule fetch:
     """Turn one data source into one checked table."""
     output:
-        layout.table("{key}"),
+        OUT / "work/data/{key}.parquet",
     log:
-        layout.log("fetch/{key}"),
+        OUT / "logs/fetch/{key}.log",
     conda:
         environment
     threads: 1
@@ -15,6 +15,6 @@ rule fetch:
         mem_mb=2000,
         runtime=60,
     params:
-        command=lambda wildcards, output: graph.fetch_command(wildcards.key),
+        source=lambda wildcards, output: study_run.source_as_json(wildcards.key),
     shell:
-        "{params.command:q} > {log:q}"
+        "{STEP:q} fetch --source={params.source:q} --output={output:q} > {log:q}"

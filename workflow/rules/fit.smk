@@ -1,3 +1,6 @@
+default_placement, *other_placements = batches.placements(study_run.study)
+
+
 localrules:
     plan,
 
@@ -5,11 +8,11 @@ localrules:
 checkpoint plan:
     """Store the splits, and list the fit jobs, whose fingerprints and sizes depend on the data."""
     input:
-        lambda wildcards: graph.all_tables(),
+        lambda wildcards: tables(study_run.dataset_of_table),
     output:
-        graph.plan,
+        PLAN,
     log:
-        layout.log("plan"),
+        OUT / "logs/plan.log",
     conda:
         environment
     threads: 1
@@ -17,50 +20,63 @@ checkpoint plan:
         mem_mb=lambda wildcards, input: 1000 + int(20 * max(input.size_files_mb)),
         runtime=60,
     params:
-        command=lambda wildcards, output: graph.plan_command(),
+        settings=lambda wildcards, output: study_run.study_as_json(),
     shell:
-        "{params.command:q} > {log:q}"
+        "{STEP:q} plan --root={OUT:q} --settings={params.settings:q} --output={output:q} > {log:q}"
 
 
-for placement in graph.placements:
+rule fit:
+    """Add a batch of cells to results/. The output lists the files that hold them."""
+    input:
+        lambda wildcards: tables(job.table_key for job in batch(wildcards).values()),
+    output:
+        OUT / "work/batches/{batch}.done",
+    log:
+        OUT / "logs/fit/{batch}.log",
+    wildcard_constraints:
+        batch=default_placement.batch_pattern,
+    # The longest first, so that no core is left to finish one alone.
+    priority: lambda wildcards: batches.batch_seconds(batch(wildcards))
+    retries: RETRIES
+    conda:
+        environment
+    threads: lambda wildcards: batches.first_job(batch(wildcards)).budget.threads
+    resources:
+        mem_mb=fit_mem_mb,
+        runtime=fit_runtime,
+        try_number=lambda wildcards, attempt: attempt,
+    params:
+        study_folder=lambda wildcards, output: study_run.study_folder,
+    shell:
+        "{STEP:q} fit --root={OUT:q} --plan={PLAN:q} --batch={wildcards.batch:q} "
+        "--study-folder={params.study_folder:q} --threads={threads} "
+        "--attempt={resources.try_number} --output={output:q} > {log:q}"
 
-    rule:
-        """Compute a batch of cells."""
+
+# A partition or a GPU needs a rule of its own. Set in `fit`, it would hide the user's defaults.
+for placement in other_placements:
+
+    use rule fit as fit_elsewhere with:
         name:
             placement.rule
-        input:
-            lambda wildcards: graph.fit_inputs(wildcards.batch),
-        output:
-            layout.batch_done("{batch}"),
-        log:
-            layout.log("fit/{batch}"),
         wildcard_constraints:
             batch=placement.batch_pattern,
-        priority: lambda wildcards: graph.priority(wildcards.batch)
-        retries: job_retries
-        conda:
-            environment
-        threads: lambda wildcards: graph.jobs(wildcards.batch)[0].budget.threads
         resources:
             **placement.resources,
-            mem_mb=lambda wildcards, attempt: fit_mem_mb(graph.jobs(wildcards.batch), attempt),
-            runtime=lambda wildcards, attempt: fit_runtime(graph.jobs(wildcards.batch), attempt),
+            mem_mb=fit_mem_mb,
+            runtime=fit_runtime,
             try_number=lambda wildcards, attempt: attempt,
-        params:
-            command=lambda wildcards, output: graph.fit_command(wildcards.batch),
-        shell:
-            "{params.command:q} {threads} {resources.try_number} > {log:q}"
 
 
 rule exhibits:
     """Make the fits behind a replicated paper's illustrations."""
     input:
-        lambda wildcards: graph.planned_tables(),
+        lambda wildcards: tables(study_run.plan.table_keys.values()),
     output:
-        layout.computed_exhibits("{key}"),
+        OUT / "work/exhibits/{key}.json",
     log:
-        layout.log("exhibits/{key}"),
-    retries: job_retries
+        OUT / "logs/exhibits/{key}.log",
+    retries: RETRIES
     conda:
         environment
     threads: 1
@@ -68,6 +84,7 @@ rule exhibits:
         mem_mb=growing(2000),
         runtime=growing(30),
     params:
-        command=lambda wildcards, output: graph.exhibits_command(),
+        seed=study_run.study.protocol.seed,
     shell:
-        "{params.command:q} > {log:q}"
+        "{STEP:q} exhibits --root={OUT:q} --plan={PLAN:q} --seed={params.seed} "
+        "--output={output:q} > {log:q}"

@@ -1,43 +1,41 @@
 rule score:
     """Score the stored predictions of every planned cell."""
     input:
-        graph.plan,
+        PLAN,
         all_results,
     output:
-        report(layout.scores, caption="../report/scores.rst", category="Scores"),
-        layout.record,
+        report(OUT / "scores.csv", caption="../report/scores.rst", category="Scores"),
+        OUT / "study.json",
     log:
-        layout.log("score"),
-    retries: job_retries
+        OUT / "logs/score.log",
+    retries: RETRIES
     conda:
         environment
     threads: 1
     resources:
         mem_mb=growing(1500, per_cell=0.003),
         runtime=growing(10, per_cell=5e-05),
-    params:
-        command=lambda wildcards, output: graph.score_command(),
     shell:
-        "{params.command:q} > {log:q}"
+        "{STEP:q} score --root={OUT:q} --plan={PLAN:q} > {log:q}"
 
 
 rule build_report:
     """Build the tables, the figures and the page from the scores."""
     input:
-        layout.scores,
-        layout.record,
+        OUT / "scores.csv",
+        OUT / "study.json",
     output:
-        report(layout.page, caption="../report/page.rst", category="Report"),
+        report(OUT / "report.html", caption="../report/page.rst", category="Report"),
         report(
-            directory(layout.gallery),
+            directory(OUT / "work/gallery"),
             patterns=["{name}.{kind,(png|csv)}"],
             caption="../report/gallery.rst",
             category="Tables and figures",
             subcategory="{kind}",
         ),
     log:
-        layout.log("report"),
-    retries: job_retries
+        OUT / "logs/report.log",
+    retries: RETRIES
     conda:
         environment
     threads: 1
@@ -45,6 +43,7 @@ rule build_report:
         mem_mb=growing(2000, per_cell=0.003),
         runtime=growing(10, per_cell=5e-05),
     params:
-        command=lambda wildcards, output: graph.report_command(),
+        copy_to=lambda wildcards, output: study_run.study.report.copy_to or "",
     shell:
-        "{params.command:q} > {log:q}"
+        "{STEP:q} report --root={OUT:q} --gallery={output[1]:q} --copy-to={params.copy_to:q} "
+        "> {log:q}"

@@ -17,7 +17,7 @@ from optifeat.runner.launch import AlreadyShown, RunFailed, launch
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.study.cell import Metric
 from optifeat.study.config.loading import load_study, with_suites_expanded
-from optifeat.study.estimators.building import allow_imports_from
+from optifeat.study.estimators.spec import allow_imports_from
 from optifeat.study.store.layout import Layout
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -109,7 +109,7 @@ def run(
             raise InputError("Name the study file first: optifeat run STUDY.yaml [options]")
         # Declared as a short option, -n would be picked out of Snakemake's -Rplan or -Ccores=1.
         if dry_run or "-n" in context.args:
-            from optifeat.runner.dry_run import dry_run_text
+            from optifeat.runner.status import dry_run_text
 
             allow_imports_from(study.absolute().parent)
             print(dry_run_text(with_suites_expanded(load_study(study)), retry_failed))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data.new_rows import read_new_rows
-from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.messages import say
@@ -26,7 +25,7 @@ def transform_file(
     if output.exists():
         raise InputError(f"{output} exists already. Remove it, or name another --output.")
     study, name, table = open_dataset(study_file, dataset)
-    spec = DataSpec(**study.datasets[name].source_settings())
+    spec = study.datasets[name].data_spec()
     rows = read_new_rows(file, spec, table, lambda text: say(f"Warning: {file.name}: {text}"))
     try:
         pipeline = fit_on_table(study, name, table, method, dimension, None)

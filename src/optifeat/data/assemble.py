@@ -178,8 +178,9 @@ def _features(
     notes.extend(f"Left out {why}: {listed(names)}." for why, names in reasons.items() if names)
     if saved:
         notes.append(
-            f"Left out as a saved index or row names: {listed(saved, most=len(saved))}. To keep one as "
-            "a feature, give it a name of its own in the file, or list it under `nominal`."
+            f"Left out as a saved index or row names: {listed(saved, most=len(saved))}. "
+            "To keep one as a feature, give it a name of its own in the file, or list it under "
+            "`nominal`."
         )
     nameless = indexes.without_name(raw).intersection(undeclared)
     notes.extend(

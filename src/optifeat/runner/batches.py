@@ -1,14 +1,21 @@
-"""Gathering small jobs into the batches that Snakemake runs, so that they share one start-up."""
+"""Batches: small jobs gathered to share one start-up, and what each asks of the scheduler."""
 
+import math
+import re
 from collections import defaultdict
+from typing import Any, NamedTuple
 
 from optifeat.files import slug
-from optifeat.runner.plan import JOB_SECONDS
+from optifeat.runner.costs import IDLE_MB, TIME_MARGIN
+from optifeat.runner.plan import JOB_SECONDS, Job
 from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
-from optifeat.study.recipes import import_paths
-from optifeat.study.task import Job
 
+RETRIES = 2
+# A job gives up on a dimension after this many timeouts in a row, once they add up to this long.
+GIVE_UP_TIMEOUTS = 3
+GIVE_UP_SECONDS = 600
+_MOST_HANGING_SECONDS = 5400
 # The cost of a stranger's method is a guess, and a wrong one must not pile up without end.
 _MOST_JOBS = 16
 # Importing any other package might change the fits that follow it in the same process.
@@ -56,14 +63,71 @@ def _joined_across_methods(study: Study, batches: list[Batch]) -> list[Batch]:
 
 def _is_familiar(job: Job) -> bool:
     return all(
-        recipe.python is None and all(path.startswith(_FAMILIAR) for path in import_paths(recipe))
-        for recipe in job.recipes()
+        spec.python is None and all(path.startswith(_FAMILIAR) for path in spec.import_paths)
+        for spec in job.specs()
     )
 
 
+def first_job(batch: Batch) -> Job:
+    """It stands for all in its limits and threads."""
+    return next(iter(batch.values()))
+
+
 def _method(batch: Batch) -> str:
-    return next(iter(batch.values())).task.method
+    return first_job(batch).task.method
 
 
 def batch_seconds(batch: Batch) -> float:
     return sum(job.budget.seconds for job in batch.values())
+
+
+def grown(amount: float, attempt: int) -> int:
+    return math.ceil(amount * 2 ** (attempt - 1))
+
+
+def fit_mem_mb(batch: Batch, attempt: int) -> int:
+    """The last try is granted more than a fit may use, so that our limit acts first."""
+    limit = first_job(batch).budget.fit_mem_mb_limit
+    last_resort = limit * 1.1 + IDLE_MB if attempt > RETRIES else 0
+    return max(
+        grown(max(job.budget.mem_mb for job in batch.values()), attempt), math.ceil(last_resort)
+    )
+
+
+def fit_runtime(batch: Batch, attempt: int) -> int:
+    """The last try is granted the minutes that hanging fits cost before they are given up."""
+    *shorter, longest = sorted(
+        (job.budget for job in batch.values()), key=lambda budget: budget.seconds
+    )
+    minutes = longest.runtime + TIME_MARGIN * sum(budget.seconds for budget in shorter) / 60
+    limit = longest.fit_seconds_limit
+    hanging = limit * sum(job.n_cells for job in batch.values()) if attempt > RETRIES else 0
+    # A partition refuses a job that asks for too long. Stored timeouts are not waited for twice.
+    hanging = min(hanging, max(GIVE_UP_TIMEOUTS * limit, _MOST_HANGING_SECONDS))
+    return grown(minutes, attempt) + math.ceil(hanging / 60)
+
+
+class Placement(NamedTuple):
+    """Where some methods' batches run."""
+
+    rule: str
+    batch_pattern: str
+    resources: dict[str, Any]
+
+
+def placements(study: Study) -> list[Placement]:
+    """Return the scheduler's default place first, then each partition and GPU that is asked for."""
+    methods_by_place: dict[tuple[str | None, int], list[str]] = {(None, 0): []}
+    for name, method in study.methods.items():
+        place = method.resources.partition, method.resources.gpu
+        methods_by_place.setdefault(place, []).append(slug(name))
+    return [
+        Placement(
+            f"fit_{methods[0].replace('-', '_')}" if partition or gpu else "fit",
+            f"(?:{'|'.join(map(re.escape, methods))})/[^/]+",
+            # Executors name a partition differently, and ignore the names of others.
+            ({"partition": partition, "slurm_partition": partition} if partition else {})
+            | ({"gpu": gpu} if gpu else {}),
+        )
+        for (partition, gpu), methods in methods_by_place.items()
+    ]

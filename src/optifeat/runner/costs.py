@@ -2,11 +2,12 @@
 
 import math
 
-from optifeat.study.cell import AUTO
-from optifeat.study.config.model import Entry, Study
+from optifeat.study.cell import AUTO, Axes
+from optifeat.study.config.model import EstimatorConfig, Study
+from optifeat.study.digests import digest
+from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.splits.split_file import DataSummary
-from optifeat.study.task import Budget, Task
-from optifeat.study.terms import Recipe
+from optifeat.study.task import Settings, Task
 
 _TYPICAL_AUTO_WIDTHS = 8
 # Snakemake's own two processes, the supervisor, and the libraries of the fitting process.
@@ -17,6 +18,21 @@ _IDLE_MINUTES = 5
 TIME_MARGIN = 3
 
 
+class Budget(Settings):
+    """A job's expected cost and its fits' limits. No sound cell depends on them."""
+
+    seconds: float
+    mem_mb: int
+    runtime: int
+    threads: int
+    fit_seconds_limit: float
+    fit_mem_mb_limit: int
+
+    @property
+    def limits_key(self) -> str:
+        return digest(self.fit_seconds_limit, self.fit_mem_mb_limit)[:8]
+
+
 class Costs:
     def __init__(self, study: Study, task: Task, data: DataSummary):
         self._task, self._data = task, data
@@ -25,21 +41,26 @@ class Costs:
         self._limits = study.limits_of(task.method)
         self._pairs = (data.rows * (1 - data.test_fraction)) ** 2
 
-    def seconds_per_split(self, dimensions: list[str]) -> float:
+    def seconds(self, axes: Axes) -> float:
+        within_a_split = ("dimension", "classifier")
+        n_splits = math.prod(len(axes[name]) for name in axes if name not in within_a_split)
+        return n_splits * self._seconds_per_split(axes["dimension"])
+
+    def _seconds_per_split(self, dimensions: list[str]) -> float:
         task = self._task
         widths = [_TYPICAL_AUTO_WIDTHS if dimension == AUTO else 1 for dimension in dimensions]
-        tried = [width * _choices(task.recipe) for width in widths]
+        tried = [width * _choices(task.spec) for width in widths]
         transforms = [self._fits(count) for count in tried]
         if task.nested:
-            transforms = [self._fits(_choices(task.recipe) * min(max(widths), 2))]
+            transforms = [self._fits(_choices(task.spec) * min(max(widths), 2))]
         seconds = sum(transforms) * self._one_fit(task.method, self._method)
         for name, entry in self._classifiers.items():
-            grid = _choices(entry.recipe(name))
+            grid = _choices(entry.spec(name))
             seconds += sum(self._fits(count * grid) for count in tried) * self._one_fit(name, entry)
         return seconds
 
-    def budget(self, seconds: float) -> Budget:
-        asked = self._method.resources
+    def budget(self, axes: Axes) -> Budget:
+        asked, seconds = self._method.resources, self.seconds(axes)
         rows_bytes = 8 * self._data.rows * self._data.encoded_columns
         pair_bytes = self._method.preset(self._task.method).bytes_per_pair * self._pairs
         fit_mb = min((_COPIES_OF_THE_ROWS * rows_bytes + pair_bytes) / 1e6, self._limits.mem_mb)
@@ -52,7 +73,7 @@ class Costs:
             fit_mem_mb_limit=self._limits.mem_mb,
         )
 
-    def _one_fit(self, name: str, entry: Entry) -> float:
+    def _one_fit(self, name: str, entry: EstimatorConfig) -> float:
         values = self._data.rows * self._data.encoded_columns
         seconds = 0.004 + 1e-7 * values + entry.preset(name).seconds_per_pair * self._pairs
         return min(seconds, self._limits.seconds)
@@ -62,5 +83,5 @@ class Costs:
         return 1 if candidates == 1 else 1 + candidates * self._task.inner_folds / 2
 
 
-def _choices(recipe: Recipe) -> int:
-    return math.prod(len(values) for values in recipe.tune.values())
+def _choices(spec: EstimatorSpec) -> int:
+    return math.prod(len(values) for values in spec.tune.values())

@@ -12,13 +12,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TextIO
 
+import pandas as pd
 import psutil
 
 from optifeat.errors import InputError
 from optifeat.files import write_text
-from optifeat.runner.lock import RunLock
-from optifeat.runner.marks import forget_failures
-from optifeat.runner.relay import Relay
+from optifeat.runner.lock import run_lock
+from optifeat.runner.progress import RunMonitor
 from optifeat.study.config.loading import (
     MIRRORS_VARIABLE,
     ORIGINAL_VARIABLE,
@@ -27,6 +27,8 @@ from optifeat.study.config.loading import (
 )
 from optifeat.study.config.yaml_file import read_text
 from optifeat.study.store.layout import Layout
+from optifeat.study.store.result_files import forget_failures
+from optifeat.study.store.scores import read_scores
 
 _WORKFLOW = Path(str(files("optifeat") / "workflow"))
 _DECIDES_CORES = re.compile(r"-[cje].*|--(cores|jobs|profile|executor)(=.*)?")
@@ -39,6 +41,35 @@ class AlreadyShown(InputError):
 
 class RunFailed(RuntimeError):
     """Snakemake failed for a reason other than bad input."""
+
+
+def run_study(
+    study: str | os.PathLike[str], *, cores: int | None = None, retry_failed: bool = False
+) -> pd.DataFrame:
+    """Run a study file as `optifeat run` does, and return its scores.
+
+    Parameters
+    ----------
+    study : path
+        The study file. Cells that its output folder already holds are not computed again.
+    cores : int, optional
+        By default, all of them.
+    retry_failed : bool
+        Compute again the cells that failed or timed out before.
+
+    Returns
+    -------
+    DataFrame
+        The content of scores.csv: one row for each data set, method, classifier, dimension
+        and split.
+
+    Raises
+    ------
+    ValueError
+        If the study file or its data cannot be used. The message names the cause.
+    """
+    launch(Path(study), [] if cores is None else [f"--cores={cores}"], retry_failed)
+    return read_scores(Layout(load_study(Path(study)).output).scores)
 
 
 def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False) -> Layout | None:
@@ -54,23 +85,21 @@ def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False)
     except OSError as error:
         raise InputError(f"output: cannot write in {layout.root}: {error.strerror}.") from None
     if retry_failed:
-        lock = RunLock(layout)
-        lock.take()
-        forget_failures(layout)
-        lock.release()
+        with run_lock(layout):
+            forget_failures(layout)
 
     before = _stamp(layout.page)
     try:
-        relay, exit_code = _run(command, variables, log)
+        monitor, exit_code = _run(command, variables, log)
     finally:
         with suppress(OSError):
             log.close()
-    if exit_code and relay.errors:
-        raise AlreadyShown("\n".join(relay.errors.values()))
+    if exit_code and monitor.errors:
+        raise AlreadyShown("\n".join(monitor.errors.values()))
     if exit_code:
-        raise RunFailed(f"{''.join(relay.last_lines)}The run failed. Its log is {log_path}")
+        raise RunFailed(f"{''.join(monitor.last_lines)}The run failed. Its log is {log_path}")
     after = _stamp(layout.page)
-    return layout if after and (relay.up_to_date or after != before) else None
+    return layout if after and (monitor.up_to_date or after != before) else None
 
 
 def _in_utf8(study_file: Path, layout: Layout) -> tuple[Path, dict[str, str]]:
@@ -86,6 +115,7 @@ def _in_utf8(study_file: Path, layout: Layout) -> tuple[Path, dict[str, str]]:
 def _command(study_file: Path, layout: Layout, options: Sequence[str]) -> list[str]:
     command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(study_file)]
     command += ["--snakefile", str(_WORKFLOW / "Snakefile"), "--directory", str(layout.root)]
+    command += ["--logger=optifeat"]
     if not any(_DECIDES_CORES.fullmatch(option) for option in options):
         command += ["--cores=all"]
     # Named, or a folder called `default` where the user stands would replace it.
@@ -110,12 +140,12 @@ def _shipped_profile() -> str:
     return str(_WORKFLOW / "profiles" / _SHIPPED_PROFILE)
 
 
-def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[Relay, int]:
+def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[RunMonitor, int]:
     # Snakemake works inside the output folder, where a relative path would mean another place.
     paths = {MIRRORS_VARIABLE: os.pathsep.join(map(str, mirrors_from_environment()))}
     if cache := os.environ.get("OPTIFEAT_CACHE"):
         paths["OPTIFEAT_CACHE"] = str(Path(cache).expanduser().absolute())
-    relay = Relay(log)
+    monitor = RunMonitor(log)
     with subprocess.Popen(
         command,
         env=os.environ | paths | variables,
@@ -126,7 +156,7 @@ def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[Re
     ) as snakemake:
         assert snakemake.stderr is not None
         try:
-            relay.follow(snakemake.stderr)
+            monitor.follow(snakemake.stderr)
         except KeyboardInterrupt:
             # A terminal sends Ctrl-C to Snakemake too. Let it finish tidying up.
             try:
@@ -141,7 +171,7 @@ def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[Re
                             job.send_signal(signal.SIGINT)
                 log.write(snakemake.communicate()[1])
             raise
-    return relay, snakemake.returncode
+    return monitor, snakemake.returncode
 
 
 def hear_interrupts() -> None:

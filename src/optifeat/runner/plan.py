@@ -1,25 +1,34 @@
-"""The plan: every fit job of a study, with its fingerprint, made once the data is known."""
+"""The plan: a study's cells as jobs. It is made once the data is known, and stored."""
 
+import json
 import math
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from optifeat.errors import InputError, suggest
-from optifeat.files import slug
-from optifeat.runner.costs import Costs
-from optifeat.study.cell import FULL
+from pydantic import BaseModel, ConfigDict
+
+from optifeat.errors import InputError, about
+from optifeat.files import slug, write_text
+from optifeat.replications import fits_module
+from optifeat.runner.costs import Budget, Costs
+from optifeat.study.cell import AUTO, FULL, Axes, CellKey, cell_keys
 from optifeat.study.config.model import Study
+from optifeat.study.config.tasks import dimension_param, make_task
 from optifeat.study.digests import digest
-from optifeat.study.keys import Keys
-from optifeat.study.recipes import (
-    EVALUATION,
-    code_behind,
-    dimension_param,
-    libraries,
-    recipe_digest,
-)
-from optifeat.study.splits.split_file import DataSummary
+from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.splits.split_file import DataSummary, read_summary, write_splits
 from optifeat.study.store.code_digest import code_digest
-from optifeat.study.task import Job, Task
+from optifeat.study.store.fingerprints import (
+    FileKeys,
+    code_behind,
+    fingerprint,
+    libraries,
+    spec_digest,
+)
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import Record
+from optifeat.study.task import Settings, Task
 
 # A job pays a few seconds of imports, and should be short enough to share out and to repeat.
 JOB_SECONDS = 120
@@ -27,141 +36,189 @@ JOB_SECONDS = 120
 _MOST_JOBS = 3000
 MOST_CELLS = 5_000_000
 
-Block = tuple[list[str], list[int]]
+
+class Job(Settings):
+    """Some cells of one task, and all that is needed to compute and store them."""
+
+    task: Task
+    classifiers: dict[str, EstimatorSpec]
+    axes: Axes
+    budget: Budget
+    table_key: str
+    splits_key: str
+    # `dataset/method/fingerprint`, under the results folder.
+    folder: str
+    fingerprint: dict[str, str] = {}
+    classifier_fingerprints: dict[str, str]
+    # The digest of the estimators' code when the job was planned.
+    code: str
+    # These are stored with the results.
+    data_digest: str
+    libraries: dict[str, str]
+    classifier_libraries: dict[str, dict[str, str]] = {}
+
+    @property
+    def n_cells(self) -> int:
+        return math.prod(map(len, self.axes.values()))
+
+    def cells(self) -> list[CellKey]:
+        return cell_keys(self.axes)
+
+    def stored_as(self, key: CellKey) -> CellKey:
+        """Name the classifier by a fingerprint of the settings that only some cells depend on."""
+        task, name = self.task, self.classifier_fingerprints[key.classifier]
+        if key.dimension == AUTO or task.spec.tune or self.classifiers[key.classifier].tune:
+            name = f"{name} by {task.metric} in {task.inner_folds} folds"
+        return key._replace(classifier=name)
+
+    def specs(self) -> list[EstimatorSpec]:
+        return [self.task.spec, *self.classifiers.values()]
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    record: Record
+    jobs: dict[str, Job]
+    # The jobs that were unfinished at planning, as Snakemake will run them.
+    batches: dict[str, list[str]]
+    table_keys: dict[str, str]
+    exhibits_key: str | None
+
+    def batch(self, name: str) -> dict[str, Job]:
+        return {job: self.jobs[job] for job in self.batches[name]}
+
+    def stored_files(self, layout: Layout) -> list[Path]:
+        """List the tables and splits, and the results that the jobs' folders hold so far."""
+        folders = {job.folder for job in self.jobs.values()}
+        return sorted(
+            {*map(layout.table, self.table_keys.values())}
+            | {layout.splits(job.splits_key) for job in self.jobs.values()}
+            | {file for folder in folders for file in layout.cells(folder).glob("*.parquet")}
+        )
+
+
+def write_plan(plan: Plan, path: Path) -> None:
+    # Going back to earlier settings must plan afresh, or the latest tables would pass for theirs.
+    for other in path.parent.glob("*.json"):
+        other.unlink()
+    write_text(path, plan.model_dump_json())
+
+
+def read_plan(path: Path) -> Plan:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["record"]["format_version"] == 1:
+            stored["jobs"] = {name: _from_format_1(job) for name, job in stored["jobs"].items()}
+        return Plan.model_validate(stored)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is missing or damaged. Run the study again.") from None
+
+
+def _from_format_1(job: dict[str, Any]) -> dict[str, Any]:
+    task = job["task"]
+    task["spec"] = task.pop("recipe")
+    job["axes"] = {
+        "dataset": [task["dataset"]],
+        "method": [task["method"]],
+        "classifier": list(job["classifiers"]),
+        "dimension": job.pop("dimensions"),
+        "split": job.pop("splits"),
+    }
+    return job
+
+
+def exhibits_key(study: Study, keys: FileKeys) -> str | None:
+    """The digest behind a replicated paper's illustrations, which need fits of their own."""
+    if (paper := study.report.paper) is None:
+        return None
+    return digest(paper, keys.tables, study.protocol.seed, code_digest([fits_module(paper)]))
+
+
+def split_all(study: Study, keys: FileKeys, layout: Layout) -> dict[str, DataSummary]:
+    """Split each table that is newer than its splits, and name every one that cannot be split."""
+    # Imported here, since a fit job reads the plan and should not load scikit-learn for that.
+    from optifeat.data.table import read_table
+    from optifeat.study.splits.make import make_splits
+
+    errors = []
+    for name, dataset in study.datasets.items():
+        table, target = layout.table(keys.tables[name]), layout.splits(keys.splits[name])
+        if target.exists() and target.stat().st_mtime_ns >= table.stat().st_mtime_ns:
+            continue
+        settings = study.protocol_of(name), dataset.max_rows, study.needs_halves
+        try:
+            with about(f"datasets.{name}"):
+                write_splits(target, *make_splits(name, read_table(table), *settings))
+        except InputError as error:
+            errors.append(str(error))
+    if errors:
+        raise InputError("\n".join(errors))
+    return {name: read_summary(layout.splits(keys.splits[name])) for name in study.datasets}
 
 
 def plan_jobs(
-    study: Study, keys: Keys, summaries: dict[str, DataSummary], job_seconds: float = JOB_SECONDS
+    study: Study,
+    keys: FileKeys,
+    summaries: dict[str, DataSummary],
+    job_seconds: float = JOB_SECONDS,
 ) -> dict[str, Job]:
-    """Return the jobs by name: `dataset/method/fingerprint/block`."""
+    """Return the jobs by name: `dataset/method/fingerprint/digest`."""
     params = {name: dimension_param(name, method) for name, method in study.methods.items()}
     tasks = [
-        make_task(study, dataset, method, param, summary.classes)
-        for dataset, summary in summaries.items()
+        _whole_task(study, keys, make_task(study, dataset, method, param, data.classes), data)
+        for dataset, data in summaries.items()
         for method, param in params.items()
     ]
-    _check_size(study, tasks, summaries)
-    while True:
-        blocks = [_blocks(study, task, summaries[task.dataset], job_seconds) for task in tasks]
-        if sum(map(len, blocks)) <= max(_MOST_JOBS, 2 * len(tasks)):
-            break
-        job_seconds *= 1.5
-    return {
-        name: job
-        for task, own_blocks in zip(tasks, blocks, strict=True)
-        for name, job in _jobs(study, task, summaries[task.dataset], own_blocks, keys)
-    }
-
-
-def make_task(
-    study: Study, dataset: str, method: str, param: str | None, classes: list[str]
-) -> Task:
-    entry, protocol = study.methods[method], study.protocol_of(dataset)
-    return Task(
-        dataset=dataset,
-        method=method,
-        recipe=entry.recipe(method),
-        dimension_param=param,
-        nested=entry.is_nested(method),
-        scaling=study.scaling_of(dataset, method),
-        metric=study.metric,
-        loss_matrix=loss_matrix(dataset, study.datasets[dataset].loss_matrix, classes),
-        inner_folds=protocol.inner_folds,
-        seed=protocol.seed,
-    )
-
-
-def loss_matrix(
-    dataset: str, losses: dict[str, dict[str, float]] | None, classes: list[str]
-) -> list[list[float]] | None:
-    if losses is None:
-        return None
-    for name in sorted(set(losses).union(*losses.values()) - set(classes)):
+    if (n_cells := sum(job.n_cells for job, _ in tasks)) > MOST_CELLS:
         raise InputError(
-            f"datasets.{dataset}.loss_matrix: there is no class {name!r}. {suggest(name, classes)}"
-        )
-    return [
-        [losses.get(decided, {}).get(true, float(decided != true)) for true in classes]
-        for decided in classes
-    ]
-
-
-def _dimensions(study: Study, task: Task) -> list[str]:
-    return study.dimensions_of(task.dataset, task.method) if task.dimension_param else [FULL]
-
-
-def _check_size(study: Study, tasks: list[Task], summaries: dict[str, DataSummary]) -> None:
-    cells = sum(
-        len(_dimensions(study, task))
-        * len(study.classifiers_of(task.method))
-        * (summaries[task.dataset].splits + summaries[task.dataset].half_splits)
-        for task in tasks
-    )
-    if cells > MOST_CELLS:
-        raise InputError(
-            f"The study has {cells:,} cells, and the limit is {MOST_CELLS:,}. "
+            f"The study has {n_cells:,} cells, and the limit is {MOST_CELLS:,}. "
             "Ask for fewer splits or dimensions, or divide it into several studies."
         )
+    while True:
+        parts = [(job, costs, a) for job, costs in tasks for a in _divided(job, costs, job_seconds)]
+        if len(parts) <= max(_MOST_JOBS, 2 * len(tasks)):
+            break
+        job_seconds *= 1.5
+    jobs = (
+        job.model_copy(update={"axes": axes, "budget": costs.budget(axes)})
+        for job, costs, axes in parts
+    )
+    return {f"{job.folder}/{digest(job.model_dump())}": job for job in jobs}
 
 
-def _blocks(study: Study, task: Task, data: DataSummary, job_seconds: float) -> list[Block]:
-    """Keep cheap work in one block; divide costly work by dimension, then by splits."""
-    costs = Costs(study, task, data)
-    splits = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
-    groups = [_dimensions(study, task)]
-    # Nested dimensions share one fit, which dividing them would repeat.
-    if not task.nested and costs.seconds_per_split(groups[0]) * len(splits) > job_seconds:
-        groups = [[dimension] for dimension in groups[0]]
-    blocks: list[Block] = []
-    for group in groups:
-        count = math.ceil(costs.seconds_per_split(group) * len(splits) / job_seconds)
-        size = math.ceil(len(splits) / count)
-        blocks += [(group, splits[start : start + size]) for start in range(0, len(splits), size)]
-    return blocks
-
-
-def _jobs(
-    study: Study, task: Task, data: DataSummary, blocks: list[Block], keys: Keys
-) -> Iterator[tuple[str, Job]]:
-    costs = Costs(study, task, data)
-    fingerprint = _fingerprint(study, task, data)
-    folder = f"{slug(task.dataset)}/{slug(task.method)}/{digest(fingerprint)}"
-    recipes = {name: c.recipe(name) for name, c in study.classifiers_of(task.method).items()}
-    everything = [task.recipe, *recipes.values()]
-    whole = Job(
+def _whole_task(study: Study, keys: FileKeys, task: Task, data: DataSummary) -> tuple[Job, Costs]:
+    axes = study.axes_of(task.dataset, task.method)
+    axes["split"] = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
+    if task.dimension_param is None:
+        axes["dimension"] = [FULL]
+    costs, classifiers = Costs(study, task, data), study.classifier_specs(task.method)
+    parts = fingerprint(study, task, data.digest)
+    job = Job(
         task=task,
-        folder=folder,
+        classifiers=classifiers,
+        axes=axes,
+        budget=costs.budget(axes),
         table_key=keys.tables[task.dataset],
         splits_key=keys.splits[task.dataset],
-        classifiers=recipes,
-        classifier_fingerprints={name: recipe_digest(recipe) for name, recipe in recipes.items()},
-        dimensions=[],
-        splits=[],
-        budget=costs.budget(0),
-        code=code_behind(everything),
-        libraries=libraries(task.recipe),
-        classifier_libraries={name: libraries(recipe) for name, recipe in recipes.items()},
-        fingerprint=fingerprint,
+        folder=f"{slug(task.dataset)}/{slug(task.method)}/{digest(parts)}",
+        fingerprint=parts,
+        classifier_fingerprints={name: spec_digest(spec) for name, spec in classifiers.items()},
+        code=code_behind([task.spec, *classifiers.values()]),
         data_digest=data.digest,
+        libraries=libraries(task.spec),
+        classifier_libraries={name: libraries(spec) for name, spec in classifiers.items()},
     )
-    for dimensions, splits in blocks:
-        budget = costs.budget(costs.seconds_per_split(dimensions) * len(splits))
-        job = whole.model_copy(update={"dimensions": dimensions, "splits": splits[:1]})
-        kinds = sorted({job.stored_as(cell) for cell in job.cells()})
-        name = f"{folder}/{digest(kinds, splits, budget.limits_key)}"
-        yield name, job.model_copy(update={"splits": splits, "budget": budget})
+    return job, costs
 
 
-def _fingerprint(study: Study, task: Task, summary: DataSummary) -> dict[str, str]:
-    """Digest each thing that the cells depend on, by the name under which a change is told."""
-    # Not the number of splits: a longer run starts with the same ones. Nor the settings of inner
-    # choices, which are marked on just the cells that make one.
-    protocol = study.protocol_of(task.dataset)
-    splitting = protocol.model_dump(exclude={"splits", "repeats", "inner_folds"})
-    return {
-        "the table": summary.digest,
-        "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
-        "a setting": digest(task.model_dump(exclude={"recipe", "metric", "inner_folds", "seed"})),
-        "the method's parameters, code or libraries": recipe_digest(task.recipe),
-        "optifeat's own code or libraries": code_digest([EVALUATION]),
-    }
+def _divided(job: Job, costs: Costs, job_seconds: float) -> Iterator[Axes]:
+    """Keep cheap work in one job; divide costly work by dimension, then by splits."""
+    parts, splits = [job.axes], job.axes["split"]
+    # Nested dimensions share one fit, which dividing them would repeat.
+    if not job.task.nested and costs.seconds(job.axes) > job_seconds:
+        parts = [job.axes | {"dimension": [dimension]} for dimension in job.axes["dimension"]]
+    for axes in parts:
+        size = math.ceil(len(splits) / math.ceil(costs.seconds(axes) / job_seconds))
+        for start in range(0, len(splits), size):
+            yield axes | {"split": splits[start : start + size]}

@@ -1,24 +1,26 @@
-"""Writing a folder's scores: all of them in a run, or those there are for an early look."""
+"""Scoring a plan's stored cells: all of them in a run, or those there are for an early look."""
+
+import itertools
 
 from optifeat.errors import InputError
-from optifeat.runner.collect import Collection
-from optifeat.runner.marks import unmark
-from optifeat.runner.plan_file import Plan, read_plan
-from optifeat.runner.recovery import has_whole_scores
+from optifeat.files import write_text
+from optifeat.runner.plan import Job, Plan, read_plan
+from optifeat.study.cell import CellKey, CellResult, dimension_order
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
-from optifeat.study.store.record import read_record
+from optifeat.study.store.record import has_whole_scores, read_record
+from optifeat.study.store.result_files import result_files
+from optifeat.study.store.scoring import ScoreTables
 
 
 def score_whole(layout: Layout, plan: Plan) -> None:
-    collection = Collection(plan.jobs.values(), plan.record, layout)
-    if collection.cells_left:
-        for folder in collection.unfinished:
-            unmark(layout.cells(folder))
+    scored = _Scored(layout, plan)
+    if scored.cells_left:
+        layout.stored_inventory.unlink(missing_ok=True)  # So the next run plans afresh.
         raise InputError(
-            f"{collection.cells_left} stored cells are missing or damaged. "
+            f"{scored.cells_left} stored cells are missing or damaged. "
             "Run the same command again to compute them."
         )
-    _write(layout, plan, collection)
+    scored.write()
 
 
 def score_so_far(layout: Layout) -> None:
@@ -26,14 +28,44 @@ def score_so_far(layout: Layout) -> None:
     path, is_whole = layout.latest_plan(), has_whole_scores(layout)
     if path is None or (is_whole and read_record(layout.record).format_version == FORMAT_VERSION):
         return
-    plan = read_plan(path)
-    collection = Collection(plan.jobs.values(), plan.record, layout)
-    if is_whole and collection.cells_left:
+    scored = _Scored(layout, read_plan(path))
+    if is_whole and scored.cells_left:
         return
-    if collection.is_empty:
+    if not scored.tables.scores:
         raise InputError(f"No cell of the study in {layout.root} has finished yet.")
-    _write(layout, plan, collection)
+    scored.write()
 
 
-def _write(layout: Layout, plan: Plan, collection: Collection) -> None:
-    collection.write(layout.computed_exhibits(plan.exhibits_key) if plan.exhibits_key else None)
+class _Scored:
+    """The scores of those planned cells that are stored, read one task at a time."""
+
+    def __init__(self, layout: Layout, plan: Plan):
+        self._layout, self._plan = layout, plan
+        self._machines: set[str] = set()
+        self.tables = ScoreTables(plan.record)
+        self.cells_left = 0
+        for _, jobs in itertools.groupby(plan.jobs.values(), lambda job: job.folder):
+            self._add_task(list(jobs))
+
+    def write(self) -> None:
+        layout, key = self._layout, self._plan.exhibits_key
+        for path in layout.summaries:
+            path.unlink(missing_ok=True)
+        if key and (exhibits := layout.computed_exhibits(key)).exists():
+            write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))
+        self.tables.write(layout, machines=sorted(self._machines), cells_left=self.cells_left)
+
+    def _add_task(self, jobs: list[Job]) -> None:
+        first = jobs[0]
+        stored: dict[CellKey, CellResult] = {}
+        for file in result_files(self._layout.cells(first.folder), first.budget.limits_key):
+            self._machines.add(file.provenance["cpu"])
+            stored |= file.results()
+        classifiers = list(first.classifiers)
+        planned = sorted(
+            (key for job in jobs for key in job.cells()),
+            key=lambda key: (classifiers.index(key.classifier), dimension_order(key.dimension)),
+        )
+        found = {key: stored[name] for key in planned if (name := first.stored_as(key)) in stored}
+        self.cells_left += len(planned) - len(found)
+        self.tables.add_task(found)

@@ -1,18 +1,27 @@
-"""How far a study has come, and what a run would still do."""
+"""How far a study has come, what a run would still do, and why it would fit anything again."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from optifeat.errors import InputError
-from optifeat.runner.plan_file import read_plan
+from tabulate import tabulate
+
+from optifeat.errors import InputError, about
+from optifeat.runner.batches import batch_jobs
+from optifeat.runner.plan import Job, plan_jobs, read_plan
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
-from optifeat.study.cell import UNSOUND
+from optifeat.study.cell import UNSOUND, CellKey
+from optifeat.study.config.model import Study
+from optifeat.study.config.tasks import check_estimators
+from optifeat.study.splits.split_file import DataSummary, read_summary
+from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.result_files import result_files
-from optifeat.study.task import CellKey, Job
+from optifeat.study.store.result_files import latest_provenance, result_files
+from optifeat.wording import listed
 
 STATES = DONE, RUNNING, FAILED, LEFT = "done", "running", "failed", "left"
+_ASSUMED_ROWS, _ASSUMED_COLUMNS = 1000, 20
 
 
 def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]:
@@ -46,17 +55,123 @@ def status_text(root: Path) -> str:
     total = sum(by_method.values(), Counter())
     rows = [[name, *(counts[state] for state in STATES)] for name, counts in by_method.items()]
     summary = ", ".join(f"{total[state]} {state}" for state in STATES)
-    return f"{text_table(['method', *STATES], rows)}\n\n{total.total()} cells: {summary}."
+    return f"{_aligned(['method', *STATES], rows)}\n\n{total.total()} cells: {summary}."
 
 
-def text_table(header: list[str], rows: list[list]) -> str:
-    """Lay out rows with the first column to the left and the others to the right."""
-    lines = [[str(value) for value in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
-        for line in lines
+def dry_run_text(study: Study, retry_failed: bool) -> str:
+    """Worked out with no download, and with nothing written."""
+    check_estimators(study)
+    layout, keys = Layout(study.output), FileKeys(study)
+    known = {name: _known_summary(study, name, layout, keys) for name in study.datasets}
+    jobs = plan_jobs(study, keys, {name: known[name] or _assumed(study, name) for name in known})
+    by_method: dict[str, Counter[str]] = {name: Counter() for name in study.methods}
+    unfinished = {}
+    for name, counts in count_cells(layout, jobs).items():
+        job, cells = jobs[name], counts.total()
+        left = cells - counts[DONE] - (0 if retry_failed else counts[FAILED])
+        seconds = round(job.budget.seconds * left / cells)
+        by_method[job.task.method].update(cells=cells, left=left, seconds=seconds)
+        if left:
+            unfinished[name] = job
+    batches = batch_jobs(study, unfinished)
+    for names in batches.values():
+        for method in {jobs[name].task.method for name in names}:
+            by_method[method]["jobs"] += 1
+    total = sum(by_method.values(), Counter())
+    rows = [
+        [name, sums["cells"], sums["left"], sums["jobs"], _duration(sums["seconds"])]
+        for name, sums in by_method.items()
+    ]
+    lines = [
+        _aligned(["method", "cells", "to compute", "jobs", "rough cost"], rows),
+        "",
+        f"{total['left']} of {total['cells']} cells to compute, in {len(batches)} jobs: "
+        f"roughly {_duration(total['seconds'])} on one core.",
+    ]
+    fetched = (job for job in unfinished.values() if known[job.task.dataset])
+    lines += reasons_to_refit(study, layout, fetched)
+    if unknown := [name for name, summary in known.items() if summary is None]:
+        lines.append(
+            f"Not fetched yet, so taken to be {_ASSUMED_ROWS} x {_ASSUMED_COLUMNS}: "
+            f"{', '.join(unknown)}. Run with `--until plan` to fetch without fitting."
+        )
+    return "\n".join(lines)
+
+
+def reasons_to_refit(study: Study, layout: Layout, jobs: Iterable[Job]) -> list[str]:
+    """Return a line for each way in which the jobs differ from the cells last stored."""
+    affected: dict[str, list[Job]] = defaultdict(list)
+    for folder, job in {layout.cells(job.folder): job for job in jobs}.items():
+        if not any(folder.glob("*.parquet")) and (stored := latest_provenance(folder.parent)):
+            for reason in _reasons(study, job, stored):
+                affected[reason].append(job)
+    return [
+        f"Fitting {listed(list(dict.fromkeys(job.task.method for job in own)))} again on "
+        f"{listed(list(dict.fromkeys(job.task.dataset for job in own)))}: {reason}."
+        for reason, own in affected.items()
+    ]
+
+
+def _reasons(study: Study, job: Job, stored: dict) -> Iterator[str]:
+    if "fingerprint" in stored:
+        parts = job.fingerprint.items()
+        yield from (
+            f"{what} changed" for what, new in parts if stored["fingerprint"].get(what) != new
+        )
+        return
+    dataset = study.datasets[job.task.dataset]
+    yield "an earlier optifeat left the classifier out of the fit times"
+    if dataset.groups or dataset.folds:
+        yield "an earlier optifeat let inner choices and halves divide groups or given folds"
+    if stored["data_sha256"] != job.data_digest:
+        yield "the table has changed, or an earlier optifeat misread it"
+
+
+def _known_summary(study: Study, name: str, layout: Layout, keys: FileKeys) -> DataSummary | None:
+    if (splits := layout.splits(keys.splits[name])).exists():
+        return read_summary(splits)
+    from optifeat.data.fetch import fetch_table
+    from optifeat.data.table import read_table
+    from optifeat.study.splits.make import make_splits
+
+    dataset = study.datasets[name]
+    with about(f"datasets.{name}"):
+        if (stored := layout.table(keys.tables[name])).exists():
+            table = read_table(stored)
+        elif dataset.builtin or dataset.path:
+            table = fetch_table(dataset.data_spec(), [], lambda text: None)
+        else:
+            return None
+        protocol = study.protocol_of(name)
+        return make_splits(name, table, protocol, dataset.max_rows, study.needs_halves)[1]
+
+
+def _assumed(study: Study, name: str) -> DataSummary:
+    protocol, dataset = study.protocol_of(name), study.datasets[name]
+    losses = dataset.loss_matrix or {}
+    return DataSummary(
+        digest="",
+        rows=min(dataset.max_rows or _ASSUMED_ROWS, _ASSUMED_ROWS),
+        columns=_ASSUMED_COLUMNS,
+        encoded_columns=_ASSUMED_COLUMNS,
+        classes=sorted(set(losses).union(*losses.values())),
+        origin={},
+        notes=[],
+        splitting="",
+        splits=protocol.n_splits,
+        test_fraction=protocol.test_fraction,
     )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def _aligned(header: list[str], rows: list[list]) -> str:
+    sides = ["left"] + ["right"] * (len(header) - 1)
+    return tabulate(rows, header, tablefmt="plain", colalign=sides, disable_numparse=True)
 
 
 def _is_fresh(heartbeat: Path) -> bool:

@@ -1,4 +1,4 @@
-"""The program behind every rule: `python -m optifeat.runner.steps STEP JSON THREADS TRY`.
+"""The program behind every rule: `python -m optifeat.runner.steps --help`.
 
 Each step imports what it needs itself, because imports are most of a small job's time.
 Standard output is the job's log; standard error reaches the user.
@@ -9,163 +9,195 @@ import json
 import shutil
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from optifeat.errors import InputError, about, is_full_disk
 from optifeat.files import write_text
-from optifeat.runner.cache_home import restore_cache_home
+from optifeat.runner.environment import private_numba_cache, restore_cache_home, use_threads
 from optifeat.runner.messages import BAD_INPUT, complain, say
-from optifeat.runner.threads import use_threads
+from optifeat.study.store.inventory import write_inventory
 from optifeat.study.store.layout import Layout
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-def fetch(
-    layout: Layout,
-    key: str,
-    name: str,
-    source: dict[str, Any],
-    mirrors: list[str],
-    checksum: str | None,
-) -> None:
-    """`checksum` is that of the local file from which `key` was made."""
+File = Annotated[Path, typer.Option()]
+Folder = Annotated[Path, typer.Option()]
+Text = Annotated[str, typer.Option()]
+Json = Annotated[str, typer.Option()]
+
+
+@app.callback()
+def _before_any_step() -> None:
+    use_threads(1)
+    restore_cache_home()
+
+
+@app.command()
+def fetch(source: Json, output: File) -> None:
+    """Turn one data source into one checked table."""
     from optifeat.data.fetch import fetch_table
     from optifeat.data.spec import DataSpec
     from optifeat.data.table import write_table
 
+    given = json.loads(source)
+    spec = DataSpec(**given["settings"])
+
     def progress(text: str) -> None:
         print(text)
-        say(f"{name}: {text}")
+        say(f"{given['name']}: {text}")
 
-    with about(f"datasets.{name}"):
-        table = fetch_table(DataSpec(**source), [Path(folder) for folder in mirrors], progress)
-        if checksum not in (None, table.origin.get("sha256")):
+    with about(f"datasets.{given['name']}"):
+        table = fetch_table(spec, [Path(folder) for folder in given["mirrors"]], progress)
+        if given["checksum"] not in (None, table.origin.get("sha256")):
             raise InputError(
-                f"{source['path']} has changed since the run began. Run the same command again."
+                f"{spec.path} has changed since the run began. Run the same command again."
             )
     for note in table.notes:
         progress(note)
-    write_table(table, layout.table(key))
+    write_table(table, output)
 
 
-def plan(
-    layout: Layout,
-    key: str,
-    settings: dict[str, Any],
-    study_folder: str,
-    checksums: dict[str, str],
-    code: str,
-) -> None:
-    """`checksums` and `code` are the files and the code from which `key` was made."""
+@app.command()
+def plan(root: Folder, settings: Json, output: File) -> None:
+    """Store the splits, and gather the cells that are not stored yet into batches."""
     from optifeat.report.manifest import remove_report
     from optifeat.runner.batches import batch_jobs
-    from optifeat.runner.marks import unmark_damaged
-    from optifeat.runner.plan import plan_jobs
-    from optifeat.runner.plan_file import Plan, write_plan
-    from optifeat.runner.refits import reasons_to_refit
-    from optifeat.runner.splits import split_all
+    from optifeat.runner.plan import Plan, exhibits_key, plan_jobs, split_all, write_plan
+    from optifeat.runner.status import DONE, FAILED, count_cells, reasons_to_refit
     from optifeat.study.config.model import Study
-    from optifeat.study.estimators.building import allow_imports_from
-    from optifeat.study.keys import Keys
+    from optifeat.study.estimators.spec import allow_imports_from
+    from optifeat.study.store.fingerprints import FileKeys
     from optifeat.study.store.record import make_record
 
-    allow_imports_from(Path(study_folder))
-    study = Study(**settings)
-    keys = Keys(study, checksums)
-    if keys.code != code:
+    layout, given = Layout(root), json.loads(settings)
+    allow_imports_from(Path(given["folder"]))
+    study = Study(**given["settings"])
+    keys = FileKeys(study, given["checksums"])
+    if keys.code != given["code"]:
         raise InputError("Code has changed since the run began. Run the same command again.")
     summaries = split_all(study, keys, layout)
     jobs = plan_jobs(study, keys, summaries)
-    unmark_damaged(layout, jobs)
-    unfinished = {name: job for name, job in jobs.items() if not layout.done(name).exists()}
+    counts = count_cells(layout, jobs)
+    unfinished = {name: job for name, job in jobs.items() if {*counts[name]} - {DONE, FAILED}}
     planned = Plan(
         record=make_record(study, summaries),
         jobs=jobs,
         batches=batch_jobs(study, unfinished),
         table_keys=keys.tables,
-        exhibits_key=keys.exhibits,
+        exhibits_key=exhibits_key(study, keys),
     )
     for warning in planned.record.warnings:
         say(f"Warning: {warning}")
     for reason in reasons_to_refit(study, layout, unfinished.values()):
         say(reason)
+    # The scores and report of the earlier plan must not pass for this one's. Its cells stay.
     shutil.rmtree(layout.batches, ignore_errors=True)
-    # The tables of the earlier plan must not pass for this one's. Their cells stay stored.
-    remove_report(layout.root)
+    remove_report(root)
     for path in layout.summaries:
         path.unlink(missing_ok=True)
-    write_plan(planned, layout.plan(key))
+    write_inventory(layout.stored_inventory, root, planned.stored_files(layout))
+    write_plan(planned, output)
 
 
+@app.command()
 def fit(
-    layout: Layout, key: str, batch: str, study_folder: str, threads: int, attempt: int
+    root: Folder,
+    plan: File,
+    batch: Text,
+    study_folder: Folder,
+    output: File,
+    threads: int = 1,
+    attempt: int = 1,
 ) -> None:
-    from optifeat.runner.plan_file import read_plan
-    from optifeat.runner.resources import RETRIES
-    from optifeat.runner.supervisor import run_jobs
-    from optifeat.runner.watch import JobKilled
+    """Compute a batch's cells, and list the files that hold them."""
+    use_threads(threads)
+    from optifeat.runner.batches import RETRIES
+    from optifeat.runner.child import JobKilled
+    from optifeat.runner.plan import read_plan
+    from optifeat.runner.supervisor import run_batch
 
     # A scheduler warns with SIGTERM. Leaving by an exception stores the finished cells.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    jobs = read_plan(layout.plan(key)).batch(batch)
+    layout = Layout(root)
     try:
-        run_jobs(jobs, layout, Path(study_folder), threads, attempt > RETRIES)
+        files = run_batch(
+            read_plan(plan).batch(batch), layout, study_folder, threads, attempt > RETRIES
+        )
     except JobKilled as error:
         sys.exit(f"{error} Its log is {layout.log(f'fit/{batch}')}")
-    write_text(layout.batch_done(batch), "")
+    write_inventory(output, root, files)
 
 
-def exhibits(layout: Layout, key: str, seed: int) -> None:
-    from optifeat.runner.exhibits import compute_exhibits
-    from optifeat.runner.plan_file import read_plan
-
-    compute_exhibits(layout, read_plan(layout.plan(key)), seed)
+class _NotInStudy(Exception):
+    pass
 
 
-def score(layout: Layout, key: str) -> None:
-    from optifeat.runner.plan_file import read_plan
+@app.command()
+def exhibits(root: Folder, plan: File, output: File, seed: int = 0) -> None:
+    """Compute the numbers behind a replicated paper's illustrations, which need fitted objects."""
+    from optifeat.data.table import read_table
+    from optifeat.replications import compute_fits
+    from optifeat.runner.plan import read_plan
+    from optifeat.study.preprocessor import Preprocessor
+
+    layout, planned = Layout(root), read_plan(plan)
+
+    def load(name: str) -> tuple[Any, Any, list[str]]:
+        if name not in planned.table_keys:
+            raise _NotInStudy(name)
+        table = read_table(layout.table(planned.table_keys[name]))
+        # Unscaled; the papers' sets are numeric and have no gaps, so nothing is learned here.
+        preprocessor = Preprocessor("none")
+        matrix = preprocessor.fit_transform(table.features)
+        return matrix, table.labels, preprocessor.get_feature_names_out().tolist()
+
+    assert planned.record.report.paper is not None
+    with private_numba_cache(layout):
+        try:
+            numbers = compute_fits(planned.record.report.paper, load, seed)
+        except _NotInStudy as name:
+            say(f"The paper's illustrations need the data set {name}, and are left out.")
+            numbers = {}
+    write_text(output, json.dumps(numbers) + "\n")
+
+
+@app.command()
+def score(root: Folder, plan: File) -> None:
+    """Score the stored predictions of every planned cell."""
+    from optifeat.runner.plan import read_plan
     from optifeat.runner.scoring import score_whole
 
-    score_whole(layout, read_plan(layout.plan(key)))
+    score_whole(Layout(root), read_plan(plan))
 
 
-def report(layout: Layout, copy_to: str | None) -> None:
+@app.command()
+def report(root: Folder, gallery: Folder, copy_to: str = "") -> None:
+    """Build the tables, the figures and the page, and copy them for Snakemake's own report."""
     from optifeat.report.folder import build_report
 
-    say(build_report(layout.root, Path(copy_to) if copy_to else None))
-    layout.gallery.mkdir(parents=True, exist_ok=True)
-    for file in [*layout.root.glob("figures/**/*.png"), *layout.root.glob("tables/**/*.csv")]:
-        shutil.copyfile(file, layout.gallery / "-".join(file.relative_to(layout.root).parts[1:]))
+    say(build_report(root, Path(copy_to) if copy_to else None))
+    gallery.mkdir(parents=True, exist_ok=True)
+    for file in [*root.glob("figures/**/*.png"), *root.glob("tables/**/*.csv")]:
+        shutil.copyfile(file, gallery / "-".join(file.relative_to(root).parts[1:]))
 
 
-_ALL: list[Callable[..., None]] = [fetch, plan, fit, exhibits, score, report]
-STEPS = {step.__name__: step for step in _ALL}
-
-
-def main(step: str, arguments_as_json: str, threads: str = "1", attempt: str = "1") -> int:
-    use_threads(int(threads))
-    restore_cache_home()
-    arguments = json.loads(arguments_as_json)
-    if step == "fit":
-        arguments |= {"threads": int(threads), "attempt": int(attempt)}
+def main(arguments: list[str]) -> int:
     try:
-        STEPS[step](Layout(Path(arguments.pop("root"))), **arguments)
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return app(arguments, standalone_mode=False) or 0
     except InputError as error:
         print(error)
         complain(error)
-        return BAD_INPUT
     except OSError as error:
         if not is_full_disk(error):
             raise
         complain(InputError("The disk is full. Free some space, and run the same command again."))
-        return BAD_INPUT
-    return 0
+    return BAD_INPUT
 
 
 if __name__ == "__main__":
-    exit_code = main(*sys.argv[1:])
+    exit_code = main(sys.argv[1:])
     gc.freeze()  # Collecting every imported object on the way out takes up to half a second.
     sys.exit(exit_code)

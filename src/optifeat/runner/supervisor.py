@@ -1,94 +1,96 @@
-"""Running fit jobs: the fits in a child process, and the storing of their cells in this one.
+"""Running fit jobs: the fits in a child process, and the storing of their results in this one.
 
 A method that hangs or takes its process down then costs its own cells, not the job.
 """
 
 import time
-from collections import defaultdict
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from optifeat.runner.marks import write_mark
-from optifeat.runner.numba_cache import private_numba_cache
-from optifeat.runner.resources import GIVE_UP_SECONDS, GIVE_UP_TIMEOUTS
-from optifeat.runner.watch import WatchedChild
-from optifeat.study.cell import TIMEOUT, Cell
-from optifeat.study.provenance import provenance
+from optifeat.runner.batches import GIVE_UP_SECONDS, GIVE_UP_TIMEOUTS, Batch
+from optifeat.runner.child import WatchedChild
+from optifeat.runner.environment import cpu_name, private_numba_cache
+from optifeat.runner.plan import Job
+from optifeat.study.cell import TIMEOUT, CellKey, CellResult
+from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.result_files import result_files, store_cells
-from optifeat.study.task import CellKey, Job
+from optifeat.study.store.record import versions
+from optifeat.study.store.result_files import result_files, write_results
 
 SECONDS_BETWEEN_WRITES = 20
 
 
-def run_jobs(
-    jobs: dict[str, Job], layout: Layout, study_folder: Path, threads: int, is_last_try: bool
-) -> None:
-    """Compute and store the cells that are not stored yet, and mark each job done."""
+def run_batch(
+    batch: Batch, layout: Layout, study_folder: Path, threads: int, is_last_try: bool
+) -> list[Path]:
+    """Compute and store the cells that are not stored yet. Return the files that hold them all."""
     child = WatchedChild(layout, study_folder, is_last_try)
     with private_numba_cache(layout), closing(child):
-        for name, job in jobs.items():
-            _Supervisor(name, job, layout, child, threads).run()
+        supervisors = (_Supervisor(*named, layout, child, threads) for named in batch.items())
+        return [file for supervisor in supervisors for file in supervisor.run()]
 
 
 class _Supervisor:
     def __init__(self, name: str, job: Job, layout: Layout, child: WatchedChild, threads: int):
-        self._name, self._job, self._layout, self._child = name, job, layout, child
+        self._job, self._child = job, child
         self._folder = layout.cells(job.folder)
         self._heartbeat = layout.heartbeat(name)
-        self._provenance = provenance(job, threads)
-        self._unsaved: list[Cell] = []
+        self._provenance = _provenance(job, threads)
+        self._files: list[Path] = []
+        self._unsaved: dict[CellKey, CellResult] = {}
         self._saved_at = time.monotonic()
-        self._timeouts_in_a_row: dict[tuple[str, str], int] = defaultdict(int)
+        self._timeouts_in_a_row: Counter[CellKey] = Counter()  # by series
 
-    def run(self) -> None:
-        job, layout, limits_key = self._job, self._layout, self._job.budget.limits_key
-        stored = {key for file in result_files(self._folder, limits_key) for key in file.statuses()}
-        # Two names for one classifier share their cells.
-        by_mark = {job.stored_as(key): key for key in job.cells()}
-        self._compute([key for mark, key in by_mark.items() if mark not in stored])
-        files = result_files(self._folder, limits_key)
-        own = [file.path for file in files if file.statuses().keys() & by_mark]
-        inputs = [layout.table(job.table_key), layout.splits(job.splits_key)]
-        write_mark(layout, self._name, inputs + own)
-
-    def _compute(self, keys: list[CellKey]) -> None:
+    def run(self) -> list[Path]:
+        keys = self._missing_cells()
         self._folder.mkdir(parents=True, exist_ok=True)
         self._heartbeat.touch()
         try:
-            while keys := self._without_hopeless(keys):
-                keys = self._until_the_child_ends(keys)
+            while keys := self._skip_after_timeouts(keys):
+                keys = self._compute_until_the_child_ends(keys)
         finally:
             self._heartbeat.unlink(missing_ok=True)
             self._save()
+        return self._files
 
-    def _until_the_child_ends(self, keys: list[CellKey]) -> list[CellKey]:
+    def _missing_cells(self) -> list[CellKey]:
+        # Two names for one classifier share their cells.
+        wanted = {self._job.stored_as(key): key for key in self._job.cells()}
+        stored: set[CellKey] = set()
+        for file in result_files(self._folder, self._job.budget.limits_key):
+            if own := file.statuses().keys() & wanted:
+                stored |= own
+                self._files.append(file.path)
+        return [key for stored_as, key in wanted.items() if stored_as not in stored]
+
+    def _compute_until_the_child_ends(self, keys: list[CellKey]) -> list[CellKey]:
         """Return the keys that are left."""
         self._child.begin(self._job, keys)
         for position, key in enumerate(keys):
-            cell = self._child.next_cell(key, self._save_if_due)
-            self._unsaved.append(cell)
-            kind = key.dimension, key.classifier
-            self._timeouts_in_a_row[kind] += 1
-            if cell.status != TIMEOUT:
-                self._timeouts_in_a_row[kind] = 0
+            result = self._child.next_result(self._save_if_due)
+            self._unsaved[self._job.stored_as(key)] = result
+            self._timeouts_in_a_row[key.series] += 1
+            if result.status != TIMEOUT:
+                self._timeouts_in_a_row[key.series] = 0
             if not self._child.is_alive:
                 self._save()
                 return keys[position + 1 :]
         return []
 
-    def _without_hopeless(self, keys: list[CellKey]) -> list[CellKey]:
+    def _skip_after_timeouts(self, keys: list[CellKey]) -> list[CellKey]:
         """Stop waiting for a fit that never ends, once that has cost long enough."""
-        hopeful = []
+        left = []
         for key in keys:
-            count = self._timeouts_in_a_row[key.dimension, key.classifier]
+            count = self._timeouts_in_a_row[key.series]
             lost = count * self._job.budget.fit_seconds_limit
             if count >= GIVE_UP_TIMEOUTS and lost >= GIVE_UP_SECONDS:
                 reason = f"not tried, after {count} splits in a row passed the time limit"
-                self._unsaved.append(Cell(*self._job.stored_as(key), TIMEOUT, reason))
+                self._unsaved[self._job.stored_as(key)] = CellResult(TIMEOUT, reason)
             else:
-                hopeful.append(key)
-        return hopeful
+                left.append(key)
+        return left
 
     def _save_if_due(self) -> None:
         if time.monotonic() - self._saved_at > SECONDS_BETWEEN_WRITES:
@@ -96,5 +98,29 @@ class _Supervisor:
             self._heartbeat.touch()
 
     def _save(self) -> None:
-        store_cells(self._folder, self._job.budget.limits_key, self._unsaved, self._provenance)
-        self._unsaved, self._saved_at = [], time.monotonic()
+        limits_key = self._job.budget.limits_key
+        self._files += write_results(self._folder, limits_key, self._unsaved, self._provenance)
+        self._unsaved, self._saved_at = {}, time.monotonic()
+
+
+def _provenance(job: Job, threads: int) -> dict[str, Any]:
+    """What is stored with each result, to say how it came about."""
+
+    def behind(spec: EstimatorSpec, libraries: dict[str, str]) -> dict[str, str]:
+        return libraries if spec.python else versions() | libraries
+
+    return {
+        "dataset": job.task.dataset,
+        "method": job.task.method,
+        "estimator": job.task.spec.settings,
+        "data_sha256": job.data_digest,
+        "seed": job.task.seed,
+        "threads": threads,
+        "cpu": cpu_name(),
+        "versions": behind(job.task.spec, job.libraries),
+        "classifier_versions": {
+            name: behind(job.classifiers[name], libraries)
+            for name, libraries in job.classifier_libraries.items()
+        },
+        "fingerprint": job.fingerprint,
+    }

@@ -5,8 +5,9 @@ The plan, the result files, scores.csv and the report all take their columns fro
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,7 +23,11 @@ CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
 
 
 class CellKey(NamedTuple):
-    """Each field is an axis of the study."""
+    """Each field is an axis of the study.
+
+    An axis after `split` is optional. Its default stands for a study that does not use it, and
+    for the results that were stored before it existed.
+    """
 
     dataset: str
     method: str
@@ -30,9 +35,30 @@ class CellKey(NamedTuple):
     dimension: str
     split: int = 0
 
+    @property
+    def series(self) -> CellKey:
+        """The key of the cells that differ only in their split, and so give one mean."""
+        return self._replace(split=0)
 
-# The cells that differ only in their split form a series, which gives one mean in the report.
+    @property
+    def is_main(self) -> bool:
+        """Whether every optional axis is at its default. Only such cells are ranked and tested."""
+        return all(getattr(self, name) == value for name, value in OPTIONAL_AXES.items())
+
+
 SERIES_COLUMNS = [name for name in CellKey._fields if name != "split"]
+OPTIONAL_AXES = {name: value for name, value in CellKey._field_defaults.items() if name != "split"}
+
+# The values that a study, or one job of it, takes on each axis.
+Axes = dict[str, list[Any]]
+
+
+def cell_keys(axes: Axes) -> list[CellKey]:
+    """List every combination. Those that share training rows, and so fits, come together."""
+    innermost = ["dimension", "classifier"]
+    names = [name for name in axes if name not in innermost] + innermost
+    combinations = itertools.product(*(axes[name] for name in names))
+    return [CellKey(**dict(zip(names, values, strict=True))) for values in combinations]
 
 
 def dimension_order(dimension: str) -> tuple[bool, int, str]:
@@ -41,10 +67,7 @@ def dimension_order(dimension: str) -> tuple[bool, int, str]:
 
 
 @dataclass
-class Cell:
-    split: int
-    dimension: str
-    classifier: str  # its fingerprint
+class CellResult:
     status: str
     reason: str = ""
     warning: str = ""
@@ -62,3 +85,10 @@ class Cell:
     # (test rows, classes) and (test rows, 2), flattened row by row.
     class_scores: NDArray | None = None
     embedding: NDArray | None = None
+
+    @property
+    def predictions(self) -> tuple[NDArray, NDArray, NDArray]:
+        """The true classes, predicted classes and class scores of a cell that is `OK`."""
+        assert self.truth is not None and self.predicted is not None
+        assert self.class_scores is not None
+        return self.truth, self.predicted, self.class_scores.reshape(len(self.truth), -1)

@@ -10,27 +10,23 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from optifeat.data.fetch import fetch_table
-from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, read_table
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
-from optifeat.runner.plan import make_task
 from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
+from optifeat.study.config.tasks import dimension_param, make_task
 from optifeat.study.digests import seed_from
-from optifeat.study.estimators.building import allow_imports_from
-from optifeat.study.estimators.fitting import Blueprint
 from optifeat.study.estimators.groups import fit_arguments, ignoring_groups
-from optifeat.study.evaluation.fold import NotApplicable, groups_to_offer, offered_parameters
+from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, allow_imports_from
+from optifeat.study.evaluation.fold import NotApplicable, default_parameters, groups_to_offer
 from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.evaluation.selection import InnerSearch, candidates
-from optifeat.study.keys import Keys
 from optifeat.study.preprocessor import Preprocessor
-from optifeat.study.recipes import dimension_param
-from optifeat.study.splits.splitting import inner_groups, sample_rows
+from optifeat.study.splits.folds import inner_groups, sample_rows
+from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
-from optifeat.study.terms import PASSTHROUGH, Recipe
 
 
 def fit_pipeline(
@@ -77,11 +73,14 @@ def open_dataset(study_file: Path, dataset: str | None) -> tuple[Study, str, Tab
     if dataset is None and len(study.datasets) > 1:
         raise InputError(f"The study has several data sets. {suggest('', study.datasets)}")
     name = _known("data set", dataset or next(iter(study.datasets)), study.datasets)
-    if (stored := Layout(study.output).table(Keys(study).tables[name])).exists():
+    if (stored := Layout(study.output).table(FileKeys(study).tables[name])).exists():
         return study, name, read_table(stored)
     with about(f"datasets.{name}"):
-        spec = DataSpec(**study.datasets[name].source_settings())
-        return study, name, fetch_table(spec, study.mirrors, lambda text: None)
+        return (
+            study,
+            name,
+            fetch_table(study.datasets[name].data_spec(), study.mirrors, lambda text: None),
+        )
 
 
 def fit_on_table(
@@ -93,10 +92,10 @@ def fit_on_table(
     classifier: str | None,
 ) -> Pipeline:
     param = dimension_param(method, study.methods[_known("method", method, study.methods)])
-    classifiers = study.classifiers_of(method)
+    classifiers = study.classifier_specs(method)
     # The first classifier judges inner choices when none is asked for.
     judge = _known("classifier", classifier or next(iter(classifiers)), classifiers)
-    recipe = classifiers[judge].recipe(judge)
+    spec = classifiers[judge]
     targets = _as_pandas_reads(table.labels)
     classes, labels = np.unique(targets, return_inverse=True)
     task = make_task(study, dataset, method, param, list(map(str, classes)))
@@ -116,18 +115,16 @@ def fit_on_table(
     )
     columns = Encoding(rows, task.scaling).width
     try:
-        chosen = search.best(
-            candidates(task, dimension if param else FULL, recipe, columns), recipe
-        )
+        chosen = search.best(candidates(task, dimension if param else FULL, spec, columns), spec)
     except NotApplicable as error:
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
     width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
-    offered = offered_parameters(task, np.arange(len(classes)), seed)
+    defaults = default_parameters(task, np.arange(len(classes)), seed)
     steps = [("preprocess", Preprocessor(task.scaling))]
-    if task.recipe.estimator != PASSTHROUGH:
-        steps.append(("method", _estimator(task.recipe, chosen.method | width, offered)))
+    if task.spec.estimator != PASSTHROUGH:
+        steps.append(("method", _estimator(task.spec, chosen.method | width, defaults)))
     if classifier is not None:
-        steps.append(("classifier", _estimator(recipe, chosen.classifier, offered)))
+        steps.append(("classifier", _estimator(spec, chosen.classifier, defaults)))
     return _fitted(Pipeline(steps), table, targets, groups_to_offer(all_groups))
 
 
@@ -155,7 +152,7 @@ def _known(what: str, name: str, known: dict[str, Any]) -> str:
     return name
 
 
-def _estimator(recipe: Recipe, choices: dict[str, Any], offered: dict[str, Any]) -> Any:
-    if recipe.python:
-        raise InputError(f"{recipe.estimator} runs under its own python, so fit it there.")
-    return Blueprint(recipe.estimator, recipe.params, choices, offered).build()
+def _estimator(spec: EstimatorSpec, choices: dict[str, Any], defaults: dict[str, Any]) -> Any:
+    if spec.python:
+        raise InputError(f"{spec.estimator} runs under its own python, so fit it there.")
+    return spec.build(choices, defaults)

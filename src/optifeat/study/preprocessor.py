@@ -14,7 +14,7 @@ from optifeat.data.new_rows import read_frame
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError
 from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
-from optifeat.study.terms import Scaling
+from optifeat.study.task import Scaling
 from optifeat.wording import listed
 
 

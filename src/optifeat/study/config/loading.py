@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from optifeat.errors import InputError, about, suggest
-from optifeat.study.config.model import Dataset, Entry, Study
+from optifeat.study.config.model import Dataset, EstimatorConfig, Study
 from optifeat.study.config.yaml_file import read_settings
 
 MIRRORS_VARIABLE = "OPTIFEAT_MIRRORS"
@@ -41,10 +41,10 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
             )
         return path and (folder / _expanded(path)).resolve()
 
-    def located(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    def located(entries: Mapping[str, EstimatorConfig]) -> dict[str, EstimatorConfig]:
         return {name: with_interpreters(entry) for name, entry in entries.items()}
 
-    def with_interpreters(entry: Entry) -> Entry:
+    def with_interpreters(entry: EstimatorConfig) -> EstimatorConfig:
         update: dict[str, Any] = {}
         if entry.python and len(entry.python.parts) > 1:
             # Not resolved: a virtual environment's python is a link that must not be followed.

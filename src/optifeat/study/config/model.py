@@ -16,11 +16,12 @@ from pydantic import (
 
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError, suggest
-from optifeat.study.cell import AUTO, FULL, Metric, dimension_order
+from optifeat.study.cell import AUTO, FULL, Axes, Metric, dimension_order
 from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
+from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
 from optifeat.study.splits.protocol import SPLIT_KEYS, Protocol
-from optifeat.study.terms import PASSTHROUGH, Recipe, Scaling, Settings
+from optifeat.study.task import Scaling, Settings
 
 _EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
 
@@ -85,13 +86,16 @@ class Dataset(DataSpec):
             raise ValueError("Name the classes: {decided class: {true class: loss}}.")
         return {decided: _named_entries(row) for decided, row in _named_entries(matrix).items()}
 
+    def data_spec(self) -> DataSpec:
+        return DataSpec(**self.source_settings())
+
     def source_settings(self) -> dict[str, Any]:
         """Return the settings that decide the table's content."""
         keys = set(DataSpec.model_fields)
         return self.model_dump(mode="json", include=keys, exclude_defaults=True)
 
 
-class Entry(Settings):
+class EstimatorConfig(Settings):
     shipped: ClassVar[dict[str, Preset]]
 
     estimator: str | None = None
@@ -118,10 +122,10 @@ class Entry(Settings):
             "For any other, give its import path as `estimator: module.Class`."
         )
 
-    def recipe(self, name: str) -> Recipe:
+    def spec(self, name: str) -> EstimatorSpec:
         preset = self.preset(name)
         own = self.params.keys() | self.tune.keys()
-        return Recipe(
+        return EstimatorSpec(
             estimator=preset.estimator,
             params={k: v for k, v in preset.params.items() if k not in own} | self.params,
             tune=self.tune,
@@ -129,13 +133,13 @@ class Entry(Settings):
         )
 
 
-def _all_known(entries: dict[str, Entry]) -> dict[str, Entry]:
+def _all_known(entries: dict[str, EstimatorConfig]) -> dict[str, EstimatorConfig]:
     for name, entry in entries.items():
         entry.preset(name)
     return entries
 
 
-class Classifier(Entry):
+class Classifier(EstimatorConfig):
     shipped = presets.CLASSIFIERS
 
 
@@ -161,7 +165,7 @@ class Resources(Settings):
     gpu: StrictInt = Field(0, ge=0)
 
 
-class Method(Entry):
+class Method(EstimatorConfig):
     shipped = presets.METHODS
 
     dimension_param: str | None = None
@@ -248,6 +252,15 @@ class Study(Settings):
     def protocol_of(self, dataset: str) -> Protocol:
         return self.protocol.overridden_by(self.datasets[dataset].protocol)
 
+    def axes_of(self, dataset: str, method: str) -> Axes:
+        """Return the values on each axis of the cell key but `split`, which the data decides."""
+        return {
+            "dataset": [dataset],
+            "method": [method],
+            "classifier": list(self.classifiers_of(method)),
+            "dimension": self.dimensions_of(dataset, method),
+        }
+
     def dimensions_of(self, dataset: str, method: str) -> list[str]:
         own = self.methods[method].dimensions or self.datasets[dataset].dimensions
         return own or self.dimensions
@@ -271,20 +284,23 @@ class Study(Settings):
                         classifiers.setdefault(key, classifier)
         return classifiers
 
+    def classifier_specs(self, method: str) -> dict[str, EstimatorSpec]:
+        return {name: one.spec(name) for name, one in self.classifiers_of(method).items()}
+
     def mixed_classifiers(self) -> list[str]:
         """List the names that stand for different classifiers under different methods."""
-        recipes: dict[str, list[Recipe]] = {}
+        specs: dict[str, list[EstimatorSpec]] = {}
         for method in self.methods:
-            for name, classifier in self.classifiers_of(method).items():
-                recipes.setdefault(name, []).append(classifier.recipe(name))
-        return [name for name, all_ in recipes.items() if any(one != all_[0] for one in all_)]
+            for name, spec in self.classifier_specs(method).items():
+                specs.setdefault(name, []).append(spec)
+        return [name for name, all_ in specs.items() if any(one != all_[0] for one in all_)]
 
-    def named_recipes(self) -> list[tuple[str, Recipe]]:
+    def named_specs(self) -> list[tuple[str, EstimatorSpec]]:
         return [
-            (name, entry.recipe(name))
+            (name, entry.spec(name))
             for method, own in self.methods.items()
             for name, entry in [(method, own), *self.classifiers_of(method).items()]
         ]
 
-    def recipes(self) -> list[Recipe]:
-        return [recipe for _, recipe in self.named_recipes()]
+    def specs(self) -> list[EstimatorSpec]:
+        return [spec for _, spec in self.named_specs()]

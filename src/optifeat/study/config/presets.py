@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from optifeat.study.terms import PASSTHROUGH
+from optifeat.study.estimators.spec import PASSTHROUGH
 
 RAW = "raw"
 

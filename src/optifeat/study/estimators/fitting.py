@@ -1,49 +1,27 @@
-"""One fit of one estimator, arrays in and arrays out.
-
-This module also runs under a method's own `python:`, so it needs NumPy alone.
-"""
+"""One fit of one estimator, arrays in and arrays out."""
 
 import inspect
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from optifeat.study.estimators.building import build
-from optifeat.study.estimators.groups import fit_arguments, ignoring_groups
-
-
-class Blueprint(NamedTuple):
-    path: str
-    params: dict[str, Any]
-    choices: dict[str, Any]
-    # Given to any parameter of that name, at any depth, that would otherwise be None.
-    offered: dict[str, Any]
-
-    def build(self) -> Any:
-        estimator = build(self.path, self.params, self.choices)
-        for key, value in estimator.get_params().items():
-            name = key.rpartition("__")[2]
-            if name in self.offered and value is None:
-                estimator.set_params(**{key: self.offered[name]})
-        return _for_classes(estimator)
-
-
-def parts_ignoring_groups(blueprints: list[Blueprint]) -> list[str]:
-    estimators = (build(one.path, one.params, one.choices) for one in blueprints)
-    return sorted({name for estimator in estimators for name in ignoring_groups(estimator)})
+from optifeat.study.estimators.groups import fit_arguments
+from optifeat.study.estimators.spec import EstimatorSpec
 
 
 def fit_and_transform(
-    blueprint: Blueprint,
+    spec: EstimatorSpec,
+    choices: dict[str, Any],
+    defaults: dict[str, Any],
     train: np.ndarray,
     labels: np.ndarray,
     groups: np.ndarray | None,
     test: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Return the transformed training rows and test rows, and the seconds that the fit took."""
-    method = _seeded(blueprint)
+    method = _seeded(spec, choices, defaults)
     # Copies, since an estimator may work in place.
     rows, classes = train.copy(), labels.copy()
     arguments = fit_arguments(method, labels, groups)
@@ -60,14 +38,16 @@ def fit_and_transform(
 
 
 def fit_and_predict(
-    blueprint: Blueprint,
+    spec: EstimatorSpec,
+    choices: dict[str, Any],
+    defaults: dict[str, Any],
     train: np.ndarray,
     labels: np.ndarray,
     groups: np.ndarray | None,
     test: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, int | None, float]:
     """Return each test row's class and class scores, the neighbours used, and the fit's seconds."""
-    classifier = _seeded(blueprint)
+    classifier = _seeded(spec, choices, defaults)
     arguments = fit_arguments(classifier, labels, groups)
     start = time.perf_counter()
     classifier.fit(train.copy(), labels.copy(), **arguments)
@@ -80,18 +60,6 @@ def fit_and_predict(
     return predicted.astype(int), scores, None if k is None else int(k), seconds
 
 
-def _for_classes(estimator: Any) -> Any:
-    """Give PLS and CCA, alone or in a Pipeline, the target that they need."""
-    modules = [kind.__module__ for kind in type(estimator).__mro__]
-    if "sklearn.pipeline" in modules and hasattr(estimator, "steps"):
-        estimator.steps = [(name, _for_classes(step)) for name, step in estimator.steps]
-    if not any(module.startswith("sklearn.cross_decomposition") for module in modules):
-        return estimator
-    from optifeat.study.estimators.one_hot_target import OneHotTarget
-
-    return OneHotTarget(estimator)
-
-
 def _accepts(function: Callable[..., Any], keywords: dict[str, Any]) -> bool:
     try:
         inspect.signature(function).bind_partial(**keywords)
@@ -100,9 +68,9 @@ def _accepts(function: Callable[..., Any], keywords: dict[str, Any]) -> bool:
     return True
 
 
-def _seeded(blueprint: Blueprint) -> Any:
-    estimator = blueprint.build()
-    np.random.seed(blueprint.offered["random_state"])  # for those that use the global generator
+def _seeded(spec: EstimatorSpec, choices: dict[str, Any], defaults: dict[str, Any]) -> Any:
+    estimator = spec.build(choices, defaults)
+    np.random.seed(defaults["random_state"])  # for those that use the global generator
     return estimator
 
 

@@ -1,7 +1,4 @@
-"""Handing groups to an estimator, so that no choice within its fit is made across them.
-
-This module also runs under a method's own `python:`, so it needs NumPy alone.
-"""
+"""Handing groups to an estimator, so that no choice within its fit is made across them."""
 
 import inspect
 import warnings
@@ -9,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+
+from optifeat.study.estimators.spec import EstimatorSpec
 
 _DEFAULT_FOLDS = 5  # scikit-learn's
 _OURS_HOLDING_NOTHING_OUT = {
@@ -40,6 +39,12 @@ def ignoring_groups(estimator: Any) -> set[str]:
     unreached = [part for part in steps if not (_takes_groups(part) or _takes_folds(part))]
     unreached += [part for part in within if hasattr(part, "fit") and hasattr(part, "get_params")]
     return {type(part).__name__ for part in unreached if _may_hold_rows_out(part)}
+
+
+def ignoring_groups_when_tuned(spec: EstimatorSpec) -> list[str]:
+    """Try one tuned value at a time, since any of them may be what holds rows out."""
+    tuned = [{key: value} for key, values in spec.tune.items() for value in values] or [{}]
+    return sorted({name for one in tuned for name in ignoring_groups(spec.build(one, {}))})
 
 
 def _pipeline_steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

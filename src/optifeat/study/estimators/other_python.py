@@ -5,6 +5,7 @@ loaded from this installation, and none of our dependencies come with them.
 """
 
 import contextlib
+import functools
 import importlib.metadata
 import io
 import os
@@ -19,7 +20,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from optifeat.errors import InputError
-from optifeat.study.estimators.building import allow_imports_from, study_folders
+from optifeat.study.estimators.spec import allow_imports_from, study_folders
 
 _START = """
 import importlib.util, sys
@@ -54,7 +55,16 @@ def call_under(python: str | None, function: Callable[..., Any], *arguments: Any
     return result
 
 
-def installed_versions() -> dict[str, str]:
+@functools.cache
+def environment_of(python: str) -> dict[str, str]:
+    """Return the version of that Python, and of each package installed under it."""
+    try:
+        return call_under(python, _installed_versions)
+    except ChildProcessError:
+        raise InputError(f"python: {python} is not a working Python 3.10 or later.") from None
+
+
+def _installed_versions() -> dict[str, str]:
     # Of two copies, the one first on the import path is the one that runs.
     last_first = reversed(list(importlib.metadata.distributions()))
     found = {one.metadata["Name"]: one.version for one in last_first}

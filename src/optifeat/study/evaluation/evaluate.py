@@ -1,10 +1,11 @@
-"""Computing cells: one split x dimension x classifier of a method on a data set."""
+"""Computing cells: fitting a method and a classifier on a split, and predicting its test rows."""
 
 import itertools
 import json
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,97 +14,101 @@ from sklearn.decomposition import PCA
 
 from optifeat.data.table import Table
 from optifeat.errors import is_full_disk
-from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, PICTURED_SPLIT, Cell
+from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, PICTURED_SPLIT, CellKey, CellResult
 from optifeat.study.digests import seed_from
+from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
 from optifeat.study.evaluation.preprocessing import Rows, as_rows, categories_of
 from optifeat.study.evaluation.selection import InnerSearch, candidates
+from optifeat.study.splits.folds import inner_groups
 from optifeat.study.splits.split_file import Splits
-from optifeat.study.splits.splitting import inner_groups
-from optifeat.study.task import CellKey, Job
+from optifeat.study.task import Task
 
 
 def evaluate(
-    job: Job, table: Table, splits: Splits, keys: list[CellKey], on_fit: Callable[[], None]
-) -> Iterator[Cell]:
-    """Yield one cell a key, in order. An estimator's error costs only the cell it occurs in."""
+    task: Task,
+    classifiers: dict[str, EstimatorSpec],
+    table: Table,
+    splits: Splits,
+    keys: list[CellKey],
+    on_fit: Callable[[], None],
+) -> Iterator[CellResult]:
+    """Yield one result a key, in order. An estimator's error costs only the cell it occurs in."""
     labels = np.unique(table.labels, return_inverse=True)[1]
     rows = as_rows(table.features, categories_of(table.features))
     groups = inner_groups(table)
-    for split, own_keys in itertools.groupby(keys, key=lambda key: key.split):
-        run = _SplitRun(job, rows, groups, labels, split, *splits.rows(split), on_fit)
-        for key in own_keys:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                try:
-                    cell = run.cell(key)
-                except NotApplicable as error:
-                    cell = Cell(*job.stored_as(key), NOT_APPLICABLE, _brief(error))
-                except Exception as error:
-                    if is_full_disk(error):
-                        raise
-                    traceback.print_exc()
-                    reason = f"{type(error).__name__}: {_brief(error)}"
-                    if "Negative values" in reason and job.task.scaling != "none":
-                        reason += " Scaling makes them: give the method `scaling: none`."
-                    cell = Cell(*job.stored_as(key), FAILED, reason)
-            cell.warning = "; ".join(sorted({_brief(item.message) for item in caught})[:3])
-            yield cell
-
-
-class _SplitRun:
-    def __init__(
-        self,
-        job: Job,
-        rows: Rows,
-        groups: NDArray | None,
-        labels: NDArray,
-        split: int,
-        train: NDArray,
-        test: NDArray,
-        on_fit: Callable[[], None],
-    ):
-        task = job.task
-        self._job, self._test, self._truth = job, test, labels[test]
-        self._test_features = rows.take(test)
-        self._search = InnerSearch(
+    for shared, own_keys in itertools.groupby(keys, _shared_part):
+        train, test = splits.rows(shared.split)
+        search = InnerSearch(
             task,
             rows.take(train),
             labels[train],
             None if groups is None else groups[train],
             n_classes=labels.max() + 1,
             # Every method gets the same inner folds, as it gets the same splits.
-            split_seed=seed_from(task.seed, task.dataset, split, "inner"),
-            fit_seed=seed_from(task.seed, task.dataset, split, "fit", task.method),
+            split_seed=seed_from(task.seed, task.dataset, shared.split, "inner"),
+            fit_seed=seed_from(task.seed, task.dataset, shared.split, "fit", task.method),
             on_fit=on_fit,
         )
+        outer = _OuterFold(search, rows.take(test), test, labels[test])
+        for key in own_keys:
+            yield _guarded(outer, key, classifiers[key.classifier])
+
+
+def _shared_part(key: CellKey) -> CellKey:
+    """Cells that agree in this have the same rows, and share their fits."""
+    return key._replace(classifier="", dimension="")
+
+
+@dataclass
+class _OuterFold:
+    search: InnerSearch
+    test_features: Rows
+    test: NDArray
+    truth: NDArray
 
     @cached_property
     def _fold(self) -> Fold:
-        return self._search.fold(slice(None), self._test_features)
+        return self.search.fold(slice(None), self.test_features)
 
-    def cell(self, key: CellKey) -> Cell:
-        classifier = self._job.classifiers[key.classifier]
-        options = candidates(self._job.task, key.dimension, classifier, self._fold.columns)
-        chosen = self._search.best(options, classifier)
+    def result(self, key: CellKey, classifier: EstimatorSpec) -> CellResult:
+        options = candidates(self.search.task, key.dimension, classifier, self._fold.columns)
+        chosen = self.search.best(options, classifier)
         outputs = self._fold.transform(chosen.dimension, chosen.method)
-        result = self._fold.classify(outputs, classifier, chosen.classifier)
+        predictions = self._fold.classify(outputs, classifier, chosen.classifier)
         tuned = chosen.method | {f"classifier.{k}": v for k, v in chosen.classifier.items()}
-        return Cell(
-            *self._job.stored_as(key),
+        own_seconds = outputs.fit_seconds + predictions.fit_seconds
+        return CellResult(
             OK,
             width=outputs.train.shape[1],
-            k=result.k,
+            k=predictions.k,
             tuned=json.dumps(tuned) if tuned else "",
-            fit_seconds=outputs.fit_seconds
-            + result.fit_seconds
-            + self._search.fit_seconds(options),
-            rows=self._test,
-            truth=self._truth,
-            predicted=result.predicted,
-            class_scores=result.class_scores.ravel(),
+            fit_seconds=own_seconds + self.search.fit_seconds(options),
+            rows=self.test,
+            truth=self.truth,
+            predicted=predictions.predicted,
+            class_scores=predictions.class_scores.ravel(),
             embedding=_picture(outputs).ravel() if key.split == PICTURED_SPLIT else None,
         )
+
+
+def _guarded(outer: _OuterFold, key: CellKey, classifier: EstimatorSpec) -> CellResult:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = outer.result(key, classifier)
+        except NotApplicable as error:
+            result = CellResult(NOT_APPLICABLE, _brief(error))
+        except Exception as error:
+            if is_full_disk(error):
+                raise
+            traceback.print_exc()
+            reason = f"{type(error).__name__}: {_brief(error)}"
+            if "Negative values" in reason and outer.search.task.scaling != "none":
+                reason += " Scaling makes them: give the method `scaling: none`."
+            result = CellResult(FAILED, reason)
+    result.warning = "; ".join(sorted({_brief(item.message) for item in caught})[:3])
+    return result
 
 
 def _picture(outputs: Outputs) -> NDArray:

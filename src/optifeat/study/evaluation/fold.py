@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from optifeat.study.cell import FULL
 from optifeat.study.digests import digest
-from optifeat.study.estimators.fitting import Blueprint, fit_and_predict, fit_and_transform
+from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
 from optifeat.study.estimators.other_python import call_under
+from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
 from optifeat.study.evaluation.preprocessing import Encoding, Rows
 from optifeat.study.task import Task
-from optifeat.study.terms import PASSTHROUGH, Recipe
 
 
 class NotApplicable(Exception):
@@ -74,8 +74,10 @@ class Fold:
             return replace(outputs, train=outputs.train[:, :width], test=outputs.test[:, :width])
         return outputs
 
-    def classify(self, outputs: Outputs, recipe: Recipe, choices: dict[str, Any]) -> Predictions:
-        predicted, scores, k, seconds = self._run(fit_and_predict, recipe, choices, outputs)
+    def classify(
+        self, outputs: Outputs, spec: EstimatorSpec, choices: dict[str, Any]
+    ) -> Predictions:
+        predicted, scores, k, seconds = self._run(fit_and_predict, spec, choices, outputs)
         class_scores = np.full((len(predicted), self._n_classes), -np.inf)
         class_scores[:, self._classes] = scores
         return Predictions(self._classes[predicted], class_scores, k, seconds)
@@ -89,7 +91,7 @@ class Fold:
         return None if dimension == FULL or self._task.nested else int(dimension)
 
     def _fit(self, width: int | None, choices: dict[str, Any]) -> Outputs:
-        if self._task.recipe.estimator == PASSTHROUGH:
+        if self._task.spec.estimator == PASSTHROUGH:
             return self._inputs
         key = digest(width, choices)
         if key not in self._fitted:
@@ -112,16 +114,15 @@ class Fold:
             raise
 
     def _fit_afresh(self, choices: dict[str, Any]) -> Outputs:
-        return Outputs(*self._run(fit_and_transform, self._task.recipe, choices, self._inputs))
+        return Outputs(*self._run(fit_and_transform, self._task.spec, choices, self._inputs))
 
     def _run(
-        self, fit: Callable[..., Any], recipe: Recipe, choices: dict[str, Any], rows: Outputs
+        self, fit: Callable[..., Any], spec: EstimatorSpec, choices: dict[str, Any], rows: Outputs
     ) -> Any:
-        offered = offered_parameters(self._task, self._classes, self._seed)
-        blueprint = Blueprint(recipe.estimator, recipe.params, choices, offered)
+        defaults = default_parameters(self._task, self._classes, self._seed)
         self._on_fit()
-        arguments = blueprint, rows.train, self._labels, self._groups, rows.test
-        return call_under(recipe.python, fit, *arguments)
+        arguments = spec, choices, defaults, rows.train, self._labels, self._groups, rows.test
+        return call_under(spec.python, fit, *arguments)
 
 
 def groups_to_offer(groups: NDArray | None) -> NDArray | None:
@@ -132,7 +133,7 @@ def groups_to_offer(groups: NDArray | None) -> NDArray | None:
     return numbers if len(names) > 1 else None
 
 
-def offered_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:
+def default_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:
     """Return the seed, and the loss matrix among the classes that the training rows hold."""
     losses = losses_among(task, classes)
     return {"random_state": seed} | ({} if losses is None else {"loss_matrix": losses})

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from optifeat.study.terms import Scaling
+from optifeat.study.task import Scaling
 
 _ROUNDING = 10 * np.finfo(float).eps
 

@@ -13,13 +13,13 @@ from sklearn.model_selection import ParameterGrid
 
 from optifeat.errors import is_full_disk
 from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL
+from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, losses_among
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.pooling import pool_of, pseudo_values
 from optifeat.study.evaluation.preprocessing import Rows
-from optifeat.study.splits.splitting import stratified_folds
+from optifeat.study.splits.folds import stratified_folds
 from optifeat.study.task import Task
-from optifeat.study.terms import Recipe
 
 # Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
 AUTO_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
@@ -32,12 +32,14 @@ class Candidate:
     classifier: dict[str, Any]
 
 
-def candidates(task: Task, dimension: str, classifier: Recipe, columns: int) -> list[Candidate]:
+def candidates(
+    task: Task, dimension: str, classifier: EstimatorSpec, columns: int
+) -> list[Candidate]:
     """List what a cell may choose from, the narrowest first."""
     dimensions = [dimension]
     if dimension == AUTO:
         dimensions = [str(width) for width in AUTO_WIDTHS if width <= columns] + [FULL]
-    grids = ParameterGrid(task.recipe.tune), ParameterGrid(classifier.tune)
+    grids = ParameterGrid(task.spec.tune), ParameterGrid(classifier.tune)
     return [Candidate(*parts) for parts in itertools.product(dimensions, *grids)]
 
 
@@ -63,7 +65,7 @@ class InnerSearch:
             self.task, train, labels, groups, test, self.n_classes, self.fit_seed, self.on_fit
         )
 
-    def best(self, options: list[Candidate], classifier: Recipe) -> Candidate:
+    def best(self, options: list[Candidate], classifier: EstimatorSpec) -> Candidate:
         """Return the first of the candidates with the best score."""
         self._classifier_seconds = 0.0
         if len(options) == 1:
@@ -115,7 +117,7 @@ class InnerSearch:
             )
         return stratified_folds(labels, None, count, self.split_seed)
 
-    def _score(self, option: Candidate, classifier: Recipe) -> float:
+    def _score(self, option: Candidate, classifier: EstimatorSpec) -> float:
         """Score all held-out predictions together, since one fold may lack a small class."""
         # The choice is among the classes of these training rows, which may lack one of the table's.
         classes, truth, sizes = np.unique(self.labels, return_inverse=True, return_counts=True)

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from optifeat.study.terms import Settings
+from optifeat.study.task import Settings
 
 # Each way to split, by the keys that belong to it.
 _WAYS = ({"splits", "test_fraction"}, {"k_fold", "repeats"}, {"first_rows"})

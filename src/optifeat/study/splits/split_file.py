@@ -16,8 +16,7 @@ from optifeat.files import atomic_path
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 
-# The conservative Z test repeats the study within each of several pairs of disjoint halves.
-# Those splits are numbered from -1 downward, so that asking for more ordinary ones moves none.
+# For the conservative Z test, whose splits are numbered from -1 downward.
 HALVINGS = 10
 SPLITS_PER_HALF = 5
 

@@ -1,7 +1,8 @@
 """A digest of the code behind an import path, found by reading imports without running them.
 
-Our own modules and a user's count by their source, so an edit redoes exactly the fits that use
-the edited file. An installed library counts by its version.
+Our own modules and a user's count by their syntax tree, so an edit redoes exactly the fits that use
+the edited file, and an edit of comments, docstrings or layout redoes none. An installed library
+counts by its version.
 """
 
 import ast
@@ -94,14 +95,37 @@ def _read(file: Path, module: str) -> tuple[str, list[tuple[str, str]]]:
     source = file.read_bytes()
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     try:
-        imports = list(_imports(ast.parse(source), package))
+        tree = ast.parse(source)
+        imports = list(_imports(tree, package))
     except (SyntaxError, ValueError, ImportError):
-        imports = []  # Importing it for real gives the better message.
-    return hashlib.sha256(source).hexdigest(), imports
+        # Importing it for real gives the better message.
+        return hashlib.sha256(source).hexdigest(), []
+    return hashlib.sha256(_without_docstrings(tree).encode()).hexdigest(), imports
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Walk a tree, but not its expressions, which are most of it."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child)
+
+
+def _without_docstrings(tree: ast.Module) -> str:
+    """Return the code in a fixed layout. Unlike `ast.dump`, it hardly varies with Python."""
+    for node in _statements(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            node.body = [statement for statement in node.body if not _does_nothing(statement)]
+    return ast.unparse(tree)
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_constant or isinstance(statement, ast.Pass)
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[tuple[str, str]]:
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             yield from ((alias.asname or alias.name, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

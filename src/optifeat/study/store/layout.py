@@ -1,4 +1,4 @@
-"""Where each file lies in a study's output folder."""
+"""Where each file lies in a study's output folder. The rules spell some of these paths too."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,6 +75,11 @@ class Layout:
 
     @property
     def lock(self) -> Path:
+        return self.work / "run.lock"
+
+    @property
+    def lock_owner(self) -> Path:
+        """Names the host and process of a run, until that run ends in good order."""
         return self.work / "lock"
 
     @property
@@ -109,22 +114,18 @@ class Layout:
         """The folder of one data set x method; `task` is `dataset/method/fingerprint`."""
         return self.root / "results" / task
 
-    def done(self, job: str) -> Path:
-        """The mark of a finished fit job; `job` is `task/block`."""
-        return self.root / "results" / f"{job}.done"
-
     @property
     def batches(self) -> Path:
+        """Holds the inventory of each finished batch."""
         return self.work / "batches"
 
-    def batch_done(self, batch: str) -> Path:
-        """The one output that Snakemake sees of a batch of fit jobs.
-
-        It deletes outputs before a retry, so the cells themselves must not be among them.
-        """
-        return self.batches / f"{batch}.done"
+    @property
+    def stored_inventory(self) -> Path:
+        """Lists the tables, splits and results that the plan found."""
+        return self.batches / "stored.done"
 
     def heartbeat(self, job: str) -> Path:
+        """Touched while a job runs; `job` is `task/digest`."""
         return self.root / "results" / f"{job}.running"
 
     def log(self, name: str) -> Path:
@@ -134,7 +135,7 @@ class Layout:
         """Refuse a folder in which we would replace someone else's files."""
         if self.root.exists() and not self.root.is_dir():
             raise InputError(f"output: {self.root} is a file. Name a folder.")
-        if (self.work / "data").is_dir() or any(self.cells("").glob("*/*/*/*.done")):
+        if (self.work / "data").is_dir() or any(self.cells("").glob("*/*/*/cells-*.parquet")):
             return
         for path in (*self.summaries, self.page):
             if path.exists():

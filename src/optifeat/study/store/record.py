@@ -1,7 +1,10 @@
 """study.json: all that a report needs beside the scores. It holds no rows and no local paths."""
 
+import importlib.metadata
 import json
+import platform
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +13,15 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from optifeat.errors import InputError
-from optifeat.runner.plan import loss_matrix
+from optifeat.files import sha256_of
 from optifeat.study.cell import Metric
 from optifeat.study.config.model import ReportSettings, Study
-from optifeat.study.provenance import versions
-from optifeat.study.recipes import environment_of, estimators_ignoring_groups, libraries
+from optifeat.study.config.tasks import loss_matrix, study_warnings
 from optifeat.study.splits.split_file import DataSummary
-from optifeat.study.store.layout import FORMAT_VERSION, check_format
+from optifeat.study.store.fingerprints import libraries
+from optifeat.study.store.layout import FORMAT_VERSION, Layout, check_format
+
+_PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
 
 
 class Pooling(BaseModel):
@@ -65,20 +70,10 @@ def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _estimator_entries(entry)
 
 
-def _warnings(study: Study) -> list[str]:
-    found = [
-        f"The classifier {name!r} has other settings under some methods, so its ranking mixes "
-        "their effect with the transforms'. Give each setting a name of its own."
-        for name in study.mixed_classifiers()
-    ]
-    grouped = any(dataset.groups or dataset.folds for dataset in study.datasets.values())
-    if grouped and (names := estimators_ignoring_groups(study)):
-        found.append(
-            f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "
-            "rows out divides groups and given folds, and may overfit. The outer splits keep "
-            "them whole."
-        )
-    return found
+@cache
+def versions() -> dict[str, str]:
+    packages = {package: importlib.metadata.version(package) for package in _PACKAGES}
+    return {"python": platform.python_version()} | packages
 
 
 def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
@@ -91,18 +86,18 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
         if entry.get("python"):
             entry["python"] = Path(*Path(entry["python"]).parts[-3:]).as_posix()
     report = study.report.model_dump(exclude={"copy_to"})
-    recipes = study.named_recipes()
-    ours = [recipe for _, recipe in recipes if not recipe.python]
+    specs = study.named_specs()
+    ours = [spec for _, spec in specs if not spec.python]
     return Record(
         metric=study.metric,
         report=ReportSettings.model_validate(report | {"metric": report["metric"] or study.metric}),
         methods=list(study.methods),
         datasets=summaries,
-        versions=versions() | {k: v for recipe in ours for k, v in libraries(recipe).items()},
+        versions=versions() | {k: v for spec in ours for k, v in libraries(spec).items()},
         settings=settings,
         cells_format=FORMAT_VERSION,
-        warnings=_warnings(study),
-        environments={name: environment_of(one.python) for name, one in recipes if one.python},
+        warnings=study_warnings(study),
+        environments={name: libraries(one) for name, one in specs if one.python},
     )
 
 
@@ -115,3 +110,11 @@ def read_record(path: Path) -> Record:
         raise
     except (OSError, ValueError, AttributeError):
         raise InputError(f"{path} is missing or damaged. Run the study to write it.") from None
+
+
+def has_whole_scores(layout: Layout) -> bool:
+    try:
+        record = read_record(layout.record)
+        return not record.cells_left and sha256_of(layout.scores) == record.scores_sha256
+    except (InputError, OSError):
+        return False

@@ -8,20 +8,21 @@ import json
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from optifeat.errors import InputError
 from optifeat.files import atomic_path
-from optifeat.study.cell import UNSOUND, Cell
-from optifeat.study.store.layout import FORMAT_VERSION, check_format
-from optifeat.study.task import CellKey
+from optifeat.study.cell import OPTIONAL_AXES, UNSOUND, CellKey, CellResult
+from optifeat.study.store.layout import FORMAT_VERSION, Layout, check_format
 
+_KEY = {
+    name: pa.int32() if kind is int else pa.string()
+    for name, kind in get_type_hints(CellKey).items()
+}
 _SCALARS = {
-    "split": pa.int32(),
-    "dimension": pa.string(),
-    "classifier": pa.string(),
     "status": pa.string(),
     "reason": pa.string(),
     "warning": pa.string(),
@@ -43,36 +44,44 @@ _VERSION_KEY = b"optifeat_format"
 _PROVENANCE_KEY = b"optifeat_provenance"
 
 
-def store_cells(
-    folder: Path, limits_key: str, cells: list[Cell], provenance: dict[str, Any]
-) -> None:
+def write_results(
+    folder: Path, limits_key: str, results: dict[CellKey, CellResult], provenance: dict[str, Any]
+) -> list[Path]:
+    """Store cells, and return the new files."""
     about = {_VERSION_KEY: str(FORMAT_VERSION), _PROVENANCE_KEY: json.dumps(provenance)}
-    schema = pa.schema(_SCALARS | _ARRAYS, about)
+    schema, paths = pa.schema(_KEY | _SCALARS | _ARRAYS, about), []
+    rows = [key._asdict() | vars(result) for key, result in results.items()]
     for prefix, unsound in (("cells", False), (f"failed-{limits_key}", True)):
-        if rows := [vars(cell) for cell in cells if (cell.status in UNSOUND) == unsound]:
-            table = pa.Table.from_pylist(rows, schema)
-            with atomic_path(folder / f"{prefix}-{uuid.uuid4().hex[:12]}.parquet") as scratch:
+        if own := [row for row in rows if (row["status"] in UNSOUND) == unsound]:
+            paths.append(folder / f"{prefix}-{uuid.uuid4().hex[:12]}.parquet")
+            with atomic_path(paths[-1]) as scratch:
+                table = pa.Table.from_pylist(own, schema)
                 pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
+    return paths
 
 
 class ResultFile:
     def __init__(self, path: Path, table: pa.Table):
         self.path, self._table = path, table
-
-    @property
-    def provenance(self) -> dict[str, Any]:
-        return json.loads(self._table.schema.metadata[_PROVENANCE_KEY])
+        self.provenance: dict[str, Any] = json.loads(table.schema.metadata[_PROVENANCE_KEY])
 
     def statuses(self) -> dict[CellKey, str]:
-        columns = (self._table[name].to_pylist() for name in (*CellKey._fields, "status"))
-        return {CellKey(*row[:-1]): row[-1] for row in zip(*columns, strict=True)}
+        return dict(zip(self._keys(), self._table["status"].to_pylist(), strict=True))
 
-    def cells(self) -> Iterator[Cell]:
-        columns = {name: self._table[name] for name in _ARRAYS}
-        for position, scalars in enumerate(self._table.select(list(_SCALARS)).to_pylist()):
+    def results(self) -> dict[CellKey, CellResult]:
+        columns, found = {name: self._table[name] for name in _ARRAYS}, {}
+        rows = zip(self._keys(), self._table.select(list(_SCALARS)).to_pylist(), strict=True)
+        for position, (key, scalars) in enumerate(rows):
             lists = {name: column[position] for name, column in columns.items()}
             arrays = {name: item.values.to_numpy() for name, item in lists.items() if item.is_valid}
-            yield Cell(**scalars, **arrays)
+            found[key] = CellResult(**scalars, **arrays)
+        return found
+
+    def _keys(self) -> list[CellKey]:
+        # A file lacks the axes that came after it. Format 1 has two in its provenance alone.
+        absent = OPTIONAL_AXES | {name: self.provenance[name] for name in ("dataset", "method")}
+        stored = self._table.select([name for name in _KEY if name in self._table.column_names])
+        return [CellKey(**absent | row) for row in stored.to_pylist()]
 
 
 def latest_provenance(method_folder: Path) -> dict[str, Any] | None:
@@ -91,8 +100,15 @@ def result_files(folder: Path, limits_key: str) -> Iterator[ResultFile]:
         try:
             content = pa.BufferReader(path.read_bytes())
             table = pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False)
-            version = int((table.schema.metadata or {})[_VERSION_KEY])
+            check_format(int((table.schema.metadata or {})[_VERSION_KEY]), path)
+            file = ResultFile(path, table)
+        except InputError:
+            raise
         except (pa.ArrowException, OSError, KeyError, ValueError):
             continue  # The cells of a damaged file count as missing, and are computed again.
-        check_format(version, path)
-        yield ResultFile(path, table)
+        yield file
+
+
+def forget_failures(layout: Layout) -> None:
+    for path in layout.cells("").glob("*/*/*/failed-*.parquet"):
+        path.unlink()

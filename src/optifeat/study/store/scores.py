@@ -1,4 +1,7 @@
-"""scores.csv: one row for each planned cell."""
+"""scores.csv, with one row for each planned cell, and the files beside it.
+
+Only some studies have those others. An absent one reads as empty.
+"""
 
 import json
 from pathlib import Path
@@ -8,80 +11,58 @@ import pandas as pd
 
 from optifeat.errors import InputError
 from optifeat.files import write_text
-from optifeat.study.cell import CLASS_AVERAGES, Metric
+from optifeat.study.cell import CLASS_AVERAGES, OPTIONAL_AXES, SERIES_COLUMNS, CellKey, Metric
 from optifeat.study.store.layout import Layout
 
-NAMES = ["dataset", "method", "classifier", "dimension"]
 _NUMBERS = [*get_args(Metric), "width", "k", "fit_seconds", "peak_mb"]
-COLUMNS = [*NAMES, "split", "status", *_NUMBERS, "tuned", "reason", "warning"]
+_WHOLE_NUMBERS = ["split", "halving", "half"]
 _FREE_TEXT = ["dataset", "method", "classifier", "reason", "warning"]
 
-
-def write_scores(scores: pd.DataFrame, path: Path) -> None:
-    kinds = dict.fromkeys(_NUMBERS, "float") | {"width": "Int64", "k": "Int64"}
-    rounded = scores.astype(kinds).round({"fit_seconds": 5, "peak_mb": 0})
-    write_csv(rounded, path)
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    escaped = {
-        name: table[name].astype(object).replace(r"^(?='*\s*[=+@-])", "'", regex=True)
-        for name in table.columns.intersection(_FREE_TEXT)
-    }
-    write_text(path, table.assign(**escaped).to_csv(index=False, lineterminator="\n"))
-
-
-def without_escapes(table: pd.DataFrame) -> pd.DataFrame:
-    names = table.columns.intersection(_FREE_TEXT)
-    escape = r"^'(?='*\s*[=+@-])"
-    return table.assign(**{name: table[name].replace(escape, "", regex=True) for name in names})
-
-
-def read_scores(path: Path) -> pd.DataFrame:
-    text = {column: str for column in COLUMNS if column not in [*_NUMBERS, "split"]}
-    try:
-        # A data set may be called NA or 1510, so only the numeric columns are parsed.
-        scores = pd.read_csv(
-            path,
-            dtype=text | dict.fromkeys(_NUMBERS, float),
-            keep_default_na=False,
-            na_values={column: [""] for column in _NUMBERS},
-        )
-    except (OSError, ValueError):
-        scores = pd.DataFrame()
-    if not set(COLUMNS) <= set(scores.columns):
-        raise InputError(f"{path} is missing or damaged. Run the study to write it.")
-    return without_escapes(scores)
-
-
-HIT_COLUMNS = [*NAMES, "hits"]
+COLUMNS = [*CellKey._fields, "status", *_NUMBERS, "tuned", "reason", "warning"]
+HIT_COLUMNS = [*SERIES_COLUMNS, "hits"]
 HALF_COLUMNS = [*COLUMNS, "halving", "half"]
-POOLED_COLUMNS = [*NAMES, "split", *CLASS_AVERAGES]
+POOLED_COLUMNS = [*CellKey._fields, *CLASS_AVERAGES]
 GUESS_COLUMNS = ["dataset", "guess", "split", *get_args(Metric), "hits"]
 PICTURE_COLUMNS = ["dataset", "method", "dimension", "x", "y", "label"]
 
 
+def write_scores(scores: pd.DataFrame, path: Path) -> None:
+    """Write any of these tables. It has a column for an optional axis only if it uses that axis."""
+    unused = [name for name, value in OPTIONAL_AXES.items() if {*scores.get(name, [])} == {value}]
+    kinds = dict.fromkeys(_NUMBERS, "float") | {"width": "Int64", "k": "Int64"}
+    table = scores.astype({name: kinds[name] for name in scores if name in kinds})
+    table = table.drop(columns=unused).round({"fit_seconds": 5, "peak_mb": 0})
+    # An apostrophe goes before text that a spreadsheet would run as a formula.
+    for name in table.columns.intersection(_FREE_TEXT):
+        table[name] = table[name].astype(object).replace(r"^(?='*\s*[=+@-])", "'", regex=True)
+    write_text(path, table.to_csv(index=False, lineterminator="\n"))
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    try:
+        return _read(path, COLUMNS)
+    except (OSError, ValueError):
+        raise InputError(f"{path} is missing or damaged. Run the study to write it.") from None
+
+
 def read_hits(layout: Layout) -> pd.DataFrame:
     """For data sets with one split: a 1 or a 0 for each test row, right or wrong."""
-    return _read_csv(layout.hits, HIT_COLUMNS)
+    return _read_if_there(layout.hits, HIT_COLUMNS)
 
 
 def read_pooled(layout: Layout) -> pd.DataFrame:
     """Where a split lacks a class: each split's pseudo-values, whose mean is the pooled score."""
-    return _read_csv(layout.pooled, POOLED_COLUMNS)
+    return _read_if_there(layout.pooled, POOLED_COLUMNS)
 
 
 def read_guesses(layout: Layout) -> pd.DataFrame:
     """The scores of always guessing one class, pooled where the methods' are."""
-    return _read_csv(layout.guesses, GUESS_COLUMNS)
+    return _read_if_there(layout.guesses, GUESS_COLUMNS)
 
 
 def read_halves(layout: Layout) -> pd.DataFrame:
     """The scores within disjoint halves of the rows, for the conservative Z test."""
-    if not layout.halves.exists():
-        return pd.DataFrame(columns=HALF_COLUMNS)
-    return read_scores(layout.halves)
+    return _read_if_there(layout.halves, HALF_COLUMNS)
 
 
 def read_pictures(layout: Layout) -> pd.DataFrame:
@@ -102,20 +83,25 @@ def read_exhibits(layout: Layout) -> dict[str, Any]:
         raise _damaged(layout.exhibits) from None
 
 
-def _read_csv(path: Path, columns: list[str]) -> pd.DataFrame:
-    if not path.exists():
-        return pd.DataFrame(columns=columns)
-    metrics = [name for name in columns if name in get_args(Metric)]
-    kinds = dict.fromkeys(columns, "str") | dict.fromkeys(metrics, "float") | {"split": "int"}
-    gaps = {name: [""] for name in metrics}
+def _read(path: Path, columns: list[str]) -> pd.DataFrame:
+    # A data set may be called NA or 1510, so only the numeric columns are parsed.
+    kinds: dict[str, type] = dict.fromkeys(columns, str)
+    kinds |= dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_WHOLE_NUMBERS, int)
+    gaps = {name: [""] for name in _NUMBERS}
+    table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=gaps)
+    if {*columns} - {*OPTIONAL_AXES, *table}:
+        raise ValueError("a column is missing")
+    for name in table.columns.intersection(_FREE_TEXT):
+        table[name] = table[name].replace(r"^'(?='*\s*[=+@-])", "", regex=True)
+    return table
+
+
+def _read_if_there(path: Path, columns: list[str]) -> pd.DataFrame:
     try:
-        table = pd.read_csv(
-            path, usecols=columns, dtype=kinds, keep_default_na=False, na_values=gaps
-        )
+        return _read(path, columns) if path.exists() else pd.DataFrame(columns=columns)
     except ValueError:
         raise _damaged(path) from None
-    return without_escapes(table)
 
 
-def _damaged(path: object) -> InputError:
+def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged. Delete it and scores.csv, and run the study again.")

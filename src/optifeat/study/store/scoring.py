@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from optifeat.files import sha256_of, write_text
-from optifeat.study.cell import CLASS_AVERAGES, OK, Cell
+from optifeat.files import atomic_path, sha256_of, write_text
+from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL, OK, PICTURED_SPLIT, CellKey, CellResult
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.pooling import Pool, is_ranked_within_splits, pool_of, pseudo_values
 from optifeat.study.splits.split_file import half_split_place
@@ -21,13 +21,14 @@ from optifeat.study.store.scores import (
     GUESS_COLUMNS,
     HALF_COLUMNS,
     HIT_COLUMNS,
-    NAMES,
+    PICTURE_COLUMNS,
     POOLED_COLUMNS,
-    write_csv,
     write_scores,
 )
 
 _KEPT = ("status", "width", "k", "fit_seconds", "peak_mb", "tuned", "reason", "warning")
+_PICTURED_DIMENSIONS = ("2", AUTO, FULL)  # by preference
+_MOST_PICTURED_ROWS = 500
 
 Row = dict[str, Any]
 Predictions = tuple[NDArray, NDArray, NDArray]  # truth, predicted classes and class scores
@@ -40,42 +41,53 @@ class ScoreTables:
         self._pooled: list[Row] = []
         self._halves: list[Row] = []
         self._hits: list[Row] = []
+        self._pictures: list[pd.DataFrame] = []
         self._truths: dict[str, dict[int, NDArray]] = defaultdict(dict)  # by data set and split
 
-    def add(self, names: tuple[str, ...], cells: list[Cell]) -> None:
-        """Score the splits of one data set, method, classifier and dimension."""
-        dataset = names[0]
-        predictions = {cell.split: _predictions(cell) for cell in cells if cell.status == OK}
+    def add_task(self, results: dict[CellKey, CellResult]) -> None:
+        """Score the cells of one method on one data set."""
+        by_series: dict[CellKey, dict[int, CellResult]] = defaultdict(dict)
+        for key, result in results.items():
+            by_series[key.series][key.split] = result
+        for series, by_split in by_series.items():
+            self.add_series(series, by_split)
+        self._add_picture(results)
+
+    def add_series(self, series: CellKey, by_split: dict[int, CellResult]) -> None:
+        dataset = series.dataset
+        predictions = {s: one.predictions for s, one in by_split.items() if one.status == OK}
         self._truths[dataset] |= {s: one[0] for s, one in predictions.items() if s >= 0}
         losses = self._record.loss_matrix(dataset)
         pooled = self._pseudo_values(dataset, predictions)
-        for cell in sorted(cells, key=lambda cell: cell.split):
-            row = dict(zip(NAMES, names, strict=True), split=cell.split)
-            row |= {name: getattr(cell, name) for name in _KEPT}
-            if found := predictions.get(cell.split):
+        for split in sorted(by_split):
+            row = series._replace(split=split)._asdict()
+            row |= {name: getattr(by_split[split], name) for name in _KEPT}
+            if found := predictions.get(split):
                 row |= all_metrics(*found, losses)
                 if self._record.datasets[dataset].splits == 1:
                     self._hits.append(row | {"hits": _hits(found)})
-            if cell.split < 0:
-                place = zip(("halving", "half", "split"), half_split_place(cell.split), strict=True)
-                self._halves.append(row | pooled.get(cell.split, {}) | dict(place))
+            if split < 0:
+                place = zip(("halving", "half", "split"), half_split_place(split), strict=True)
+                self._halves.append(row | pooled.get(split, {}) | dict(place))
                 continue
             self.scores.append(row)
-            if cell.split in pooled:
-                self._pooled.append(row | pooled[cell.split])
+            if split in pooled:
+                self._pooled.append(row | pooled[split])
 
     def write(self, layout: Layout, **outcome: object) -> None:
         """Write the tables, and last the record with its `outcome`, which vouches for them."""
-        if self._halves:
-            write_scores(pd.DataFrame(self._halves, columns=HALF_COLUMNS), layout.halves)
+        if self._pictures:
+            with atomic_path(layout.pictures) as scratch:
+                pd.concat(self._pictures)[PICTURE_COLUMNS].to_parquet(scratch, index=False)
         for rows, columns, path in (
+            (self._halves, HALF_COLUMNS, layout.halves),
             (self._hits, HIT_COLUMNS, layout.hits),
             (self._pooled, POOLED_COLUMNS, layout.pooled),
             (list(self._guesses()), GUESS_COLUMNS, layout.guesses),
+            (self.scores, COLUMNS, layout.scores),
         ):
             if rows:
-                write_csv(pd.DataFrame(rows, columns=columns), path)
-        write_scores(pd.DataFrame(self.scores, columns=COLUMNS), layout.scores)
+                write_scores(pd.DataFrame(rows, columns=columns), path)
         pooling = {name: found for name in self._truths if (found := self._pooling(name))}
         record = self._record.model_copy(
             update=outcome
@@ -86,6 +98,22 @@ class ScoreTables:
             }
         )
         write_text(layout.record, record.model_dump_json(indent=1) + "\n")
+
+    def _add_picture(self, results: dict[CellKey, CellResult]) -> None:
+        """Keep the test rows of one dimension, under the first classifier that has them."""
+        pictured = {
+            key.dimension: key
+            for key, result in reversed(results.items())
+            if key.split == PICTURED_SPLIT and key.is_main and result.status == OK
+        }
+        preferred = (pictured[d] for d in (*_PICTURED_DIMENSIONS, *pictured) if d in pictured)
+        if (key := next(preferred, None)) is None:
+            return
+        result, classes = results[key], np.array(self._record.datasets[key.dataset].classes)
+        assert result.embedding is not None
+        x, y = result.embedding.reshape(-1, 2).T
+        picture = pd.DataFrame(key._asdict() | {"x": x, "y": y, "label": classes[result.truth]})
+        self._pictures.append(picture.sample(min(len(x), _MOST_PICTURED_ROWS), random_state=0))
 
     def _repeats(
         self, dataset: str, predictions: dict[int, Predictions]
@@ -162,11 +190,6 @@ class ScoreTables:
             untested_classes=[name for name, own in tested if not own.any()],
             auc_across_splits=not all(is_ranked_within_splits(pool).all() for pool in pools),
         )
-
-
-def _predictions(cell: Cell) -> Predictions:
-    assert cell.truth is not None and cell.predicted is not None and cell.class_scores is not None
-    return cell.truth, cell.predicted, cell.class_scores.reshape(len(cell.truth), -1)
 
 
 def _lacks_a_class(predictions: Predictions) -> bool:

@@ -1,5 +1,6 @@
-"""The digests in the names of a study's working files. They need no data and no heavy import."""
+"""What each stored thing depends on, as digests. They name its file or its folder."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -7,14 +8,52 @@ from optifeat.errors import InputError
 from optifeat.files import sha256_of, slug
 from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
-from optifeat.study.recipes import code_behind
-from optifeat.study.store.code_digest import code_digest
+from optifeat.study.estimators.other_python import environment_of
+from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.store.code_digest import code_digest, libraries_behind
+from optifeat.study.task import Task
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
+_SPLITTING = "optifeat.study.splits.make"
+OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every cell
 
 
-class Keys:
-    """`checksums` are those of the study's own files when the run began; by default, now."""
+def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
+    """Digest each thing that a task's cells depend on, by the name under which a change is told."""
+    # Not the number of splits: a longer run starts with the same ones. Nor the settings of inner
+    # choices, which are marked on just the cells that make one.
+    protocol = study.protocol_of(task.dataset)
+    splitting = protocol.model_dump(exclude={"splits", "repeats", "inner_folds"})
+    return {
+        "the table": table_digest,
+        "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
+        "a setting": digest(task.model_dump(exclude={"spec", "metric", "inner_folds", "seed"})),
+        "the method's parameters, code or libraries": spec_digest(task.spec),
+        "optifeat's own code or libraries": code_digest(OWN_CODE),
+    }
+
+
+def spec_digest(spec: EstimatorSpec) -> str:
+    """Digest an estimator's settings and code. Another environment counts by what it holds."""
+    environment = environment_of(spec.python) if spec.python else None
+    return digest(spec.settings, code_digest(spec.import_paths), environment)
+
+
+def code_behind(specs: Iterable[EstimatorSpec]) -> str:
+    """Digest all the code that evaluating these estimators runs."""
+    return digest(sorted(set(map(spec_digest, specs))), code_digest(OWN_CODE))
+
+
+def libraries(spec: EstimatorSpec) -> dict[str, str]:
+    """Return the versions of the libraries that an estimator runs on."""
+    return environment_of(spec.python) if spec.python else libraries_behind(spec.import_paths)
+
+
+class FileKeys:
+    """The digests in the names of a study's working files. They need no data.
+
+    `checksums` are those of the study's own files when the run began; by default, now.
+    """
 
     def __init__(self, study: Study, checksums: dict[str, str] | None = None):
         self._study, self._checksums = study, checksums
@@ -28,7 +67,7 @@ class Keys:
 
     @cached_property
     def code(self) -> str:
-        return digest(code_behind(self._study.recipes()), _files_digest(_PACKAGE))
+        return digest(code_behind(self._study.specs()), _files_digest(_PACKAGE))
 
     @cached_property
     def tables(self) -> dict[str, str]:
@@ -45,7 +84,7 @@ class Keys:
 
     @cached_property
     def splits(self) -> dict[str, str]:
-        code = code_digest(["optifeat.study.splits.splitting"])
+        code = code_digest([_SPLITTING])
         keys = {}
         for name, dataset in self._study.datasets.items():
             protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})
@@ -55,23 +94,11 @@ class Keys:
         return keys
 
     @cached_property
-    def exhibits(self) -> str | None:
-        """The key of a replicated paper's illustrations, which need fits of their own."""
-        if (paper := self._study.report.paper) is None:
-            return None
-        code = code_digest([exhibits_module(paper)])
-        return digest(paper, self.tables, self._study.protocol.seed, code)
-
-    @cached_property
     def plan(self) -> str:
         """Changes with anything that could change a job, a score or the report."""
         # As text, since the order of the entries is the order of the tables.
         settings = self._study.model_dump_json(exclude={"mirrors"})
-        return digest(settings, self.splits, self.exhibits, self.code)
-
-
-def exhibits_module(paper: str) -> str:
-    return f"optifeat.exhibits.{paper.replace('-', '_')}"
+        return digest(settings, self.splits, self.code)
 
 
 def _content(name: str, path: Path) -> str:

@@ -1,11 +1,9 @@
-"""Sharing compiled code between jobs that run at the same time.
-
-Numba's index and its data files are separate writes, so two jobs can leave them at odds. Each job
-therefore works on a private copy, and publishes what it added as one whole archive.
-"""
+"""The environment that a job runs in: its threads, its cache folder and numba's compiled code."""
 
 import importlib.metadata
 import os
+import platform
+import re
 import sys
 import tempfile
 import zipfile
@@ -16,12 +14,49 @@ from pathlib import Path
 
 from optifeat.files import atomic_path, cache_folder
 from optifeat.study.digests import digest
-from optifeat.study.provenance import cpu_name
 from optifeat.study.store.layout import Layout
+
+_THREAD_VARIABLES = [
+    *(f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")),
+    "VECLIB_MAXIMUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+]
+_CACHE_HOME = "XDG_CACHE_HOME"
+_USERS_OWN = "OPTIFEAT_USERS_XDG_CACHE_HOME"
+
+
+def cpu_name() -> str:
+    with suppress(OSError):
+        if named := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
+            return named[1]
+    return platform.processor() or platform.machine()
+
+
+def use_threads(threads: int) -> None:
+    """Affects the libraries that load from now on, here or in a child."""
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+
+
+def lend_cache_home(folder: Path) -> None:
+    """Let Snakemake, which insists on a cache, start on a node with no home folder to write in."""
+    os.environ[_USERS_OWN] = os.environ.get(_CACHE_HOME, "")
+    os.environ[_CACHE_HOME] = str(folder.absolute())
+
+
+def restore_cache_home() -> None:
+    """Take the user's own setting back, for the sake of whatever their methods keep there."""
+    if (own := os.environ.pop(_USERS_OWN, None)) is not None:
+        os.environ.pop(_CACHE_HOME, None)
+        if own:
+            os.environ[_CACHE_HOME] = own
 
 
 @contextmanager
 def private_numba_cache(layout: Layout) -> Iterator[None]:
+    """Work on a private copy of the compiled code, and publish what was added as one archive.
+
+    Numba's index and its data files are separate writes, so two jobs could leave them at odds.
+    """
     name = f"{digest(cpu_name(), sys.version, importlib.metadata.version('numba'), __file__)}.zip"
     archives = [layout.work / "numba" / name]
     with suppress(OSError):  # A compute node may have no home folder, or none to write in.

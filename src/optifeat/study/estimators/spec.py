@@ -1,16 +1,16 @@
-"""Turning a recipe into an estimator. Ours are reached by import path, like anyone else's.
-
-This module also runs under a method's own `python:`, so it needs the standard library alone.
-"""
+"""From an import path to an estimator. Ours are reached that way, like anyone else's."""
 
 import importlib
 import inspect
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from optifeat.errors import InputError, suggest
+
+PASSTHROUGH = "passthrough"
 
 study_folders: list[str] = []
 
@@ -24,20 +24,45 @@ def allow_imports_from(folder: Path) -> None:
     sys.dont_write_bytecode = True
 
 
-def build(path: str, params: dict[str, Any], choices: dict[str, Any]) -> Any:
-    """Return a new, unfitted estimator, with `choices` set on top of its params."""
-    estimator = _construct(path, params)
-    for key, value in _with_objects(choices).items():
-        is_tuple = isinstance(value, list) and isinstance(estimator.get_params().get(key), tuple)
-        estimator.set_params(**{key: tuple(value) if is_tuple else value})
-    return estimator
+@dataclass(frozen=True)
+class EstimatorSpec:
+    """How to build a method or a classifier, with any preset already looked up."""
+
+    estimator: str  # an import path, or PASSTHROUGH
+    params: dict[str, Any] = field(default_factory=dict)
+    tune: dict[str, list[Any]] = field(default_factory=dict)
+    python: str | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All but the interpreter's path, which is local to a machine."""
+        return {"estimator": self.estimator, "params": self.params, "tune": self.tune}
+
+    @property
+    def import_paths(self) -> list[str]:
+        return sorted({self.estimator, *_paths_within([self.params, self.tune])} - {PASSTHROUGH})
+
+    def build(self, choices: dict[str, Any], defaults: dict[str, Any]) -> Any:
+        """Return a new, unfitted estimator, with `choices` set on top of its params.
+
+        `defaults` go to any parameter of their name, at any depth, that would otherwise be None.
+        """
+        estimator = _construct(self.estimator, self.params)
+        for key, value in _with_objects(choices).items():
+            was_tuple = isinstance(estimator.get_params().get(key), tuple)
+            is_tuple = isinstance(value, list) and was_tuple
+            estimator.set_params(**{key: tuple(value) if is_tuple else value})
+        for key, value in estimator.get_params().items():
+            name = key.rpartition("__")[2]
+            if name in defaults and value is None:
+                estimator.set_params(**{key: defaults[name]})
+        return _for_classes(estimator)
 
 
-def checked_parameters(
-    path: str, params: dict[str, Any], tune: dict[str, Any], verb: str
-) -> list[str]:
+def checked_parameters(spec: EstimatorSpec, verb: str) -> list[str]:
     """Return the estimator's parameter names, if it can be built, tuned and made to `verb`."""
-    estimator = _construct(path, params)
+    path, tune = spec.estimator, spec.tune
+    estimator = _construct(path, spec.params)
     for needed in ("fit", verb, "get_params", "set_params"):
         if not hasattr(estimator, needed):
             raise InputError(
@@ -53,13 +78,25 @@ def checked_parameters(
     return known
 
 
-def paths_within(value: Any) -> Iterator[str]:
+def _paths_within(value: Any) -> Iterator[str]:
     """Yield the import path of each object among an estimator's parameters."""
     if _describes_object(value):
         yield value["estimator"]
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from paths_within(item)
+            yield from _paths_within(item)
+
+
+def _for_classes(estimator: Any) -> Any:
+    """Give PLS and CCA, alone or in a Pipeline, the target that they need."""
+    modules = [kind.__module__ for kind in type(estimator).__mro__]
+    if "sklearn.pipeline" in modules and hasattr(estimator, "steps"):
+        estimator.steps = [(name, _for_classes(step)) for name, step in estimator.steps]
+    if not any(module.startswith("sklearn.cross_decomposition") for module in modules):
+        return estimator
+    from optifeat.study.estimators.one_hot_target import OneHotTarget
+
+    return OneHotTarget(estimator)
 
 
 def _why_unfit_for_tables(estimator: Any) -> str:

@@ -1,0 +1,168 @@
+"""What the Snakefile asks of a study: its files, and the arguments of each rule's command."""
+
+import atexit
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from optifeat.errors import InputError, about
+from optifeat.files import write_text
+from optifeat.runner.environment import lend_cache_home
+from optifeat.runner.lock import clear_snakemake_locks, run_lock
+from optifeat.runner.messages import BAD_INPUT, complain, say
+from optifeat.runner.plan import Plan, exhibits_key, read_plan
+from optifeat.study.config.loading import ORIGINAL_VARIABLE, check_study, with_suites_expanded
+from optifeat.study.config.model import Study
+from optifeat.study.config.tasks import check_estimators
+from optifeat.study.config.yaml_file import read_settings, with_typed_overrides
+from optifeat.study.digests import digest
+from optifeat.study.estimators.spec import allow_imports_from
+from optifeat.study.store.fingerprints import FileKeys
+from optifeat.study.store.inventory import check_inventories
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import has_whole_scores
+
+_FROZEN_STUDY = "OPTIFEAT_FROZEN_STUDY"
+# Younger scratch files may belong to cluster jobs that outlived their run.
+_ABANDONED_SECONDS = 3600
+
+
+class Run:
+    def __init__(self, study: Study, study_folder: Path, is_main: bool):
+        allow_imports_from(study_folder)
+        self.study_folder = study_folder
+        self.layout = Layout(Path(os.path.relpath(study.output)))
+        # A cluster job reads the Snakefile again. It follows the stored plan, and so needs
+        # neither the data sources nor the network.
+        latest = None if is_main else self.layout.latest_plan()
+        self.study = study if latest else with_suites_expanded(study)
+        self._keys = keys = FileKeys(self.study)
+        self.plan_key = latest.stem if latest else digest(keys.plan, exhibits_key(self.study, keys))
+        self._plan_file = self.layout.plan(self.plan_key)
+        self._lock: ExitStack | None = None
+
+    def prepare(self) -> None:
+        """Check all that can be checked before a job starts, then tidy up after earlier runs."""
+        # A stored plan shows that these very settings and this code have passed before.
+        if not self._plan_file.exists():
+            self.layout.check_is_ours()
+            check_estimators(self.study)
+        if self.layout.work.is_dir():
+            self._hold_folder()
+            clear_snakemake_locks(self.layout)
+            self._remove_damaged()
+
+    def start(self, is_local: bool) -> None:
+        with _without_traceback():
+            self._hold_folder()
+        if not is_local:
+            lend_cache_home(self.layout.work / "cache")
+            # Submitted jobs read the Snakefile again, by when the study file may have been edited.
+            write_text(self.layout.frozen_study, self.study_as_json())
+            os.environ[_FROZEN_STUDY] = str(self.layout.frozen_study.absolute())
+
+    @cached_property
+    def dataset_of_table(self) -> dict[str, str]:
+        return {key: name for name, key in reversed(self._keys.tables.items())}
+
+    @cached_property
+    def plan(self) -> Plan:
+        return read_plan(self._plan_file)
+
+    def n_cells(self) -> int:
+        return sum(j.n_cells for j in self.plan.jobs.values()) if self._plan_file.exists() else 0
+
+    def source_as_json(self, table_key: str) -> str:
+        """With the checksum of the local file, if any, from which the key was made."""
+        name = self.dataset_of_table[table_key]
+        return _as_json(
+            name=name,
+            settings=self.study.datasets[name].source_settings(),
+            mirrors=self.study.mirrors,
+            checksum=self._keys.checksums.get(name),
+        )
+
+    def study_as_json(self) -> str:
+        """With the digests of the files and the code from which the plan's key was made."""
+        return _as_json(
+            settings=self.study.model_dump(exclude_unset=True),
+            folder=self.study_folder,
+            checksums=self._keys.checksums,
+            code=self._keys.code,
+        )
+
+    def _hold_folder(self) -> None:
+        if self._lock is None:
+            self._lock = ExitStack()
+            self._lock.enter_context(run_lock(self.layout))
+            atexit.register(self._lock.close)
+
+    def _remove_damaged(self) -> None:
+        """Snakemake then makes again what is missing. Only a new plan can give cells a batch."""
+        layout = self.layout
+        is_whole, damaged = check_inventories(layout.batches.rglob("*.done"), layout.root)
+        for file in damaged:
+            say(f"{file} is damaged, and will be made again.")
+            file.unlink()
+        if self._plan_file.exists():
+            if not (is_whole and layout.stored_inventory.exists() and _is_plan(self._plan_file)):
+                self._plan_file.unlink()
+            elif has_whole_scores(layout):
+                return
+            layout.scores.unlink(missing_ok=True)
+        for folder in (layout.work, layout.cells("")):
+            for scratch in folder.rglob(".*.partial"):
+                if time.time() - scratch.stat().st_mtime > _ABANDONED_SECONDS:
+                    scratch.unlink()
+
+
+def _is_plan(path: Path) -> bool:
+    try:
+        read_plan(path)
+    except InputError:
+        return False
+    return True
+
+
+def _as_json(**values: object) -> str:
+    return json.dumps(values, default=str)
+
+
+def load_run(
+    settings: Mapping[str, Any],
+    files: Sequence[str | Path],
+    overrides: Mapping[str, Any],
+    is_main: bool,
+) -> Run:
+    """Check the settings that Snakemake took from `files` and `--config`, or end the run."""
+    with _without_traceback():
+        if not is_main and _FROZEN_STUDY in os.environ:
+            frozen = json.loads(Path(os.environ[_FROZEN_STUDY]).read_bytes())
+            return Run(Study(**frozen["settings"]), Path(frozen["folder"]), is_main)
+        if ORIGINAL_VARIABLE in os.environ:
+            files = [os.environ[ORIGINAL_VARIABLE]]
+        for file in files:
+            read_settings(Path(file))  # Snakemake's own reader is less strict.
+        source = Path(files[-1]).name if files else "config"
+        folder = Path(files[-1]).absolute().parent if files else Path.cwd()
+        study = check_study(with_typed_overrides(settings, overrides), folder, source)
+        with about(source):
+            run = Run(study, folder, is_main)
+            if is_main:
+                run.prepare()
+    return run
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        complain(error)
+        sys.exit(BAD_INPUT)

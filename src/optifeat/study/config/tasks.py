@@ -1,0 +1,105 @@
+"""From a study's entries to tasks, once its estimators are known to work."""
+
+from optifeat.errors import InputError, suggest
+from optifeat.study.config.model import Method, Study
+from optifeat.study.estimators.groups import ignoring_groups_when_tuned
+from optifeat.study.estimators.other_python import call_under
+from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
+from optifeat.study.task import Task
+
+
+def make_task(
+    study: Study, dataset: str, method: str, param: str | None, classes: list[str]
+) -> Task:
+    entry, protocol = study.methods[method], study.protocol_of(dataset)
+    return Task(
+        dataset=dataset,
+        method=method,
+        spec=entry.spec(method),
+        dimension_param=param,
+        nested=entry.is_nested(method),
+        scaling=study.scaling_of(dataset, method),
+        metric=study.metric,
+        loss_matrix=loss_matrix(dataset, study.datasets[dataset].loss_matrix, classes),
+        inner_folds=protocol.inner_folds,
+        seed=protocol.seed,
+    )
+
+
+def loss_matrix(
+    dataset: str, losses: dict[str, dict[str, float]] | None, classes: list[str]
+) -> list[list[float]] | None:
+    if losses is None:
+        return None
+    for name in sorted(set(losses).union(*losses.values()) - set(classes)):
+        raise InputError(
+            f"datasets.{dataset}.loss_matrix: there is no class {name!r}. {suggest(name, classes)}"
+        )
+    return [
+        [losses.get(decided, {}).get(true, float(decided != true)) for true in classes]
+        for decided in classes
+    ]
+
+
+def dimension_param(name: str, method: Method) -> str | None:
+    """Return the parameter that the study varies, or None if the method sets its own width."""
+    spec, param = method.spec(name), method.width_param(name)
+    known = _parameters(f"methods.{name}", spec, "transform")
+    if spec.estimator == PASSTHROUGH or param in spec.params or param in spec.tune:
+        return None
+    if param not in known and method.dimension_param:
+        hint = suggest(param, known)
+        raise InputError(f"methods.{name}.dimension_param: there is no {param!r}. {hint}")
+    return param if param in known else None
+
+
+def check_estimators(study: Study) -> None:
+    """Import and build every estimator, so that a mistake shows before any job starts."""
+    for name, classifier in study.classifiers.items():
+        _parameters(f"classifiers.{name}", classifier.spec(name), "predict")
+    for name, method in study.methods.items():
+        dimension_param(name, method)
+        for key, classifier in (method.classifiers or {}).items():
+            _parameters(f"methods.{name}.classifiers.{key}", classifier.spec(key), "predict")
+
+
+def study_warnings(study: Study) -> list[str]:
+    """Return what a reader of the verdict must know of how the methods were set up."""
+    found = [
+        f"The classifier {name!r} has other settings under some methods, so its ranking mixes "
+        "their effect with the transforms'. Give each setting a name of its own."
+        for name in study.mixed_classifiers()
+    ]
+    grouped = any(dataset.groups or dataset.folds for dataset in study.datasets.values())
+    if grouped and (names := _ignoring_groups(study)):
+        found.append(
+            f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "
+            "rows out divides groups and given folds, and may overfit. The outer splits keep "
+            "them whole."
+        )
+    return found
+
+
+def _ignoring_groups(study: Study) -> list[str]:
+    """Name each entry that may hold rows out with no regard to groups, and its classes that do."""
+    names = [
+        f"{name} ({', '.join(parts)})"
+        for name, spec in study.named_specs()
+        if spec.estimator != PASSTHROUGH
+        and (parts := call_under(spec.python, ignoring_groups_when_tuned, spec))
+    ]
+    return list(dict.fromkeys(names))
+
+
+def _parameters(place: str, spec: EstimatorSpec, verb: str) -> list[str]:
+    if spec.estimator == PASSTHROUGH:
+        if spec.params or spec.tune or spec.python:
+            raise InputError(
+                f"{place}: passthrough takes no params, tune or python. "
+                "Remove them, or move them to its classifier."
+            )
+        return []
+    try:
+        return call_under(spec.python, checked_parameters, spec, verb)
+    except (InputError, ChildProcessError) as error:
+        raise InputError(f"{place}: {error}") from None
