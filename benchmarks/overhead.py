@@ -13,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+from optifeat.replications import paper_sections
 from optifeat.report.folder import build_report
 from optifeat.runner.plan_file import Plan, read_plan
 from optifeat.runner.scoring import score_whole
@@ -34,10 +35,10 @@ def cell_seconds(layout: Layout, plan: Plan) -> float:
 
 
 def report_seconds(layout: Layout, plan: Plan) -> float:
-    build_report(layout.root)  # for its imports
+    build_report(layout.root, more_sections=paper_sections)  # for its imports
     start = time.perf_counter()
     score_whole(layout, plan)
-    build_report(layout.root)
+    build_report(layout.root, more_sections=paper_sections)
     return time.perf_counter() - start
 
 

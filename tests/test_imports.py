@@ -18,12 +18,12 @@ MAY_IMPORT = {
     "criteria": {"numerics"},
     "estimators": LIBRARY,
     "metrics": LIBRARY,
-    "exhibits": LIBRARY | {"data"},
-    "study": {"data"},
+    "replications": LIBRARY | {"data", "study", "report"},
+    "study": {"data", "replications"},
     "report": {"stats", "study"},
-    "runner": {"data", "study", "report"},
+    "runner": {"data", "study", "report", "replications"},
     "commands": {"data", "study", "runner"},
-    "cli": {"study", "report", "runner", "commands"},
+    "cli": {"study", "report", "replications", "runner", "commands"},
 }
 
 

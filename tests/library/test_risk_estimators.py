@@ -19,8 +19,8 @@ from optifeat import (
     TanhFeatures,
 )
 from optifeat.data.generators import GENERATORS
-from optifeat.exhibits.related_tasks import new_task_errors
 from optifeat.families import Conjunctions, RadialFeatures, Stack
+from optifeat.replications.agarwal_roth.fits import new_task_errors
 
 
 def error(model, X, y, n_train):

@@ -49,10 +49,9 @@ def awkward_report(tmp_path_factory):
 @pytest.fixture
 def unrendered(monkeypatch):
     """Draw each figure but save a blank in its place, since saving takes most of the time."""
-    from matplotlib.figure import Figure as Drawing
+    from matplotlib.figure import Figure
 
-    from optifeat.report import rendering
-    from optifeat.report.document import Figure
+    from optifeat.report.figures import style
 
-    blank = rendering.render(Figure("", "", "", lambda: Drawing().text(0, 0, "x").figure))
-    monkeypatch.setattr(rendering, "render", lambda figure: figure.draw() and blank)
+    blank = style.render(lambda: Figure().text(0, 0, "x").figure)
+    monkeypatch.setattr(style, "render", lambda draw: draw() and blank)

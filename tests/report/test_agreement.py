@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 from benchmarks.large_report import generated_scores, write_study
-from optifeat.report.document import BETTER, WORSE, Callout, Number, Table
-from optifeat.report.outline import outline
-from optifeat.report.ranking import rank_all
+from optifeat.report.comparisons.pairs import BETTER, WORSE
+from optifeat.report.comparisons.ranking import rank_all
+from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.report.document import Callout, Number, ReportTable
 from optifeat.report.results import Results
+from optifeat.report.sections.outline import outline
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.scores import read_pictures
 
@@ -34,13 +36,15 @@ def random_report(root, seed):
     test = str(random.choice(["corrected_t", "corrected_t", "bayesian", "paired_t"]))
     layout = Layout(write_study(root, scores, classes=list("abcde")[:n_classes], test=test))
     results = Results(layout)
-    blocks = list(outline(results, rank_all(results), read_pictures(layout)).walk())
+    elements = list(
+        outline(results, rank_all(ComparisonTable(results)), read_pictures(layout)).walk()
+    )
     tables = {
-        block.name: pd.DataFrame(block.rows, columns=block.columns, dtype=object)
-        for block in blocks
-        if isinstance(block, Table)
+        element.name: pd.DataFrame(element.rows, columns=element.columns, dtype=object)
+        for element in elements
+        if isinstance(element, ReportTable)
     }
-    answer = next(block for block in blocks if isinstance(block, Callout))
+    answer = next(element for element in elements if isinstance(element, Callout))
     return datasets, n_classes, tables, " ".join([answer.title, *answer.lines])
 
 
@@ -48,8 +52,8 @@ def by_name(table):
     return table.set_index(table.iloc[:, 0].map(str))
 
 
-def is_gain(cell):
-    return isinstance(cell, Number) and not np.isnan(cell.value)
+def is_gain(value):
+    return isinstance(value, Number) and not np.isnan(value.value)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -68,7 +72,7 @@ def test_tables_agree_with_each_other(tmp_path, seed):
             if str(row.Against) == "raw":
                 shown = gains[str(row.Method)]
                 assert (shown.value, shown.mark) == (row.Gain.value, row.Gain.mark)
-            assert not any(cell.mark for cell in row[5:])
+            assert not any(value.mark for value in row[5:])
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -90,7 +94,7 @@ def test_the_verdict_agrees_with_the_tables(tmp_path, seed):
         return
 
     assert re.search(r"(\w+) (ranks first|has the best mean rank)", verdict)[1] == best
-    gains = {name: cell for name, cell in board["Gain over raw"].items() if is_gain(cell)}
+    gains = {name: value for name, value in board["Gain over raw"].items() if is_gain(value)}
     if "no transform does better" in verdict:
         assert all(gain.value <= 0 for gain in gains.values())
     if not (found := re.search(r"(beats|trails) raw by (less than )?([\d.]+)", verdict)):
@@ -110,7 +114,7 @@ def test_the_verdict_agrees_with_the_tables(tmp_path, seed):
     if len(datasets) > 1 and (
         better := re.search(r"the tests find \w+ better on ([^.]+)", verdict)
     ):
-        cells = by_name(tables["gains-by-dataset"])[rival]
-        marked = {name for name, cell in cells.items() if is_gain(cell) and cell.mark == BETTER}
+        values = by_name(tables["gains-by-dataset"])[rival]
+        marked = {name for name, value in values.items() if is_gain(value) and value.mark == BETTER}
         assert set(re.findall(r"d\d+", better[1].partition("worse")[0])) <= marked
         assert board.loc[rival, "Clear wins"].value == len(marked)

@@ -2,10 +2,9 @@ import io
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import Figure
 from PIL import Image
 
-from optifeat.report.document import Figure
 from optifeat.report.figures.style import render
 
 
@@ -17,11 +16,11 @@ def margins_are_white(png):
 @pytest.mark.parametrize("layout", [None, "constrained"])
 def test_cropping_cuts_nothing_off(layout):
     def draw():
-        drawing = Drawing((8, 5), layout=layout)
-        drawing.add_subplot(facecolor="black", title="title", xlabel="x", ylabel="y")
-        return drawing
+        figure = Figure((8, 5), layout=layout)
+        figure.add_subplot(facecolor="black", title="title", xlabel="x", ylabel="y")
+        return figure
 
-    assert margins_are_white(render(Figure("", "", "", draw))["png"])
+    assert margins_are_white(render(draw)["png"])
 
 
 def test_long_names_fit_every_figure(awkward_report):

@@ -8,8 +8,9 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from optifeat.report.document import Number, PValue, Table
+from optifeat.report.document import Number, PValue, ReportTable
 from optifeat.report.formats.latex import escaped, latex_table
+from optifeat.report.formats.plain import plain_table
 
 
 def test_no_name_becomes_a_path(awkward_report):
@@ -40,7 +41,9 @@ def test_markdown_shows_names_as_they_are(awkward_report, awkward_names):
 
 def test_every_latex_table_compiles(awkward_report, program, tmp_path):
     letters = [[chr(code), Number(-code)] for code in range(0x250)]
-    (tmp_path / "long.tex").write_text(latex_table(Table("", "a\nb", "", ["*", "["], letters)))
+    (tmp_path / "long.tex").write_text(
+        latex_table(ReportTable("", "a\nb", "", ["*", "["], letters))
+    )
     tables = [tmp_path / "long.tex", *awkward_report.glob("tables/*.tex")]
     body = "\n\n".join(path.read_text(encoding="ascii") for path in tables)
     (tmp_path / "all.tex").write_text(
@@ -66,3 +69,9 @@ def test_latex_escapes():
 )
 def test_numbers_as_text(number, text):
     assert str(number) == text
+
+
+def test_the_terminal_aligns_columns_and_leaves_names_as_text():
+    rows = [["007", Number(1.5)], ["1e3", Number(100)], ["a\nb", ""]]
+    lines = plain_table(ReportTable("", "", "", ["Name", "Gain"], rows)).splitlines()
+    assert lines == ["Name   Gain", "007     1.5", "1e3   100.0", "a b"]

@@ -8,14 +8,15 @@ import scipy.stats
 from benchmarks.large_report import generated_scores, write_study
 from optifeat import stats
 from optifeat.errors import InputError
-from optifeat.report.document import BETTER, BLANK, EQUIVALENT, INCOMPLETE, WORSE
-from optifeat.report.figures.critical_difference import cliques
+from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
+from optifeat.report.comparisons.ranking import cliques, rank_all
+from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.report.document import BLANK, INCOMPLETE
 from optifeat.report.folder import ranking_text
-from optifeat.report.leaderboard import leaderboard
-from optifeat.report.ranking import rank_all
 from optifeat.report.results import Results
-from optifeat.report.sections.significance import significance
-from optifeat.report.sections.standings import standings
+from optifeat.report.sections.leaderboard import leaderboard
+from optifeat.report.sections.ranking import ranking_section
+from optifeat.report.sections.significance import significance_section
 from optifeat.study.store.layout import Layout
 
 METHODS = ["raw", "a", "b"]
@@ -30,8 +31,12 @@ def study(datasets=1, dimensions=("1", "auto", "full"), splits=10, **gains):
     return scores.assign(accuracy=accuracy, loss=1 - accuracy)
 
 
+def rankings(root, scores, **settings):
+    return rank_all(ComparisonTable(Results(Layout(write_study(root, scores, **settings)))))
+
+
 def ranked(root, scores, **settings):
-    return rank_all(Results(Layout(write_study(root, scores, **settings))))[0]
+    return rankings(root, scores, **settings)[0]
 
 
 def test_the_best_test_dimension_is_never_ranked(tmp_path):
@@ -45,8 +50,8 @@ def test_the_best_test_dimension_is_never_ranked(tmp_path):
 def test_with_only_numbers_the_largest_that_applies_is_ranked(tmp_path):
     scores = study(dimensions=("1", "2", "10"))
     scores.loc[scores.eval("method == 'a' and dimension == '10'"), "status"] = "not_applicable"
-    runs = ranked(tmp_path, scores).runs["d0"]
-    assert [run.key.dimension for run in runs.values()] == ["full", "2", "10"]
+    chosen = ranked(tmp_path, scores).series["d0"]
+    assert [series.key.dimension for series in chosen.values()] == ["full", "2", "10"]
 
 
 def test_a_method_without_auto_or_full_is_unranked(tmp_path):
@@ -127,7 +132,7 @@ def test_a_method_that_seldom_applies_cannot_turn_the_others_order(tmp_path):
 
 
 def friedman_sentence(root, scores, **settings):
-    return significance([ranked(root, scores, **settings)]).blocks[0]
+    return significance_section([ranked(root, scores, **settings)]).elements[0]
 
 
 @pytest.mark.parametrize("status", ["failed", "not_applicable"])
@@ -190,8 +195,8 @@ def with_a_forest(datasets):
 
 
 def against_others(root, scores, **settings):
-    blocks = standings(rank_all(Results(Layout(write_study(root, scores, **settings))))).blocks
-    (table,) = (block for block in blocks if "classifier" in block.title)
+    elements = ranking_section(rankings(root, scores, **settings)).elements
+    (table,) = (element for element in elements if "classifier" in element.title)
     assert table.title == "Against other classifiers"
     return {str(row[0]): dict(zip(table.columns, row, strict=True)) for row in table.rows}
 
@@ -263,7 +268,7 @@ def test_a_single_split_takes_mcnemars_test(tmp_path):
     scores.assign(hits=scores["method"].map(hits)).to_csv(Layout(tmp_path).hits)
     ranking = ranked(tmp_path, scores)
     assert ranking.against_baseline["a"].pvalue == pytest.approx(2 * 11 / 2**10)
-    interval = ranking.results.interval(ranking.runs["d0"]["a"])
+    interval = ranking.results.interval(ranking.series["d0"]["a"])
     assert interval == pytest.approx(scipy.stats.binomtest(19, 20).proportion_ci())
 
 

@@ -28,7 +28,7 @@ def on_table(study, table, entry=(), **settings):
 
 
 def reported(study, metric):
-    return {key.classifier: run.mean for key, run in Results(study.layout, metric).runs.items()}
+    return {key.classifier: one.mean for key, one in Results(study.layout, metric).series.items()}
 
 
 @pytest.mark.parametrize("seed", range(40))

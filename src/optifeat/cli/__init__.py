@@ -132,6 +132,7 @@ def report(
     metric: Annotated[Metric | None, Option(help="Report this instead of the study's.")] = None,
 ) -> None:
     """Rebuild the tables, figures and page from stored results, even of an unfinished study."""
+    from optifeat.replications import paper_sections
     from optifeat.report.folder import build_report
     from optifeat.runner.scoring import score_so_far
 
@@ -140,7 +141,7 @@ def report(
         if metric is not None:
             # With an output of the report's rule gone, the next run reports the study's own metric.
             shutil.rmtree(Layout(folder).gallery, ignore_errors=True)
-        print(build_report(folder, metric=metric))
+        print(build_report(folder, metric=metric, more_sections=paper_sections))
         print(f"The report is {Layout(folder).page}")
 
 

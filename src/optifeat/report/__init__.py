@@ -1,1 +1,12 @@
-"""The tables, figures and page of a study, built from its stored scores alone."""
+"""A study's report, built from its stored scores alone.
+
+Each stage imports only those before it:
+
+    results.py      the scores, as one series for each mean
+    comparisons/    the one table of comparisons, and the rankings: numbers only
+    document.py     what a report is made of, in no format
+    figures/        the plots
+    sections/       the sentences, tables and captions
+    formats/        HTML, Markdown, LaTeX, CSV and plain text
+    folder.py       runs them in turn, and writes the files that manifest.py keeps track of
+"""

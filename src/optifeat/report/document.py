@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Literal
 from optifeat.wording import p_text
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Drawing
+    from matplotlib.figure import Figure
 
-BETTER, WORSE, EQUIVALENT, INCOMPLETE = "▲", "▼", "≈", "†"
-BLANK = "\N{EN DASH}"
+INCOMPLETE, BLANK = "†", "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
@@ -61,32 +60,42 @@ class Text:
         return self.text
 
 
-Cell = str | Text | Number
+Value = str | Text | Number
+Row = dict[str, Value]  # by column
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """`name` is the stem of the files in tables/. Pass users' names through `files.slug`."""
 
     name: str
     title: str
     caption: str
     columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[Value]]
     folded: bool = False  # Closed on the page at first, and only linked from README.md.
+
+    @classmethod
+    def from_rows(
+        cls, name: str, title: str, caption: str, rows: Sequence[Row], folded: bool = False
+    ) -> "ReportTable":
+        """Take the columns from the longest row. The others are blank where they lack one."""
+        columns, blank = max((list(row) for row in rows), key=len), Text(BLANK, tone="muted")
+        values = [[row.get(column, blank) for column in columns] for row in rows]
+        return cls(name, title, caption, columns, values, folded)
 
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Number) for row in self.rows)
 
 
 @dataclass(frozen=True)
-class Figure:
+class ReportFigure:
     """`name` is the stem of the files in figures/. `draw` is called once, in the report's style."""
 
     name: str
     title: str
     caption: str
-    draw: Callable[[], "Drawing"]
+    draw: Callable[[], "Figure"]
 
 
 @dataclass(frozen=True)
@@ -110,19 +119,20 @@ class Code:
 
 @dataclass(frozen=True)
 class Section:
-    """`name` is its anchor on the page. A plain string among the blocks is a paragraph."""
+    """`name` is its anchor on the page. A plain string among the elements is a paragraph."""
 
     name: str
     title: str
-    blocks: Sequence["Block"]
+    elements: Sequence["Element"]
     summary: str = ""  # With one, the page shows a line that opens into the section.
     opened: bool = False
+    own_methods: Sequence[str] = ()  # They serve only this section, and would clutter the others.
 
-    def walk(self) -> Iterator["Block"]:
-        for block in self.blocks:
-            yield block
-            if isinstance(block, Section):
-                yield from block.walk()
+    def walk(self) -> Iterator["Element"]:
+        for element in self.elements:
+            yield element
+            if isinstance(element, Section):
+                yield from element.walk()
 
 
-Block = str | Table | Figure | Callout | Bullets | Code | Section
+Element = str | ReportTable | ReportFigure | Callout | Bullets | Code | Section

@@ -1,20 +1,22 @@
 """Building a study's report in its output folder, and a copy of it that is fit to publish."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
 
 from optifeat.errors import InputError, suggest
-from optifeat.report.cautions import cautions
-from optifeat.report.document import Section
-from optifeat.report.formats.markdown import markdown_page
+from optifeat.report.comparisons.ranking import Ranking, rank_all
+from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.report.document import ReportFigure, ReportTable, Section
+from optifeat.report.formats.latex import latex_table
+from optifeat.report.formats.markdown import markdown_page, markdown_table_file
 from optifeat.report.formats.plain import plain_callout, plain_table
 from optifeat.report.formats.spreadsheet import csv_table
-from optifeat.report.leaderboard import leaderboard
 from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
-from optifeat.report.ranking import Ranking, rank_all
-from optifeat.report.references import against_references
 from optifeat.report.results import Results
-from optifeat.report.verdict import verdicts
+from optifeat.report.sections.cautions import cautions
+from optifeat.report.sections.leaderboard import against_references, leaderboard
+from optifeat.report.sections.verdict import verdicts
 from optifeat.study.cell import Metric
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.migration import migrate_scores
@@ -22,40 +24,48 @@ from optifeat.study.store.scores import read_pictures
 
 _LARGEST_COPY_MB = 10
 _COMPARISONS = "tables/comparisons.csv"
+_TABLE_WRITERS = {"csv": csv_table, "md": markdown_table_file, "tex": latex_table}
 
 
-def build_report(root: Path, copy_to: Path | None = None, *, metric: str | None = None) -> str:
+def build_report(
+    root: Path,
+    copy_to: Path | None = None,
+    *,
+    metric: str | None = None,
+    more_sections: Callable[[ComparisonTable], Sequence[Section]] | None = None,
+) -> str:
     """Write the tables, figures, README.md and page, and return the message for the terminal."""
     # The plotting libraries take seconds to load, and ranking_text has no use for them.
     from optifeat.report.formats.page import html_page
-    from optifeat.report.outline import outline
-    from optifeat.report.rendering import tables_and_figures
+    from optifeat.report.sections.outline import outline
+    from optifeat.report.sections.significance import comparisons_listing
 
     if metric is not None and metric not in get_args(Metric):
         raise InputError(f"{metric!r} is not a metric. {suggest(metric, get_args(Metric))}")
     layout = Layout(root)
     migrate_scores(layout)
-    results = Results(layout, metric)
-    rankings = rank_all(results)
-    pictures = read_pictures(layout)
-    document = outline(results, rankings, pictures)
-    files = tables_and_figures(document, known={})
+    results, pictures = Results(layout, metric), read_pictures(layout)
+    table = ComparisonTable(results)
+    rankings = rank_all(table)
+    more = more_sections(table) if more_sections else []
+    document = outline(results, rankings, pictures, more)
+    files = _tables_and_figures(document, known={})
     # Too long for a page, and so a file alone.
-    compared = {_COMPARISONS: csv_table(rankings[0].table.as_table()).encode()} if rankings else {}
+    listing = {_COMPARISONS: csv_table(comparisons_listing(table)).encode()} if table.rows else {}
     page = {layout.page.name: html_page(document, files).encode()}
     remarks = []
     if copy_to is not None and copy_to.resolve() != root.resolve():
         # The pictures show rows of data, and a copy could not rebuild them.
-        public = outline(results, rankings, pictures[:0])
-        remarks = _publish(layout, copy_to, public, tables_and_figures(public, files) | compared)
-    write_files(root, files | compared | _readme(root, document) | page)
+        public = outline(results, rankings, pictures[:0], more)
+        remarks = _publish(layout, copy_to, public, _tables_and_figures(public, files) | listing)
+    write_files(root, files | listing | _readme(root, document) | page)
     return "\n".join([*_summary(results, rankings), *remarks])
 
 
 def ranking_text(root: Path) -> str:
     """Return the ranking and its verdict as plain text."""
     results = Results(Layout(root))
-    rankings = rank_all(results)
+    rankings = rank_all(ComparisonTable(results))
     references = against_references(rankings)
     tables = [leaderboard(ranking) for ranking in rankings if ranking.rivals or not references]
     tables += [references] if references else []
@@ -63,6 +73,22 @@ def ranking_text(root: Path) -> str:
     return "\n\n".join(
         [*parts, *map(plain_callout, verdicts(results, rankings) + cautions(results))]
     )
+
+
+def _tables_and_figures(document: Section, known: dict[str, bytes]) -> dict[str, bytes]:
+    """Return their files by path. A figure among the `known` files is not drawn again."""
+    from optifeat.report.figures.style import render
+
+    files: dict[str, bytes] = {}
+    for element in document.walk():
+        if isinstance(element, ReportTable):
+            for end, write in _TABLE_WRITERS.items():
+                files[f"tables/{element.name}.{end}"] = write(element).encode()
+        elif isinstance(element, ReportFigure):
+            paths = {end: f"figures/{element.name}.{end}" for end in ("png", "pdf")}
+            drawn = {} if paths["png"] in known else render(element.draw)
+            files |= {path: known.get(path) or drawn[end] for end, path in paths.items()}
+    return files
 
 
 def _summary(results: Results, rankings: list[Ranking]) -> list[str]:
@@ -73,8 +99,8 @@ def _summary(results: Results, rankings: list[Ranking]) -> list[str]:
 
 def _readme(root: Path, document: Section) -> dict[str, bytes]:
     """Step aside for a README.md that someone else wrote."""
-    is_foreign = (root / README).exists() and README not in listed_files(root)
-    return {"report.md" if is_foreign else README: markdown_page(document).encode()}
+    is_users = (root / README).exists() and README not in listed_files(root)
+    return {"report.md" if is_users else README: markdown_page(document).encode()}
 
 
 def _publish(layout: Layout, target: Path, document: Section, files: dict[str, bytes]) -> list[str]:

@@ -1,10 +1,12 @@
-"""A study's stored scores, arranged for looking up."""
+"""A study's stored scores, arranged for looking up.
+
+The series hold only the main cells: those with every optional axis at its default.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,17 +14,16 @@ from numpy.typing import NDArray
 from scipy import special
 
 from optifeat.errors import InputError
-from optifeat.report.document import BLANK, INCOMPLETE, Cell, Text
-from optifeat.report.palette import method_looks
-from optifeat.report.scale import SCALES, Interval
+from optifeat.report.scale import SCALES
 from optifeat.stats import corrected_t_test
 from optifeat.study.cell import (
     CLASS_AVERAGES,
-    FAILED,
     NOT_APPLICABLE,
     OK,
-    TIMEOUT,
+    OPTIONAL_AXES,
+    SERIES_COLUMNS,
     UNSOUND,
+    CellKey,
     dimension_order,
 )
 from optifeat.study.evaluation.metrics import guessing_scores
@@ -36,26 +37,21 @@ from optifeat.study.store.scores import (
     read_scores,
 )
 
-STATUS_WORDS = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "n/a"}
+Interval = tuple[float, float]
 LARGEST, STRONGER, AT_RANDOM = "largest", "stronger", "at random"
-
-
-class Key(NamedTuple):
-    dataset: str
-    method: str
-    classifier: str
-    dimension: str
+_PROBLEMS = (*UNSOUND, NOT_APPLICABLE)  # the gravest first
+_MAIN_COLUMNS = [name for name in SERIES_COLUMNS if name not in OPTIONAL_AXES]
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """One method at one dimension, over the splits of one data set."""
+class Series:
+    """The cells that differ only in their split, and so give one mean."""
 
-    key: Key
+    key: CellKey
     scores: NDArray  # One a split, NaN where there is none. Of a pooled metric, pseudo-values.
-    problem: str  # The status of a split that was tried and gave no score; empty if none did.
-    width: float  # The median over splits.
-    fit_seconds: float  # The median over splits.
+    problem: str = ""  # The status of a split that was tried and gave no score, if any did.
+    width: float = math.nan  # The median over splits.
+    fit_seconds: float = math.nan  # The median over splits.
 
     @cached_property
     def known(self) -> NDArray:
@@ -63,20 +59,24 @@ class Run:
 
     @cached_property
     def mean(self) -> float:
-        return float(self.known.mean()) if len(self.known) else math.nan
+        return float(self.known.mean()) if self.has_scores else math.nan
 
     @property
-    def mark(self) -> str:
-        return INCOMPLETE if len(self.known) < len(self.scores) else ""
+    def has_scores(self) -> bool:
+        return len(self.known) > 0
+
+    @property
+    def is_incomplete(self) -> bool:
+        return len(self.known) < len(self.scores)
 
     @property
     def is_impossible(self) -> bool:
-        return self.problem == NOT_APPLICABLE and not len(self.known)
+        return self.problem == NOT_APPLICABLE and not self.has_scores
 
     @property
-    def is_sound(self) -> bool:
-        """Whether the mean can be ranked: that of the splits which happened to work cannot."""
-        return not self.problem and len(self.known) > 0
+    def is_rankable(self) -> bool:
+        """The mean of the splits that happened to work cannot be ranked."""
+        return not self.problem and self.has_scores
 
 
 class Results:
@@ -88,35 +88,29 @@ class Results:
         self.settings = self.record.report
         self.metric = metric or self.settings.metric or self.record.metric
         self.scale = SCALES[self.metric]
-        self.scores = read_scores(layout.scores)
-        self.looks = method_looks(self.record.methods)
-        self._check_scores_match_record()
-        self.runs = self._gather_runs()
-        self.classifiers: list[str] = list(self.scores["classifier"].unique())
-        self._by_dimension: dict[tuple[str, ...], dict[str, Run]] = {}
-        for key in sorted(self.runs, key=lambda key: dimension_order(key.dimension)):
-            self._by_dimension.setdefault(key[:3], {})[key.dimension] = self.runs[key]
+        self.cells = read_scores(layout.scores)
+        self._check_cells_match_record()
+        main = main_rows(self.cells)
+        self.series = self._gather_series(main)
+        self.classifiers: list[str] = list(main["classifier"].unique())
+        self.dimensions: list[str] = list(main["dimension"].unique())
 
-    def run(self, dataset: str, method: str, classifier: str, dimension: str) -> Run | None:
-        """Return a run that has scores, or None."""
-        run = self.runs.get(Key(dataset, method, classifier, dimension))
-        return run if run and len(run.known) else None
+    def by_dimension(self, dataset: str, method: str, classifier: str) -> dict[str, Series]:
+        """Return a method's series, with scores or not: numbers rising, then auto, then full."""
+        keys = (CellKey(dataset, method, classifier, name) for name in self._rising_dimensions)
+        return {key.dimension: self.series[key] for key in keys if key in self.series}
 
-    def by_dimension(self, dataset: str, method: str, classifier: str) -> dict[str, Run]:
-        """Return a method's runs, with scores or not: numbers rising, then auto, then full."""
-        return self._by_dimension.get((dataset, method, classifier), {})
-
-    def interval(self, run: Run, level: float | None = None) -> Interval | None:
-        """Return the corrected t interval of a run's mean; on one split, Clopper and Pearson's."""
+    def interval(self, series: Series, level: float | None = None) -> Interval | None:
+        """Return the corrected t interval of a mean; on one split, Clopper and Pearson's."""
         level = level or self.settings.level
-        if len(run.known) > 1:
-            data, zeros = self.record.datasets[run.key.dataset], np.zeros_like(run.known)
+        if len(series.known) > 1:
+            data, zeros = self.record.datasets[series.key.dataset], np.zeros_like(series.known)
             test = corrected_t_test(
-                run.known, zeros, data.test_fraction, n_groups=data.groups or None
+                series.known, zeros, data.test_fraction, n_groups=data.groups or None
             )
             low, high = test.confidence_interval(1 - level)
             return max(low, 0.0), min(high, self.scale.highest)
-        if (hits := self.hits.get(run.key)) is None:
+        if (hits := self.hits.get(series.key)) is None:
             return None
         right, wrong = hits.sum(), len(hits) - hits.sum()
         return (
@@ -124,37 +118,57 @@ class Results:
             float(special.betaincinv(right + 1, wrong, 1 - level / 2)) if wrong else 1.0,
         )
 
-    def method_cell(self, method: str) -> Text:
-        return Text(method, colour=self.looks[method].colour)
-
-    def score_cell(self, run: Run | None, with_interval: bool = False, bold: bool = False) -> Cell:
-        """Return a run's mean for a table, or the reason that it has none."""
-        if run is None or not len(run.known):
-            return absence(run)
-        interval = self.interval(run) if with_interval else None
-        return self.scale.score(run.mean, interval, run.mark, bold)
-
     @cached_property
-    def guesses(self) -> dict[str, dict[str, Run]]:
+    def guesses(self) -> dict[str, dict[str, Series]]:
         """By data set, the scores of guessing the LARGEST class and of any STRONGER guess.
 
-        The `method` of such a run is the number of the class guessed, or AT_RANDOM.
+        The `method` of such a series is the number of the class guessed, or AT_RANDOM.
         """
-        stored = dict(list(read_guesses(self.layout).groupby("dataset")))
-        found: dict[str, dict[str, Run]] = {LARGEST: {}, STRONGER: {}}
+        stored = dict(list(main_rows(read_guesses(self.layout)).groupby("dataset")))
+        found: dict[str, dict[str, Series]] = {LARGEST: {}, STRONGER: {}}
         for dataset, data in self.record.datasets.items():
             if not data.class_sizes or (stored and dataset not in stored):
                 continue
-            runs = {
-                guess: Run(Key(dataset, guess, "", ""), scores, "", math.nan, math.nan)
+            by_guess = {
+                guess: Series(CellKey(dataset, guess, "", ""), scores)
                 for guess, scores in self._guess_scores(dataset, stored.get(dataset))
             }
-            if (largest := runs[str(np.argmax(data.class_sizes))]).is_sound:
+            if (largest := by_guess[str(np.argmax(data.class_sizes))]).is_rankable:
                 found[LARGEST][dataset] = largest
-                best = max(runs.values(), key=lambda run: self.scale.sign * run.mean)
+                best = max(by_guess.values(), key=lambda series: self.scale.sign * series.mean)
                 if not math.isclose(best.mean, largest.mean):
                     found[STRONGER][dataset] = best
         return found
+
+    @cached_property
+    def hits(self) -> dict[CellKey, NDArray]:
+        """Whether each test row was classified correctly, for data sets with a single split."""
+        rows = main_rows(read_hits(self.layout))
+        if rows.empty or self.metric != "accuracy":
+            return {}
+        guesses = main_rows(read_guesses(self.layout)).rename(columns={"guess": "method"})
+        rows = pd.concat([rows, guesses.assign(classifier="", dimension="")])
+        pairs = rows.set_index(_MAIN_COLUMNS)["hits"].items()
+        return {CellKey(*names): np.array(list(hits)) == "1" for names, hits in pairs if hits}
+
+    @cached_property
+    def halves(self) -> dict[CellKey, NDArray]:
+        """Mean scores of shape (halvings, 2), NaN where a fit within the half gave none."""
+        rows = main_rows(read_halves(self.layout))
+        if rows.empty:
+            return {}
+        groups = rows.groupby([*_MAIN_COLUMNS, "halving", "half"])[self.metric]
+        means = groups.mean().where(groups.count() == groups.size())
+        halvings = range(int(rows["halving"].max()) + 1)
+        wide = means.unstack(["halving", "half"]).reindex(
+            columns=pd.MultiIndex.from_product([halvings, (0, 1)])
+        )
+        pairs = zip(wide.index, wide.to_numpy(), strict=True)
+        return {CellKey(*names): row.reshape(-1, 2) for names, row in pairs}
+
+    @cached_property
+    def _rising_dimensions(self) -> list[str]:
+        return sorted(self.dimensions, key=dimension_order)
 
     def _guess_scores(
         self, dataset: str, stored: pd.DataFrame | None
@@ -172,79 +186,59 @@ class Results:
             # Drawn by its share, each class has that share as its F1. This beats any one class.
             yield AT_RANDOM, np.full(data.splits, 1 / len(data.classes))
 
-    @cached_property
-    def hits(self) -> dict[Key, NDArray]:
-        """Whether each test row was classified correctly, for data sets with a single split."""
-        table = read_hits(self.layout)
-        if table.empty or self.metric != "accuracy":
-            return {}
-        guesses = read_guesses(self.layout).rename(columns={"guess": "method"})
-        table = pd.concat([table, guesses.assign(classifier="", dimension="")])
-        rows = table[[*Key._fields, "hits"]].itertuples(index=False)
-        return {Key(*key): np.array(list(hits)) == "1" for *key, hits in rows if hits}
-
-    @cached_property
-    def halves(self) -> dict[Key, NDArray]:
-        """Mean scores of shape (halvings, 2), NaN where a fit within the half gave none."""
-        table = read_halves(self.layout)
-        if table.empty:
-            return {}
-        groups = table.groupby([*Key._fields, "halving", "half"])[self.metric]
-        means = groups.mean().where(groups.count() == groups.size())
-        halvings = range(int(table["halving"].max()) + 1)
-        wide = means.unstack(["halving", "half"]).reindex(
-            columns=pd.MultiIndex.from_product([halvings, (0, 1)])
-        )
-        rows = zip(wide.index, wide.to_numpy(), strict=True)
-        return {Key(*key): row.reshape(-1, 2) for key, row in rows}
-
-    def _check_scores_match_record(self) -> None:
-        scores, datasets = self.scores, self.record.datasets
+    def _check_cells_match_record(self) -> None:
+        cells, datasets = self.cells, self.record.datasets
         counts = {name: data.splits for name, data in datasets.items()}
-        splits = scores["dataset"].map(counts).astype(float)
-        fits = (
-            scores["method"].isin(self.record.methods)
-            & scores["status"].isin([OK, *STATUS_WORDS])
-            & pd.to_numeric(scores["split"], errors="coerce").between(0, splits - 1)
-            & ~scores.duplicated([*Key._fields, "split"])
+        splits = cells["dataset"].map(counts).astype(float)
+        matches = (
+            cells["method"].isin(self.record.methods)
+            & cells["status"].isin([OK, *_PROBLEMS])
+            & pd.to_numeric(cells["split"], errors="coerce").between(0, splits - 1)
+            & ~cells.duplicated([name for name in CellKey._fields if name in cells])
         )
-        if not fits.all():
+        if not matches.all():
             raise InputError(
-                f"Row {np.argmin(fits) + 1} of {self.layout.scores} is repeated, or is not a cell "
-                f"of the study in {self.layout.record.name}. Run the study to write both again."
+                f"Row {np.argmin(matches) + 1} of {self.layout.scores} is repeated, or is not a "
+                f"cell of the study in {self.layout.record.name}. Run the study to write both "
+                "again."
             )
 
-    def _scores_or_pseudo_values(self) -> NDArray:
-        own = self.scores[self.metric].to_numpy()
+    def _scores_or_pseudo_values(self, cells: pd.DataFrame) -> NDArray:
+        own = cells[self.metric].to_numpy()
         if self.metric not in CLASS_AVERAGES or not self.record.pooling:
             return own
-        cell = [*Key._fields, "split"]
         pooled = read_pooled(self.layout)
         if pooled.empty:
             raise InputError(
                 f"{self.layout.pooled} is missing. Delete scores.csv, and run the study again."
             )
-        found = self.scores[cell].merge(pooled, "left", cell, indicator=True)
+        key = [*_MAIN_COLUMNS, "split"]
+        found = cells[key].merge(main_rows(pooled), "left", key, indicator=True)
         return np.where(found["_merge"] == "both", found[self.metric], own)
 
-    def _gather_runs(self) -> dict[Key, Run]:
-        table = self.scores
-        split, status = table["split"].to_numpy(dtype=int), table["status"].to_numpy(dtype=object)
-        values = np.where(status == OK, self._scores_or_pseudo_values(), np.nan)
-        groups = table.groupby(list(Key._fields), sort=False)
-        positions, runs = groups.indices, {}
+    def _gather_series(self, cells: pd.DataFrame) -> dict[CellKey, Series]:
+        split, status = cells["split"].to_numpy(dtype=int), cells["status"].to_numpy(dtype=object)
+        values = np.where(status == OK, self._scores_or_pseudo_values(cells), np.nan)
+        groups = cells.groupby(_MAIN_COLUMNS, sort=False)
+        positions, found = groups.indices, {}
         for names, width, seconds in groups[["width", "fit_seconds"]].median().itertuples():
-            key, rows = Key(*names), positions[names]
+            key, rows = CellKey(*names), positions[names]
             scores = np.full(self.record.datasets[key.dataset].splits, np.nan)
             scores[split[rows]] = values[rows]
-            problem = next((word for word in STATUS_WORDS if word in status[rows]), "")
-            runs[key] = Run(key, scores, problem, width, seconds)
-        return runs
+            problem = next((word for word in _PROBLEMS if word in status[rows]), "")
+            found[key] = Series(key, scores, problem, width, seconds)
+        return found
 
 
-def absence(run: Run | None) -> Text:
-    """Return the table cell that says why a run has no usable score."""
-    if run is None:
-        return Text(BLANK, tone="muted")
-    word = STATUS_WORDS.get(run.problem, "undefined")
-    return Text(word, tone="bad" if run.problem in UNSOUND else "muted")
+def other_conditions(rows: pd.DataFrame) -> pd.Series:
+    """Name each row's optional axes that are off their default, such as "train_size 0.5"."""
+    names = pd.Series("", index=rows.index, dtype=str)
+    for axis, default in OPTIONAL_AXES.items():
+        if axis in rows:  # A file has the column only if the study uses the axis.
+            values = rows[axis].astype(str)
+            names = names.where(values == str(default), names + f", {axis} " + values)
+    return names.str.removeprefix(", ")
+
+
+def main_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[other_conditions(rows) == ""]

@@ -1,10 +1,6 @@
-"""How each metric is named and shown."""
+"""Each metric's name, direction and unit."""
 
 from dataclasses import dataclass
-
-from optifeat.report.document import Number
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -27,30 +23,12 @@ class Scale:
     def gain_unit(self) -> str:
         return f"points of {self.name}" if self.sign > 0 else f"{self.name} saved"
 
-    def score(
-        self, value: float, interval: Interval | None = None, mark: str = "", bold: bool = False
-    ) -> Number:
-        return Number(self.factor * value, self.digits, False, self._shown(interval), mark, bold)
-
-    def gain(
-        self, value: float, interval: Interval | None = None, mark: str = "", shade: float = 0
-    ) -> Number:
-        shown = self._shown(interval)
-        return Number(self.factor * value, self.digits, True, shown, mark, shade=shade)
-
-    def in_words(self, value: float) -> str:
-        """Return a score for a sentence, such as "91.5 %"."""
-        return f"{self.score(value)}{' %' if self.factor == 100 else ''}"
-
     def amount(self, gain: float) -> str:
         """Return a gain's size in words, such as "1.5 points of accuracy"."""
         size = f"{self.factor * abs(gain):.{self.digits}f}"
         if gain and not float(size):
             size = f"less than {10**-self.digits:g}"
         return f"{size} {'points of' if self.sign > 0 else 'in'} {self.name}"
-
-    def _shown(self, interval: Interval | None) -> Interval | None:
-        return interval and (self.factor * interval[0], self.factor * interval[1])
 
 
 SCALES = {

@@ -1,16 +1,15 @@
 """Computing the numbers behind a replicated paper's illustrations, which need fitted objects."""
 
-import importlib
 import json
 
 import numpy as np
 
 from optifeat.data.table import read_table
 from optifeat.files import write_text
+from optifeat.replications import compute_fits
 from optifeat.runner.messages import say
 from optifeat.runner.numba_cache import private_numba_cache
 from optifeat.runner.plan_file import Plan
-from optifeat.study.keys import exhibits_module
 from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.store.layout import Layout
 
@@ -34,7 +33,7 @@ def compute_exhibits(layout: Layout, plan: Plan, seed: int) -> None:
 
     with private_numba_cache(layout):
         try:
-            numbers = importlib.import_module(exhibits_module(paper)).compute(load, seed)
+            numbers = compute_fits(paper, load, seed)
         except _NotInStudy as name:
             say(f"The paper's illustrations need the data set {name}, and are left out.")
             numbers = {}

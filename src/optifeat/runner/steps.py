@@ -131,9 +131,10 @@ def score(layout: Layout, key: str) -> None:
 
 
 def report(layout: Layout, copy_to: str | None) -> None:
+    from optifeat.replications import paper_sections
     from optifeat.report.folder import build_report
 
-    say(build_report(layout.root, Path(copy_to) if copy_to else None))
+    say(build_report(layout.root, Path(copy_to) if copy_to else None, more_sections=paper_sections))
     layout.gallery.mkdir(parents=True, exist_ok=True)
     for file in [*layout.root.glob("figures/**/*.png"), *layout.root.glob("tables/**/*.csv")]:
         shutil.copyfile(file, layout.gallery / "-".join(file.relative_to(layout.root).parts[1:]))

@@ -22,7 +22,11 @@ CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
 
 
 class CellKey(NamedTuple):
-    """Each field is an axis of the study."""
+    """Each field is an axis of the study.
+
+    An axis after `split` is optional. Its default stands for a study that does not use it, and
+    for the results that were stored before it existed.
+    """
 
     dataset: str
     method: str
@@ -30,9 +34,20 @@ class CellKey(NamedTuple):
     dimension: str
     split: int = 0
 
+    @property
+    def series(self) -> CellKey:
+        """The key of the cells that differ only in their split, and so give one mean."""
+        return self._replace(split=0)
+
+    @property
+    def is_main(self) -> bool:
+        """Whether every optional axis is at its default. Only such cells are ranked and tested."""
+        return all(getattr(self, name) == value for name, value in OPTIONAL_AXES.items())
+
 
 # The cells that differ only in their split form a series, which gives one mean in the report.
 SERIES_COLUMNS = [name for name in CellKey._fields if name != "split"]
+OPTIONAL_AXES = {name: value for name, value in CellKey._field_defaults.items() if name != "split"}
 
 
 def dimension_order(dimension: str) -> tuple[bool, int, str]:

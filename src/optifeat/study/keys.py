@@ -5,6 +5,7 @@ from pathlib import Path
 
 from optifeat.errors import InputError
 from optifeat.files import sha256_of, slug
+from optifeat.replications import fits_module
 from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
 from optifeat.study.recipes import code_behind
@@ -59,7 +60,7 @@ class Keys:
         """The key of a replicated paper's illustrations, which need fits of their own."""
         if (paper := self._study.report.paper) is None:
             return None
-        code = code_digest([exhibits_module(paper)])
+        code = code_digest([fits_module(paper)])
         return digest(paper, self.tables, self._study.protocol.seed, code)
 
     @cached_property
@@ -68,10 +69,6 @@ class Keys:
         # As text, since the order of the entries is the order of the tables.
         settings = self._study.model_dump_json(exclude={"mirrors"})
         return digest(settings, self.splits, self.exhibits, self.code)
-
-
-def exhibits_module(paper: str) -> str:
-    return f"optifeat.exhibits.{paper.replace('-', '_')}"
 
 
 def _content(name: str, path: Path) -> str:

@@ -1,1 +1,1 @@
-"""The figures of every report, and the style that the papers' own figures share."""
+"""The figures of every report, and the style that they share."""

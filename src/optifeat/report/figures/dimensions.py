@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from optifeat.report.figures.palette import method_symbols
 from optifeat.report.figures.style import FAINT, label, side_legend
-from optifeat.report.results import Results, Run
+from optifeat.report.results import Results, Series
 from optifeat.study.cell import dimension_order
 from optifeat.study.config.presets import RAW
 
@@ -19,29 +20,29 @@ _MOST_IN_A_PANEL = 7
 _PANEL_INCHES, _GAP_INCHES = 2.5, 0.45
 
 
-def draw_dimensions(results: Results, runs: Mapping[str, list[Run]]) -> Drawing:
-    """`runs` holds each method's runs that have scores. Many methods are dealt over panels."""
-    rivals = [method for method in runs if method != RAW]
+def draw_dimensions(results: Results, by_method: Mapping[str, list[Series]]) -> Figure:
+    """Every series must have scores. Many methods are dealt over panels."""
+    rivals = [method for method in by_method if method != RAW]
     groups = np.array_split(np.arange(len(rivals)), math.ceil(len(rivals) / _MOST_IN_A_PANEL))
-    asked = {run.key.dimension for own in runs.values() for run in own}
+    asked = {series.key.dimension for own in by_method.values() for series in own}
     dimensions = sorted(asked, key=dimension_order)
     height = len(groups) * (_PANEL_INCHES + _GAP_INCHES) - _GAP_INCHES
-    drawing = Drawing((min(8.4, 2.4 + 0.95 * len(dimensions)), height))
+    figure = Figure((min(8.4, 2.4 + 0.95 * len(dimensions)), height))
     whole = {"left": 0, "right": 1, "bottom": 0, "top": 1, "hspace": _GAP_INCHES / _PANEL_INCHES}
-    panels = drawing.subplots(len(groups), sharey=True, squeeze=False, gridspec_kw=whole)[:, 0]
+    panels = figure.subplots(len(groups), sharey=True, squeeze=False, gridspec_kw=whole)[:, 0]
     for axes, group in zip(panels, groups, strict=True):
-        shown = [RAW] * (RAW in runs) + [rivals[index] for index in group]
-        _draw_panel(axes, results, {method: runs[method] for method in shown}, dimensions)
+        shown = [RAW] * (RAW in by_method) + [rivals[index] for index in group]
+        _draw_panel(axes, results, {method: by_method[method] for method in shown}, dimensions)
     panels[-1].set_xlabel("Dimension")
-    return drawing
+    return figure
 
 
 def _draw_panel(
-    axes: Axes, results: Results, runs: Mapping[str, list[Run]], dimensions: list[str]
+    axes: Axes, results: Results, by_method: Mapping[str, list[Series]], dimensions: list[str]
 ) -> None:
-    looks = {method: results.looks[method] for method in runs}
-    points = _points(results, runs, dimensions)
-    colours = {method: look.colour for method, look in looks.items()}
+    symbols = {method: method_symbols(results)[method] for method in by_method}
+    points = _points(results, by_method, dimensions)
+    colours = {method: symbol.colour for method, symbol in symbols.items()}
     for raw in points[points["method"] == RAW].itertuples():
         axes.axhspan(raw.low, raw.high, color=colours[RAW], alpha=0.11, linewidth=0)
         axes.axhline(raw.score, color=colours[RAW], linewidth=1, linestyle=(0, (4, 3)))
@@ -59,7 +60,7 @@ def _draw_panel(
             ax=axes,
         )
     for (method, is_whole), own in points.groupby(["method", "is_whole"], sort=False):
-        colour, marker = looks[method]
+        colour, marker = symbols[method]
         face, edge, edge_width = (colour, "white", 0.4) if is_whole else ("white", colour, 1)
         axes.plot(*own[["x", "score"]].to_numpy().T, marker, mfc=face, mec=edge, mew=edge_width)
     if 0 < (numbered := sum(map(str.isdigit, dimensions))) < len(dimensions):
@@ -68,18 +69,22 @@ def _draw_panel(
     axes.set(xlim=(-0.5, len(dimensions) - 0.5), xlabel="", ylabel=results.scale.label)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(visible=False, axis="x")
-    side_legend(axes, looks)
+    side_legend(axes, symbols)
 
 
-def _points(results: Results, runs: Mapping[str, list[Run]], dimensions: list[str]) -> pd.DataFrame:
+def _points(
+    results: Results, by_method: Mapping[str, list[Series]], dimensions: list[str]
+) -> pd.DataFrame:
     """Methods stand a little apart at each dimension, so that their intervals can be seen."""
-    step = min(0.12, 0.66 / len(runs))
+    step = min(0.12, 0.66 / len(by_method))
     rows = []
-    for place, (method, own) in enumerate(runs.items()):
-        for run in own:
-            x = dimensions.index(run.key.dimension) + step * (place - (len(runs) - 1) / 2)
-            values = (run.mean, *(results.interval(run) or (run.mean, run.mean)))
+    for place, (method, own) in enumerate(by_method.items()):
+        for series in own:
+            x = dimensions.index(series.key.dimension) + step * (place - (len(by_method) - 1) / 2)
+            values = (series.mean, *(results.interval(series) or (series.mean, series.mean)))
             shown = [results.scale.factor * value for value in values]
-            rows.append((method, x, run.key.dimension.isdigit(), not run.mark, *shown))
+            rows.append(
+                (method, x, series.key.dimension.isdigit(), not series.is_incomplete, *shown)
+            )
     columns = ["method", "x", "numbered", "is_whole", "score", "low", "high"]
     return pd.DataFrame(rows, columns=columns)

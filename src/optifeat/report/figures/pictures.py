@@ -6,11 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from optifeat.report.figures.palette import CLASS_COLOURS, symbols_for
 from optifeat.report.figures.style import label, new_axes, side_legend
-from optifeat.report.palette import CLASS_COLOURS, looks
 
 MOST_ROWS = 400
 MOST_CLASSES_NAMED = 30
@@ -20,13 +20,13 @@ _STEP_ACROSS, _STEP_DOWN, _PADDING = 1.07, 1.24, 0.05
 _FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 
-def draw_pictures(pictures: Mapping[str, pd.DataFrame], classes: list[str]) -> Drawing:
+def draw_pictures(pictures: Mapping[str, pd.DataFrame], classes: list[str]) -> Figure:
     """`pictures` holds each method's x, y and label."""
     rows = math.ceil(len(pictures) / _MOST_COLUMNS)
     columns = math.ceil(len(pictures) / rows)
     inches = min(2.1, 8.2 / columns)
     width, height = columns * _STEP_ACROSS, rows * _STEP_DOWN
-    drawing, axes = new_axes(inches * width, inches * height)
+    figure, axes = new_axes(inches * width, inches * height)
     axes.set(xlim=(-0.01, width - 0.01), ylim=(_STEP_DOWN - height - 0.05, _STEP_DOWN - 0.05))
     axes.set_axis_off()
 
@@ -45,14 +45,14 @@ def draw_pictures(pictures: Mapping[str, pd.DataFrame], classes: list[str]) -> D
     points, names = np.concatenate(places), np.concatenate(labels)
     size = np.clip(26 * inches / math.sqrt(len(places[0])), 2.4, 4.5)
     present, counts = np.unique(names, return_counts=True)
-    class_looks = looks([*classes, *sorted(set(present) - set(classes))], CLASS_COLOURS)
+    class_symbols = symbols_for([*classes, *sorted(set(present) - set(classes))], CLASS_COLOURS)
     for name in present[np.argsort(-counts, kind="stable")]:  # Rare classes go on top.
-        colour, marker = class_looks[name]
+        colour, marker = class_symbols[name]
         axes.plot(*points[names == name].T, marker, color=colour, ms=size, mew=0, alpha=0.8)
-    if len(class_looks) <= MOST_CLASSES_NAMED:
+    if len(class_symbols) <= MOST_CLASSES_NAMED:
         legend_rows = max(int(inches * height / 0.2), 10)
-        side_legend(axes, class_looks, columns=math.ceil(len(class_looks) / legend_rows))
-    return drawing
+        side_legend(axes, class_symbols, columns=math.ceil(len(class_symbols) / legend_rows))
+    return figure
 
 
 def _in_square(points: NDArray) -> NDArray:

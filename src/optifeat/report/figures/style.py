@@ -1,8 +1,8 @@
-"""The look that all figures share, and turning one into files."""
+"""The style that all figures share, and turning one into files."""
 
 import io
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -11,12 +11,11 @@ import seaborn as sns
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from optifeat.report.document import Figure
-from optifeat.report.palette import Look
+from optifeat.report.figures.palette import Symbol
 from optifeat.wording import one_line
 
 INK, SOFT, FAINT = "#1c2430", "#5a6573", "#e3e7ec"
@@ -25,27 +24,27 @@ _DPI = 150
 _WIDER_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei")
 
 
-def render(figure: Figure) -> dict[str, bytes]:
+def render(draw: Callable[[], Figure]) -> dict[str, bytes]:
     """Return a figure's files by extension. The same figure always gives the same bytes."""
     with mpl.rc_context(_settings()), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        drawing = figure.draw()
-        renderer = FigureCanvasAgg(drawing).get_renderer()
+        figure = draw()
+        renderer = FigureCanvasAgg(figure).get_renderer()
         # Laid out and measured once for both files: each costs as much as drawing.
-        if engine := drawing.get_layout_engine():
-            engine.execute(drawing)
-            drawing.set_layout_engine(None)
-        box = drawing.get_tightbbox(renderer).padded(0.06)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        box = figure.get_tightbbox(renderer).padded(0.06)
         png, pdf = io.BytesIO(), io.BytesIO()
-        drawing.savefig(png, format="png", bbox_inches=box, pil_kwargs={"compress_level": 0})
-        drawing.savefig(pdf, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
+        figure.savefig(png, format="png", bbox_inches=box, pil_kwargs={"compress_level": 0})
+        figure.savefig(pdf, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
     return {"png": _with_palette(png), "pdf": pdf.getvalue()}
 
 
-def new_axes(width: float, height: float) -> tuple[Drawing, Axes]:
+def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
     """Return axes of this size in inches. The saved figure grows to hold whatever lies outside."""
-    drawing = Drawing((width, height))
-    return drawing, drawing.add_axes((0, 0, 1, 1))
+    figure = Figure((width, height))
+    return figure, figure.add_axes((0, 0, 1, 1))
 
 
 def label(name: str, longest: int = 28) -> str:
@@ -55,13 +54,13 @@ def label(name: str, longest: int = 28) -> str:
     return name if len(name) <= longest else f"{name[:half]}…{name[-half:]}"
 
 
-def side_legend(axes: Axes, looks: Mapping[str, Look], columns: int = 1) -> None:
-    handles = [Line2D([], [], color=c, marker=m, linestyle="") for c, m in looks.values()]
+def side_legend(axes: Axes, symbols: Mapping[str, Symbol], columns: int = 1) -> None:
+    handles = [Line2D([], [], color=c, marker=m, linestyle="") for c, m in symbols.values()]
     legend = axes.legend(
-        handles, ["x"] * len(looks), loc="upper left", bbox_to_anchor=(1.005, 1), ncols=columns
+        handles, ["x"] * len(symbols), loc="upper left", bbox_to_anchor=(1.005, 1), ncols=columns
     )
     # Set afterwards, because older matplotlib drops a label that starts with an underscore.
-    for text, name in zip(legend.get_texts(), looks, strict=True):
+    for text, name in zip(legend.get_texts(), symbols, strict=True):
         text.set_text(label(name))
 
 

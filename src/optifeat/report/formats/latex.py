@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from optifeat.report.document import BETTER, EQUIVALENT, INCOMPLETE, WORSE, Cell, Number, Table
+from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
+from optifeat.report.document import INCOMPLETE, Number, ReportTable, Value
 from optifeat.wording import one_line
 
 _ROWS_ON_A_PAGE = 45
@@ -54,7 +55,7 @@ def escaped(text: str) -> str:
     return "{}".join("".join(map(_character, part)) for part in re.split("(?<=-)(?=-)", composed))
 
 
-def latex_table(table: Table) -> str:
+def latex_table(table: ReportTable) -> str:
     """Return a bare tabular to \\input, or a longtable if it cannot fit a page."""
     is_long = len(table.rows) > _ROWS_ON_A_PAGE
     kind = "longtable" if is_long else "tabular"
@@ -65,7 +66,7 @@ def latex_table(table: Table) -> str:
         r"\toprule",
         " & ".join(map(escaped, table.columns)) + r" \\",
         r"\midrule" + (r" \endhead" if is_long else ""),
-        *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
+        *(" & ".join(map(_value, row)) + r" \\" for row in table.rows),
         r"\bottomrule",
         f"\\end{{{kind}}}",
     ]
@@ -82,12 +83,12 @@ def _character(character: str) -> str:
     return f"{{[U+{ord(character):04X}]}}"  # pdflatex has no glyph for it.
 
 
-def _cell(cell: Cell) -> str:
-    text = escaped(str(cell))
-    return f"\\textbf{{{text}}}" if isinstance(cell, Number) and cell.bold else text
+def _value(value: Value) -> str:
+    text = escaped(str(value))
+    return f"\\textbf{{{text}}}" if isinstance(value, Number) and value.bold else text
 
 
-def _alignments(table: Table) -> list[str]:
+def _alignments(table: ReportTable) -> list[str]:
     wrapped = [
         any(len(str(row[i])) > _LONGEST_UNWRAPPED for row in table.rows)
         for i in range(len(table.columns))

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import jinja2
 from markupsafe import Markup, escape
 
-from optifeat.report.document import Cell, Number, Section, Text
+from optifeat.report.document import Number, Section, Text, Value
 
 CSS_PIXELS_PER_DOT = 0.66
 
@@ -16,14 +16,14 @@ CSS_PIXELS_PER_DOT = 0.66
 def html_page(document: Section, files: Mapping[str, bytes]) -> str:
     """`files` holds each figure's PNG, by its path in the folder."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("optifeat.report"),
+        loader=jinja2.PackageLoader("optifeat.report.formats"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "kind": lambda block: type(block).__name__,
+        "kind": lambda element: type(element).__name__,
         "contents": _contents,
         "image": lambda name: _image_attributes(files[f"figures/{name}.png"]),
     }
@@ -39,11 +39,11 @@ def _image_attributes(png: bytes) -> dict[str, object]:
     }
 
 
-def _contents(cell: Cell, numeric: bool) -> Markup:
-    """Return a cell's <td>. A template macro would take seconds over a large study's cells."""
-    if isinstance(cell, Number):
-        return Markup(_number(cell))
-    text = cell if isinstance(cell, Text) else Text(cell)
+def _contents(value: Value, numeric: bool) -> Markup:
+    """Return a value's <td>. A template macro would take seconds over a large study."""
+    if isinstance(value, Number):
+        return Markup(_number(value))
+    text = value if isinstance(value, Text) else Text(value)
     inner = str(escape(text.text))
     if text.link.startswith(("#", "https://", "http://")):
         inner = f'<a href="{escape(text.link)}">{inner}</a>'
@@ -53,14 +53,14 @@ def _contents(cell: Cell, numeric: bool) -> Markup:
     return Markup(f'<td class="{" ".join(filter(None, kinds))}">{inner}</td>')
 
 
-def _number(cell: Number) -> str:
-    inner = f"<b>{escape(cell.text())}</b>" if cell.bold else str(escape(cell.text()))
-    if cell.mark:
-        inner += f'<span class="mark">{escape(cell.mark)}</span>'
-    if cell.interval:
-        inner += f" <small>{cell.interval_text()}</small>"
-    attributes = "" if math.isnan(cell.value) else f' data-value="{cell.value:.6g}"'
-    if abs(cell.shade) > 0.01:
-        hue = "0 114 178" if cell.shade > 0 else "213 94 0"
-        attributes += f' style="background:rgb({hue}/{0.42 * min(abs(cell.shade), 1):.2f})"'
+def _number(number: Number) -> str:
+    inner = f"<b>{escape(number.text())}</b>" if number.bold else str(escape(number.text()))
+    if number.mark:
+        inner += f'<span class="mark">{escape(number.mark)}</span>'
+    if number.interval:
+        inner += f" <small>{number.interval_text()}</small>"
+    attributes = "" if math.isnan(number.value) else f' data-value="{number.value:.6g}"'
+    if abs(number.shade) > 0.01:
+        hue = "0 114 178" if number.shade > 0 else "213 94 0"
+        attributes += f' style="background:rgb({hue}/{0.42 * min(abs(number.shade), 1):.2f})"'
     return f'<td class="n"{attributes}>{inner}</td>'

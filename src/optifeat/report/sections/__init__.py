@@ -1,1 +1,1 @@
-"""The parts of the report, each a function from results to a section of the document."""
+"""The report's sentences, tables and captions. They read the comparisons, and test nothing."""

@@ -8,48 +8,58 @@ import numpy as np
 import pandas as pd
 
 from optifeat.files import slug
-from optifeat.report.comparison import (
+from optifeat.report.comparisons.pairs import (
     BAYESIAN,
     MCNEMAR,
-    explain_marks,
     leaders,
     test_used,
 )
+from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import (
     INCOMPLETE,
-    Block,
     Callout,
-    Cell,
-    Figure,
+    Element,
     Number,
     PValue,
+    ReportFigure,
+    ReportTable,
+    Row,
     Section,
-    Table,
+    Value,
 )
 from optifeat.report.figures.dimensions import draw_dimensions
 from optifeat.report.figures.pictures import MOST_CLASSES_NAMED, MOST_ROWS, draw_pictures
-from optifeat.report.leaderboard import evidence, named, titled
-from optifeat.report.ranking import Ranking
-from optifeat.report.results import LARGEST, Results, Run
-from optifeat.study.cell import AUTO, dimension_order
+from optifeat.report.results import (
+    LARGEST,
+    Results,
+    Series,
+    main_rows,
+)
+from optifeat.report.sections import display
+from optifeat.report.sections.display import named, titled
+from optifeat.study.cell import (
+    AUTO,
+    dimension_order,
+)
 from optifeat.study.config.presets import RAW
-from optifeat.wording import counted, listed, percent, sentences
+from optifeat.wording import counted, listed, sentences
 
 _MOST_OPENED = 6
 
 
-def datasets(
+def datasets_section(
     results: Results, rankings: list[Ranking], methods: list[str], pictures: pd.DataFrame
 ) -> Section:
     """`methods` are those to show."""
-    by_dataset = dict(list(pictures.groupby("dataset")))
-    settings = results.record.settings.get("datasets", {})
-    costed = {name for name, entry in settings.items() if entry.get("loss_matrix")}
+    by_dataset = dict(list(main_rows(pictures).groupby("dataset")))
+    costed = {
+        name for name in results.record.datasets if results.record.entry(name).get("loss_matrix")
+    }
     losses = Results(results.layout, "loss") if costed and results.metric != "loss" else None
     parts = []
     for index, (name, data) in enumerate(results.record.datasets.items()):
         warnings = [note for note in data.notes if note.startswith("Warning")]
-        blocks: list[Block | None] = [
+        elements: list[Element | None] = [
             sentences(*(note for note in data.notes if note not in warnings)),
             Callout("warning", "About this data", warnings) if warnings else None,
             *_curves(results, rankings, name, methods),
@@ -64,55 +74,57 @@ def datasets(
         )
         summary = sentences(shape, _leader(rankings[0], name) if rankings else "")
         opened = index == 0 or len(results.record.datasets) <= _MOST_OPENED
-        kept = [block for block in blocks if block] or ["There are no scores yet."]
+        kept = [element for element in elements if element] or ["There are no scores yet."]
         parts.append(Section(f"data-{slug(name)}", name, kept, summary, opened))
     return Section("datasets", "Each data set", parts)
 
 
 def _leader(ranking: Ranking, dataset: str) -> str:
-    scale, runs = ranking.results.scale, ranking.sound_runs(dataset)
-    if len(runs) < 2:
+    scale, by_method = ranking.results.scale, ranking.rankable(dataset)
+    if len(by_method) < 2:
         return ""
-    best = leaders(ranking.results, runs.values())
+    best = leaders(ranking.results, by_method.values())
     guess = ranking.results.guesses[LARGEST].get(dataset)
     return sentences(
-        f"{titled(f'Best {scale.name}', ranking)}: {listed([run.key.method for run in best])}, "
-        f"{scale.in_words(best[0].mean)}.",
-        f"Guessing the largest class: {scale.in_words(guess.mean)}." if guess else "",
+        f"{titled(f'Best {scale.name}', ranking)}: {listed([one.key.method for one in best])}, "
+        f"{display.score_text(scale, best[0].mean)}.",
+        f"Guessing the largest class: {display.score_text(scale, guess.mean)}." if guess else "",
     )
 
 
 def _curves(
     results: Results, rankings: list[Ranking], dataset: str, methods: list[str]
-) -> Iterator[Figure]:
+) -> Iterator[ReportFigure]:
     for ranking in rankings:
-        runs = {}
+        by_method = {}
         for method in methods:
             offered = results.by_dimension(dataset, method, ranking.classifier).values()
-            if scored := [run for run in offered if len(run.known)]:
-                runs[method] = scored
-        if set(runs) <= {RAW} or (len(runs) == 1 and len(next(iter(runs.values()))) == 1):
+            if scored := [series for series in offered if series.has_scores]:
+                by_method[method] = scored
+        if set(by_method) <= {RAW} or (
+            len(by_method) == 1 and len(next(iter(by_method.values()))) == 1
+        ):
             continue
         caption = sentences(
-            f"Means over the splits, with {percent(1 - results.settings.level)} intervals that "
+            f"Means over the splits, with {display.confidence(results)} intervals that "
             "allow for their overlap."
             if results.record.datasets[dataset].splits > 1
-            else f"Scores on the one split. Accuracy has a {percent(1 - results.settings.level)} "
+            else f"Scores on the one split. Accuracy has a {display.confidence(results)} "
             "binomial interval.",
-            "The dashed line and its band are raw." if RAW in runs else "",
+            "The dashed line and its band are raw." if RAW in by_method else "",
             "A hollow marker lacks some splits."
-            if any(run.mark for own in runs.values() for run in own)
+            if any(series.is_incomplete for own in by_method.values() for series in own)
             else "",
             "To compare two methods, use the table of differences: it pairs the splits.",
         )
         title = titled(f"{results.scale.title} against dimension on {dataset}", ranking)
         name = named(f"dimensions-{slug(dataset)}", ranking)
-        yield Figure(name, title, caption, partial(draw_dimensions, results, runs))
+        yield ReportFigure(name, title, caption, partial(draw_dimensions, results, by_method))
 
 
 def _pictures(
     results: Results, dataset: str, methods: list[str], rows: pd.DataFrame
-) -> Figure | None:
+) -> ReportFigure | None:
     drawable = rows[np.isfinite(rows[["x", "y"]].to_numpy(dtype=float)).all(axis=1)]
     by_method = dict(list(drawable.groupby("method")))
     pictures = {method: by_method[method] for method in methods if method in by_method}
@@ -134,34 +146,38 @@ def _pictures(
         "There are too many classes to name." if len(classes) > MOST_CLASSES_NAMED else "",
     )
     draw = partial(draw_pictures, pictures, classes)
-    return Figure(f"pictures-{slug(dataset)}", f"Held-out rows of {dataset}", caption, draw)
+    return ReportFigure(f"pictures-{slug(dataset)}", f"Held-out rows of {dataset}", caption, draw)
 
 
-def _means(results: Results, dataset: str, methods: list[str], stem: str) -> Table | None:
+def _means(results: Results, dataset: str, methods: list[str], stem: str) -> ReportTable | None:
     offered = {
-        (method, classifier): runs
+        (method, classifier): own
         for classifier, method in itertools.product(results.classifiers, methods)
-        if (runs := results.by_dimension(dataset, method, classifier))
+        if (own := results.by_dimension(dataset, method, classifier))
     }
     if not offered:
         return None
-    columns: dict[tuple[str, str], list[Run]] = {}
-    for (_, classifier), runs in offered.items():
-        for dimension, run in runs.items():
-            columns.setdefault((classifier, dimension), []).append(run)
-    best = {run for runs in columns.values() if len(runs) > 1 for run in leaders(results, runs)}
-    possible = [run for runs in columns.values() for run in runs if not run.is_impossible]
-    dimensions = sorted({run.key.dimension for run in possible}, key=dimension_order)
+    columns: dict[tuple[str, str], list[Series]] = {}
+    for (_, classifier), own in offered.items():
+        for dimension, series in own.items():
+            columns.setdefault((classifier, dimension), []).append(series)
+    best = {series for own in columns.values() if len(own) > 1 for series in leaders(results, own)}
+    possible = [series for own in columns.values() for series in own if not series.is_impossible]
+    dimensions = sorted({series.key.dimension for series in possible}, key=dimension_order)
     several = len(results.classifiers) > 1
 
     rows = []
-    for (method, classifier), runs in offered.items():
-        row: list[Cell] = [results.method_cell(method), *[classifier] * several]
-        row += [results.score_cell(runs.get(d), bold=runs.get(d) in best) for d in dimensions]
+    for (method, classifier), own in offered.items():
+        row: list[Value] = [display.method(results, method), *[classifier] * several]
+        row += [
+            display.mean(results.scale, own.get(d), bold=own.get(d) in best) for d in dimensions
+        ]
         if AUTO in dimensions:
-            row.append(Number(runs[AUTO].width if AUTO in runs else np.nan, 0))
+            row.append(Number(own[AUTO].width if AUTO in own else np.nan, 0))
         rows.append(row)
-    marked = any(run.mark and len(run.known) for runs in columns.values() for run in runs)
+    marked = any(
+        series.is_incomplete and series.has_scores for own in columns.values() for series in own
+    )
     caption = sentences(
         f"{results.scale.label}, averaged over the splits. The best at each dimension is bold, "
         "which is no test.",
@@ -174,12 +190,12 @@ def _means(results: Results, dataset: str, methods: list[str], stem: str) -> Tab
     titles = ["Method", *["Classifier"] * several, *dimensions]
     titles += ["Width at auto"] * (AUTO in dimensions)
     title = f"{results.scale.title} at each dimension on {dataset}"
-    return Table(f"{stem}-{slug(dataset)}", title, caption, titles, rows)
+    return ReportTable(f"{stem}-{slug(dataset)}", title, caption, titles, rows)
 
 
-def _differences(ranking: Ranking, dataset: str) -> Table | None:
-    results, runs = ranking.results, ranking.sound_runs(dataset)
-    pairs = [(later, earlier) for earlier, later in itertools.combinations(runs.values(), 2)]
+def _differences(ranking: Ranking, dataset: str) -> ReportTable | None:
+    results, by_method = ranking.results, ranking.rankable(dataset)
+    pairs = [(later, earlier) for earlier, later in itertools.combinations(by_method.values(), 2)]
     if not pairs:
         return None
     test = test_used(results, dataset)
@@ -187,35 +203,34 @@ def _differences(ranking: Ranking, dataset: str) -> Table | None:
     found = [ranking.compared_on(dataset, a.key.method, b.key.method) for a, b in pairs]
     rows = []
     for (a, b), one in zip(pairs, found, strict=True):
-        row: dict[str, Cell] = {
-            "Method": results.method_cell(a.key.method),
-            "Against": results.method_cell(b.key.method),
+        row: Row = {
+            "Method": display.method(results, a.key.method),
+            "Against": display.method(results, b.key.method),
             "Dimensions": f"{a.key.dimension}, {b.key.dimension}",
-            "Gain": results.scale.gain(one.gain, one.interval, one.mark + (a.mark or b.mark)),
-            **evidence(one, test),
+            "Gain": display.gain(results.scale, one, incomplete=a.is_incomplete or b.is_incomplete),
+            **display.evidence(one, test),
         }
         if with_plain:
             row["Plain paired t: p"] = PValue(one.plain_pvalue)
         rows.append(row)
-    unsound = [method for method in ranking.runs[dataset] if method not in runs]
+    left_out = [method for method in ranking.series[dataset] if method not in by_method]
     caption = sentences(
-        f"Gains in {results.scale.gain_unit}, with {percent(1 - results.settings.level)} intervals"
+        f"Gains in {results.scale.gain_unit}, with {display.confidence(results)} intervals"
         + ("." if test == BAYESIAN else " that are not widened for the number of pairs."),
-        explain_marks(results, found),
+        display.explain_marks(results, found),
         "The last column is the plain paired t-test with no correction of either kind, as many "
         "papers report it. It raises far too many false alarms."
         if with_plain
         else "",
         f"{INCOMPLETE} Over the splits that both have."
-        if any(r.mark for r in runs.values())
+        if any(series.is_incomplete for series in by_method.values())
         else "",
-        f"Left out for missing scores: {listed(unsound)}." if unsound else "",
+        f"Left out for missing scores: {listed(left_out)}." if left_out else "",
     )
-    return Table(
+    return ReportTable.from_rows(
         named(f"differences-{slug(dataset)}", ranking),
         titled(f"Differences between methods on {dataset}", ranking),
         caption,
-        list(rows[0]),
-        [list(row.values()) for row in rows],
+        rows,
         folded=len(rows) > 10 or len(results.record.datasets) > 1,
     )

@@ -4,9 +4,20 @@ import json
 
 import yaml
 
-from optifeat.report.document import Block, Bullets, Cell, Code, Number, Section, Table, Text
-from optifeat.report.ranking import Ranking
-from optifeat.report.results import Results
+from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.document import (
+    Bullets,
+    Code,
+    Element,
+    Number,
+    ReportTable,
+    Section,
+    Text,
+    Value,
+)
+from optifeat.report.results import (
+    Results,
+)
 from optifeat.report.scale import SCALES
 from optifeat.study.config.model import Protocol
 from optifeat.wording import listed
@@ -25,8 +36,8 @@ _TEST_REMARKS = {
 }
 
 
-def sources(results: Results) -> Section:
-    rows: list[list[Cell]] = [
+def sources_section(results: Results) -> Section:
+    rows: list[list[Value]] = [
         [
             name,
             Text(data.origin.get("source", ""), link=data.origin.get("url", "")),
@@ -38,10 +49,10 @@ def sources(results: Results) -> Section:
     ]
     columns = ["Data set", "Source", "Rows", "Columns", "Classes", "Credit", "SHA-256"]
     caption = "Please credit the data's creators. study.json has each address and whole checksum."
-    return Section("sources", "Data", [Table("sources", "Sources", caption, columns, rows)])
+    return Section("sources", "Data", [ReportTable("sources", "Sources", caption, columns, rows)])
 
 
-def method(results: Results, rankings: list[Ranking], shown: list[str]) -> Section:
+def provenance_section(results: Results, rankings: list[Ranking], shown: list[str]) -> Section:
     record = results.record
     rules = [
         "Every method sees the same splits. Whatever is learned or chosen, the dimension at auto "
@@ -73,13 +84,13 @@ def method(results: Results, rankings: list[Ranking], shown: list[str]) -> Secti
     settings = yaml.safe_dump(
         record.settings, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
-    blocks: list[Block] = [
+    elements: list[Element] = [
         Bullets(rules),
-        Table("versions", "Versions", machines, columns, versions),
+        ReportTable("versions", "Versions", machines, columns, versions),
         "The study's settings, without local paths:",
         Code(settings),
     ]
-    return Section("method", "How this was made", blocks)
+    return Section("method", "How this was made", elements)
 
 
 def _dimension_rule(results: Results) -> str:

@@ -4,58 +4,89 @@ import itertools
 import math
 from functools import partial
 
-import numpy as np
-
-from optifeat import stats
-from optifeat.report.comparison import WILCOXON, explain_marks, shared
-from optifeat.report.document import Block, Cell, Figure, Number, Section, Table
-from optifeat.report.figures.critical_difference import draw_critical_difference
-from optifeat.report.leaderboard import named, titled
-from optifeat.report.ranking import Ranking
+from optifeat.report.comparisons.pairs import (
+    SIGNED_RANK_LEAST_DATASETS,
+    WILCOXON,
+)
+from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.comparisons.table import Compared, ComparisonTable
+from optifeat.report.document import (
+    Element,
+    Number,
+    PValue,
+    ReportFigure,
+    ReportTable,
+    Row,
+    Section,
+    Value,
+)
+from optifeat.report.figures.ranking import draw_critical_difference
+from optifeat.report.results import (
+    LARGEST,
+    STRONGER,
+)
+from optifeat.report.scale import SCALES
+from optifeat.report.sections import display
+from optifeat.report.sections.display import named, titled
 from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS
 from optifeat.wording import counted, listed, p_equals, sentences
 
-# On fewer, the signed-rank posterior is mostly an echo of a few numbers, and looks too sure.
-_BAYESIAN_LEAST_DATASETS = 5
+_GUESS_NAMES = {LARGEST: "guessing the largest class", STRONGER: "the best guess"}
 
 
-def significance(rankings: list[Ranking]) -> Section:
-    blocks: list[Block] = []
+def significance_section(rankings: list[Ranking]) -> Section:
+    elements: list[Element] = []
     for ranking in (one for one in rankings if len(one.ranked) > 1):
         if ranking.test == WILCOXON:
-            blocks.append(sentences(_friedman(ranking), _pairs_found(ranking)))
-        blocks += [_diagram(ranking), _matrix(ranking)]
-        if len(ranking.datasets) >= _BAYESIAN_LEAST_DATASETS:
-            blocks.append(_bayesian(ranking))
-    return Section("tests", "Which differences are real", blocks)
+            elements.append(sentences(_friedman(ranking), _pairs_found(ranking)))
+        elements += [_diagram(ranking), _matrix(ranking)]
+        if len(ranking.datasets) >= SIGNED_RANK_LEAST_DATASETS:
+            elements.append(_bayesian(ranking))
+    return Section("tests", "Which differences are real", elements)
+
+
+def comparisons_listing(table: ComparisonTable) -> ReportTable:
+    """List the whole table of comparisons. Call it last: the sections add to the table."""
+    rows = [_listed(row) for row in table.rows if not math.isnan(row.comparison.gain)]
+    if not rows:
+        return ReportTable("comparisons", "Comparisons", "", ["Data set"], [])
+    return ReportTable.from_rows("comparisons", "Comparisons", "", rows)
+
+
+def _listed(row: Compared) -> Row:
+    (first, second), one, scale = row.pair, row.comparison, SCALES[row.metric]
+    return {
+        "Data set": row.dataset,
+        "Method": first.method,
+        "Classifier": first.classifier,
+        "Against": second.method if second.classifier else _GUESS_NAMES[second.method],
+        "Its classifier": second.classifier,
+        "Mean": display.score(scale, one.means[0]),
+        "Its mean": display.score(scale, one.means[1]),
+        "Gain": display.gain(scale, one),
+        "Test": one.test if one.was_tested else "",
+        "Family": one.family,
+        "p (Holm)": PValue(one.pvalue),
+        **display.probabilities(one),
+        "Dimension": row.dimensions[0],
+        "Its dimension": row.dimensions[1],
+        "Metric": row.metric,
+        "Level": Number(one.level),
+    }
 
 
 def _friedman(ranking: Ranking) -> str:
-    """The test needs every score, so it leaves out data sets with gaps, or else such methods."""
     opening = f"With {ranking.classifier}: " if len(ranking.results.classifiers) > 1 else ""
     if (count := len(ranking.datasets)) < FRIEDMAN_LEAST_DATASETS:
         return f"{opening}{count} data sets are too few for Friedman's test."
-    methods = ranking.ranked
-    datasets = [name for name in ranking.datasets if len(ranking.sound_runs(name)) == len(methods)]
-    if len(datasets) < FRIEDMAN_LEAST_DATASETS:
-        methods, datasets = [m for m in methods if ranking.scored(m) == count], ranking.datasets
-    if len(methods) < 2:
+    if ranking.friedman is None:
         return f"{opening}Too many scores are missing for Friedman's test."
-    merits = np.column_stack([ranking.merits[method] for method in methods])
-    test = stats.friedman_test(merits[np.isin(ranking.datasets, datasets)])
-    finding = (
-        "finds that" if test.pvalue <= ranking.results.settings.level else "does not show that"
-    )
-    left_out = [method for method in ranking.methods if method not in methods]
-    left_out += [name for name in ranking.datasets if name not in datasets]
+    pvalue, left_out = ranking.friedman
+    finding = "finds that" if pvalue <= ranking.results.settings.level else "does not show that"
     return sentences(
-        f"{opening}Friedman's test {finding} the methods differ in rank ({p_equals(test.pvalue)}).",
+        f"{opening}Friedman's test {finding} the methods differ in rank ({p_equals(pvalue)}).",
         f"It leaves out {listed(left_out)}, for want of scores." if left_out else "",
     )
-
-
-def _was_tested(ranking: Ranking) -> bool:
-    return any(one.was_tested for one in ranking.between_pairs.values())
 
 
 def _pairs_found(ranking: Ranking) -> str:
@@ -74,60 +105,58 @@ def _pairs_found(ranking: Ranking) -> str:
     )
 
 
-def _diagram(ranking: Ranking) -> Figure:
-    tested = _was_tested(ranking)
+def _diagram(ranking: Ranking) -> ReportFigure:
+    tested = any(one.was_tested for one in ranking.between_pairs.values())
     caption = sentences(
         "A black bar joins methods among which the pairwise matrix marks none better or worse. "
         "That is a lack of evidence, and no proof that they are equal."
         if tested
         else "No bars are drawn, because the pairs could not be tested.",
-        ranking.missing_rule,
+        display.explain_incomplete(ranking),
     )
     title = titled("Critical-difference diagram" if tested else "Mean ranks", ranking)
     draw = partial(draw_critical_difference, ranking, with_bars=tested)
-    return Figure(named("critical-difference", ranking), title, caption, draw)
+    return ReportFigure(named("critical-difference", ranking), title, caption, draw)
 
 
-def _matrix(ranking: Ranking) -> Table:
+def _matrix(ranking: Ranking) -> ReportTable:
     results, pairs = ranking.results, ranking.between_pairs
     gains = [abs(one.gain) for one in pairs.values() if not math.isnan(one.gain)]
     full_shade = max([0.05, *gains])
 
-    def cell(row: str, column: str) -> Cell:
+    def value(row: str, column: str) -> Value:
         if row == column:
             return ""
         one = pairs[row, column]
-        shade = float(np.nan_to_num(one.gain)) / full_shade
-        return results.scale.gain(one.gain, mark=one.mark, shade=shade)
+        return display.gain(results.scale, one, with_interval=False, full_shade=full_shade)
 
     methods = ranking.ranked
-    rows = [[results.method_cell(a), *(cell(a, b) for b in methods)] for a in methods]
+    rows = [[display.method(results, a), *(value(a, b) for b in methods)] for a in methods]
     caption = sentences(
         f"The row's mean gain over the column, in {results.scale.gain_unit}, wherever both have "
         "scores.",
-        explain_marks(results, pairs.values()) or "No pair could be tested.",
+        display.explain_marks(results, pairs.values()) or "No pair could be tested.",
     )
     title = titled("Every method against every other", ranking)
-    return Table(named("pairwise", ranking), title, caption, ["Method", *methods], rows)
+    return ReportTable(named("pairwise", ranking), title, caption, ["Method", *methods], rows)
 
 
-def _bayesian(ranking: Ranking) -> Table:
+def _bayesian(ranking: Ranking) -> ReportTable:
     results, baseline = ranking.results, ranking.baseline
-    rope = results.settings.rope
-    rows: list[list[Cell]] = []
-    for method in ranking.rivals:
-        a, b = shared(ranking.merits[method], ranking.merits[baseline])
-        enough = len(a) >= _BAYESIAN_LEAST_DATASETS
-        odds = stats.bayesian_signed_rank_test(a, b, rope) if enough else (math.nan,) * 3
-        shades = np.nan_to_num(odds) * (1, 0, -1)
-        cells = [Number(p, 2, shade=shade) for p, shade in zip(odds, shades, strict=True)]
-        rows.append([results.method_cell(method), *cells, Number(len(a), 0)])
+    rows: list[Row] = [
+        {
+            "Method": display.method(results, method),
+            **display.probabilities(one, shaded=True),
+            "Data sets": Number(sum(one.tally), 0),
+        }
+        for method, one in ranking.by_signed_rank.items()
+    ]
     caption = (
         f"The Bayesian signed-rank test: the probability that, on data sets like these, a method "
         f"is most often better than {baseline}, practically the same (within "
-        f"{results.scale.amount(rope)}), or worse. It is left blank under "
-        f"{_BAYESIAN_LEAST_DATASETS} data sets, and does not allow for the number of methods tried."
+        f"{results.scale.amount(results.settings.rope)}), or worse. It is left blank under "
+        f"{SIGNED_RANK_LEAST_DATASETS} data sets, and does not allow for the number of methods "
+        "tried."
     )
-    columns = ["Method", "P(better)", "P(same)", "P(worse)", "Data sets"]
     title = titled(f"Is the gain over {baseline} large enough to matter?", ranking)
-    return Table(named("bayesian", ranking), title, caption, columns, rows)
+    return ReportTable.from_rows(named("bayesian", ranking), title, caption, rows)

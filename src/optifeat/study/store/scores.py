@@ -109,10 +109,9 @@ def _read_csv(path: Path, columns: list[str]) -> pd.DataFrame:
     kinds = dict.fromkeys(columns, "str") | dict.fromkeys(metrics, "float") | {"split": "int"}
     gaps = {name: [""] for name in metrics}
     try:
-        table = pd.read_csv(
-            path, usecols=columns, dtype=kinds, keep_default_na=False, na_values=gaps
-        )
-    except ValueError:
+        table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=gaps)
+        table[columns]
+    except (ValueError, KeyError):
         raise _damaged(path) from None
     return without_escapes(table)
 

@@ -1,0 +1,1 @@
+"""Petridis's paper: SPCA against LDA, and ISONLFS against SPCA."""

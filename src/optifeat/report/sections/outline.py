@@ -1,0 +1,56 @@
+"""The report's sections, in order."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.document import (
+    Callout,
+    Element,
+    Section,
+)
+from optifeat.report.results import (
+    Results,
+)
+from optifeat.report.sections.cautions import cautions
+from optifeat.report.sections.datasets import datasets_section
+from optifeat.report.sections.problems import problems_section
+from optifeat.report.sections.provenance import provenance_section, sources_section
+from optifeat.report.sections.ranking import cost_section, ranking_section
+from optifeat.report.sections.significance import significance_section
+from optifeat.report.sections.verdict import verdicts
+from optifeat.wording import counted, listed
+
+
+def outline(
+    results: Results, rankings: list[Ranking], pictures: pd.DataFrame, more: Sequence[Section] = ()
+) -> Section:
+    """`more` sections follow the ranking."""
+    record = results.record
+    ranked = {name for ranking in rankings for name in ranking.methods}
+    aside = {name for section in more for name in section.own_methods} - ranked
+    shown = [name for name in record.methods if name not in aside]
+    sections = [
+        ranking_section(rankings),
+        *more,
+        significance_section(rankings),
+        cost_section(rankings),
+        datasets_section(results, rankings, shown, pictures),
+        problems_section(results),
+        sources_section(results),
+        provenance_section(results, rankings, shown),
+    ]
+    elements: list[Element] = [*verdicts(results, rankings), *cautions(results)]
+    if note := results.settings.note.strip():
+        elements.append(Callout("note", "From the study's author", note.split("\n\n")))
+    names = list(record.datasets)
+    subject = names[0] if len(names) == 1 else counted(len(names), "data set")
+    classifiers = f" with {listed(results.classifiers)}" if results.classifiers else ""
+    return Section(
+        "top",
+        "Which transform tells the classes apart best?",
+        elements + [section for section in sections if section.elements],
+        f"{counted(len(shown), 'method')} on {subject}, scored by {results.scale.name}"
+        f"{classifiers} on held-out rows. The baseline, raw, is the data with no transform.",
+    )
