@@ -93,11 +93,11 @@ class Results:
         main = main_rows(self.cells)
         self.series = self._gather_series(main)
         self.classifiers: list[str] = list(main["classifier"].unique())
-        self.dimensions: list[str] = list(main["dimension"].unique())
+        self.dimensions: list[str] = sorted(main["dimension"].unique(), key=dimension_order)
 
     def by_dimension(self, dataset: str, method: str, classifier: str) -> dict[str, Series]:
         """Return a method's series, with scores or not: numbers rising, then auto, then full."""
-        keys = (CellKey(dataset, method, classifier, name) for name in self._rising_dimensions)
+        keys = (CellKey(dataset, method, classifier, name) for name in self.dimensions)
         return {key.dimension: self.series[key] for key in keys if key in self.series}
 
     def interval(self, series: Series, level: float | None = None) -> Interval | None:
@@ -165,10 +165,6 @@ class Results:
         )
         pairs = zip(wide.index, wide.to_numpy(), strict=True)
         return {CellKey(*names): row.reshape(-1, 2) for names, row in pairs}
-
-    @cached_property
-    def _rising_dimensions(self) -> list[str]:
-        return sorted(self.dimensions, key=dimension_order)
 
     def _guess_scores(
         self, dataset: str, stored: pd.DataFrame | None

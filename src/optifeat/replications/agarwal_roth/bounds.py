@@ -7,24 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
-from optifeat.replications.agarwal_roth.comparisons import (
-    CASES,
-    case_name,
-    gains,
-    series_at,
-)
+from optifeat.replications.agarwal_roth.comparisons import CASES, case_name, gains, series_at
 from optifeat.replications.agarwal_roth.tables import shown_error
-from optifeat.replications.claims import (
-    Claim,
-)
+from optifeat.replications.claims import Claim
 from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import (
-    Element,
-    Number,
-    ReportFigure,
-    ReportTable,
-    Value,
-)
+from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
 from optifeat.report.figures.palette import COLOURS
 from optifeat.report.sections import display
 from optifeat.wording import sentences

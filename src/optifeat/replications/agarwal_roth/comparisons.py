@@ -2,9 +2,7 @@
 
 from functools import cache
 
-from optifeat.replications.claims import (
-    read_published,
-)
+from optifeat.replications.claims import read_published
 from optifeat.report.comparisons.pairs import Comparison
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.results import Results, Series

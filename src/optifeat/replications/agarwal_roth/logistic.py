@@ -7,15 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optifeat.replications.agarwal_roth.comparisons import (
-    published,
-)
+from optifeat.replications.agarwal_roth.comparisons import published
 from optifeat.replications.agarwal_roth.tables import median_and_range
-from optifeat.replications.claims import (
-    AGREEMENT_RULE,
-    Claim,
-    agreement,
-)
+from optifeat.replications.claims import AGREEMENT_RULE, Claim, agreement
 from optifeat.report.document import (
     Bullets,
     Element,

@@ -3,13 +3,9 @@
 from typing import Any
 
 from optifeat.replications.agarwal_roth import bounds, logistic, tables
-from optifeat.replications.claims import (
-    opening,
-)
+from optifeat.replications.claims import opening
 from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import (
-    Section,
-)
+from optifeat.report.document import Section
 
 
 def section(table: ComparisonTable, fits: dict[str, Any]) -> Section:

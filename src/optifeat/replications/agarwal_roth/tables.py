@@ -12,22 +12,10 @@ from optifeat.replications.agarwal_roth.comparisons import (
     published,
     series_at,
 )
-from optifeat.replications.claims import (
-    AGREEMENT_RULE,
-    NOT_RUN,
-    Claim,
-    agreement,
-    tally,
-)
+from optifeat.replications.claims import AGREEMENT_RULE, NOT_RUN, Claim, agreement, tally
 from optifeat.report.comparisons.pairs import BETTER, WORSE, Comparison, leaders
 from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import (
-    Element,
-    Number,
-    PValue,
-    ReportTable,
-    Value,
-)
+from optifeat.report.document import Element, Number, PValue, ReportTable, Value
 from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
 from optifeat.wording import listed, p_equals
@@ -177,7 +165,7 @@ def _gains_table(table: ComparisonTable) -> ReportTable:
         )
     caption = (
         "PCA's test error less MTR's, in points, so MTR is ahead above zero. "
-        f"{display.explain_marks(table.results, [*in_order, *corrected])} Both columns of p-values "
+        f"{display.explain_marks(table.results, [*corrected, *in_order])} Both columns of p-values "
         "carry that correction; the intervals do not."
     )
     columns = ["Case", "Paper", "File's order", "Random splits", "Plain t: p", "Corrected t: p"]

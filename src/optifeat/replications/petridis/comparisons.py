@@ -5,9 +5,7 @@ from functools import cache
 
 import pandas as pd
 
-from optifeat.replications.claims import (
-    read_published,
-)
+from optifeat.replications.claims import read_published
 from optifeat.report.comparisons.pairs import Comparison
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.results import Results, Series

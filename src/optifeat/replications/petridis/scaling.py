@@ -8,24 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from optifeat.replications.claims import (
-    NOT_RUN,
-    Claim,
-)
-from optifeat.replications.petridis.comparisons import (
-    LEVEL,
-    published,
-    series_at,
-)
+from optifeat.replications.claims import NOT_RUN, Claim
+from optifeat.replications.petridis.comparisons import LEVEL, published, series_at
 from optifeat.report.comparisons.pairs import BETTER, Comparison
 from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import (
-    Element,
-    Number,
-    ReportFigure,
-    ReportTable,
-    Value,
-)
+from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
 from optifeat.report.figures.palette import method_symbols
 from optifeat.report.figures.style import SOFT
 from optifeat.report.results import Results, Series

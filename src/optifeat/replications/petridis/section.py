@@ -4,11 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from optifeat.replications.claims import (
-    NOT_RUN,
-    Claim,
-    opening,
-)
+from optifeat.replications.claims import NOT_RUN, Claim, opening
 from optifeat.replications.petridis.comparisons import (
     BEST,
     LEVEL,
@@ -30,11 +26,7 @@ from optifeat.replications.petridis.stretching import stretching_section
 from optifeat.replications.petridis.tables import every_number, table_2, table_3
 from optifeat.report.comparisons.pairs import BETTER, WORSE
 from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import (
-    Element,
-    Number,
-    Section,
-)
+from optifeat.report.document import Element, Number, Section
 from optifeat.report.results import Results
 from optifeat.wording import listed, p_equals, sentences
 

@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from optifeat.report.document import (
-    ReportFigure,
-    Section,
-)
+from optifeat.report.document import ReportFigure, Section
 from optifeat.report.figures.palette import COLOURS, MARKERS
 from optifeat.report.figures.style import SOFT, label
 

@@ -4,11 +4,7 @@ import math
 
 import numpy as np
 
-from optifeat.replications.claims import (
-    AGREEMENT_RULE,
-    agreement,
-    tally,
-)
+from optifeat.replications.claims import AGREEMENT_RULE, agreement, tally
 from optifeat.replications.petridis.comparisons import (
     BEST,
     LEVEL,
@@ -24,13 +20,7 @@ from optifeat.replications.petridis.comparisons import (
 )
 from optifeat.report.comparisons.pairs import BETTER, WORSE
 from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import (
-    Number,
-    PValue,
-    ReportTable,
-    Text,
-    Value,
-)
+from optifeat.report.document import Number, PValue, ReportTable, Text, Value
 from optifeat.report.results import Results
 from optifeat.report.scale import SCALES
 from optifeat.report.sections import display

@@ -3,20 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from optifeat.report.document import (
-    Callout,
-)
-from optifeat.report.results import (
-    Results,
-    main_rows,
-    other_conditions,
-)
-from optifeat.study.cell import (
-    CLASS_AVERAGES,
-    FAILED,
-    TIMEOUT,
-    UNSOUND,
-)
+from optifeat.report.document import Callout
+from optifeat.report.results import Results, main_rows, other_conditions
+from optifeat.study.cell import CLASS_AVERAGES, FAILED, TIMEOUT, UNSOUND
 from optifeat.study.store.scores import read_halves
 from optifeat.wording import counted, listed
 
@@ -112,7 +101,7 @@ def _about_pooling(results: Results) -> Iterator[Callout]:
 def _about_the_cells(results: Results) -> Iterator[Callout]:
     if left := results.record.cells_left:
         done = len(results.cells)
-        line = f"{done:,} of its {done + left:,} cells are done, so every figure may still change."
+        line = f"{done:,} of its {done + left:,} cells are done, so every number may still change."
         yield Callout("warning", "This study is partial.", [line])
     status = results.cells["status"]
     failed, timed_out = int((status == FAILED).sum()), int((status == TIMEOUT).sum())

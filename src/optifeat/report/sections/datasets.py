@@ -8,12 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.files import slug
-from optifeat.report.comparisons.pairs import (
-    BAYESIAN,
-    MCNEMAR,
-    leaders,
-    test_used,
-)
+from optifeat.report.comparisons.pairs import BAYESIAN, MCNEMAR, leaders, test_used
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import (
     INCOMPLETE,
@@ -29,18 +24,10 @@ from optifeat.report.document import (
 )
 from optifeat.report.figures.dimensions import draw_dimensions
 from optifeat.report.figures.pictures import MOST_CLASSES_NAMED, MOST_ROWS, draw_pictures
-from optifeat.report.results import (
-    LARGEST,
-    Results,
-    Series,
-    main_rows,
-)
+from optifeat.report.results import LARGEST, Results, Series, main_rows
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled
-from optifeat.study.cell import (
-    AUTO,
-    dimension_order,
-)
+from optifeat.study.cell import AUTO, dimension_order
 from optifeat.study.config.presets import RAW
 from optifeat.wording import counted, listed, sentences
 

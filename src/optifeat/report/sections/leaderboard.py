@@ -4,31 +4,14 @@ import math
 
 import numpy as np
 
-from optifeat.report.comparisons.pairs import (
-    BETTER,
-    WILCOXON,
-    WORSE,
-    Comparison,
-)
+from optifeat.report.comparisons.pairs import BETTER, WILCOXON, WORSE, Comparison
 from optifeat.report.comparisons.ranking import DOES_NOT_APPLY, FAILED_ON, Ranking, reference_pairs
 from optifeat.report.comparisons.table import OVERALL, Pair
-from optifeat.report.document import (
-    INCOMPLETE,
-    Number,
-    ReportTable,
-    Row,
-    Value,
-)
-from optifeat.report.results import (
-    Results,
-    Series,
-)
+from optifeat.report.document import INCOMPLETE, Number, ReportTable, Row, Value
+from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled
-from optifeat.study.cell import (
-    UNSOUND,
-    dimension_order,
-)
+from optifeat.study.cell import UNSOUND, dimension_order
 from optifeat.wording import counted, listed, sentences
 
 
@@ -105,9 +88,8 @@ def _row(ranking: Ranking, method: str) -> Row:
         if not is_single and any(reason in ranking.absences(other) for other in ranking.methods):
             row[title] = Number(len(ranking.absences(method).get(reason, [])), 0)
     row["Dimension"] = ", ".join(dimensions)
-    row["Width"] = Number(
-        float(np.median([series.width for series in rankable])) if rankable else math.nan, 0
-    )
+    widths = [series.width for series in rankable]
+    row["Width"] = Number(float(np.median(widths)) if widths else math.nan, 0)
     seconds = median_seconds(rankable)
     return row | {"Fit (s)": Number(seconds, digits=3 if seconds < 1 else 1)}
 

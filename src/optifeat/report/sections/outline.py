@@ -5,14 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from optifeat.report.comparisons.ranking import Ranking
-from optifeat.report.document import (
-    Callout,
-    Element,
-    Section,
-)
-from optifeat.report.results import (
-    Results,
-)
+from optifeat.report.document import Callout, Element, Section
+from optifeat.report.results import Results
 from optifeat.report.sections.cautions import cautions
 from optifeat.report.sections.datasets import datasets_section
 from optifeat.report.sections.problems import problems_section

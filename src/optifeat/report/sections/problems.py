@@ -2,23 +2,10 @@
 
 import pandas as pd
 
-from optifeat.report.document import (
-    Element,
-    Number,
-    ReportTable,
-    Section,
-    Text,
-    Value,
-)
-from optifeat.report.results import (
-    Results,
-    other_conditions,
-)
+from optifeat.report.document import Element, Number, ReportTable, Section, Text, Value
+from optifeat.report.results import Results, other_conditions
 from optifeat.report.sections import display
-from optifeat.study.cell import (
-    NOT_APPLICABLE,
-    UNSOUND,
-)
+from optifeat.study.cell import NOT_APPLICABLE, UNSOUND
 from optifeat.wording import sentences
 
 _COLUMNS = ["Data set", "Method", "Dimensions", "Cells", "Message"]

@@ -15,9 +15,7 @@ from optifeat.report.document import (
     Text,
     Value,
 )
-from optifeat.report.results import (
-    Results,
-)
+from optifeat.report.results import Results
 from optifeat.report.scale import SCALES
 from optifeat.study.config.model import Protocol
 from optifeat.wording import listed

@@ -4,12 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from optifeat.report.comparisons.pairs import (
-    BETTER,
-    MCNEMAR,
-    Comparison,
-    test_used,
-)
+from optifeat.report.comparisons.pairs import BETTER, MCNEMAR, Comparison, test_used
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import (
     INCOMPLETE,
@@ -22,12 +17,7 @@ from optifeat.report.document import (
     Value,
 )
 from optifeat.report.figures.ranking import SHORTEST_SECONDS, draw_fit_time, draw_gains
-from optifeat.report.results import (
-    LARGEST,
-    STRONGER,
-    Results,
-    Series,
-)
+from optifeat.report.results import LARGEST, STRONGER, Results, Series
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled
 from optifeat.report.sections.leaderboard import (

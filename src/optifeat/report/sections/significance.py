@@ -4,10 +4,7 @@ import itertools
 import math
 from functools import partial
 
-from optifeat.report.comparisons.pairs import (
-    SIGNED_RANK_LEAST_DATASETS,
-    WILCOXON,
-)
+from optifeat.report.comparisons.pairs import SIGNED_RANK_LEAST_DATASETS, WILCOXON
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.comparisons.table import Compared, ComparisonTable
 from optifeat.report.document import (
@@ -21,10 +18,7 @@ from optifeat.report.document import (
     Value,
 )
 from optifeat.report.figures.ranking import draw_critical_difference
-from optifeat.report.results import (
-    LARGEST,
-    STRONGER,
-)
+from optifeat.report.results import LARGEST, STRONGER
 from optifeat.report.scale import SCALES
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled

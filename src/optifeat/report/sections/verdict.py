@@ -2,28 +2,12 @@
 
 import math
 
-from optifeat.report.comparisons.pairs import (
-    BETTER,
-    EQUIVALENT,
-    WILCOXON,
-    WORSE,
-    Comparison,
-)
+from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WILCOXON, WORSE, Comparison
 from optifeat.report.comparisons.ranking import Ranking
-from optifeat.report.document import (
-    Callout,
-)
-from optifeat.report.results import (
-    AT_RANDOM,
-    LARGEST,
-    STRONGER,
-    Results,
-    Series,
-)
+from optifeat.report.document import Callout
+from optifeat.report.results import AT_RANDOM, LARGEST, STRONGER, Results, Series
 from optifeat.report.sections import display
-from optifeat.study.cell import (
-    FULL,
-)
+from optifeat.study.cell import FULL
 from optifeat.wording import counted, listed, p_equals, sentences
 
 _MOST_ABSENCES = 4

@@ -10,7 +10,7 @@ function sortBy(header) {
   const compare = (a, b) => {
     if (!numeric) return direction * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
     const x = Number(a.dataset.value), y = Number(b.dataset.value);
-    // Cells without a number stay at the bottom either way.
+    // Rows without a number stay at the bottom either way.
     return isNaN(x) || isNaN(y) ? isNaN(x) - isNaN(y) : direction * (x - y);
   };
   const column = header.cellIndex;
