@@ -18,7 +18,6 @@ MAY_IMPORT = {
     "criteria": {"numerics"},
     "estimators": LIBRARY,
     "metrics": LIBRARY,
-    "exhibits": LIBRARY | {"data"},
     "study": {"data"},
     "report": {"stats", "study"},
     "replications": LIBRARY | {"data", "stats", "study", "report"},

@@ -176,9 +176,10 @@ def score(root: Folder, plan: File) -> None:
 @app.command()
 def report(root: Folder, gallery: Folder, copy_to: str = "") -> None:
     """Build the tables, the figures and the page, and copy them for Snakemake's own report."""
+    from optifeat.replications import paper_sections
     from optifeat.report.folder import build_report
 
-    say(build_report(root, Path(copy_to) if copy_to else None))
+    say(build_report(root, Path(copy_to) if copy_to else None, more_sections=paper_sections))
     gallery.mkdir(parents=True, exist_ok=True)
     for file in [*root.glob("figures/**/*.png"), *root.glob("tables/**/*.csv")]:
         shutil.copyfile(file, gallery / "-".join(file.relative_to(root).parts[1:]))
