@@ -17,11 +17,11 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from optifeat.runner.graph import Graph
 
 from optifeat.runner import steps
 from optifeat.runner.launch import launch
-from optifeat.runner.plan import read_plan, split_all
+from optifeat.runner.plan import split_all
+from optifeat.runner.workflow import Run
 from optifeat.study.config.loading import load_study
 from optifeat.study.store.fingerprints import FileKeys
 
@@ -51,12 +51,12 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         file = write_study(Path(scratch))
         study = load_study(file)
-        graph = Graph(study, file.parent, is_main=True)
-        for table in graph.all_tables():
-            steps.main(*graph.fetch_command(table.stem)[-2:])
+        run = Run(study, file.parent, is_main=True)
+        for key in run.dataset_of_table:
+            steps.fetch(run.source_as_json(key), run.layout.table(key))
 
         start = time.perf_counter()
-        split_all(study, FileKeys(study), graph.layout)
+        split_all(study, FileKeys(study), run.layout)
         splitting = time.perf_counter() - start
 
         start = time.perf_counter()
@@ -69,8 +69,8 @@ def main() -> int:
         subprocess.run([*dry_run, "-n", "--quiet"], cwd=scratch, check=True, capture_output=True)
         graphing = time.perf_counter() - start
 
-        jobs = read_plan(graph.plan).jobs
-        cells = sum(len(job.cells()) for job in jobs.values())
+        jobs = run.plan.jobs
+        cells = sum(job.n_cells for job in jobs.values())
     seconds = {"split_s": splitting, "plan_s": planning, "graph_s": graphing}
     figures = {"cells": cells, "jobs": len(jobs)} | seconds
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}))

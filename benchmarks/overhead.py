@@ -31,7 +31,7 @@ def run_seconds(study: Path) -> float:
 def cell_seconds(layout: Layout, plan: Plan) -> float:
     tasks = {(layout.cells(job.folder), job.budget.limits_key) for job in plan.jobs.values()}
     files = (file for task in tasks for file in result_files(*task))
-    return sum(cell.wall_seconds for file in files for cell in file.cells())
+    return sum(cell.wall_seconds for file in files for cell in file.results().values())
 
 
 def report_seconds(layout: Layout, plan: Plan) -> float:

@@ -15,8 +15,13 @@ STEP = [sys.executable, "-P", "-m", "optifeat.runner.steps"]
 # allocation that it has just outgrown.
 RETRIES = batches.RETRIES if workflow.is_main_process else 0
 
-# The functions under `params` take `output`, which tells Snakemake not to track them: what a file
-# depends on is already in its name, and a moved folder or a new mirror must not redo any work.
+
+def untracked(value):
+    """A parameter whose change redoes no work, as for any function that takes `output`.
+
+    What a file depends on is already in its name, and a moved folder or a new mirror is no change.
+    """
+    return lambda wildcards, output: value
 
 
 def environment(wildcards):

@@ -1,13 +1,10 @@
-localrules:
-    fetch,
-
-
 rule fetch:
     """Turn one data source into one checked table."""
     output:
         OUT / "work/data/{key}.parquet",
     log:
         OUT / "logs/fetch/{key}.log",
+    localrule: True
     conda:
         environment
     threads: 1
@@ -15,6 +12,7 @@ rule fetch:
         mem_mb=2000,
         runtime=60,
     params:
+        step=untracked(STEP),
         source=lambda wildcards, output: study_run.source_as_json(wildcards.key),
     shell:
-        "{STEP:q} fetch --source={params.source:q} --output={output:q} > {log:q}"
+        "{params.step:q} fetch --source={params.source:q} --output={output:q} > {log:q}"

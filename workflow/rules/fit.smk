@@ -1,10 +1,6 @@
 default_placement, *other_placements = batches.placements(study_run.study)
 
 
-localrules:
-    plan,
-
-
 checkpoint plan:
     """Store the splits, and list the fit jobs, whose fingerprints and sizes depend on the data."""
     input:
@@ -13,6 +9,7 @@ checkpoint plan:
         PLAN,
     log:
         OUT / "logs/plan.log",
+    localrule: True
     conda:
         environment
     threads: 1
@@ -20,9 +17,12 @@ checkpoint plan:
         mem_mb=lambda wildcards, input: 1000 + int(20 * max(input.size_files_mb)),
         runtime=60,
     params:
+        step=untracked(STEP),
+        root=untracked(OUT),
         settings=lambda wildcards, output: study_run.study_as_json(),
     shell:
-        "{STEP:q} plan --root={OUT:q} --settings={params.settings:q} --output={output:q} > {log:q}"
+        "{params.step:q} plan --root={params.root:q} --settings={params.settings:q} "
+        "--output={output:q} > {log:q}"
 
 
 rule fit:
@@ -46,10 +46,13 @@ rule fit:
         runtime=fit_runtime,
         try_number=lambda wildcards, attempt: attempt,
     params:
-        study_folder=lambda wildcards, output: study_run.study_folder,
+        step=untracked(STEP),
+        root=untracked(OUT),
+        plan=untracked(PLAN),
+        study_folder=untracked(study_run.study_folder),
     shell:
-        "{STEP:q} fit --root={OUT:q} --plan={PLAN:q} --batch={wildcards.batch:q} "
-        "--study-folder={params.study_folder:q} --threads={threads} "
+        "{params.step:q} fit --root={params.root:q} --plan={params.plan:q} "
+        "--batch={wildcards.batch:q} --study-folder={params.study_folder:q} --threads={threads} "
         "--attempt={resources.try_number} --output={output:q} > {log:q}"
 
 
@@ -84,7 +87,10 @@ rule exhibits:
         mem_mb=growing(2000),
         runtime=growing(30),
     params:
+        step=untracked(STEP),
+        root=untracked(OUT),
+        plan=untracked(PLAN),
         seed=study_run.study.protocol.seed,
     shell:
-        "{STEP:q} exhibits --root={OUT:q} --plan={PLAN:q} --seed={params.seed} "
-        "--output={output:q} > {log:q}"
+        "{params.step:q} exhibits --root={params.root:q} --plan={params.plan:q} "
+        "--seed={params.seed} --output={output:q} > {log:q}"

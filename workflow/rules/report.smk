@@ -1,8 +1,8 @@
 rule score:
     """Score the stored predictions of every planned cell."""
     input:
-        PLAN,
         all_results,
+        plan=PLAN,
     output:
         report(OUT / "scores.csv", caption="../report/scores.rst", category="Scores"),
         OUT / "study.json",
@@ -15,8 +15,11 @@ rule score:
     resources:
         mem_mb=growing(1500, per_cell=0.003),
         runtime=growing(10, per_cell=5e-05),
+    params:
+        step=untracked(STEP),
+        root=untracked(OUT),
     shell:
-        "{STEP:q} score --root={OUT:q} --plan={PLAN:q} > {log:q}"
+        "{params.step:q} score --root={params.root:q} --plan={input.plan:q} > {log:q}"
 
 
 rule build_report:
@@ -43,7 +46,9 @@ rule build_report:
         mem_mb=growing(2000, per_cell=0.003),
         runtime=growing(10, per_cell=5e-05),
     params:
-        copy_to=lambda wildcards, output: study_run.study.report.copy_to or "",
+        step=untracked(STEP),
+        root=untracked(OUT),
+        copy_to=untracked(study_run.study.report.copy_to or ""),
     shell:
-        "{STEP:q} report --root={OUT:q} --gallery={output[1]:q} --copy-to={params.copy_to:q} "
-        "> {log:q}"
+        "{params.step:q} report --root={params.root:q} --gallery={output[1]:q} "
+        "--copy-to={params.copy_to:q} > {log:q}"
