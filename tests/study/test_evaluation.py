@@ -133,7 +133,7 @@ def test_a_loss_matrix_steers_the_decision_and_is_reported(study):
     study.edit(datasets={"t": costly_miss}, methods={"raw": {}}, protocol={"splits": 1})
     (loss,) = study.compute()["loss"]
     (job,) = read_plan(study.layout.latest_plan()).jobs.values()
-    (cell,) = next(result_files(study.layout.cells(job.folder), "")).cells()
+    (cell,) = next(result_files(study.layout.cells(job.folder), "")).results().values()
     misses, alarms = sum(cell.predicted > cell.truth), sum(cell.predicted < cell.truth)
     assert alarms > 4 * misses
     assert loss == pytest.approx((10 * misses + alarms) / 60)

@@ -13,7 +13,7 @@ from optifeat.data.spec import DataSpec
 from optifeat.data.table import write_table
 from optifeat.runner.plan import split_all
 from optifeat.study.config.loading import load_study
-from optifeat.study.store import code_digest
+from optifeat.study.store import code_digest, fingerprints
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.record import has_whole_scores
 from tests.study.harness import LEADING, comparable
@@ -107,7 +107,7 @@ def test_a_new_version_redoes_the_cells_that_use_the_library(finished, monkeypat
 
 def test_our_methods_depend_on_their_own_source_alone():
     lda = code_digest._reach(frozenset(["optifeat.LDA"]))[0]
-    evaluation = code_digest._reach(frozenset(["optifeat.study.evaluation.evaluate"]))[0]
+    evaluation = code_digest._reach(frozenset(fingerprints.OWN_CODE))[0]
     assert {"optifeat.estimators.lda", "optifeat.numerics.scatter"} <= lda.keys()
     assert "optifeat.estimators.mtr" not in lda
     assert {

@@ -29,7 +29,7 @@ rule build_report:
         OUT / "study.json",
     output:
         report(OUT / "report.html", caption="../report/page.rst", category="Report"),
-        report(
+        gallery=report(
             directory(OUT / "work/gallery"),
             patterns=["{name}.{kind,(png|csv)}"],
             caption="../report/gallery.rst",
@@ -50,5 +50,5 @@ rule build_report:
         root=untracked(OUT),
         copy_to=untracked(study_run.study.report.copy_to or ""),
     shell:
-        "{params.step:q} report --root={params.root:q} --gallery={output[1]:q} "
+        "{params.step:q} report --root={params.root:q} --gallery={output.gallery:q} "
         "--copy-to={params.copy_to:q} > {log:q}"

@@ -12,7 +12,7 @@ from optifeat.errors import InputError, about
 from optifeat.files import slug, write_text
 from optifeat.replications import fits_module
 from optifeat.runner.costs import Budget, Costs
-from optifeat.study.cell import AUTO, FULL, Axes, CellKey, cell_keys
+from optifeat.study.cell import AUTO, FULL, Axes, CellKey, cell_keys, count_keys
 from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import dimension_param, make_task
 from optifeat.study.digests import digest
@@ -59,7 +59,7 @@ class Job(Settings):
 
     @property
     def n_cells(self) -> int:
-        return math.prod(map(len, self.axes.values()))
+        return count_keys(self.axes)
 
     def cells(self) -> list[CellKey]:
         return cell_keys(self.axes)

@@ -6,6 +6,7 @@ The plan, the result files, scores.csv and the report all take their columns fro
 from __future__ import annotations
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -58,7 +59,16 @@ def cell_keys(axes: Axes) -> list[CellKey]:
     innermost = ["dimension", "classifier"]
     names = [name for name in axes if name not in innermost] + innermost
     combinations = itertools.product(*(axes[name] for name in names))
-    return [CellKey(**dict(zip(names, values, strict=True))) for values in combinations]
+    keys = (CellKey(**dict(zip(names, values, strict=True))) for values in combinations)
+    # The splits below zero serve a test, which only the main cells enter.
+    return [key for key in keys if key.split >= 0 or key.is_main]
+
+
+def count_keys(axes: Axes) -> int:
+    """Return the length of `cell_keys(axes)`, which may be too long to list."""
+    n_main = math.prod(len(axes[name]) for name in SERIES_COLUMNS if name not in OPTIONAL_AXES)
+    n_series = math.prod(len(values) for name, values in axes.items() if name != "split")
+    return sum(n_series if split >= 0 else n_main for split in axes["split"])
 
 
 def dimension_order(dimension: str) -> tuple[bool, int, str]:

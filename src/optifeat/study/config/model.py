@@ -259,6 +259,7 @@ class Study(Settings):
             "method": [method],
             "classifier": list(self.classifiers_of(method)),
             "dimension": self.dimensions_of(dataset, method),
+            **self.protocol_of(dataset).axes(),
         }
 
     def dimensions_of(self, dataset: str, method: str) -> list[str]:

@@ -1,9 +1,10 @@
 """The settings that say how a data set's rows are split."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, StrictInt, model_validator
 
+from optifeat.study.cell import Axes
 from optifeat.study.task import Settings
 
 # Each way to split, by the keys that belong to it.
@@ -35,6 +36,18 @@ class Protocol(Settings):
         if self.first_rows:
             return 1
         return self.k_fold * self.repeats if self.k_fold else self.splits
+
+    def axes(self) -> Axes:
+        """Return the values on the optional axes that a protocol sets."""
+        return {}
+
+    def behind_every_cell(self) -> dict[str, Any]:
+        """Return the settings for a fingerprint.
+
+        More splits, or more values on an axis, only add cells. The inner folds are marked on just
+        the cells that make a choice.
+        """
+        return self.model_dump(exclude={"splits", "repeats", "inner_folds"})
 
     def overridden_by(self, own: "Protocol") -> "Protocol":
         inherited = self.model_dump(exclude_unset=True)

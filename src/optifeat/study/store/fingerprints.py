@@ -20,10 +20,7 @@ OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every ce
 
 def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
     """Digest each thing that a task's cells depend on, by the name under which a change is told."""
-    # Not the number of splits: a longer run starts with the same ones. Nor the settings of inner
-    # choices, which are marked on just the cells that make one.
-    protocol = study.protocol_of(task.dataset)
-    splitting = protocol.model_dump(exclude={"splits", "repeats", "inner_folds"})
+    splitting = study.protocol_of(task.dataset).behind_every_cell()
     return {
         "the table": table_digest,
         "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
