@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.report.folder import build_report
+from optifeat.study.cell import OPTIONAL_AXES
 from optifeat.study.config.model import ReportSettings
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
@@ -56,7 +57,7 @@ def generated_scores(
         status="ok",
         loss=1 - accuracy,
         **dict.fromkeys(_METRICS, accuracy),
-    ).reindex(columns=COLUMNS, fill_value="")
+    ).reindex(columns=[name for name in COLUMNS if name not in OPTIONAL_AXES], fill_value="")
 
 
 def write_study(

@@ -35,6 +35,7 @@ class CellKey(NamedTuple):
     classifier: str
     dimension: str
     split: int = 0
+    train_size: str = "1.0"  # a number of rows, or with a point a share of the training rows
 
     @property
     def series(self) -> CellKey:

@@ -20,7 +20,8 @@ from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
 from optifeat.study.evaluation.preprocessing import Rows, as_rows, categories_of
 from optifeat.study.evaluation.selection import InnerSearch, candidates
-from optifeat.study.splits.folds import inner_groups
+from optifeat.study.splits.folds import by_first_appearance, inner_groups, proportional_order
+from optifeat.study.splits.protocol import n_rows_at
 from optifeat.study.splits.split_file import Splits
 from optifeat.study.task import Task
 
@@ -39,6 +40,7 @@ def evaluate(
     groups = inner_groups(table)
     for shared, own_keys in itertools.groupby(keys, _shared_part):
         train, test = splits.rows(shared.split)
+        train = _nested_subset(train, labels, shared, task.seed)
         search = InnerSearch(
             task,
             rows.take(train),
@@ -58,6 +60,15 @@ def evaluate(
 def _shared_part(key: CellKey) -> CellKey:
     """Cells that agree in this have the same rows, and share their fits."""
     return key._replace(classifier="", dimension="")
+
+
+def _nested_subset(train: NDArray, labels: NDArray, key: CellKey, seed: int) -> NDArray:
+    """Take the start of one stratified shuffle, so that each size holds the smaller ones."""
+    if (n_rows := n_rows_at(key.train_size, len(train))) == len(train):
+        return train
+    random = np.random.default_rng(seed_from(seed, key.dataset, key.split, "train size"))
+    order = proportional_order(by_first_appearance(labels[train]), random, least=2)
+    return train[np.sort(order[:n_rows])]
 
 
 @dataclass

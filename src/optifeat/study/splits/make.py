@@ -9,7 +9,7 @@ from optifeat.errors import InputError
 from optifeat.study.digests import seed_from
 from optifeat.study.splits.folds import sample_rows
 from optifeat.study.splits.halves import roles_in_halves
-from optifeat.study.splits.protocol import Protocol
+from optifeat.study.splits.protocol import Protocol, n_rows_at
 from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary, Splits
 from optifeat.study.splits.splitters import FirstRows, GivenFolds, splitter_for
 
@@ -35,6 +35,7 @@ def make_splits(
     for split, test in enumerate(tests):
         roles[split, used[test]] = TEST
         _check_split(table, split, *Splits(roles).rows(split))
+        _check_train_sizes(protocol, np.delete(labels, test), split)
     warned = [] if groups is None else _warnings_on_groups(labels, groups, len(tests))
     if with_halves and len(tests) > 1:
         # A fold is tested alone. Otherwise the first split's size, which more splits cannot change.
@@ -96,6 +97,18 @@ def _check_class_sizes(labels: NDArray) -> None:
             f"{', '.join(map(repr, single[:5]))}{', ...' if len(single) > 5 else ''}. "
             "Correct the label, merge the class with another, or remove the row."
         )
+
+
+def _check_train_sizes(protocol: Protocol, labels: NDArray, split: int) -> None:
+    for size in protocol.train_sizes:
+        n_rows = n_rows_at(str(size), len(labels))
+        least = np.minimum(np.unique(labels, return_counts=True)[1], 2).sum()
+        if not least <= n_rows <= len(labels):
+            raise InputError(
+                f"train_sizes: {size} asks for {n_rows} rows, but split {split} can train on "
+                f"{least} (two of each class) to {len(labels)}. Remove that size, or give this "
+                "data set its own `protocol: {train_sizes: [...]}`."
+            )
 
 
 def _check_split(table: Table, split: int, train: NDArray, test: NDArray) -> None:

@@ -1,8 +1,8 @@
 """The settings that say how a data set's rows are split."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from optifeat.study.cell import Axes
 from optifeat.study.task import Settings
@@ -10,6 +10,15 @@ from optifeat.study.task import Settings
 # Each way to split, by the keys that belong to it.
 _WAYS = ({"splits", "test_fraction"}, {"k_fold", "repeats"}, {"first_rows"})
 SPLIT_KEYS = set().union(*_WAYS)
+
+
+def _rows_or_share(size: object) -> object:
+    if (type(size) is int and size >= 2) or (type(size) is float and 0 < size <= 1):
+        return size
+    raise ValueError(
+        f"{size!r} is no training size. Give a whole number of rows from 2, or a share of the "
+        "training rows such as 0.5 or 1.0."
+    )
 
 
 class Protocol(Settings):
@@ -20,6 +29,7 @@ class Protocol(Settings):
     first_rows: StrictInt | None = Field(None, ge=2)
     inner_folds: StrictInt = Field(3, ge=2)
     seed: StrictInt = 0
+    train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = []
 
     @model_validator(mode="after")
     def _one_way_to_split(self) -> Self:
@@ -39,7 +49,7 @@ class Protocol(Settings):
 
     def axes(self) -> Axes:
         """Return the values on the optional axes that a protocol sets."""
-        return {}
+        return {"train_size": list(dict.fromkeys(map(str, [1.0, *self.train_sizes])))}
 
     def behind_every_cell(self) -> dict[str, Any]:
         """Return the settings for a fingerprint.
@@ -47,7 +57,7 @@ class Protocol(Settings):
         More splits, or more values on an axis, only add cells. The inner folds are marked on just
         the cells that make a choice.
         """
-        return self.model_dump(exclude={"splits", "repeats", "inner_folds"})
+        return self.model_dump(exclude={"splits", "repeats", "inner_folds", "train_sizes"})
 
     def overridden_by(self, own: "Protocol") -> "Protocol":
         inherited = self.model_dump(exclude_unset=True)
@@ -56,3 +66,7 @@ class Protocol(Settings):
                 other_ways = SPLIT_KEYS - keys
                 inherited = {key: inherited[key] for key in inherited.keys() - other_ways}
         return Protocol(**inherited | own.model_dump(exclude_unset=True))
+
+
+def n_rows_at(train_size: str, n_train: int) -> int:
+    return int(train_size) if train_size.isdigit() else round(float(train_size) * n_train)
