@@ -51,7 +51,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         file = write_study(Path(scratch))
         study = load_study(file)
-        run = Run(study, file.parent, is_main=True)
+        run = Run(study, file.parent)
         for key in run.dataset_of_table:
             steps.fetch(run.source_as_json(key), run.layout.table(key))
 

@@ -122,7 +122,7 @@ class StudyFolder:
 
     def prepare(self):
         """Check and tidy up, as Snakemake does on reading the Snakefile."""
-        run = workflow.Run(load_study(self.file), self.folder, is_main=True)
+        run = workflow.Run(load_study(self.file), self.folder)
         with mock.patch.object(workflow, "run_lock"):
             run.prepare()
         return run

@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optifeat.errors import InputError
+from optifeat.numerics.checks import as_loss_matrix
 from optifeat.numerics.groups import design_effect, encode_groups, usable_groups
 from optifeat.numerics.neighbours import decisions, nearest, nearest_in_other_groups
 from optifeat.numerics.sampling import stratified_rows
@@ -47,7 +48,7 @@ class KNN(ClassifierMixin, BaseEstimator):
             rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
             check_classification_targets(labels)
         self.classes_, self._codes = np.unique(labels, return_inverse=True)
-        self._loss = self._checked_loss()
+        self._loss = as_loss_matrix(self.loss_matrix, len(self.classes_))
         self._rows = rows
         group_codes = encode_groups(groups, len(rows))
         if self.n_neighbors is None:
@@ -71,18 +72,6 @@ class KNN(ClassifierMixin, BaseEstimator):
         votes = np.zeros((len(voters), len(self.classes_)))
         np.add.at(votes, (np.arange(len(voters))[:, None], voters), 1)
         return votes / self.n_neighbors_
-
-    def _checked_loss(self) -> NDArray:
-        n_classes = len(self.classes_)
-        if self.loss_matrix is None:
-            return 1 - np.eye(n_classes)
-        loss = np.asarray(self.loss_matrix, dtype=float)
-        if loss.shape != (n_classes, n_classes) or not np.isfinite(loss).all():
-            raise InputError(
-                f"loss_matrix must hold {n_classes} x {n_classes} finite numbers, one row and "
-                f"one column a class; its shape is {loss.shape}."
-            )
-        return loss
 
     def _best_k(self, groups: NDArray | None) -> int:
         groups = usable_groups(groups, self._codes, self.classes_, type(self).__name__)

@@ -55,7 +55,7 @@ def check_width(n_components: object, widest: int, reason: str) -> int:
     return width
 
 
-def check_loss_matrix(loss_matrix: ArrayLike | None, n_classes: int) -> np.ndarray:
+def as_loss_matrix(loss_matrix: ArrayLike | None, n_classes: int) -> np.ndarray:
     """Return the matrix as an array. Without one, every error costs 1."""
     if loss_matrix is None:
         return 1 - np.eye(n_classes)
@@ -68,7 +68,13 @@ def check_loss_matrix(loss_matrix: ArrayLike | None, n_classes: int) -> np.ndarr
         raise InputError(f"{wanted}; its shape is {loss.shape}.")
     if not np.isfinite(loss).all():
         raise InputError(f"{wanted}; it holds NaN or infinity.")
-    if (loss == loss.min(axis=0)).all(axis=1).any():
+    return loss
+
+
+def check_loss_matrix(loss_matrix: ArrayLike | None, n_classes: int) -> np.ndarray:
+    """The same, for learning features, which needs a decision that depends on the row."""
+    loss = as_loss_matrix(loss_matrix, n_classes)
+    if loss_matrix is not None and (loss == loss.min(axis=0)).all(axis=1).any():
         raise InputError(
             "One row of loss_matrix is the cheapest whatever the truth, so no feature can help."
         )

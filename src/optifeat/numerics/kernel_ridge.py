@@ -110,6 +110,16 @@ def contrast_gradients(
         rates = kernel / np.where(distances[rows] > _COINCIDENT, distances[rows], np.inf)
         if groups is not None:
             rates[groups[::step][rows, None] == groups] = 0
-        pulls = np.stack([rates @ (column[:, None] * z) for column in coefficients.T], axis=1)
-        gradients = pulls - (rates @ coefficients)[:, :, None] * points[rows, None]
+        gradients = radial_gradients(rates, coefficients, z, points[rows])
         yield kernel @ coefficients, gradients.astype(float)
+
+
+def radial_gradients(
+    rates: np.ndarray, coefficients: np.ndarray, centres: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """Return the gradients of sums of radial kernels, shaped (rows, outputs, columns).
+
+    `rates[i, j]` is minus the kernel's slope at the distance from row i to centre j, divided by it.
+    """
+    pulls = np.stack([rates @ (column[:, None] * centres) for column in coefficients.T], axis=1)
+    return pulls - (rates @ coefficients)[:, :, None] * rows[:, None]

@@ -13,6 +13,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
+from optifeat.numerics.kernel_ridge import radial_gradients
+
 Blocks = Iterator[tuple[np.ndarray, np.ndarray]]
 
 _BLOCK = 256
@@ -45,8 +47,8 @@ def ridge_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomS
         apart = euclidean_distances(z[rows], centres) / bandwidth
         kernel = np.exp(-apart)
         rates = kernel / np.where(apart > _COINCIDENT, apart, np.inf) / bandwidth**2
-        slopes = [_toward(centres, z[rows], rates * column) for column in coefficients.T]
-        yield shares + kernel @ coefficients, np.stack(slopes, axis=1)
+        slopes = radial_gradients(rates, coefficients, centres, z[rows])
+        yield shares + kernel @ coefficients, slopes
 
 
 def svm_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomState) -> Blocks:
@@ -57,11 +59,12 @@ def svm_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomSta
     for rows in gen_batches(len(z), _BLOCK):
         scores, slopes = [], []
         for machine in machines:
-            terms = rbf_kernel(z[rows], machine.support_vectors_, gamma) * machine.dual_coef_
-            scores.append(terms.sum(axis=1) + machine.intercept_)
-            slopes.append(2 * gamma * _toward(machine.support_vectors_, z[rows], terms))
+            centres, duals = machine.support_vectors_, machine.dual_coef_.T
+            kernel = rbf_kernel(z[rows], centres, gamma)
+            scores.append(kernel @ duals + machine.intercept_)
+            slopes.append(radial_gradients(2 * gamma * kernel, duals, centres, z[rows]))
         # At the margins, where scores are 1 and -1, this gives odds of about 7 to 1 or better.
-        yield _through_softmax(2 * np.stack(scores, axis=1), 2 * np.stack(slopes, axis=1))
+        yield _through_softmax(2 * np.hstack(scores), 2 * np.hstack(slopes))
 
 
 def network_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.RandomState) -> Blocks:
@@ -81,11 +84,6 @@ def network_gradients(z: np.ndarray, labels: np.ndarray, random: np.random.Rando
         hidden = np.tanh(z[rows] @ first + network.intercepts_[0])
         slopes = ((1 - hidden**2)[:, None] * second.T) @ first.T
         yield _through_softmax(hidden @ second + network.intercepts_[1], slopes)
-
-
-def _toward(centres: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the sum over j of `weights[i, j] * (centres[j] - rows[i])`."""
-    return weights @ centres - weights.sum(axis=1, keepdims=True) * rows
 
 
 def _through_softmax(scores: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from optifeat.numerics import kernels
 
-WIDEST_DIRECT = 4
+_WIDEST_DIRECT = 4
 _PANEL = 8  # BLAS multiplies whole panels of columns fastest, even if the last is partly zeros
 _ROUNDING = 2.0**-24
 _WORTH_PACKING = 0.75  # of a tile's columns
@@ -86,6 +86,11 @@ def positions(queries: slice) -> np.ndarray:
     return np.arange(queries.start, queries.stop, queries.step)
 
 
+def skips_far_rows(z: np.ndarray) -> bool:
+    """Tell whether these rows get the matrix products, which gain from blocks of near rows."""
+    return z.shape[1] > _WIDEST_DIRECT
+
+
 def pairs_of(z: np.ndarray, edges: np.ndarray, groups: np.ndarray) -> DirectPairs | ProductPairs:
     """Return the pairs of rows sorted by class, class k's from `edges[k]` up to `edges[k + 1]`."""
-    return (DirectPairs if z.shape[1] <= WIDEST_DIRECT else ProductPairs)(z, edges, groups)
+    return (ProductPairs if skips_far_rows(z) else DirectPairs)(z, edges, groups)

@@ -13,7 +13,7 @@ import numpy as np
 
 from optifeat.errors import InputError
 from optifeat.numerics.kernels import multiply_by_class, own_shares
-from optifeat.numerics.pairs import WIDEST_DIRECT, pairs_of, positions
+from optifeat.numerics.pairs import pairs_of, positions, skips_far_rows
 from optifeat.numerics.threads import borrowed_threads, in_order
 
 # (posteriors, labels) of some rows -> each row's score, and its derivative by each posterior.
@@ -47,7 +47,7 @@ class ParzenWindows:
         local_blocks: bool = False,
     ) -> None:
         some = np.sort(z[:: max(len(z) // _SURVEYED_ROWS, 1)], axis=0)
-        is_local = local_blocks and z.shape[1] > WIDEST_DIRECT and len(z) ** 2 > _PAIRS_PER_TILE
+        is_local = local_blocks and skips_far_rows(z) and len(z) ** 2 > _PAIRS_PER_TILE
         codes = labels.astype(np.min_scalar_type(labels.max()))  # Short integers sort far faster.
         keys = (z[:, some.var(axis=0).argmax()], codes) if is_local else (codes,)
         self._order = np.lexsort(keys)

@@ -34,16 +34,21 @@ _ABANDONED_SECONDS = 3600
 
 
 class Run:
-    def __init__(self, study: Study, study_folder: Path, is_main: bool):
+    """A submitted job is given the `checksums` and `plan_key` that its run began with."""
+
+    def __init__(
+        self,
+        study: Study,
+        study_folder: Path,
+        checksums: dict[str, str] | None = None,
+        plan_key: str | None = None,
+    ):
         allow_imports_from(study_folder)
         self.study_folder = study_folder
         self.layout = Layout(Path(os.path.relpath(study.output)))
-        # A cluster job reads the Snakefile again. It follows the stored plan, and so needs
-        # neither the data sources nor the network.
-        latest = None if is_main else self.layout.latest_plan()
-        self.study = study if latest else with_suites_expanded(study)
-        self._keys = keys = FileKeys(self.study)
-        self.plan_key = latest.stem if latest else digest(keys.plan, exhibits_key(self.study, keys))
+        self.study = with_suites_expanded(study)
+        self._keys = keys = FileKeys(self.study, checksums)
+        self.plan_key = plan_key or digest(keys.plan, exhibits_key(self.study, keys))
         self._plan_file = self.layout.plan(self.plan_key)
         self._lock: ExitStack | None = None
 
@@ -63,7 +68,8 @@ class Run:
             self._hold_folder()
         if not is_local:
             lend_cache_home(self.layout.work / "cache")
-            # Submitted jobs read the Snakefile again, by when the study file may have been edited.
+            # Submitted jobs read the Snakefile again, by when the study file may have been edited,
+            # and on hosts that may reach neither the data sources nor the network.
             write_text(self.layout.frozen_study, self.study_as_json())
             os.environ[_FROZEN_STUDY] = str(self.layout.frozen_study.absolute())
 
@@ -95,6 +101,7 @@ class Run:
             folder=self.study_folder,
             checksums=self._keys.checksums,
             code=self._keys.code,
+            plan_key=self.plan_key,
         )
 
     def _hold_folder(self) -> None:
@@ -144,7 +151,8 @@ def load_run(
     with _without_traceback():
         if not is_main and _FROZEN_STUDY in os.environ:
             frozen = json.loads(Path(os.environ[_FROZEN_STUDY]).read_bytes())
-            return Run(Study(**frozen["settings"]), Path(frozen["folder"]), is_main)
+            study, folder = Study(**frozen["settings"]), Path(frozen["folder"])
+            return Run(study, folder, frozen["checksums"], frozen["plan_key"])
         if ORIGINAL_VARIABLE in os.environ:
             files = [os.environ[ORIGINAL_VARIABLE]]
         for file in files:
@@ -153,7 +161,7 @@ def load_run(
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
         study = check_study(with_typed_overrides(settings, overrides), folder, source)
         with about(source):
-            run = Run(study, folder, is_main)
+            run = Run(study, folder)
             if is_main:
                 run.prepare()
     return run

@@ -21,7 +21,7 @@ from optifeat.wording import listed
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Takes a DataFrame with the fitted columns, in any order and among any others.
 
-    With `columns`, their cells are read as the study's data set was, and doubts become warnings.
+    With `columns`, their text is read as the study's data set was. What is unclear gives a warning.
     """
 
     columns: TrainingColumns | None = None  # also for pickles that lack the attribute
