@@ -35,10 +35,12 @@ class Budget(Settings):
 
 class Costs:
     def __init__(self, study: Study, task: Task, data: DataSummary):
-        self._task, self._data = task, data
+        self._task = task
         self._method = study.methods[task.method]
         self._classifiers = study.classifiers_of(task.method)
         self._limits = study.limits_of(task.method)
+        n_noise = max(study.protocol_of(task.dataset).noise_columns, default=0)
+        self._n_values = data.rows * (data.encoded_columns + n_noise)
         self._pairs = (data.rows * (1 - data.test_fraction)) ** 2
 
     def seconds(self, axes: Axes) -> float:
@@ -61,7 +63,7 @@ class Costs:
 
     def budget(self, axes: Axes) -> Budget:
         asked, seconds = self._method.resources, self.seconds(axes)
-        rows_bytes = 8 * self._data.rows * self._data.encoded_columns
+        rows_bytes = 8 * self._n_values
         pair_bytes = self._method.preset(self._task.method).bytes_per_pair * self._pairs
         fit_mb = min((_COPIES_OF_THE_ROWS * rows_bytes + pair_bytes) / 1e6, self._limits.mem_mb)
         return Budget(
@@ -74,13 +76,13 @@ class Costs:
         )
 
     def _one_fit(self, name: str, entry: EstimatorConfig) -> float:
-        values = self._data.rows * self._data.encoded_columns
-        seconds = 0.004 + 1e-7 * values + entry.preset(name).seconds_per_pair * self._pairs
+        seconds = 0.004 + 1e-7 * self._n_values + entry.preset(name).seconds_per_pair * self._pairs
         return min(seconds, self._limits.seconds)
 
     def _fits(self, candidates: int) -> float:
         """An inner fold's fit has fewer rows, and counts as half."""
-        return 1 if candidates == 1 else 1 + candidates * self._task.inner_folds / 2
+        is_scored = candidates > 1 or self._method.sweep
+        return 1 + candidates * self._task.inner_folds / 2 if is_scored else 1
 
 
 def _choices(spec: EstimatorSpec) -> int:

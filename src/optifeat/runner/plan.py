@@ -67,7 +67,8 @@ class Job(Settings):
     def stored_as(self, key: CellKey) -> CellKey:
         """Name the classifier by a fingerprint of the settings that only some cells depend on."""
         task, name = self.task, self.classifier_fingerprints[key.classifier]
-        if key.dimension == AUTO or task.spec.tune or self.classifiers[key.classifier].tune:
+        is_tuned = task.spec.tune or self.classifiers[key.classifier].tune
+        if key.dimension == AUTO or key.variant or is_tuned:
             name = f"{name} by {task.metric} in {task.inner_folds} folds"
         return key._replace(classifier=name)
 

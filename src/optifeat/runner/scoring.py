@@ -6,6 +6,7 @@ from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.plan import Job, Plan, read_plan
 from optifeat.study.cell import CellKey, CellResult, dimension_order
+from optifeat.study.evaluation.variants import choose_variants
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import has_whole_scores, read_record
 from optifeat.study.store.result_files import result_files
@@ -68,4 +69,4 @@ class _Scored:
         )
         found = {key: stored[name] for key in planned if (name := first.stored_as(key)) in stored}
         self.cells_left += len(planned) - len(found)
-        self.tables.add_task(found)
+        self.tables.add_task(choose_variants(found, first.axes.get("variant", [])) | found)

@@ -6,6 +6,7 @@ The plan, the result files, scores.csv and the report all take their columns fro
 from __future__ import annotations
 
 import itertools
+import json
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -36,6 +37,8 @@ class CellKey(NamedTuple):
     dimension: str
     split: int = 0
     train_size: str = "1.0"  # a number of rows, or with a point a share of the training rows
+    noise_columns: int = 0
+    variant: str = ""  # see variant_name; empty for a method's one result, however it was chosen
 
     @property
     def series(self) -> CellKey:
@@ -61,15 +64,26 @@ def cell_keys(axes: Axes) -> list[CellKey]:
     names = [name for name in axes if name not in innermost] + innermost
     combinations = itertools.product(*(axes[name] for name in names))
     keys = (CellKey(**dict(zip(names, values, strict=True))) for values in combinations)
-    # The splits below zero serve a test, which only the main cells enter.
-    return [key for key in keys if key.split >= 0 or key.is_main]
+    # The splits below zero serve a test of the main cells, which are chosen among the variants.
+    return [key for key in keys if key.split >= 0 or key._replace(variant="").is_main]
 
 
 def count_keys(axes: Axes) -> int:
     """Return the length of `cell_keys(axes)`, which may be too long to list."""
-    n_main = math.prod(len(axes[name]) for name in SERIES_COLUMNS if name not in OPTIONAL_AXES)
-    n_series = math.prod(len(values) for name, values in axes.items() if name != "split")
-    return sum(n_series if split >= 0 else n_main for split in axes["split"])
+    sizes = {name: len(values) for name, values in axes.items() if name != "split"}
+    n_series = math.prod(sizes.values())
+    n_conditions = math.prod(sizes.get(name, 1) for name in OPTIONAL_AXES if name != "variant")
+    return sum(n_series if split >= 0 else n_series // n_conditions for split in axes["split"])
+
+
+def variant_name(param: str, value: Any) -> str:
+    """Name one value of a swept parameter, such as `alpha=0.1`."""
+    return f"{param}={json.dumps(value)}"
+
+
+def variant_params(variant: str) -> dict[str, Any]:
+    param, _, value = variant.partition("=")
+    return {param: json.loads(value)} if variant else {}
 
 
 def dimension_order(dimension: str) -> tuple[bool, int, str]:
@@ -86,6 +100,9 @@ class CellResult:
     k: int | None = None
     tuned: str = ""
     fit_seconds: float | None = None
+    # Of a variant: its score on the inner folds, higher being better, and their part of the time.
+    inner_score: float | None = None
+    inner_seconds: float | None = None
     # Measured from outside the fitting process, over the whole cell.
     wall_seconds: float | None = None
     peak_mb: float | None = None

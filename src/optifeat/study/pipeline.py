@@ -99,6 +99,7 @@ def fit_on_table(
     targets = _as_pandas_reads(table.labels)
     classes, labels = np.unique(targets, return_inverse=True)
     task = make_task(study, dataset, method, param, list(map(str, classes)))
+    task = task.model_copy(update={"spec": study.methods[method].spec(method)})  # tunes any sweep
     if dimension is None:
         dimension = AUTO if param and AUTO in study.dimensions_of(dataset, method) else FULL
     dimension = dimension_name(dimension)

@@ -4,11 +4,12 @@ A result's fingerprint covers the code that its fit imports. Fits import this mo
 study file's model, so that a new key or preset there redoes no work.
 """
 
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from optifeat.study.cell import Metric
+from optifeat.study.cell import Metric, variant_params
 from optifeat.study.estimators.spec import EstimatorSpec
 
 Scaling = Literal["standard", "minmax", "robust", "none"]
@@ -29,3 +30,7 @@ class Task(Settings):
     loss_matrix: list[list[float]] | None
     inner_folds: int
     seed: int
+
+    def at_variant(self, variant: str) -> Self:
+        spec = replace(self.spec, params=self.spec.params | variant_params(variant))
+        return self.model_copy(update={"spec": spec})

@@ -1,6 +1,8 @@
 """The study file's model. config/README.md describes each key."""
 
+import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -16,7 +18,7 @@ from pydantic import (
 
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError, suggest
-from optifeat.study.cell import AUTO, FULL, Axes, Metric, dimension_order
+from optifeat.study.cell import AUTO, FULL, Axes, Metric, dimension_order, variant_name
 from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
@@ -168,6 +170,7 @@ class Resources(Settings):
 class Method(EstimatorConfig):
     shipped = presets.METHODS
 
+    sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
     dimension_param: str | None = None
     nested: bool | None = None
     dimensions: Dimensions | None = None
@@ -176,6 +179,27 @@ class Method(EstimatorConfig):
     limits: Limits = Limits.model_validate({})
     resources: Resources = Resources.model_validate({})
 
+    @model_validator(mode="after")
+    def _one_plain_parameter_swept(self) -> Self:
+        if len(self.sweep) > 1:
+            raise ValueError("sweep takes one parameter. Put the others under params or tune.")
+        for param, values in self.sweep.items():
+            if param in self.params or param in self.tune:
+                raise ValueError(f"{param!r} is swept, and also under params or tune. Keep one.")
+            if "{" in json.dumps([value for value in values if not isinstance(value, str)]):
+                raise ValueError("sweep takes numbers, words and lists. Put objects under tune.")
+        return self
+
+    def spec(self, name: str) -> EstimatorSpec:
+        """Its one result is that of tuning the swept parameter."""
+        spec = super().spec(name)
+        params = {key: value for key, value in spec.params.items() if key not in self.sweep}
+        return replace(spec, params=params, tune=spec.tune | self.sweep)
+
+    def variants(self) -> list[str]:
+        names = (variant_name(param, one) for param, values in self.sweep.items() for one in values)
+        return list(dict.fromkeys(names)) or [""]
+
     def width_param(self, name: str) -> str:
         return self.dimension_param or self.preset(name).dimension_param
 
@@ -183,7 +207,7 @@ class Method(EstimatorConfig):
         if self.nested is not None:
             return self.nested
         # A parameter can make the outputs depend on how many there are.
-        return self.preset(name).nested and not self.params and not self.tune
+        return self.preset(name).nested and not (self.params or self.tune or self.sweep)
 
 
 class ReportSettings(Settings):
@@ -260,6 +284,7 @@ class Study(Settings):
             "classifier": list(self.classifiers_of(method)),
             "dimension": self.dimensions_of(dataset, method),
             **self.protocol_of(dataset).axes(),
+            "variant": self.methods[method].variants(),
         }
 
     def dimensions_of(self, dataset: str, method: str) -> list[str]:

@@ -1,5 +1,7 @@
 """From a study's entries to tasks, once its estimators are known to work."""
 
+from dataclasses import replace
+
 from optifeat.errors import InputError, suggest
 from optifeat.study.config.model import Method, Study
 from optifeat.study.estimators.groups import ignoring_groups_when_tuned
@@ -15,7 +17,8 @@ def make_task(
     return Task(
         dataset=dataset,
         method=method,
-        spec=entry.spec(method),
+        # Without the swept values, so that a new one changes no other's fingerprint.
+        spec=replace(entry.spec(method), tune=entry.tune),
         dimension_param=param,
         nested=entry.is_nested(method),
         scaling=study.scaling_of(dataset, method),
@@ -44,7 +47,13 @@ def loss_matrix(
 def dimension_param(name: str, method: Method) -> str | None:
     """Return the parameter that the study varies, or None if the method sets its own width."""
     spec, param = method.spec(name), method.width_param(name)
-    known = _parameters(f"methods.{name}", spec, "transform")
+    known = _parameters(f"methods.{name}", replace(spec, tune=method.tune), "transform")
+    for swept in method.sweep:
+        if swept not in known:
+            hint = suggest(swept, known) if known else "Only a transform can be swept."
+            raise InputError(f"methods.{name}.sweep: there is no parameter {swept!r}. {hint}")
+        if swept == param:
+            raise InputError(f"methods.{name}.sweep: list the values of {param} as `dimensions`.")
     if spec.estimator == PASSTHROUGH or param in spec.params or param in spec.tune:
         return None
     if param not in known and method.dimension_param:

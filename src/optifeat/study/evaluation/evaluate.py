@@ -6,7 +6,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,13 +36,22 @@ def evaluate(
 ) -> Iterator[CellResult]:
     """Yield one result a key, in order. An estimator's error costs only the cell it occurs in."""
     labels = np.unique(table.labels, return_inverse=True)[1]
-    rows = as_rows(table.features, categories_of(table.features))
+    plain = as_rows(table.features, categories_of(table.features))
     groups = inner_groups(table)
+
+    @lru_cache(maxsize=1)
+    def with_noise(n_columns: int) -> Rows:
+        # Drawn column by column, so that each table holds those with less noise.
+        random = np.random.default_rng(seed_from(task.seed, task.dataset, "noise"))
+        noise = random.standard_normal((n_columns, len(labels))).T
+        return plain._replace(numeric=np.hstack([plain.numeric, noise]))
+
     for shared, own_keys in itertools.groupby(keys, _shared_part):
+        rows = with_noise(shared.noise_columns) if shared.noise_columns else plain
         train, test = splits.rows(shared.split)
         train = _nested_subset(train, labels, shared, task.seed)
         search = InnerSearch(
-            task,
+            task.at_variant(shared.variant),
             rows.take(train),
             labels[train],
             None if groups is None else groups[train],
@@ -84,17 +93,20 @@ class _OuterFold:
 
     def result(self, key: CellKey, classifier: EstimatorSpec) -> CellResult:
         options = candidates(self.search.task, key.dimension, classifier, self._fold.columns)
-        chosen = self.search.best(options, classifier)
+        chosen = self.search.best(options, classifier, must_score=bool(key.variant))
         outputs = self._fold.transform(chosen.dimension, chosen.method)
         predictions = self._fold.classify(outputs, classifier, chosen.classifier)
         tuned = chosen.method | {f"classifier.{k}": v for k, v in chosen.classifier.items()}
         own_seconds = outputs.fit_seconds + predictions.fit_seconds
+        inner_seconds = 0.0 if chosen.score is None else self.search.fit_seconds(options)
         return CellResult(
             OK,
             width=outputs.train.shape[1],
             k=predictions.k,
             tuned=json.dumps(tuned) if tuned else "",
-            fit_seconds=own_seconds + self.search.fit_seconds(options),
+            fit_seconds=own_seconds + inner_seconds,
+            inner_score=chosen.score if key.variant else None,
+            inner_seconds=inner_seconds if key.variant else None,
             rows=self.test,
             truth=self.truth,
             predicted=predictions.predicted,

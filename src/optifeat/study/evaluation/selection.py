@@ -3,7 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,7 @@ class Candidate:
     dimension: str
     method: dict[str, Any]
     classifier: dict[str, Any]
+    score: float | None = None  # on the inner folds, higher being better
 
 
 def candidates(
@@ -65,10 +66,12 @@ class InnerSearch:
             self.task, train, labels, groups, test, self.n_classes, self.fit_seed, self.on_fit
         )
 
-    def best(self, options: list[Candidate], classifier: EstimatorSpec) -> Candidate:
+    def best(
+        self, options: list[Candidate], classifier: EstimatorSpec, must_score: bool = False
+    ) -> Candidate:
         """Return the first of the candidates with the best score."""
         self._classifier_seconds = 0.0
-        if len(options) == 1:
+        if len(options) == 1 and not must_score:
             return options[0]
         scores: dict[int, float] = {}
         errors: list[Exception] = []
@@ -85,12 +88,11 @@ class InnerSearch:
         if failures:
             message = f"{len(failures)} of {len(options)} candidates failed: {failures[0]}"
             warnings.warn(message, stacklevel=1)
-        return options[max(scores, key=scores.__getitem__)]
+        position = max(scores, key=scores.__getitem__)
+        return replace(options[position], score=float(scores[position]))
 
     def fit_seconds(self, options: list[Candidate]) -> float:
         """Return the time of the fits behind the latest choice, whichever cell made them."""
-        if len(options) == 1:
-            return 0.0
         asked = [(option.dimension, option.method) for option in options]
         transforms = sum(fold.seconds_spent_on(asked) for _, fold in self._folds)
         return transforms + self._classifier_seconds

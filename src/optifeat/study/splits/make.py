@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from optifeat.data.limits import check_shape
 from optifeat.data.table import NEIGHBOURS_ALIKE, Table
 from optifeat.errors import InputError
 from optifeat.study.digests import seed_from
@@ -19,6 +20,9 @@ _FEW_GROUPS = 5
 def make_splits(
     name: str, table: Table, protocol: Protocol, max_rows: int | None, with_halves: bool = False
 ) -> tuple[Splits, DataSummary]:
+    if n_noise := max(protocol.noise_columns, default=0):
+        n_rows, n_columns = table.features.shape
+        check_shape(n_rows, n_columns + n_noise, "With noise_columns, the table", "Add fewer.")
     way = splitter_for(protocol, table.folds is not None)
     if way not in (GivenFolds, FirstRows):
         _check_class_sizes(table.labels)

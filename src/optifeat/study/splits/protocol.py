@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
+from optifeat.data.limits import MOST_COLUMNS
 from optifeat.study.cell import Axes
 from optifeat.study.task import Settings
 
@@ -30,6 +31,7 @@ class Protocol(Settings):
     inner_folds: StrictInt = Field(3, ge=2)
     seed: StrictInt = 0
     train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = []
+    noise_columns: list[Annotated[StrictInt, Field(ge=0, le=MOST_COLUMNS)]] = []
 
     @model_validator(mode="after")
     def _one_way_to_split(self) -> Self:
@@ -49,7 +51,10 @@ class Protocol(Settings):
 
     def axes(self) -> Axes:
         """Return the values on the optional axes that a protocol sets."""
-        return {"train_size": list(dict.fromkeys(map(str, [1.0, *self.train_sizes])))}
+        return {
+            "train_size": list(dict.fromkeys(map(str, [1.0, *self.train_sizes]))),
+            "noise_columns": sorted({0, *self.noise_columns}),
+        }
 
     def behind_every_cell(self) -> dict[str, Any]:
         """Return the settings for a fingerprint.
@@ -57,7 +62,8 @@ class Protocol(Settings):
         More splits, or more values on an axis, only add cells. The inner folds are marked on just
         the cells that make a choice.
         """
-        return self.model_dump(exclude={"splits", "repeats", "inner_folds", "train_sizes"})
+        adding = {"splits", "repeats", "train_sizes", "noise_columns"}
+        return self.model_dump(exclude={*adding, "inner_folds"})
 
     def overridden_by(self, own: "Protocol") -> "Protocol":
         inherited = self.model_dump(exclude_unset=True)

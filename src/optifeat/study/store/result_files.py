@@ -6,7 +6,7 @@ them again, and so does deleting those files.
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -30,6 +30,8 @@ _SCALARS = {
     "k": pa.int32(),
     "tuned": pa.string(),
     "fit_seconds": pa.float64(),
+    "inner_score": pa.float64(),
+    "inner_seconds": pa.float64(),
     "wall_seconds": pa.float64(),
     "peak_mb": pa.float64(),
 }
@@ -70,7 +72,7 @@ class ResultFile:
 
     def results(self) -> dict[CellKey, CellResult]:
         columns, found = {name: self._table[name] for name in _ARRAYS}, {}
-        rows = zip(self._keys(), self._table.select(list(_SCALARS)).to_pylist(), strict=True)
+        rows = zip(self._keys(), self._rows(_SCALARS), strict=True)
         for position, (key, scalars) in enumerate(rows):
             lists = {name: column[position] for name, column in columns.items()}
             arrays = {name: item.values.to_numpy() for name, item in lists.items() if item.is_valid}
@@ -78,10 +80,13 @@ class ResultFile:
         return found
 
     def _keys(self) -> list[CellKey]:
-        # A file lacks the axes that came after it. Format 1 has two in its provenance alone.
+        # Format 1 has two axes in its provenance alone.
         absent = OPTIONAL_AXES | {name: self.provenance[name] for name in ("dataset", "method")}
-        stored = self._table.select([name for name in _KEY if name in self._table.column_names])
-        return [CellKey(**absent | row) for row in stored.to_pylist()]
+        return [CellKey(**absent | row) for row in self._rows(_KEY)]
+
+    def _rows(self, columns: Iterable[str]) -> list[dict[str, Any]]:
+        """A file lacks the columns that came after it."""
+        return self._table.select([c for c in columns if c in self._table.column_names]).to_pylist()
 
 
 def latest_provenance(method_folder: Path) -> dict[str, Any] | None:

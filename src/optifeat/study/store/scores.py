@@ -15,7 +15,7 @@ from optifeat.study.cell import CLASS_AVERAGES, OPTIONAL_AXES, SERIES_COLUMNS, C
 from optifeat.study.store.layout import Layout
 
 _NUMBERS = [*get_args(Metric), "width", "k", "fit_seconds", "peak_mb"]
-_WHOLE_NUMBERS = ["split", "halving", "half"]
+_WHOLE_NUMBERS = ["split", "noise_columns", "halving", "half"]
 _FREE_TEXT = ["dataset", "method", "classifier", "reason", "warning"]
 
 COLUMNS = [*CellKey._fields, "status", *_NUMBERS, "tuned", "reason", "warning"]
