@@ -120,3 +120,19 @@ def test_the_readme_gives_the_range_that_was_measured_against_stopped_nca():
 def test_studies_on_development_data_say_so_in_their_reports(name):
     study = yaml.safe_load((ROOT / f"config/{name}.yaml").read_text("utf-8"))
     assert "development data" in study["report"]["note"].lower()
+
+
+def test_the_architecture_page_names_real_files_and_what_they_define():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+
+    def find(name):
+        return next(filter(Path.exists, (ROOT / "src/optifeat" / name, ROOT / name)), None)
+
+    assert not [name for name in re.findall(r"`(\w+/[\w/.]*)`", page) if not find(name)]
+    steps = re.findall(r"^\| \d+ \| `(.*?)` \| (.*?) \|", page, re.M)
+    assert len(steps) >= 12
+    for file, names in steps:
+        for name in re.findall(r"\w+", names):
+            assert re.search(
+                rf"(def|class|rule|checkpoint) {name}\b", find(file).read_text("utf-8")
+            )
