@@ -13,8 +13,9 @@ import sys
 import time
 from pathlib import Path
 
+from optifeat.replications import paper_sections
 from optifeat.report.folder import build_report
-from optifeat.runner.plan_file import Plan, read_plan
+from optifeat.runner.plan import Plan, read_plan
 from optifeat.runner.scoring import score_whole
 from optifeat.study.config.loading import load_study
 from optifeat.study.store.layout import Layout
@@ -30,14 +31,14 @@ def run_seconds(study: Path) -> float:
 def cell_seconds(layout: Layout, plan: Plan) -> float:
     tasks = {(layout.cells(job.folder), job.budget.limits_key) for job in plan.jobs.values()}
     files = (file for task in tasks for file in result_files(*task))
-    return sum(cell.wall_seconds for file in files for cell in file.cells())
+    return sum(cell.wall_seconds for file in files for cell in file.results().values())
 
 
 def report_seconds(layout: Layout, plan: Plan) -> float:
-    build_report(layout.root)  # for its imports
+    build_report(layout.root, more_sections=paper_sections)  # for its imports
     start = time.perf_counter()
     score_whole(layout, plan)
-    build_report(layout.root)
+    build_report(layout.root, more_sections=paper_sections)
     return time.perf_counter() - start
 
 

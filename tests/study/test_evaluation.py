@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from optifeat.runner import plan
-from optifeat.runner.plan_file import read_plan
+from optifeat.runner.plan import read_plan
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.result_files import result_files
@@ -133,7 +133,7 @@ def test_a_loss_matrix_steers_the_decision_and_is_reported(study):
     study.edit(datasets={"t": costly_miss}, methods={"raw": {}}, protocol={"splits": 1})
     (loss,) = study.compute()["loss"]
     (job,) = read_plan(study.layout.latest_plan()).jobs.values()
-    (cell,) = next(result_files(study.layout.cells(job.folder), "")).cells()
+    (cell,) = next(result_files(study.layout.cells(job.folder), "")).results().values()
     misses, alarms = sum(cell.predicted > cell.truth), sum(cell.predicted < cell.truth)
     assert alarms > 4 * misses
     assert loss == pytest.approx((10 * misses + alarms) / 60)

@@ -1,13 +1,10 @@
-localrules:
-    fetch,
-
-
 rule fetch:
     """Turn one data source into one checked table."""
     output:
-        layout.table("{key}"),
+        OUT / "work/data/{key}.parquet",
     log:
-        layout.log("fetch/{key}"),
+        OUT / "logs/fetch/{key}.log",
+    localrule: True
     conda:
         environment
     threads: 1
@@ -15,6 +12,7 @@ rule fetch:
         mem_mb=2000,
         runtime=60,
     params:
-        command=lambda wildcards, output: graph.fetch_command(wildcards.key),
+        step=untracked(STEP),
+        source=lambda wildcards, output: study_run.source_as_json(wildcards.key),
     shell:
-        "{params.command:q} > {log:q}"
+        "{params.step:q} fetch --source={params.source:q} --output={output:q} > {log:q}"

@@ -1,15 +1,15 @@
-localrules:
-    plan,
+default_placement, *other_placements = batches.placements(study_run.study)
 
 
 checkpoint plan:
     """Store the splits, and list the fit jobs, whose fingerprints and sizes depend on the data."""
     input:
-        lambda wildcards: graph.all_tables(),
+        lambda wildcards: tables(study_run.dataset_of_table),
     output:
-        graph.plan,
+        PLAN,
     log:
-        layout.log("plan"),
+        OUT / "logs/plan.log",
+    localrule: True
     conda:
         environment
     threads: 1
@@ -17,50 +17,69 @@ checkpoint plan:
         mem_mb=lambda wildcards, input: 1000 + int(20 * max(input.size_files_mb)),
         runtime=60,
     params:
-        command=lambda wildcards, output: graph.plan_command(),
+        step=untracked(STEP),
+        root=untracked(OUT),
+        settings=lambda wildcards, output: study_run.study_as_json(),
     shell:
-        "{params.command:q} > {log:q}"
+        "{params.step:q} plan --root={params.root:q} --settings={params.settings:q} "
+        "--output={output:q} > {log:q}"
 
 
-for placement in graph.placements:
+rule fit:
+    """Add a batch of cells to results/. The output lists the files that hold them."""
+    input:
+        lambda wildcards: tables(job.table_key for job in batch(wildcards).values()),
+    output:
+        OUT / "work/batches/{batch}.done",
+    log:
+        OUT / "logs/fit/{batch}.log",
+    wildcard_constraints:
+        batch=default_placement.batch_pattern,
+    # The longest first, so that no core is left to finish one alone.
+    priority: lambda wildcards: batches.batch_seconds(batch(wildcards))
+    retries: RETRIES
+    conda:
+        environment
+    threads: lambda wildcards: batches.first_job(batch(wildcards)).budget.threads
+    resources:
+        mem_mb=fit_mem_mb,
+        runtime=fit_runtime,
+        try_number=lambda wildcards, attempt: attempt,
+    params:
+        step=untracked(STEP),
+        root=untracked(OUT),
+        plan=untracked(PLAN),
+        study_folder=untracked(study_run.study_folder),
+    shell:
+        "{params.step:q} fit --root={params.root:q} --plan={params.plan:q} "
+        "--batch={wildcards.batch:q} --study-folder={params.study_folder:q} --threads={threads} "
+        "--attempt={resources.try_number} --output={output:q} > {log:q}"
 
-    rule:
-        """Compute a batch of cells."""
+
+# A partition or a GPU needs a rule of its own. Set in `fit`, it would hide the user's defaults.
+for placement in other_placements:
+
+    use rule fit as fit_elsewhere with:
         name:
             placement.rule
-        input:
-            lambda wildcards: graph.fit_inputs(wildcards.batch),
-        output:
-            layout.batch_done("{batch}"),
-        log:
-            layout.log("fit/{batch}"),
         wildcard_constraints:
             batch=placement.batch_pattern,
-        priority: lambda wildcards: graph.priority(wildcards.batch)
-        retries: job_retries
-        conda:
-            environment
-        threads: lambda wildcards: graph.jobs(wildcards.batch)[0].budget.threads
         resources:
             **placement.resources,
-            mem_mb=lambda wildcards, attempt: fit_mem_mb(graph.jobs(wildcards.batch), attempt),
-            runtime=lambda wildcards, attempt: fit_runtime(graph.jobs(wildcards.batch), attempt),
+            mem_mb=fit_mem_mb,
+            runtime=fit_runtime,
             try_number=lambda wildcards, attempt: attempt,
-        params:
-            command=lambda wildcards, output: graph.fit_command(wildcards.batch),
-        shell:
-            "{params.command:q} {threads} {resources.try_number} > {log:q}"
 
 
 rule exhibits:
     """Make the fits behind a replicated paper's illustrations."""
     input:
-        lambda wildcards: graph.planned_tables(),
+        lambda wildcards: tables(study_run.plan.table_keys.values()),
     output:
-        layout.computed_exhibits("{key}"),
+        OUT / "work/exhibits/{key}.json",
     log:
-        layout.log("exhibits/{key}"),
-    retries: job_retries
+        OUT / "logs/exhibits/{key}.log",
+    retries: RETRIES
     conda:
         environment
     threads: 1
@@ -68,6 +87,10 @@ rule exhibits:
         mem_mb=growing(2000),
         runtime=growing(30),
     params:
-        command=lambda wildcards, output: graph.exhibits_command(),
+        step=untracked(STEP),
+        root=untracked(OUT),
+        plan=untracked(PLAN),
+        seed=study_run.study.protocol.seed,
     shell:
-        "{params.command:q} > {log:q}"
+        "{params.step:q} exhibits --root={params.root:q} --plan={params.plan:q} "
+        "--seed={params.seed} --output={output:q} > {log:q}"

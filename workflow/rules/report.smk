@@ -1,14 +1,14 @@
 rule score:
     """Score the stored predictions of every planned cell."""
     input:
-        graph.plan,
         all_results,
+        plan=PLAN,
     output:
-        report(layout.scores, caption="../report/scores.rst", category="Scores"),
-        layout.record,
+        report(OUT / "scores.csv", caption="../report/scores.rst", category="Scores"),
+        OUT / "study.json",
     log:
-        layout.log("score"),
-    retries: job_retries
+        OUT / "logs/score.log",
+    retries: RETRIES
     conda:
         environment
     threads: 1
@@ -16,28 +16,29 @@ rule score:
         mem_mb=growing(1500, per_cell=0.003),
         runtime=growing(10, per_cell=5e-05),
     params:
-        command=lambda wildcards, output: graph.score_command(),
+        step=untracked(STEP),
+        root=untracked(OUT),
     shell:
-        "{params.command:q} > {log:q}"
+        "{params.step:q} score --root={params.root:q} --plan={input.plan:q} > {log:q}"
 
 
 rule build_report:
     """Build the tables, the figures and the page from the scores."""
     input:
-        layout.scores,
-        layout.record,
+        OUT / "scores.csv",
+        OUT / "study.json",
     output:
-        report(layout.page, caption="../report/page.rst", category="Report"),
-        report(
-            directory(layout.gallery),
+        report(OUT / "report.html", caption="../report/page.rst", category="Report"),
+        gallery=report(
+            directory(OUT / "work/gallery"),
             patterns=["{name}.{kind,(png|csv)}"],
             caption="../report/gallery.rst",
             category="Tables and figures",
             subcategory="{kind}",
         ),
     log:
-        layout.log("report"),
-    retries: job_retries
+        OUT / "logs/report.log",
+    retries: RETRIES
     conda:
         environment
     threads: 1
@@ -45,6 +46,9 @@ rule build_report:
         mem_mb=growing(2000, per_cell=0.003),
         runtime=growing(10, per_cell=5e-05),
     params:
-        command=lambda wildcards, output: graph.report_command(),
+        step=untracked(STEP),
+        root=untracked(OUT),
+        copy_to=untracked(study_run.study.report.copy_to or ""),
     shell:
-        "{params.command:q} > {log:q}"
+        "{params.step:q} report --root={params.root:q} --gallery={output.gallery:q} "
+        "--copy-to={params.copy_to:q} > {log:q}"

@@ -17,7 +17,7 @@ from optifeat.runner.launch import AlreadyShown, RunFailed, launch
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.study.cell import Metric
 from optifeat.study.config.loading import load_study, with_suites_expanded
-from optifeat.study.estimators.building import allow_imports_from
+from optifeat.study.estimators.spec import allow_imports_from
 from optifeat.study.store.layout import Layout
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -109,7 +109,7 @@ def run(
             raise InputError("Name the study file first: optifeat run STUDY.yaml [options]")
         # Declared as a short option, -n would be picked out of Snakemake's -Rplan or -Ccores=1.
         if dry_run or "-n" in context.args:
-            from optifeat.runner.dry_run import dry_run_text
+            from optifeat.runner.status import dry_run_text
 
             allow_imports_from(study.absolute().parent)
             print(dry_run_text(with_suites_expanded(load_study(study)), retry_failed))
@@ -132,6 +132,7 @@ def report(
     metric: Annotated[Metric | None, Option(help="Report this instead of the study's.")] = None,
 ) -> None:
     """Rebuild the tables, figures and page from stored results, even of an unfinished study."""
+    from optifeat.replications import paper_sections
     from optifeat.report.folder import build_report
     from optifeat.runner.scoring import score_so_far
 
@@ -140,7 +141,7 @@ def report(
         if metric is not None:
             # With an output of the report's rule gone, the next run reports the study's own metric.
             shutil.rmtree(Layout(folder).gallery, ignore_errors=True)
-        print(build_report(folder, metric=metric))
+        print(build_report(folder, metric=metric, more_sections=paper_sections))
         print(f"The report is {Layout(folder).page}")
 
 

@@ -5,8 +5,11 @@ The plan, the result files, scores.csv and the report all take their columns fro
 
 from __future__ import annotations
 
+import itertools
+import json
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,17 +25,65 @@ CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
 
 
 class CellKey(NamedTuple):
-    """Each field is an axis of the study."""
+    """Each field is an axis of the study.
+
+    An axis after `split` is optional. Its default stands for a study that does not use it, and
+    for the results that were stored before it existed.
+    """
 
     dataset: str
     method: str
     classifier: str
     dimension: str
     split: int = 0
+    train_size: str = "1.0"  # a number of rows, or with a point a share of the training rows
+    noise_columns: int = 0
+    variant: str = ""  # see variant_name; empty for a method's one result, however it was chosen
+
+    @property
+    def series(self) -> CellKey:
+        """The key of the cells that differ only in their split, and so give one mean."""
+        return self._replace(split=0)
+
+    @property
+    def is_main(self) -> bool:
+        """Whether every optional axis is at its default. Only such cells are ranked and tested."""
+        return all(getattr(self, name) == value for name, value in OPTIONAL_AXES.items())
 
 
-# The cells that differ only in their split form a series, which gives one mean in the report.
 SERIES_COLUMNS = [name for name in CellKey._fields if name != "split"]
+OPTIONAL_AXES = {name: value for name, value in CellKey._field_defaults.items() if name != "split"}
+
+# The values that a study, or one job of it, takes on each axis.
+Axes = dict[str, list[Any]]
+
+
+def cell_keys(axes: Axes) -> list[CellKey]:
+    """List every combination. Those that share training rows, and so fits, come together."""
+    innermost = ["dimension", "classifier"]
+    names = [name for name in axes if name not in innermost] + innermost
+    combinations = itertools.product(*(axes[name] for name in names))
+    keys = (CellKey(**dict(zip(names, values, strict=True))) for values in combinations)
+    # The splits below zero serve a test of the main cells, which are chosen among the variants.
+    return [key for key in keys if key.split >= 0 or key._replace(variant="").is_main]
+
+
+def count_keys(axes: Axes) -> int:
+    """Return the length of `cell_keys(axes)`, which may be too long to list."""
+    sizes = {name: len(values) for name, values in axes.items() if name != "split"}
+    n_series = math.prod(sizes.values())
+    n_conditions = math.prod(sizes.get(name, 1) for name in OPTIONAL_AXES if name != "variant")
+    return sum(n_series if split >= 0 else n_series // n_conditions for split in axes["split"])
+
+
+def variant_name(param: str, value: Any) -> str:
+    """Name one value of a swept parameter, such as `alpha=0.1`."""
+    return f"{param}={json.dumps(value)}"
+
+
+def variant_params(variant: str) -> dict[str, Any]:
+    param, _, value = variant.partition("=")
+    return {param: json.loads(value)} if variant else {}
 
 
 def dimension_order(dimension: str) -> tuple[bool, int, str]:
@@ -41,10 +92,7 @@ def dimension_order(dimension: str) -> tuple[bool, int, str]:
 
 
 @dataclass
-class Cell:
-    split: int
-    dimension: str
-    classifier: str  # its fingerprint
+class CellResult:
     status: str
     reason: str = ""
     warning: str = ""
@@ -52,6 +100,9 @@ class Cell:
     k: int | None = None
     tuned: str = ""
     fit_seconds: float | None = None
+    # Of a variant: its score on the inner folds, higher being better, and their part of the time.
+    inner_score: float | None = None
+    inner_seconds: float | None = None
     # Measured from outside the fitting process, over the whole cell.
     wall_seconds: float | None = None
     peak_mb: float | None = None
@@ -62,3 +113,10 @@ class Cell:
     # (test rows, classes) and (test rows, 2), flattened row by row.
     class_scores: NDArray | None = None
     embedding: NDArray | None = None
+
+    @property
+    def predictions(self) -> tuple[NDArray, NDArray, NDArray]:
+        """The true classes, predicted classes and class scores of a cell that is `OK`."""
+        assert self.truth is not None and self.predicted is not None
+        assert self.class_scores is not None
+        return self.truth, self.predicted, self.class_scores.reshape(len(self.truth), -1)

@@ -14,14 +14,14 @@ from optifeat.data.new_rows import read_frame
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError
 from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
-from optifeat.study.terms import Scaling
+from optifeat.study.task import Scaling
 from optifeat.wording import listed
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Takes a DataFrame with the fitted columns, in any order and among any others.
 
-    With `columns`, their cells are read as the study's data set was, and doubts become warnings.
+    With `columns`, their text is read as the study's data set was. What is unclear gives a warning.
     """
 
     columns: TrainingColumns | None = None  # also for pickles that lack the attribute

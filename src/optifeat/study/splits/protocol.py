@@ -1,14 +1,25 @@
 """The settings that say how a data set's rows are split."""
 
-from typing import Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
-from optifeat.study.terms import Settings
+from optifeat.data.limits import MOST_COLUMNS
+from optifeat.study.cell import Axes
+from optifeat.study.task import Settings
 
 # Each way to split, by the keys that belong to it.
 _WAYS = ({"splits", "test_fraction"}, {"k_fold", "repeats"}, {"first_rows"})
 SPLIT_KEYS = set().union(*_WAYS)
+
+
+def _rows_or_share(size: object) -> object:
+    if (type(size) is int and size >= 2) or (type(size) is float and 0 < size <= 1):
+        return size
+    raise ValueError(
+        f"{size!r} is no training size. Give a whole number of rows from 2, or a share of the "
+        "training rows such as 0.5 or 1.0."
+    )
 
 
 class Protocol(Settings):
@@ -19,6 +30,8 @@ class Protocol(Settings):
     first_rows: StrictInt | None = Field(None, ge=2)
     inner_folds: StrictInt = Field(3, ge=2)
     seed: StrictInt = 0
+    train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = []
+    noise_columns: list[Annotated[StrictInt, Field(ge=0, le=MOST_COLUMNS)]] = []
 
     @model_validator(mode="after")
     def _one_way_to_split(self) -> Self:
@@ -36,6 +49,22 @@ class Protocol(Settings):
             return 1
         return self.k_fold * self.repeats if self.k_fold else self.splits
 
+    def axes(self) -> Axes:
+        """Return the values on the optional axes that a protocol sets."""
+        return {
+            "train_size": list(dict.fromkeys(map(str, [1.0, *self.train_sizes]))),
+            "noise_columns": sorted({0, *self.noise_columns}),
+        }
+
+    def behind_every_cell(self) -> dict[str, Any]:
+        """Return the settings for a fingerprint.
+
+        More splits, or more values on an axis, only add cells. The inner folds are marked on just
+        the cells that make a choice.
+        """
+        adding = {"splits", "repeats", "train_sizes", "noise_columns"}
+        return self.model_dump(exclude={*adding, "inner_folds"})
+
     def overridden_by(self, own: "Protocol") -> "Protocol":
         inherited = self.model_dump(exclude_unset=True)
         for keys in _WAYS:
@@ -43,3 +72,7 @@ class Protocol(Settings):
                 other_ways = SPLIT_KEYS - keys
                 inherited = {key: inherited[key] for key in inherited.keys() - other_ways}
         return Protocol(**inherited | own.model_dump(exclude_unset=True))
+
+
+def n_rows_at(train_size: str, n_train: int) -> int:
+    return int(train_size) if train_size.isdigit() else round(float(train_size) * n_train)

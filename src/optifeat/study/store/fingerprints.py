@@ -1,0 +1,115 @@
+"""What each stored thing depends on, as digests. They name its file or its folder."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from optifeat.errors import InputError
+from optifeat.files import sha256_of, slug
+from optifeat.study.config.model import Study
+from optifeat.study.digests import digest
+from optifeat.study.estimators.other_python import environment_of
+from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.store.code_digest import code_digest, libraries_behind
+from optifeat.study.task import Task
+
+_PACKAGE = Path(__file__).parents[2]
+_SPLITTING = "optifeat.study.splits.make"
+OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every cell
+
+
+def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
+    """Digest each thing that a task's cells depend on, by the name under which a change is told."""
+    splitting = study.protocol_of(task.dataset).behind_every_cell()
+    return {
+        "the table": table_digest,
+        "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
+        "a setting": digest(task.model_dump(exclude={"spec", "metric", "inner_folds", "seed"})),
+        "the method's parameters, code or libraries": spec_digest(task.spec),
+        "optifeat's own code or libraries": code_digest(OWN_CODE),
+    }
+
+
+def spec_digest(spec: EstimatorSpec) -> str:
+    """Digest an estimator's settings and code. Another environment counts by what it holds."""
+    environment = environment_of(spec.python) if spec.python else None
+    return digest(spec.settings, code_digest(spec.import_paths), environment)
+
+
+def code_behind(specs: Iterable[EstimatorSpec]) -> str:
+    """Digest all the code that evaluating these estimators runs."""
+    return digest(sorted(set(map(spec_digest, specs))), code_digest(OWN_CODE))
+
+
+def libraries(spec: EstimatorSpec) -> dict[str, str]:
+    """Return the versions of the libraries that an estimator runs on."""
+    return environment_of(spec.python) if spec.python else libraries_behind(spec.import_paths)
+
+
+class FileKeys:
+    """The digests in the names of a study's working files. They need no data.
+
+    `checksums` are those of the study's own files when the run began; by default, now.
+    """
+
+    def __init__(self, study: Study, checksums: dict[str, str] | None = None):
+        self._study, self._checksums = study, checksums
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        if self._checksums is not None:
+            return self._checksums
+        datasets = self._study.datasets.items()
+        return {name: _content(name, one.path) for name, one in datasets if one.path is not None}
+
+    @cached_property
+    def code(self) -> str:
+        return digest(code_behind(self._study.specs()), _files_digest(_PACKAGE))
+
+    @cached_property
+    def tables(self) -> dict[str, str]:
+        """Map each data set to its table's key. Equal sources share a table, fetched once."""
+        code = _files_digest(_PACKAGE / "data")
+        keys = {}
+        for name, dataset in self._study.datasets.items():
+            source = dataset.source_settings()
+            if dataset.path is not None:
+                # By content, so that an edit is noticed and a move is not.
+                source["path"] = [dataset.path.name, self.checksums[name]]
+            keys[name] = digest(source, code)
+        return keys
+
+    @cached_property
+    def splits(self) -> dict[str, str]:
+        code = code_digest([_SPLITTING])
+        keys = {}
+        for name, dataset in self._study.datasets.items():
+            protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})
+            halves = self._study.needs_halves
+            key = digest(self.tables[name], protocol, dataset.max_rows, halves, code)
+            keys[name] = f"{slug(name)}-{key}"
+        return keys
+
+    @cached_property
+    def plan(self) -> str:
+        """Changes with anything that could change a job, a score or the report."""
+        # As text, since the order of the entries is the order of the tables.
+        settings = self._study.model_dump_json(exclude={"mirrors"})
+        return digest(settings, self.splits, self.code)
+
+
+def _content(name: str, path: Path) -> str:
+    try:
+        return sha256_of(path)
+    except OSError as error:
+        raise InputError(
+            f"datasets.{name}.path: cannot read {path}: {error.strerror}. "
+            "A relative path starts at the study file's folder."
+        ) from None
+
+
+def _files_digest(folder: Path) -> str:
+    files = [
+        file for kind in ("py", "j2", "css", "js", "csv") for file in folder.rglob(f"*.{kind}")
+    ]
+    return digest({file.relative_to(folder).as_posix(): sha256_of(file) for file in files})
