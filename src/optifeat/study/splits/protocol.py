@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
-from optifeat.data.limits import MOST_COLUMNS
+from optifeat.data.limits import MAX_COLUMNS
 from optifeat.study.cell import Axes
 from optifeat.study.task import Settings
 
@@ -31,7 +31,7 @@ class Protocol(Settings):
     inner_folds: StrictInt = Field(3, ge=2)
     seed: StrictInt = 0
     train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = []
-    noise_columns: list[Annotated[StrictInt, Field(ge=0, le=MOST_COLUMNS)]] = []
+    noise_columns: list[Annotated[StrictInt, Field(ge=0, le=MAX_COLUMNS)]] = []
 
     @model_validator(mode="after")
     def _one_way_to_split(self) -> Self:
