@@ -218,6 +218,9 @@ class ReportSettings(Settings):
     dimension: Dimension | None = None
     paper: Literal["petridis", "agarwal-roth"] | None = None
     note: str = ""
+    focus: str | None = None
+    baseline: str = RAW
+    figure_width: float | None = Field(None, ge=2, le=20)  # inches
 
 
 class Report(ReportSettings):
