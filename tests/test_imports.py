@@ -22,7 +22,8 @@ MAY_IMPORT = {
     "report": {"stats", "study"},
     "replications": LIBRARY | {"data", "stats", "study", "report"},
     "runner": {"data", "study", "report", "replications"},
-    "cli": {"data", "study", "report", "replications", "runner"},
+    "sharing": {"data", "study", "report", "replications", "runner"},
+    "cli": {"data", "study", "report", "replications", "runner", "sharing"},
 }
 
 

@@ -146,6 +146,34 @@ def report(
 
 
 @app.command()
+def export(
+    folder: Folder,
+    output: Annotated[Path, Option(help="The bundle to write: a folder, or a file.zip.")],
+    with_rows: Annotated[
+        bool, Option("--with-rows", help="Include your own data files, and what shows their rows.")
+    ] = False,
+) -> None:
+    """Write a bundle from which a reviewer can rerun a finished study."""
+    from optifeat.sharing.export import export_bundle
+
+    with _without_traceback():
+        print(export_bundle(folder, output, with_rows))
+
+
+@app.command()
+def merge(
+    folders: Annotated[list[Path], Argument(help="Two or more finished output folders.")],
+    output: Annotated[Path, Option(help="The new folder.")],
+) -> None:
+    """Join studies that ran apart on the same data and splits, and build their report."""
+    from optifeat.sharing.merge import merge_folders
+
+    with _without_traceback():
+        print(merge_folders(folders, output))
+        print(f"The report is {Layout(output).page}")
+
+
+@app.command()
 def transform(
     study: Study,
     file: Annotated[Path, Argument(help="New rows, with the data set's columns.")],

@@ -71,6 +71,7 @@ def plan(root: Folder, settings: Json, output: File) -> None:
     from optifeat.study.estimators.spec import allow_imports_from
     from optifeat.study.store.fingerprints import FileKeys
     from optifeat.study.store.record import make_record
+    from optifeat.study.store.snapshot import write_snapshot
 
     layout, given = Layout(root), json.loads(settings)
     allow_imports_from(Path(given["folder"]))
@@ -98,7 +99,8 @@ def plan(root: Folder, settings: Json, output: File) -> None:
     remove_report(root)
     for path in layout.summaries:
         path.unlink(missing_ok=True)
-    write_inventory(layout.stored_inventory, root, planned.stored_files(layout))
+    write_snapshot(layout.snapshot, study, Path(given["folder"]))
+    write_inventory(layout.stored_inventory, root, [layout.snapshot, *planned.stored_files(layout)])
     write_plan(planned, output)
 
 

@@ -99,6 +99,8 @@ def _about_pooling(results: Results) -> Iterator[Callout]:
 
 
 def _about_the_cells(results: Results) -> Iterator[Callout]:
+    if lines := results.record.merge_warnings:
+        yield Callout("warning", "This study was merged from runs that differ.", lines)
     if left := results.record.cells_left:
         done = len(results.cells)
         line = f"{done:,} of its {done + left:,} cells are done, so every number may still change."

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from optifeat.files import sha256_of
 from optifeat.study.digests import digest
 
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
@@ -31,6 +32,48 @@ def code_digest(import_paths: Iterable[str]) -> str:
 def libraries_behind(import_paths: Iterable[str]) -> dict[str, str]:
     versions = _reach(frozenset(import_paths))[1]
     return {_DISTRIBUTIONS.get(top, top): version for top, version in versions.items() if version}
+
+
+def module_digests(import_paths: Iterable[str]) -> dict[str, list[str]]:
+    """Give each source module reached two digests: of its syntax tree, and of its bytes.
+
+    Two machines have the same module if either agrees, since their Pythons may differ.
+    """
+    marks = _reach(frozenset(import_paths))[0]
+    files = {module: file for module in marks if (file := _source_file(module))}
+    return {module: [marks[module], sha256_of(file)] for module, file in files.items()}
+
+
+def needed_to_import(import_paths: Iterable[str]) -> tuple[dict[str, Path], dict[str, str]]:
+    """Return a user's source files by their place on the import path, and the libraries' versions.
+
+    Unlike a digest, this covers each package's `__init__.py` and all that it imports.
+    """
+    files: dict[str, Path] = {}
+    versions: dict[str, str] = {}
+    seen, pending = set(), list(import_paths)
+    while pending:
+        path = pending.pop()
+        top = path.partition(".")[0]
+        if path in seen or top in sys.stdlib_module_names or top in ("", "optifeat"):
+            continue
+        seen.add(path)
+        if (root := _source_root(top)) is None:
+            versions |= _distributions(top)
+            continue
+        pending.append(path.rpartition(".")[0])
+        if file := _source_file(path):
+            files[file.relative_to(root).as_posix()] = file
+            pending += [target for _, target in _read(file, path)[1]]
+    return files, versions
+
+
+def same_syntax(first: str, second: str) -> bool:
+    """Whether two sources differ in comments, docstrings and layout alone."""
+    try:
+        return _without_docstrings(ast.parse(first)) == _without_docstrings(ast.parse(second))
+    except (SyntaxError, ValueError):
+        return False
 
 
 @functools.cache
@@ -133,13 +176,18 @@ def _imports(tree: ast.AST, package: str) -> Iterator[tuple[str, str]]:
             yield from ((a.asname or a.name, f"{base}.{a.name}") for a in node.names)
 
 
-@functools.cache
 def _version(top: str) -> str:
+    return " ".join(sorted(set(_distributions(top).values())))
+
+
+@functools.cache
+def _distributions(top: str) -> dict[str, str]:
+    """Return the versions of what provides a top-level module, by the names that pip knows."""
+    name = _DISTRIBUTIONS.get(top, top)
     try:
-        return importlib.metadata.version(_DISTRIBUTIONS.get(top, top))
+        return {name: importlib.metadata.version(name)}
     except (importlib.metadata.PackageNotFoundError, ValueError):
-        owners = _owners().get(top, [])
-        return " ".join(sorted({importlib.metadata.version(owner) for owner in owners}))
+        return {owner: importlib.metadata.version(owner) for owner in _owners().get(top, [])}
 
 
 @functools.cache

@@ -87,6 +87,19 @@ class Layout:
         return self.work / "submitted.json"
 
     @property
+    def snapshot(self) -> Path:
+        return self.work / "snapshot.json"
+
+    @property
+    def parts(self) -> Path:
+        """In a merged folder, holds a numbered copy of each run."""
+        return self.root / "parts"
+
+    @property
+    def disagreements(self) -> Path:
+        return self.root / "disagreements.csv"
+
+    @property
     def gallery(self) -> Path:
         """Copies of the tables and figures for Snakemake's own report, which owns the folder."""
         return self.work / "gallery"

@@ -21,7 +21,7 @@ from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.store.fingerprints import libraries
 from optifeat.study.store.layout import FORMAT_VERSION, Layout, check_format
 
-_PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
+PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
 
 
 class Pooling(BaseModel):
@@ -31,6 +31,16 @@ class Pooling(BaseModel):
     splits_of_one_class: int
     untested_classes: list[str]
     auc_across_splits: bool
+
+
+class MergedRun(BaseModel):
+    """One of the runs behind a merged folder."""
+
+    datasets: list[str]
+    methods: list[str]
+    versions: dict[str, str]
+    environments: dict[str, dict[str, str]]
+    machines: list[str]
 
 
 class Record(BaseModel):
@@ -50,6 +60,8 @@ class Record(BaseModel):
     pooling: dict[str, Pooling] = {}
     # The packages of each method or classifier that runs under a `python:` of its own.
     environments: dict[str, dict[str, str]] = {}
+    merged_runs: list[MergedRun] = []
+    merge_warnings: list[str] = []
 
     def entry(self, dataset: str) -> dict[str, Any]:
         """Return what the study file says of a data set."""
@@ -72,7 +84,7 @@ def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 @cache
 def versions() -> dict[str, str]:
-    packages = {package: importlib.metadata.version(package) for package in _PACKAGES}
+    packages = {package: importlib.metadata.version(package) for package in PACKAGES}
     return {"python": platform.python_version()} | packages
 
 

@@ -1,0 +1,148 @@
+"""The part of a bundle that holds the author's results: splits, scores, record and report."""
+
+import json
+import re
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from optifeat.files import sha256_of, slug, write_text
+from optifeat.replications import paper_sections
+from optifeat.report.folder import build_report
+from optifeat.sharing.redaction import Redactor
+from optifeat.sharing.runs import Run
+from optifeat.study.cell import NOT_APPLICABLE, TIMEOUT, variant_name, variant_params
+from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import Record
+from optifeat.study.store.scores import (
+    read_guesses,
+    read_halves,
+    read_hits,
+    read_pictures,
+    read_pooled,
+    read_scores,
+    write_scores,
+)
+
+_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+_NUMBER = re.compile(r"(?<![^\W\d_])\d+(?:[.,]\d+)*(?:e[-+]?\d+)?")
+_FRACTION = re.compile(r"\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)")
+_LACKS_FILES = (
+    "This copy lacks the files that would give away the labels of rows, so a report that is "
+    "rebuilt from it can differ from the author's in its tests, guesses and pooled scores."
+)
+
+
+def write_splits(folder: Path, record: Record, runs: list[Run]) -> None:
+    """Write a table of rows by splits for each data set."""
+    words = np.full(TEST + 1, "", dtype=object)
+    words[[TRAIN, TEST]] = "train", "test"
+    folder.mkdir(exist_ok=True)
+    for name, data in record.datasets.items():
+        own = [run for run in runs if name in run.record.datasets]
+        roles = max(own, key=lambda run: run.record.datasets[name].splits).splits(name).roles
+        numbers = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
+        table = pd.DataFrame(words[roles[numbers].T], columns=[f"split_{n}" for n in numbers])
+        table.to_csv(folder / f"{slug(name)}.csv", index_label="row", lineterminator="\n")
+
+
+def write_results(
+    source: Layout,
+    target: Layout,
+    record: Record,
+    settings: dict[str, Any],
+    withheld: Collection[str],
+    redactor: Redactor,
+) -> None:
+    """Build the report afresh, from files that show no row of the `withheld` data sets."""
+    for table, path in (
+        (read_scores(source.scores), target.scores),
+        (read_halves(source), target.halves),
+        (read_hits(source), target.hits),
+        (read_pooled(source), target.pooled),
+        (read_guesses(source), target.guesses),
+    ):
+        if len(table):
+            write_scores(_redacted_table(table, withheld, redactor), path)
+    if source.disagreements.exists():
+        table = pd.read_csv(source.disagreements, dtype=str, keep_default_na=False)
+        _redacted_table(table, withheld, redactor).to_csv(target.disagreements, index=False)
+    pictures = read_pictures(source)
+    if len(pictures := pictures[~pictures["dataset"].isin(withheld)]):
+        pictures.to_parquet(target.pictures, index=False)
+    if source.exhibits.exists() and not withheld:
+        shutil.copyfile(source.exhibits, target.exhibits)
+
+    record = _redacted_record(record, settings, withheld, redactor)
+    record.scores_sha256 = sha256_of(target.scores)
+    write_text(target.record, record.model_dump_json(indent=1) + "\n")
+    build_report(target.root, more_sections=paper_sections)
+    if withheld:
+        # The tests needed them. With the splits, they tell the labels of single rows.
+        for path in (target.hits, target.pooled, target.guesses):
+            path.unlink(missing_ok=True)
+        record.warnings.append(_LACKS_FILES)
+        write_text(target.record, record.model_dump_json(indent=1) + "\n")
+
+
+def _redacted_table(
+    table: pd.DataFrame, withheld: Collection[str], redactor: Redactor
+) -> pd.DataFrame:
+    def tuned(text: str) -> str:
+        return text and json.dumps(redactor.setting(json.loads(text)))
+
+    def variant(text: str) -> str:
+        return text and variant_name(*redactor.setting(variant_params(text)).popitem())
+
+    ways = {"tuned": tuned, "variant": variant, "reason": redactor.prose, "warning": redactor.prose}
+    for name in table.columns.intersection(list(ways)):
+        table[name] = table[name].map({text: ways[name](text) for text in table[name].unique()})
+    if "reason" in table:
+        # An estimator sees numbers alone, so it can quote a cell in no other way. What is whole
+        # in a refusal of a dimension is a width, and a timeout's reason is ours.
+        private = table["dataset"].isin(withheld)
+        refused, timed_out = (table["status"] == status for status in (NOT_APPLICABLE, TIMEOUT))
+        for name, rows, pattern in (
+            ("warning", private, _NUMBER),
+            ("reason", private & refused, _FRACTION),
+            ("reason", private & ~refused & ~timed_out, _NUMBER),
+        ):
+            table.loc[rows, name] = [pattern.sub("#", text) for text in table.loc[rows, name]]
+    return table
+
+
+def _redacted_record(
+    original: Record, settings: dict[str, Any], withheld: Collection[str], redactor: Redactor
+) -> Record:
+    record = original.model_copy(deep=True)
+    record.settings = {key: value for key, value in settings.items() if key != "output"}
+    record.report = record.report.model_copy(update={"note": redactor.prose(record.report.note)})
+    record.warnings = list(map(redactor.prose, record.warnings))
+    for name, data in record.datasets.items():
+        if name in withheld:
+            _withhold_values(record, name, data)
+        if path := record.entry(name).get("path"):
+            # Notes name the file as it was, or by its address.
+            source, file = data.origin["source"], Path(path).name
+            data.notes = [note.replace(source, file) for note in data.notes]
+            data.origin |= {"source": file, "url": ""}
+        data.notes = list(map(redactor.prose, data.notes))
+        data.caveats = list(map(redactor.prose, data.caveats))
+    return record
+
+
+def _withhold_values(record: Record, name: str, data: DataSummary) -> None:
+    """Notes quote cells. Those that undermine the verdict stay, without quotes or numbers."""
+    data.caveats = [_NUMBER.sub("#", _QUOTED.sub("'...'", note)) for note in data.caveats]
+    data.notes = list(data.caveats)
+    if record.entry(name).get("loss_matrix"):  # The study file has to name the classes.
+        return
+    numbered = {label: f"class {number}" for number, label in enumerate(data.classes)}
+    data.classes = list(numbered.values())
+    if pooling := record.pooling.get(name):
+        pooling.untested_classes = [numbered[label] for label in pooling.untested_classes]
