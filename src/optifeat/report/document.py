@@ -24,15 +24,19 @@ class Number:
     mark: str = ""
     bold: bool = False
     shade: float = 0  # The page's background colour, from -1 (worst) to 1 (best).
+    sd: float = math.nan  # A standard deviation, shown after the value.
 
     def text(self) -> str:
         return BLANK if math.isnan(self.value) else self._rounded(self.value)
+
+    def sd_text(self) -> str:
+        return "" if math.isnan(self.sd) else f" ± {self._rounded(self.sd)}"
 
     def interval_text(self) -> str:
         return " to ".join(map(self._rounded, self.interval or ()))
 
     def __str__(self) -> str:
-        marked = f"{self.text()} {self.mark}".rstrip()
+        marked = f"{self.text()}{self.sd_text()} {self.mark}".rstrip()
         return f"{marked} ({self.interval_text()})" if self.interval else marked
 
     def _rounded(self, value: float) -> str:
@@ -45,6 +49,17 @@ class Number:
 class PValue(Number):
     def text(self) -> str:
         return BLANK if math.isnan(self.value) else p_text(self.value)
+
+
+@dataclass(frozen=True)
+class WinTieLoss(Number):
+    """Three counts. CSV gives each a row, since a spreadsheet would read 3/1/2 as a date."""
+
+    value: float = math.nan
+    counts: tuple[int, int, int] = (0, 0, 0)
+
+    def text(self) -> str:
+        return "/".join(map(str, self.counts))
 
 
 @dataclass(frozen=True)
@@ -74,6 +89,8 @@ class ReportTable:
     columns: Sequence[str]
     rows: Sequence[Sequence[Value]]
     folded: bool = False  # Closed on the page at first, and only linked from README.md.
+    n_footer_rows: int = 0  # The last rows, which sum up the others.
+    is_float: bool = False  # In LaTeX, it brings its own float, caption and label.
 
     @classmethod
     def from_rows(
@@ -83,6 +100,10 @@ class ReportTable:
         columns, blank = max((list(row) for row in rows), key=len), Text(BLANK, tone="muted")
         values = [[row.get(column, blank) for column in columns] for row in rows]
         return cls(name, title, caption, columns, values, folded)
+
+    @property
+    def n_body_rows(self) -> int:
+        return len(self.rows) - self.n_footer_rows
 
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Number) for row in self.rows)

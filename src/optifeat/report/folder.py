@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from optifeat.errors import InputError, suggest
-from optifeat.report.comparisons.ranking import Ranking, rank_all
+from optifeat.report.comparisons.ranking import Ranking, line_up, rank_all
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import ReportFigure, ReportTable, Section
 from optifeat.report.formats.latex import latex_table
@@ -15,7 +15,8 @@ from optifeat.report.formats.spreadsheet import csv_table
 from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
 from optifeat.report.results import Results
 from optifeat.report.sections.cautions import cautions
-from optifeat.report.sections.leaderboard import against_references, leaderboard
+from optifeat.report.sections.leaderboard import leaderboard
+from optifeat.report.sections.rivals import against_references, focus_tables
 from optifeat.report.sections.verdict import verdicts
 from optifeat.study.cell import Metric
 from optifeat.study.store.layout import Layout
@@ -68,7 +69,7 @@ def ranking_text(root: Path) -> str:
     rankings = rank_all(ComparisonTable(results))
     references = against_references(rankings)
     tables = [leaderboard(ranking) for ranking in rankings if ranking.rivals or not references]
-    tables += [references] if references else []
+    tables += focus_tables(line_up(rankings)) + ([references] if references else [])
     parts = [f"{table.title}\n{plain_table(table)}\n{table.caption}" for table in tables]
     return "\n\n".join(
         [*parts, *map(plain_callout, verdicts(results, rankings) + cautions(results))]

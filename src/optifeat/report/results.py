@@ -100,6 +100,15 @@ class Results:
         keys = (CellKey(dataset, method, classifier, name) for name in self.dimensions)
         return {key.dimension: self.series[key] for key in keys if key in self.series}
 
+    def is_pooled(self, dataset: str) -> bool:
+        return self.metric in CLASS_AVERAGES and dataset in self.record.pooling
+
+    def standard_deviation(self, series: Series) -> float:
+        """Return that of the splits' scores. Pseudo-values are no scores, and so give NaN."""
+        if len(series.known) < 2 or self.is_pooled(series.key.dataset):
+            return math.nan
+        return float(series.known.std(ddof=1))
+
     def interval(self, series: Series, level: float | None = None) -> Interval | None:
         """Return the corrected t interval of a mean; on one split, Clopper and Pearson's."""
         level = level or self.settings.level

@@ -36,6 +36,7 @@ class Comparison:
     gain: float = math.nan
     interval: Interval | None = None
     pvalue: float = math.nan  # NaN where no test could be made, and under the Bayesian test.
+    unadjusted_pvalue: float = math.nan  # by the same test, before Holm's correction
     probabilities: Probabilities | None = None  # `higher` stands for better.
     mark: str = ""
     test: str = ""
@@ -101,9 +102,11 @@ def compare_across(
             # One outlier can turn the mean against the signed ranks, which are what is tested.
             untied = gaps[gaps != 0]
             direction = float(np.sign(untied[:, None] + untied).sum())
+        if len(both) >= datasets_needed(level, 1):
+            one = replace(one, unadjusted_pvalue=stats.wilcoxon_test(a, b).pvalue)
         if len(both) >= needed:
             interval = stats.paired_t_test(a, b).confidence_interval(1 - level)
-            one = replace(one, interval=interval, pvalue=stats.wilcoxon_test(a, b).pvalue)
+            one = replace(one, interval=interval, pvalue=one.unadjusted_pvalue)
         found.append(one)
         directions.append(direction)
     return [_marked(*both, level=level) for both in zip(_adjusted(found), directions, strict=True)]
@@ -149,7 +152,9 @@ def _on_splits(
         test = MCNEMAR
     elif test == "conservative_z" and not second.key.classifier:
         test = "corrected_t"  # A constant guess is not scored on the halves.
-    one = Comparison(_mean_gain(a, b), test=test, means=(sign * a.mean(), sign * b.mean()))
+    gain = _mean_gain(a, b)
+    tally = Tally(int(gain > 0), int(gain == 0), int(gain < 0))
+    one = Comparison(gain, test=test, means=(sign * a.mean(), sign * b.mean()), tally=tally)
     if len(a) > 1:
         one = replace(one, plain_pvalue=stats.paired_t_test(a, b).pvalue)
     result = _difference(results, first, second, a, b, test)
@@ -157,7 +162,7 @@ def _on_splits(
         return one
     one = replace(one, interval=result.confidence_interval(1 - level))
     if test != BAYESIAN:
-        return replace(one, pvalue=result.pvalue)
+        return replace(one, pvalue=result.pvalue, unadjusted_pvalue=result.pvalue)
     rope, n_groups = results.settings.rope, data.groups or None
     probabilities = stats.bayesian_t_test(a, b, data.test_fraction, rope, n_groups=n_groups)
     return replace(one, probabilities=probabilities)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from optifeat import stats
 from optifeat.errors import InputError
+from optifeat.report.comparisons.lineup import Lineup, add_reference_families
 from optifeat.report.comparisons.pairs import BETTER, WILCOXON, Comparison, test_used
-from optifeat.report.comparisons.table import GUESS, OVERALL, ComparisonTable, Pair, Pipeline
+from optifeat.report.comparisons.table import GUESS, OVERALL, ComparisonTable, Pipeline
 from optifeat.report.results import STRONGER, Results, Series
 from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS
 from optifeat.study.cell import AUTO, FULL, NOT_APPLICABLE, UNSOUND
@@ -31,7 +32,7 @@ class Friedman(NamedTuple):
 class Ranking:
     """`methods` keeps the study's order; `order` has the best first.
 
-    It adds its comparisons to `table`, and gives views of them.
+    `rank_all` has it add its comparisons to `table`, and it gives views of them.
     """
 
     def __init__(self, table: ComparisonTable, classifier: str):
@@ -43,13 +44,16 @@ class Ranking:
             if any(method in own for own in self.series.values())
         ]
         self.datasets = self._datasets()
-        self.baseline = RAW if RAW in self.methods else next(iter(self.methods), "")
+        choices = (self.results.settings.baseline, RAW, *self.methods)
+        self.baseline = next((method for method in choices if method in self.methods), "")
         self.rivals = [method for method in self.methods if method != self.baseline]
         # One mean a data set, and NaN where it is missing.
         self.means = {method: self._means(method) for method in self.methods}
         self.ranked = [method for method in self.methods if self.scored(method)]
         self._scope = self.datasets[0] if len(self.datasets) == 1 else OVERALL
-        self._add_comparisons()
+        for method in self.methods:
+            own = {one.key.dataset: one for one in self.series_of(method) if one.is_rankable}
+            table.series[self.pipeline(method)] = own
 
     @property
     def test(self) -> str:
@@ -57,20 +61,9 @@ class Ranking:
 
     @cached_property
     def ranks(self) -> dict[str, float]:
-        """One, plus the share of data sets on which each other method is ahead, a tie as half.
-
-        With no score missing, that is the mean rank. Where either lacks a score, the two tie.
-        """
-
-        def share_lost(method: str, other: str) -> float:
-            one = self.between_pairs[method, other]
-            lead = (
-                one.tally.wins - one.tally.losses if self._scope == OVERALL else np.sign(one.gain)
-            )
-            return (1 - lead / len(self.datasets)) / 2
-
-        ranks = {a: 1 + sum(share_lost(a, b) for b in self.ranked if b != a) for a in self.ranked}
-        return {method: float(ranks.get(method, math.nan)) for method in self.methods}
+        pipelines = list(map(self.pipeline, self.methods))
+        ranks = self.table.mean_ranks(self._scope, pipelines, len(self.datasets))
+        return {pipeline.method: rank for pipeline, rank in ranks.items()}
 
     @cached_property
     def order(self) -> list[str]:
@@ -182,23 +175,20 @@ class Ranking:
         lacks_split = any(series.is_incomplete for series in self.series_of(method))
         return lacks_split or self.scored(method) < len(self.datasets)
 
-    def _guess(self, dataset: str) -> Pipeline:
-        return Pipeline(STRONGER) if dataset in self.results.guesses[STRONGER] else GUESS
-
-    def _add_comparisons(self) -> None:
-        for method in self.methods:
-            own = {one.key.dataset: one for one in self.series_of(method) if one.is_rankable}
-            self.table.add_pipeline(self.pipeline(method), own)
+    def add_families(self, scope: str) -> None:
         ranked, rivals = (list(map(self.pipeline, own)) for own in (self.ranked, self.rivals))
         baseline = self.pipeline(self.baseline)
-        for scope in dict.fromkeys([self._scope, *self.datasets]):
-            family = f"methods compared with {self.baseline}"
-            self.table.add_family(scope, family, [(rival, baseline) for rival in rivals])
-            others = [(later, earlier) for earlier, later in itertools.combinations(rivals, 2)]
-            self.table.add_family(scope, "other pairs", others)
-            for guess in dict.fromkeys([GUESS, self._guess(scope)]):
-                pairs = [(pipeline, guess) for pipeline in ranked]
-                self.table.add_family(scope, "methods compared with the guess", pairs)
+
+        def add(family: str, pairs: list[tuple[Pipeline, Pipeline]]) -> None:
+            self.table.add_family(scope, self.table.family_name(family, self.classifier), pairs)
+
+        add(f"methods compared with {self.baseline}", [(rival, baseline) for rival in rivals])
+        add("other pairs", [(b, a) for a, b in itertools.combinations(rivals, 2)])
+        add("methods compared with the guess", [(one, GUESS) for one in ranked])
+        add("methods compared with the best guess", [(one, self._guess(scope)) for one in ranked])
+
+    def _guess(self, dataset: str) -> Pipeline:
+        return Pipeline(STRONGER) if dataset in self.results.guesses[STRONGER] else GUESS
 
     def _datasets(self) -> list[str]:
         """In a partial study, the methods must all have had their turn."""
@@ -223,21 +213,34 @@ def rank_all(table: ComparisonTable) -> list[Ranking]:
         )
     rankings = [Ranking(table, classifier) for classifier in results.classifiers]
     rankings = sorted((one for one in rankings if one.datasets), key=lambda one: not one.rivals)
-    scope, pairs = reference_pairs(rankings)
-    table.add_family(scope, "rows", pairs)
+    if not (lineups := line_up(rankings)):
+        return rankings
+    # A pair belongs to the first family that asks for it, so the order matters.
+    for lineup in lineups:
+        lineup.add_control_family()
+    for ranking, scope in itertools.product(rankings, lineups[0].scopes):
+        ranking.add_families(scope)
+    add_reference_families(table, lineups)
+    for lineup in lineups:
+        lineup.add_dimensions_family()
     return rankings
 
 
-def reference_pairs(rankings: list[Ranking]) -> tuple[str, list[Pair]]:
-    """Pair each ranked method with each classifier that has only one, such as a forest.
-
-    They are compared on the one data set that is returned with them, or else overall.
-    """
-    ranked = [one.pipeline(method) for one in rankings if one.rivals for method in one.order]
-    references = [one.pipeline(one.baseline) for one in rankings if not one.rivals]
-    datasets = {name for one in rankings for name in one.datasets}
-    scope = datasets.pop() if len(datasets) == 1 else OVERALL
-    return scope, [(pipeline, reference) for reference in references for pipeline in ranked]
+def line_up(rankings: Sequence[Ranking]) -> list[Lineup]:
+    """Return a lineup for each classifier with the focus or with rivals, the main one first."""
+    if not rankings:
+        return []
+    settings = rankings[0].results.settings
+    series = {
+        ranking.pipeline(method): {one.key.dataset: one for one in ranking.series_of(method)}
+        for ranking in rankings
+        for method in ranking.methods
+    }
+    chosen = [one for one in rankings if one.rivals or settings.focus in one.methods]
+    chosen.sort(
+        key=lambda one: (settings.focus not in one.methods, one.baseline != settings.baseline)
+    )
+    return [Lineup(one.table, series, one.pipeline(one.baseline)) for one in chosen or rankings[:1]]
 
 
 def cliques(order: Sequence[str], differs: Callable[[str, str], bool]) -> list[tuple[int, int]]:

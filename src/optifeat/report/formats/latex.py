@@ -1,14 +1,26 @@
-"""Booktabs tables that pdflatex compiles, whatever the names in them."""
+"""Booktabs tables that pdflatex compiles, whatever the names in them, and that fit a page."""
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 
 from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
-from optifeat.report.document import INCOMPLETE, Number, ReportTable, Value
+from optifeat.report.document import INCOMPLETE, Number, ReportTable
+from optifeat.report.formats import fitting
+from optifeat.report.formats.fitting import COLUMN_WIDTH, COMPACT, PAGE_WIDTH, USUAL, Column
 from optifeat.wording import one_line
 
 _ROWS_ON_A_PAGE = 45
-_LONGEST_UNWRAPPED = 45
+_LINES_IN_A_FLOAT = 42  # with room for a long caption
+_LINES_BETWEEN_BLOCKS = 2
+_COMPACT_TYPE = (
+    rf"\fontsize{{{COMPACT.font_size}}}{{9.5}}\selectfont"
+    rf"\setlength{{\tabcolsep}}{{{COMPACT.padding}pt}}"
+)
+# The widths are estimates, and the page may be narrower than most.
+_SHRINK = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
+)
 _COMMANDS = (
     {character: f"\\{character}" for character in "&%$#_{}"}
     # After a row's end, a bare [ or * would be read as an argument.
@@ -56,21 +68,106 @@ def escaped(text: str) -> str:
 
 
 def latex_table(table: ReportTable) -> str:
-    """Return a bare tabular to \\input, or a longtable if it cannot fit a page."""
-    is_long = len(table.rows) > _ROWS_ON_A_PAGE
+    """Return a file to \\input: a float, a bare tabular, or a longtable if it has many rows."""
+    heading = f"% {escaped(table.title)}. {escaped(table.caption)}"
+    return "\n".join([heading, *(_floats(table) if table.is_float else _bare(table))]) + "\n"
+
+
+def _bare(table: ReportTable) -> list[str]:
+    rows, columns = range(len(table.rows)), fitting.measured(table, USUAL)
+    is_long = len(rows) > _ROWS_ON_A_PAGE
     kind = "longtable" if is_long else "tabular"
-    lines = [
-        f"% {escaped(table.title)}. {escaped(table.caption)}",
-        f"% Needs \\usepackage{{booktabs{',longtable' if is_long else ''}}}",
-        f"\\begin{{{kind}}}{{{''.join(_alignments(table))}}}",
-        r"\toprule",
-        " & ".join(map(escaped, table.columns)) + r" \\",
-        r"\midrule" + (r" \endhead" if is_long else ""),
-        *(" & ".join(map(_value, row)) + r" \\" for row in table.rows),
-        r"\bottomrule",
-        f"\\end{{{kind}}}",
+    needs = f"% Needs \\usepackage{{booktabs{',longtable' if is_long else ''}}}"
+    if fitting.width_of(columns) <= PAGE_WIDTH:
+        return [needs, *_tabular(table, columns, rows, kind)]
+    blocks = fitting.blocks(table, fitting.measured(table, COMPACT))
+    tabulars = [_tabular(table, block, rows, kind) for block in blocks]
+    if is_long:
+        return [needs, f"{{{_COMPACT_TYPE}", *(line for one in tabulars for line in one), "}"]
+    return [needs, *_stacked(tabulars)]
+
+
+def _floats(table: ReportTable) -> Iterator[str]:
+    """Within a float of the author's own, the file gives the table alone."""
+    blocks = fitting.blocks(table, fitting.measured(table, COMPACT))
+    kind = "table*" if max(map(fitting.width_of, blocks)) > COLUMN_WIDTH else "table"
+    yield r"% Needs \usepackage{booktabs,graphicx}"
+    yield f"% For a caption of your own, \\input this within a {kind} environment."
+    yield r"\begingroup\ifcsname @captype\endcsname"
+    yield r"\newenvironment{optifeatfloat}[1]{}{\par}\else"
+    yield (
+        rf"\newenvironment{{optifeatfloat}}[1]{{\begin{{{kind}}}[tp]\centering#1\smallskip}}"
+        rf"{{\end{{{kind}}}}}\fi"
+    )
+    title = escaped(table.title)
+    caption = rf"\caption[{title}]{{{title}. {escaped(table.caption)}}}\label{{tab:{table.name}}}"
+    for page in _pages(table, blocks):
+        yield rf"\begin{{optifeatfloat}}{{{caption}}}%"
+        yield from _stacked(page)
+        yield r"\end{optifeatfloat}"
+        caption = rf"\caption{{{title}, continued.}}"
+    yield r"\endgroup"
+
+
+def _pages(table: ReportTable, blocks: list[list[Column]]) -> list[list[list[str]]]:
+    """Return the tabulars of each float."""
+    pages: list[list[list[str]]] = []
+    room = 0
+    for block in blocks:
+        for rows in fitting.row_runs(table, block, _LINES_IN_A_FLOAT):
+            if (height := fitting.height_of(block, rows)) > room:
+                pages.append([])
+                room = _LINES_IN_A_FLOAT
+            pages[-1].append(_tabular(table, block, rows))
+            room -= height + _LINES_BETWEEN_BLOCKS
+    return pages
+
+
+def _stacked(tabulars: list[list[str]]) -> list[str]:
+    """Set tabulars one under another in compact type, as a single box."""
+    body = "\\\\ \\noalign{\\medskip}\n".join("\n".join(one) for one in tabulars)
+    return [
+        rf"{{\sbox0{{{_COMPACT_TYPE}\begin{{tabular}}{{@{{}}l@{{}}}}",
+        body,
+        r"\end{tabular}}%",
+        _SHRINK,
+        r"\noindent\usebox0}%",
     ]
-    return "\n".join(lines) + "\n"
+
+
+def _tabular(
+    table: ReportTable, block: Sequence[Column], rows: Sequence[int], kind: str = "tabular"
+) -> list[str]:
+    numbers = "c" if table.is_float else "r"
+    sides = [
+        numbers if table.is_numeric(one.position) or (table.is_float and one.position) else "l"
+        for one in block
+    ]
+    titles = (_lines(one.lines[0], side, "b") for one, side in zip(block, sides, strict=True))
+    lines = [rf"\begin{{{kind}}}{{{''.join(sides)}}}", r"\toprule", " & ".join(titles) + r" \\"]
+    lines.append(r"\midrule" + r" \endhead" * (kind == "longtable"))
+    for row in rows:
+        lines += [r"\midrule"] * (row == table.n_body_rows != rows[0])
+        lines.append(" & ".join(_cell(table, row, column) for column in block) + r" \\")
+    return [*lines, r"\bottomrule", rf"\end{{{kind}}}"]
+
+
+def _cell(table: ReportTable, row: int, column: Column) -> str:
+    value, lines = table.rows[row][column.position], column.lines[row + 1]
+    text = _lines(lines, "l", "t")
+    if not isinstance(value, Number):
+        return text
+    text = text.replace(r" $\pm$ ", r"\,$\pm$\,")
+    text = rf"\textbf{{{text}}}" if value.bold else text
+    # A mark hangs in the padding, so that the digits of a column line up.
+    return rf"{text}\rlap{{{escaped(value.mark)}}}" if table.is_float and value.mark else text
+
+
+def _lines(lines: Sequence[str], side: str, level_with: str) -> str:
+    text = r"\\".join(map(escaped, lines))
+    if len(lines) == 1:
+        return text
+    return rf"\begin{{tabular}}[{level_with}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
 def _character(character: str) -> str:
@@ -81,17 +178,3 @@ def _character(character: str) -> str:
     if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
         return f"\\{_ACCENTS[accent]}{{{letter}}}"
     return f"{{[U+{ord(character):04X}]}}"  # pdflatex has no glyph for it.
-
-
-def _value(value: Value) -> str:
-    text = escaped(str(value))
-    return f"\\textbf{{{text}}}" if isinstance(value, Number) and value.bold else text
-
-
-def _alignments(table: ReportTable) -> list[str]:
-    wrapped = [
-        any(len(str(row[i])) > _LONGEST_UNWRAPPED for row in table.rows)
-        for i in range(len(table.columns))
-    ]
-    paragraph = f"p{{{0.65 / max(sum(wrapped), 1):.2f}\\linewidth}}"
-    return [paragraph if wrap else "lr"[table.is_numeric(i)] for i, wrap in enumerate(wrapped)]

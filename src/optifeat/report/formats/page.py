@@ -55,6 +55,7 @@ def _contents(value: Value, numeric: bool) -> Markup:
 
 def _number(number: Number) -> str:
     inner = f"<b>{escape(number.text())}</b>" if number.bold else str(escape(number.text()))
+    inner += number.sd_text()
     if number.mark:
         inner += f'<span class="mark">{escape(number.mark)}</span>'
     if number.interval:

@@ -27,6 +27,7 @@ from optifeat.report.figures.pictures import MOST_CLASSES_NAMED, MOST_ROWS, draw
 from optifeat.report.results import LARGEST, Results, Series, main_rows
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled
+from optifeat.report.sections.rivals import against_references
 from optifeat.study.cell import AUTO, dimension_order
 from optifeat.study.config.presets import RAW
 from optifeat.wording import counted, listed, sentences
@@ -54,6 +55,7 @@ def datasets_section(
             _means(results, name, methods, "means"),
             _means(losses, name, methods, "losses") if losses and name in costed else None,
             *(_differences(ranking, name) for ranking in rankings),
+            against_references(rankings, name),
         ]
         shape = (
             f"{counted(data.rows, 'row')}, {counted(data.columns, 'column')}, "

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 from optifeat.files import slug
+from optifeat.report.comparisons.lineup import Lineup
 from optifeat.report.comparisons.pairs import (
     BAYESIAN,
     BETTER,
@@ -22,6 +23,7 @@ from optifeat.study.cell import FAILED, NOT_APPLICABLE, TIMEOUT, UNSOUND
 from optifeat.wording import listed, percent, sentences
 
 STATUS_WORDS = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "n/a"}
+LENIENT = "This test raises more false alarms than its level; conservative_z does not."
 TEST_NAMES = {
     "corrected_t": "the corrected resampled t-test",
     "paired_t": "the plain paired t-test",
@@ -37,8 +39,13 @@ def named(stem: str, ranking: Ranking) -> str:
     return stem if len(ranking.results.classifiers) == 1 else f"{stem}--{slug(ranking.classifier)}"
 
 
-def titled(title: str, ranking: Ranking) -> str:
+def titled(title: str, ranking: Ranking | Lineup) -> str:
     return title if len(ranking.results.classifiers) == 1 else f"{title}, with {ranking.classifier}"
+
+
+def lineup_name(stem: str, lineup: Lineup, lineups: list[Lineup]) -> str:
+    """Return the name of a lineup's table. That of the first is the bare stem."""
+    return stem if lineup is lineups[0] else f"{stem}--{slug(lineup.classifier)}"
 
 
 def method(results: Results, name: str) -> Text:
@@ -96,10 +103,11 @@ def gain(
     return Number(scale.factor * one.gain, scale.digits, True, interval, mark, bold, shade)
 
 
-def evidence(one: Comparison, test: str, untested: str = "not tested") -> Row:
+def evidence(one: Comparison, test: str) -> Row:
     """Return the columns that say how sure a comparison is."""
     if test == BAYESIAN:
         return probabilities(one)
+    untested = "too few sets" if test == WILCOXON and sum(one.tally) else "not tested"
     return {"p (Holm)": PValue(one.pvalue) if one.was_tested else Text(untested, tone="muted")}
 
 
@@ -114,6 +122,14 @@ def probabilities(one: Comparison, shaded: bool = False) -> Row:
 def tally(one: Comparison) -> Row:
     counts = zip(("Wins", "Ties", "Losses"), one.tally, strict=True)
     return {title: Number(count, 0) for title, count in counts}
+
+
+def clear_tally(on_each_dataset: Iterable[Comparison]) -> Row:
+    marks = [one.mark for one in on_each_dataset]
+    return {
+        "Clear wins": Number(marks.count(BETTER), 0),
+        "Clear losses": Number(marks.count(WORSE), 0),
+    }
 
 
 def confidence(results: Results) -> str:

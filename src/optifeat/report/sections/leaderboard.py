@@ -1,12 +1,10 @@
-"""The tables that the terminal shows too, and which therefore need no plotting code."""
+"""The leaderboard. The terminal shows it too, so it needs no plotting code."""
 
 import math
 
 import numpy as np
 
-from optifeat.report.comparisons.pairs import BETTER, WILCOXON, WORSE, Comparison
-from optifeat.report.comparisons.ranking import DOES_NOT_APPLY, FAILED_ON, Ranking, reference_pairs
-from optifeat.report.comparisons.table import OVERALL, Pair
+from optifeat.report.comparisons.ranking import DOES_NOT_APPLY, FAILED_ON, Ranking
 from optifeat.report.document import INCOMPLETE, Number, ReportTable, Row, Value
 from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
@@ -19,33 +17,6 @@ def leaderboard(ranking: Ranking) -> ReportTable:
     name, title = named("leaderboard", ranking), titled("Leaderboard", ranking)
     rows = [_row(ranking, method) for method in ranking.order]
     return ReportTable.from_rows(name, title, _caption(ranking), rows)
-
-
-def against_references(rankings: list[Ranking]) -> ReportTable | None:
-    """Return the table, if some classifiers have methods to rank and others have just one."""
-    scope, pairs = reference_pairs(rankings)
-    if not pairs:
-        return None
-    results = rankings[0].results
-    test = WILCOXON if scope == OVERALL else rankings[0].test
-    comparisons = [rankings[0].table.get(scope, *pair) for pair in pairs]
-    rows = [_reference_row(rankings, *both, test) for both in zip(pairs, comparisons, strict=True)]
-    tested = any(one.was_tested for one in comparisons)
-    caption = sentences(
-        "Each ranked method, with its classifier, against each classifier that has no methods to "
-        "rank. Ranks stay within one classifier.",
-        f"The difference is in {results.scale.gain_unit}, and is positive where the method is "
-        "ahead.",
-        f"With it is its {display.confidence(results)} interval." if tested else "",
-        "Means, wins, ties and losses are over the data sets where both have scores."
-        if test == WILCOXON
-        else "",
-        display.explain_marks(results, comparisons),
-        f"{INCOMPLETE} Some data sets or splits lack scores."
-        if any(INCOMPLETE in str(row["Its mean"]) for row in rows)
-        else "",
-    )
-    return ReportTable.from_rows("other-classifiers", "Against other classifiers", caption, rows)
 
 
 def fit_time_explained(results: Results) -> str:
@@ -79,8 +50,7 @@ def _row(ranking: Ranking, method: str) -> Row:
     if method != ranking.baseline:
         comparison = ranking.against_baseline[method]
         row[f"Gain over {ranking.baseline}"] = display.gain(scale, comparison)
-        untested = "too few sets" if sum(comparison.tally) else "not tested"
-        row |= display.evidence(comparison, ranking.test, untested)
+        row |= display.evidence(comparison, ranking.test)
         row |= {} if is_single else _across(ranking, method)
     if any(ranking.scored(other) < len(ranking.datasets) for other in ranking.methods):
         row["Data sets scored"] = Number(len(rankable), 0)
@@ -95,11 +65,8 @@ def _row(ranking: Ranking, method: str) -> Row:
 
 
 def _across(ranking: Ranking, method: str) -> Row:
-    marks = [found[method].mark for found in ranking.on_each_dataset.values()]
-    return display.tally(ranking.against_baseline[method]) | {
-        "Clear wins": Number(marks.count(BETTER), 0),
-        "Clear losses": Number(marks.count(WORSE), 0),
-    }
+    each = [found[method] for found in ranking.on_each_dataset.values()]
+    return display.tally(ranking.against_baseline[method]) | display.clear_tally(each)
 
 
 def _caption(ranking: Ranking) -> str:
@@ -129,25 +96,3 @@ def _caption(ranking: Ranking) -> str:
         display.explain_incomplete(ranking),
         f"Left out for want of scores: {listed(left_out)}." if left_out else "",
     )
-
-
-def _reference_row(rankings: list[Ranking], pair: Pair, comparison: Comparison, test: str) -> Row:
-    results, scale = rankings[0].results, rankings[0].results.scale
-    lacks = any(
-        ranking.is_incomplete(method) or len(ranking.datasets) < len(results.record.datasets)
-        for ranking in rankings
-        for method, classifier in pair
-        if classifier == ranking.classifier
-    )
-    ours, theirs = (display.score(scale, mean, incomplete=lacks) for mean in comparison.means)
-    row: Row = {
-        "Method": display.method(results, pair[0].method),
-        "Classifier": pair[0].classifier,
-        scale.label: ours,
-        "Against": " with ".join(dict.fromkeys(pair[1])),
-        "Its mean": theirs,
-        "Difference": display.gain(scale, comparison),
-    }
-    if test != WILCOXON:
-        return row | display.evidence(comparison, test)
-    return row | display.evidence(comparison, test, "too few sets") | display.tally(comparison)

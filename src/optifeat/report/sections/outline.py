@@ -7,13 +7,15 @@ import pandas as pd
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import Callout, Element, Section
 from optifeat.report.results import Results
+from optifeat.report.sections.any_pair import any_pair_section
 from optifeat.report.sections.cautions import cautions
 from optifeat.report.sections.datasets import datasets_section
+from optifeat.report.sections.main_tables import main_tables_section
 from optifeat.report.sections.problems import problems_section
 from optifeat.report.sections.provenance import provenance_section, sources_section
 from optifeat.report.sections.ranking import cost_section, ranking_section
 from optifeat.report.sections.significance import significance_section
-from optifeat.report.sections.verdict import verdicts
+from optifeat.report.sections.verdict import baseline_explained, verdicts
 from optifeat.wording import counted, listed
 
 
@@ -28,7 +30,9 @@ def outline(
     sections = [
         ranking_section(rankings),
         *more,
+        main_tables_section(rankings),
         significance_section(rankings),
+        any_pair_section(rankings),
         cost_section(rankings),
         datasets_section(results, rankings, shown, pictures),
         problems_section(results),
@@ -46,5 +50,5 @@ def outline(
         "Which transform tells the classes apart best?",
         elements + [section for section in sections if section.elements],
         f"{counted(len(shown), 'method')} on {subject}, scored by {results.scale.name}"
-        f"{classifiers} on held-out rows. The baseline, raw, is the data with no transform.",
+        f"{classifiers} on held-out rows. {baseline_explained(results)}",
     )

@@ -59,7 +59,7 @@ def provenance_section(results: Results, rankings: list[Ranking], shown: list[st
         f"Methods are ranked by {results.scale.name} within one classifier, never at their best "
         f"test dimension. {_dimension_rule(results)}",
         "The best method has the best mean rank over the data sets. Equal ranks go to the larger "
-        "mean gain, and then to raw.",
+        "mean gain, and then to the baseline.",
         _TEST_REMARKS[results.settings.test],
         f"The seed is {_seeds(results)}. Each split's and each fit's seed comes from it and from "
         "the names involved.",

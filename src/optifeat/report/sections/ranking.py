@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from optifeat.report.comparisons.pairs import BETTER, MCNEMAR, Comparison, test_used
-from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.comparisons.ranking import Ranking, line_up
 from optifeat.report.document import (
     INCOMPLETE,
     Element,
@@ -20,12 +20,8 @@ from optifeat.report.figures.ranking import SHORTEST_SECONDS, draw_fit_time, dra
 from optifeat.report.results import LARGEST, STRONGER, Results, Series
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled
-from optifeat.report.sections.leaderboard import (
-    against_references,
-    fit_time_explained,
-    leaderboard,
-    median_seconds,
-)
+from optifeat.report.sections.leaderboard import fit_time_explained, leaderboard, median_seconds
+from optifeat.report.sections.rivals import against_references, focus_tables
 from optifeat.report.sections.verdict import class_guessed
 from optifeat.wording import counted, sentences
 
@@ -33,7 +29,7 @@ _FULL_SHADE_GAIN = 0.1
 
 
 def ranking_section(rankings: list[Ranking]) -> Section:
-    elements: list[Element] = []
+    elements: list[Element] = [*focus_tables(line_up(rankings))]
     for ranking in rankings:
         if ranking.rivals or len(rankings) == 1:
             elements.append(leaderboard(ranking))
@@ -152,7 +148,7 @@ def _all_classifiers(rankings: list[Ranking]) -> ReportTable:
                 [display.method(results, method), ranking.classifier, score, Number(scored, 0)]
             )
     caption = sentences(
-        "Means over data sets, for reference: ranks and tests stay within one classifier.",
+        "Means over data sets, for reference.",
         f"{INCOMPLETE} Not over every data set, and so not comparable with the rest."
         if any(INCOMPLETE in str(row[2]) for row in rows)
         else "",

@@ -66,6 +66,9 @@ def _listed(row: Compared) -> Row:
         "Its dimension": row.dimensions[1],
         "Metric": row.metric,
         "Level": Number(one.level),
+        "p (unadjusted)": PValue(one.unadjusted_pvalue),
+        "Family size": Number(one.family_size),
+        **display.tally(one),
     }
 
 

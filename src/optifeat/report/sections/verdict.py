@@ -3,11 +3,13 @@
 import math
 
 from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WILCOXON, WORSE, Comparison
-from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.comparisons.ranking import Ranking, line_up
 from optifeat.report.document import Callout
 from optifeat.report.results import AT_RANDOM, LARGEST, STRONGER, Results, Series
 from optifeat.report.sections import display
+from optifeat.report.sections.standing import against_other_classifiers, focus_verdicts
 from optifeat.study.cell import FULL
+from optifeat.study.config.presets import RAW
 from optifeat.wording import counted, listed, p_equals, sentences
 
 _MOST_ABSENCES = 4
@@ -15,17 +17,50 @@ _SKEWED = 3  # rows of the largest class for each of the smallest
 
 
 def verdicts(results: Results, rankings: list[Ranking]) -> list[Callout]:
-    """Return one answer for each classifier under which methods compete.
+    """Return one answer for each classifier under which methods compete, and those on the focus.
 
     The title and the first line must suffice, since a run ends with just those.
     """
     if not rankings:
         return [Callout("answer", f"There are no scores to rank by {results.scale.name}.")]
     competing = [one for one in rankings if one.rivals]
-    return [_verdict(one, len(rankings) > 1) for one in competing or rankings]
+    lineups = line_up(rankings)
+    asides = {
+        lineup.classifier: against_other_classifiers(lineup, one.pipeline(one.order[0]))
+        for lineup in lineups
+        for one in rankings
+        if one.classifier == lineup.classifier
+    }
+    answers = [
+        _verdict(one, len(rankings) > 1, asides.get(one.classifier, ""))
+        for one in competing or rankings
+    ]
+    focus, notes = focus_verdicts(results, lineups), _without_the_baseline(competing)
+    # That nothing beats a guess matters more than how the focus fares.
+    if rankings[0].not_clear_of_guess == rankings[0].datasets:
+        return answers + focus + notes
+    return focus + answers + notes
 
 
-def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
+def baseline_explained(results: Results) -> str:
+    if (baseline := results.settings.baseline) == RAW:
+        return "The baseline, raw, is the data with no transform."
+    return f"The baseline is {baseline}, and raw is the data with no transform."
+
+
+def _without_the_baseline(rankings: list[Ranking]) -> list[Callout]:
+    return [
+        Callout(
+            "note",
+            f"With {one.classifier}, the leaderboard's gains are over {one.baseline}.",
+            [f"The baseline, {wanted}, has no cells with that classifier at a ranked dimension."],
+        )
+        for one in rankings
+        if (wanted := one.results.settings.baseline) not in (RAW, one.baseline)
+    ]
+
+
+def _verdict(ranking: Ranking, name_classifier: bool, aside: str) -> Callout:
     best, stated = ranking.order[0], ranking.results.settings.dimension
     scope = sentences(
         f"with {ranking.classifier}" if name_classifier else "",
@@ -42,7 +77,7 @@ def _verdict(ranking: Ranking, name_classifier: bool) -> Callout:
     if ranking.not_clear_of_guess == ranking.datasets:
         title = f"{no_method} is clearly better than {_guess_name(ranking)}."
         first_line = sentences(facts, _advice(ranking), f"For what it is worth, {finding}", first)
-    return Callout("answer", title, [line for line in (first_line, *rest) if line])
+    return Callout("answer", title, [line for line in (first_line, *rest, aside) if line])
 
 
 def _finding(ranking: Ranking) -> list[str]:
@@ -61,7 +96,8 @@ def _finding(ranking: Ranking) -> list[str]:
     if best == baseline and gainers:
         finding = f"{baseline} has the best mean rank{where}, although {rival} {margin}."
     elif best == baseline:
-        finding = f"{baseline} ranks first{where}: no transform does better overall."
+        other = "transform" if baseline == RAW else "other method"
+        finding = f"{baseline} ranks first{where}: no {other} does better overall."
         first = f"The nearest is {rival}, which {margin}."
     else:
         finding = f"{best} ranks first{where}, {'and' if comparison.gain > 0 else 'but'} {margin}."
@@ -155,7 +191,7 @@ def _tested(ranking: Ranking, method: str, comparison: Comparison) -> str:
         )
     evidence = f"{p_equals(comparison.pvalue)} by {test}"
     if comparison.family_size > 1:
-        evidence += f", allowing for the {comparison.family_size} methods tested"
+        evidence += f", allowing for the {comparison.family_size} {comparison.family}"
     if comparison.interval:
         interval = display.gain(results.scale, comparison).interval_text()
         confidence = display.confidence(results)
@@ -165,9 +201,7 @@ def _tested(ranking: Ranking, method: str, comparison: Comparison) -> str:
     if finding:
         return sentences(
             f"It is significantly {finding} than {ranking.baseline}: {evidence}.",
-            "This test raises more false alarms than its level; conservative_z does not."
-            if comparison.test == "corrected_t"
-            else "",
+            display.LENIENT if comparison.test == "corrected_t" else "",
         )
     if comparison.is_mixed:
         wins, _, losses = comparison.tally
@@ -214,7 +248,8 @@ def _against_the_rest(ranking: Ranking) -> str:
         return tie or ("" if best == ranking.baseline else f"Next comes {ranking.order[1]}.")
     if unbeaten := [m for m, one in found.items() if one.mark != BETTER]:
         return sentences(tie, f"The tests do not put {best} ahead of {listed(unbeaten, 'or')}.")
-    return sentences(tie, f"The tests put {best} ahead of every other transform.")
+    beaten = "every other transform" if ranking.baseline == RAW else listed(others)
+    return sentences(tie, f"The tests put {best} ahead of {beaten}.")
 
 
 def _guess_name(ranking: Ranking) -> str:

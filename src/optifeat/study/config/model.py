@@ -272,6 +272,17 @@ class Study(Settings):
             raise ValueError(f"report.dimension: add {self.report.dimension} to `dimensions`.")
         return self
 
+    @model_validator(mode="after")
+    def _focus_and_baseline_are_methods(self) -> Self:
+        for key, name in ("focus", self.report.focus), ("baseline", self.report.baseline):
+            if name is None or name in self.methods:
+                continue
+            hint = suggest(name, self.methods)
+            if any(name in self.classifiers_of(method) for method in self.methods):
+                hint = f"It is a classifier, which the report compares in any case. {hint}"
+            raise ValueError(f"report.{key}: {name!r} is not under `methods`. {hint}")
+        return self
+
     @property
     def needs_halves(self) -> bool:
         return self.report.test == "conservative_z"

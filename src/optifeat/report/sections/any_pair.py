@@ -1,0 +1,67 @@
+"""Where to find the comparison of any two pipelines."""
+
+import itertools
+import math
+
+from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON, test_used
+from optifeat.report.comparisons.ranking import Ranking, line_up
+from optifeat.report.comparisons.remaining import add_remaining_pairs, has_every_pair
+from optifeat.report.comparisons.table import OVERALL, ComparisonTable
+from optifeat.report.document import Element, PValue, ReportTable, Row, Section
+from optifeat.report.sections import display
+from optifeat.wording import listed, sentences
+
+_MOST_ROWS = 1_000
+
+
+def any_pair_section(rankings: list[Ranking]) -> Section:
+    elements: list[Element] = []
+    if rankings and len((table := rankings[0].table).pipelines) > 1:
+        lineups = line_up(rankings)
+        add_remaining_pairs(table, lineups)
+        elements.append(_where_to_look(table, [str(lineup.control) for lineup in lineups]))
+        if math.comb(len(table.pipelines), 2) <= _MOST_ROWS and (pairs := _every_pair(table)):
+            elements.append(pairs)
+    return Section("pairs", "Any two pipelines", elements)
+
+
+def _where_to_look(table: ComparisonTable, controls: list[str]) -> str:
+    cut = [scope for scope in table.scopes if not has_every_pair(table, scope)]
+    return sentences(
+        f"A pipeline is a method at one dimension with one classifier. This study has "
+        f"{len(table.pipelines):,}. tables/comparisons.csv compares them in pairs"
+        + (", on each data set and over all." if len(table.datasets) > 1 else "."),
+        f"There are too many to compare every pair{'' if OVERALL in cut else ' on each data set'}, "
+        "so beyond the pairs in this report's tables, each is compared only with "
+        f"{listed(list(dict.fromkeys(controls)))}. To compare another with all the rest, set "
+        "report.focus and report.dimension to it and run again, which refits nothing."
+        if cut
+        else "",
+    )
+
+
+def _every_pair(table: ComparisonTable) -> ReportTable | None:
+    results, scope = table.results, table.scopes[0]
+    test = WILCOXON if scope == OVERALL else test_used(results, scope)
+    rows = []
+    for second, first in itertools.combinations(table.pipelines, 2):
+        one = table.get(scope, first, second)
+        if math.isnan(one.gain):
+            continue
+        row: Row = {"Pipeline": str(first), "Against": str(second)}
+        row |= {"Gain": display.gain(results.scale, one), **display.evidence(one, test)}
+        if test != BAYESIAN:
+            row |= {"Family": one.family, "p (unadjusted)": PValue(one.unadjusted_pvalue)}
+        rows.append(row | (display.tally(one) if scope == OVERALL else {}))
+    if not rows:
+        return None
+    caption = sentences(
+        f"Gains in {results.scale.gain_unit}"
+        + (", over the data sets where both have scores." if scope == OVERALL else "."),
+        f"The marks come from {display.TEST_NAMES[test]} at level {results.settings.level:g}.",
+        "Holm's correction runs within each family. The unadjusted p-value holds only for a pair "
+        "that was chosen before the scores were seen."
+        if test != BAYESIAN
+        else "",
+    )
+    return ReportTable.from_rows("pipelines", "Every pair of pipelines", caption, rows, folded=True)
