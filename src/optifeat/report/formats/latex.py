@@ -1,5 +1,6 @@
 """Booktabs tables that pdflatex compiles, whatever the names in them, and that fit a page."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -7,16 +8,10 @@ from collections.abc import Iterator, Sequence
 from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
 from optifeat.report.document import INCOMPLETE, Number, ReportTable
 from optifeat.report.formats import fitting
-from optifeat.report.formats.fitting import COLUMN_WIDTH, COMPACT, PAGE_WIDTH, USUAL, Column
+from optifeat.report.formats.fitting import PAGE_WIDTH, USUAL, Column, Part
 from optifeat.wording import one_line
 
 _ROWS_ON_A_PAGE = 45
-_LINES_IN_A_FLOAT = 42  # with room for a long caption
-_LINES_BETWEEN_BLOCKS = 2
-_COMPACT_TYPE = (
-    rf"\fontsize{{{COMPACT.font_size}}}{{9.5}}\selectfont"
-    rf"\setlength{{\tabcolsep}}{{{COMPACT.padding}pt}}"
-)
 # The widths are estimates, and the page may be narrower than most.
 _SHRINK = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
@@ -49,7 +44,7 @@ _COMMANDS = (
         BETTER: r"$\uparrow$",
         WORSE: r"$\downarrow$",
         EQUIVALENT: r"$\approx$",
-        INCOMPLETE: r"\dag{}",
+        INCOMPLETE: r"$\dagger$",
     }
 )
 _ACCENTS = dict(
@@ -79,18 +74,18 @@ def _bare(table: ReportTable) -> list[str]:
     kind = "longtable" if is_long else "tabular"
     needs = f"% Needs \\usepackage{{booktabs{',longtable' if is_long else ''}}}"
     if fitting.width_of(columns) <= PAGE_WIDTH:
-        return [needs, *_tabular(table, columns, rows, kind)]
-    blocks = fitting.blocks(table, fitting.measured(table, COMPACT))
-    tabulars = [_tabular(table, block, rows, kind) for block in blocks]
+        return [needs, *_tabular(table, Part(columns, rows), kind)]
+    blocks = fitting.blocks(table)
+    tabulars = [_tabular(table, Part(block, rows), kind) for block in blocks]
     if is_long:
-        return [needs, f"{{{_COMPACT_TYPE}", *(line for one in tabulars for line in one), "}"]
-    return [needs, *_stacked(tabulars)]
+        return [needs, "{" + _compact_type(table), *itertools.chain(*tabulars), "}"]
+    return [needs, *_stacked(table, tabulars)]
 
 
 def _floats(table: ReportTable) -> Iterator[str]:
     """Within a float of the author's own, the file gives the table alone."""
-    blocks = fitting.blocks(table, fitting.measured(table, COMPACT))
-    kind = "table*" if max(map(fitting.width_of, blocks)) > COLUMN_WIDTH else "table"
+    blocks = fitting.blocks(table)
+    kind = "table*" if fitting.is_wide(blocks) else "table"
     yield r"% Needs \usepackage{booktabs,graphicx}"
     yield f"% For a caption of your own, \\input this within a {kind} environment."
     yield r"\begingroup\ifcsname @captype\endcsname"
@@ -101,33 +96,24 @@ def _floats(table: ReportTable) -> Iterator[str]:
     )
     title = escaped(table.title)
     caption = rf"\caption[{title}]{{{title}. {escaped(table.caption)}}}\label{{tab:{table.name}}}"
-    for page in _pages(table, blocks):
+    for page in fitting.pages(table, blocks):
         yield rf"\begin{{optifeatfloat}}{{{caption}}}%"
-        yield from _stacked(page)
+        yield from _stacked(table, [_tabular(table, part) for part in page])
         yield r"\end{optifeatfloat}"
         caption = rf"\caption{{{title}, continued.}}"
     yield r"\endgroup"
 
 
-def _pages(table: ReportTable, blocks: list[list[Column]]) -> list[list[list[str]]]:
-    """Return the tabulars of each float."""
-    pages: list[list[list[str]]] = []
-    room = 0
-    for block in blocks:
-        for rows in fitting.row_runs(table, block, _LINES_IN_A_FLOAT):
-            if (height := fitting.height_of(block, rows)) > room:
-                pages.append([])
-                room = _LINES_IN_A_FLOAT
-            pages[-1].append(_tabular(table, block, rows))
-            room -= height + _LINES_BETWEEN_BLOCKS
-    return pages
+def _compact_type(table: ReportTable) -> str:
+    size, padding = fitting.compact(table)
+    return rf"\fontsize{{{size}}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{padding}pt}}"
 
 
-def _stacked(tabulars: list[list[str]]) -> list[str]:
+def _stacked(table: ReportTable, tabulars: list[list[str]]) -> list[str]:
     """Set tabulars one under another in compact type, as a single box."""
     body = "\\\\ \\noalign{\\medskip}\n".join("\n".join(one) for one in tabulars)
     return [
-        rf"{{\sbox0{{{_COMPACT_TYPE}\begin{{tabular}}{{@{{}}l@{{}}}}",
+        rf"{{\sbox0{{{_compact_type(table)}\begin{{tabular}}{{@{{}}l@{{}}}}",
         body,
         r"\end{tabular}}%",
         _SHRINK,
@@ -135,9 +121,8 @@ def _stacked(tabulars: list[list[str]]) -> list[str]:
     ]
 
 
-def _tabular(
-    table: ReportTable, block: Sequence[Column], rows: Sequence[int], kind: str = "tabular"
-) -> list[str]:
+def _tabular(table: ReportTable, part: Part, kind: str = "tabular") -> list[str]:
+    block, rows = part
     numbers = "c" if table.is_float else "r"
     sides = [
         numbers if table.is_numeric(one.position) or (table.is_float and one.position) else "l"
@@ -154,13 +139,16 @@ def _tabular(
 
 def _cell(table: ReportTable, row: int, column: Column) -> str:
     value, lines = table.rows[row][column.position], column.lines[row + 1]
-    text = _lines(lines, "l", "t")
     if not isinstance(value, Number):
-        return text
-    text = text.replace(r" $\pm$ ", r"\,$\pm$\,")
+        return _lines(lines, "l", "t")
+    text = escaped(value.text() if table.is_float else str(value))
     text = rf"\textbf{{{text}}}" if value.bold else text
+    if not table.is_float:
+        return text
+    sd = escaped(value.sd_text().replace(" ", ""))
+    text += rf"{{\fontsize{{7}}{{7}}\selectfont{sd}}}" if sd else ""
     # A mark hangs in the padding, so that the digits of a column line up.
-    return rf"{text}\rlap{{{escaped(value.mark)}}}" if table.is_float and value.mark else text
+    return rf"{text}\rlap{{{escaped(value.mark)}}}" if value.mark else text
 
 
 def _lines(lines: Sequence[str], side: str, level_with: str) -> str:

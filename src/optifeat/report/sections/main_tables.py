@@ -42,18 +42,17 @@ def _main(lineup: Lineup, name: str) -> ReportTable:
     footer = _footer(lineup, compared[lineup.scope])
     shown = [one for dataset in lineup.datasets for one in compared[dataset].values()]
     overall = list(compared.get(OVERALL, {}).values())
-    marks_of_means = display.explain_marks(results, overall)
     caption = sentences(
         _explain_scores(results, lineup.datasets),
         _explain_dimensions(lineup),
         "The best in each row is bold.",
         f"Marks and win/tie/loss set each column against {control}." if lineup.rivals else "",
         display.explain_marks(results, shown),
-        f"In the row of means: {marks_of_means}" if marks_of_means else "",
+        _explain_marks_of_means(results, overall, shown),
         _too_few(overall),
         "Ranks are among all these columns." if lineup.references else "",
-        f"{INCOMPLETE} Some scores are missing: a mean leaves them out, and a rank counts them as "
-        "ties."
+        f"{INCOMPLETE} Some scores are missing. A mean leaves them out and is never bold, and a "
+        "rank counts a missing data set as a tie."
         if any(lineup.is_incomplete(one) for one in lineup.columns if lineup.table.series[one])
         else "",
     )
@@ -104,7 +103,8 @@ def _by_dimension(lineup: Lineup, name: str) -> ReportTable:
         count = [Number(n_datasets, 0)] * (not is_single)
         columns.append([*_marked(results, cells, compared), *count])
     control = lineup.name(lineup.control)
-    at_several = len(set(lineup.control_by_dimension.values())) > 1
+    own = [one for one in lineup.at_each_dimension if one._replace(dimension="") == lineup.control]
+    where_marked = " at the same dimension, where it has that" * (len(own) > 1)
     marks = display.explain_marks(results, compared.values())
     caption = sentences(
         _explain_scores(results, table.datasets)
@@ -113,11 +113,11 @@ def _by_dimension(lineup: Lineup, name: str) -> ReportTable:
         f"{AUTO} is chosen on the training rows." if AUTO in dimensions else "",
         f"{FULL} is a method's own default." if FULL in dimensions else "",
         "The best in each column is bold.",
-        f"Marks are against {control}{' at the same dimension' * at_several}." if marks else "",
+        f"Marks are against {control}{where_marked}." if marks else "",
         marks,
         _too_few(list(compared.values())),
         f"{INCOMPLETE} Over only some of the {'splits' if is_single else 'data sets or splits'}, "
-        "and so not comparable with the rest."
+        "and so neither comparable with the rest nor bold."
         if any(_is_incomplete(value) for column in columns for value in column)
         else "",
     )
@@ -214,6 +214,16 @@ def _explain_dimensions(lineup: Lineup) -> str:
     usual, *others = sorted(by_dimension, key=lambda name: -len(by_dimension[name]))
     exceptions = [f"{name} for {listed(by_dimension[name])}" for name in others]
     return f"The dimension is {usual}{', but ' * bool(others)}{'; '.join(exceptions)}."
+
+
+def _explain_marks_of_means(
+    results: Results, overall: Sequence[Comparison], above: Sequence[Comparison]
+) -> str:
+    if not (marks := display.explain_marks(results, overall)):
+        return ""
+    if all(math.isnan(one.pvalue) for one in above):
+        return f"In the row of means: {marks}"
+    return f"In the row of means, the test is {display.TEST_NAMES[WILCOXON]}."
 
 
 def _too_few(found: Sequence[Comparison]) -> str:

@@ -44,7 +44,8 @@ def against_other_classifiers(lineup: Lineup, best: Pipeline) -> str:
     if not lineup.references or (lineup.has_focus and best == lineup.control):
         return ""
     found = {one: lineup.table.get(lineup.scope, best, one) for one in lineup.references}
-    return f"Now set {best} against other classifiers. {_outcomes(lineup, found)}"
+    told = _outcomes(lineup, found)
+    return f"As for {best} against other classifiers, {told[0].lower()}{told[1:]}"
 
 
 def _focus_verdict(lineup: Lineup) -> Callout:
