@@ -1,6 +1,7 @@
 import pytest
 
 from optifeat.data.fetch import fetch_table
+from optifeat.data.new_rows import read_new_rows
 from optifeat.data.sources import network
 from optifeat.data.spec import DataSpec
 from tests.data.loopback import Loopback
@@ -13,12 +14,9 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
+def server(monkeypatch):
     """A server with no files yet, standing in for every real one. Retries do not pause."""
     monkeypatch.setattr(network, "PAUSES_SECONDS", (0, 0))
-    # The openml package makes its folders on import.
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path))
     with Loopback() as running:
         for name, value in running.environment.items():
             monkeypatch.setenv(name, value)
@@ -60,3 +58,12 @@ def read(save):
         return fetch_table(DataSpec(path=save(content), target=target, **settings), [], print)
 
     return read_content
+
+
+@pytest.fixture
+def new_rows(save, said):
+    def read_like(training, content, **settings):
+        spec = DataSpec(path=save(training, "training"), **settings)
+        return read_new_rows(save(content, "new"), spec, fetch_table(spec, [], print), said.append)
+
+    return read_like

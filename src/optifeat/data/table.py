@@ -22,6 +22,10 @@ _ROLES = ("labels", "groups", "folds")
 _FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
 
 
+class Caveat(str):
+    """A note that undermines any verdict drawn from the table."""
+
+
 class Notation(NamedTuple):
     """How the source wrote a numeric column."""
 
@@ -66,14 +70,15 @@ class Table:
         return digest.hexdigest()
 
 
-def feature_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+def feature_frame(columns: dict[str, np.ndarray], copy: bool = True) -> pd.DataFrame:
     """Make `Table.features` from float arrays and from object arrays with None for missing."""
-    return pd.DataFrame(
-        {
-            name: pd.Series(np.where(pd.isna(values), np.nan, values), dtype=values.dtype)
-            for name, values in columns.items()
-        }
-    )
+
+    def column(values: np.ndarray) -> np.ndarray | pd.Series:
+        if values.dtype != object:
+            return values
+        return pd.Series(np.where(pd.isna(values), np.nan, values), dtype=object)
+
+    return pd.DataFrame({name: column(values) for name, values in columns.items()}, copy=copy)
 
 
 def write_table(table: Table, path: Path) -> None:
@@ -88,8 +93,11 @@ def write_table(table: Table, path: Path) -> None:
         "caveats": table.caveats,
         "notations": {name: notation._asdict() for name, notation in table.notations.items()},
     }
+    stored = pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)})
+    # Looking for repeated numbers would take as long as reading the source did.
+    texts = [name for name, values in arrays.items() if values.type == pa.string()]
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        pq.write_table(pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)}), file)
+        pq.write_table(stored, file, use_dictionary=texts, write_statistics=False)
 
 
 def read_table(path: Path) -> Table:
