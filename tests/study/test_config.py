@@ -44,6 +44,8 @@ def test_shipped_studies_are_valid(file):
         ({"protocol": {"splits": 3, "k_fold": 5}}, "different ways of splitting"),
         ({"protocol": {"repeats": 3}}, "repeats needs k_fold"),
         ({"methods": {"raw": {"estimator": "pca"}}}, "raw is the baseline"),
+        ({"methods": {"pca": {}}, "report": {"focus": "pcs"}}, "focus: 'pcs' is not .* mean 'pca'"),
+        ({"report": {"baseline": "knn"}}, "report.baseline: 'knn' is not .* It is a classifier"),
         ({"report": {"dimension": 7}}, "add 7 to `dimensions`"),
         ({"methods": {"m": {"estimator": "nowhere.Thing"}}}, "methods.m: .*no module 'nowhere'"),
         ({"methods": {"m": {"estimator": "sklearn.decomposition.PCa"}}}, "Did you mean 'PCA'"),

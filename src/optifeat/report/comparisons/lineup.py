@@ -6,6 +6,7 @@ from functools import cached_property
 
 from optifeat.report.comparisons.pairs import ByDataset, Comparison
 from optifeat.report.comparisons.table import ComparisonTable, Pair, Pipeline, scopes_of
+from optifeat.study.cell import dimension_order
 from optifeat.study.config.presets import RAW
 
 
@@ -38,6 +39,17 @@ class Lineup:
     def name(self, pipeline: Pipeline) -> str:
         return pipeline.method if pipeline.classifier == self.classifier else str(pipeline)
 
+    @property
+    def left_out(self) -> list[str]:
+        """The methods that have no column, for want of cells at a ranked dimension."""
+        shown = {one.method for one in self.columns}
+        return [method for method in self.results.record.methods if method not in shown]
+
+    def dimensions_of(self, pipeline: Pipeline) -> list[str]:
+        """Return those at which a pipeline is ranked. They may differ between data sets."""
+        own = {series.key.dimension for series in self.series[pipeline].values()}
+        return sorted(own, key=dimension_order)
+
     def against_control(self, scope: str, pipeline: Pipeline) -> Comparison:
         return self.table.get(scope, pipeline, self.control)
 
@@ -59,17 +71,16 @@ class Lineup:
 
     @cached_property
     def control_by_dimension(self) -> dict[Pipeline, Pipeline]:
-        """Pair each of those with the control at the same dimension, or at its only one."""
+        """Pair each of those with the control at the same dimension, or else at its ranked one."""
         controls = {
             one.dimension: one
             for one in self.at_each_dimension
             if one._replace(dimension="") == self.control
         }
-        only = next(iter(controls.values())) if len(controls) == 1 else None
         return {
-            one: control
+            one: controls.get(one.dimension, self.control)
             for one in self.at_each_dimension
-            if one not in controls.values() and (control := controls.get(one.dimension, only))
+            if one not in controls.values()
         }
 
     def add_control_family(self) -> None:

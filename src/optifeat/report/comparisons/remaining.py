@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from optifeat.report.comparisons.lineup import Lineup
-from optifeat.report.comparisons.table import OVERALL, ComparisonTable
+from optifeat.report.comparisons.table import OVERALL, ComparisonTable, Pipeline
 
 MOST_PAIRS = 5_000
 MOST_PAIRS_TIMES_DATASETS = 20_000
@@ -17,12 +17,20 @@ def has_every_pair(table: ComparisonTable, scope: str) -> bool:
     return n_pairs <= MOST_PAIRS and n_pairs * n_datasets <= MOST_PAIRS_TIMES_DATASETS
 
 
+def at_ranked_dimensions(lineup: Lineup) -> list[Pipeline]:
+    """List the pipelines, of every classifier, that are ranked on some data set."""
+    ranked = {p._replace(dimension=name) for p in lineup.series for name in lineup.dimensions_of(p)}
+    return [one for one in lineup.table.pipelines if one in ranked]
+
+
 def add_remaining_pairs(table: ComparisonTable, lineups: Sequence[Lineup]) -> None:
-    """Past the limits, compare each pipeline with the controls alone."""
+    """Past the limits, compare the ranked pipelines in pairs, and the rest with the controls."""
+    ranked = at_ranked_dimensions(lineups[0])
     for scope in table.scopes:
         present = [p for p in table.pipelines if scope == OVERALL or scope in table.series[p]]
-        if has_every_pair(table, scope):
-            pairs = [(later, earlier) for earlier, later in itertools.combinations(present, 2)]
-        else:
-            pairs = list(itertools.product(present, (one.control for one in lineups)))
+        is_whole = has_every_pair(table, scope)
+        paired = [one for one in present if is_whole or one in ranked]
+        pairs = [(later, earlier) for earlier, later in itertools.combinations(paired, 2)]
+        if not is_whole:
+            pairs += itertools.product(present, (one.control for one in lineups))
         table.add_family(scope, "remaining pairs", pairs)

@@ -6,10 +6,12 @@ Widths are in points, and are estimates for Computer Modern, the widest of the u
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from optifeat.report.document import Number, ReportTable, Value
+from optifeat.report.formats.glyphs import glyph
 from optifeat.wording import one_line
 
 # Under the text and column widths of a two-column article, which are 469 and 229.
@@ -108,6 +110,11 @@ def is_wide(dealt: list[list[Column]]) -> bool:
     return max(map(width_of, dealt)) > COLUMN_WIDTH
 
 
+def word_pieces(word: str) -> list[str]:
+    """Divide a word of running text if it is so long that it may not fit on a line."""
+    return _wrapped(word, _WIDEST_NAME)
+
+
 def _divided(block: list[Column], n_rows: int, most_lines: int) -> list[Part]:
     parts = [Part(block, range(n_rows))]
     while len(parts) < n_rows and max(part.n_lines for part in parts) > most_lines:
@@ -129,7 +136,7 @@ def _lines(value: Value, most_ems: float, marks_hang: bool) -> list[str]:
 def _wrapped(text: str, most_ems: float) -> list[str]:
     """Break after a space, hyphen, underscore or slash, and within a word only if it is long."""
     lines = [""]
-    for word in _PIECE.findall(one_line(text)):
+    for word in _PIECE.findall(unicodedata.normalize("NFC", one_line(text))):
         for piece in [word] if _ems(word) <= _WIDEST_NAME else word:
             if lines[-1] and _ems((lines[-1] + piece).rstrip()) > most_ems and piece.strip():
                 lines.append("")
@@ -138,9 +145,4 @@ def _wrapped(text: str, most_ems: float) -> list[str]:
 
 
 def _ems(text: str) -> float:
-    return sum(_EMS.get(c, _USUAL_EM if _has_glyph(c) else _CODE_POINT_EM) for c in text)
-
-
-def _has_glyph(character: str) -> bool:
-    """Any but the Latin letters and the symbols is printed as its code point."""
-    return character < "\u0180" or "\u2000" <= character < "\u2600"
+    return sum(_EMS.get(c, _USUAL_EM if glyph(c) else _CODE_POINT_EM) for c in text)

@@ -5,54 +5,16 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
-from optifeat.report.document import INCOMPLETE, Number, ReportTable
+from optifeat.report.document import Number, ReportTable
 from optifeat.report.formats import fitting
 from optifeat.report.formats.fitting import PAGE_WIDTH, USUAL, Column, Part
+from optifeat.report.formats.glyphs import glyph
 from optifeat.wording import one_line
 
 _ROWS_ON_A_PAGE = 45
 # The widths are estimates, and the page may be narrower than most.
 _SHRINK = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
-)
-_COMMANDS = (
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    # After a row's end, a bare [ or * would be read as an argument.
-    | {character: f"{{{character}}}" for character in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r"\texttt{\char34}",
-        "ß": r"\ss{}",
-        "ø": r"\o{}",
-        "Ø": r"\O{}",
-        "æ": r"\ae{}",
-        "ł": r"\l{}",
-        "Ł": r"\L{}",
-        "±": r"$\pm$",
-        "\N{MULTIPLICATION SIGN}": r"$\times$",
-        "\N{MINUS SIGN}": "$-$",
-        "\N{EN DASH}": "--",
-        "\N{EM DASH}": "---",
-        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-        BETTER: r"$\uparrow$",
-        WORSE: r"$\downarrow$",
-        EQUIVALENT: r"$\approx$",
-        INCOMPLETE: r"$\dagger$",
-    }
-)
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
 )
 
 
@@ -91,17 +53,22 @@ def _floats(table: ReportTable) -> Iterator[str]:
     yield r"\begingroup\ifcsname @captype\endcsname"
     yield r"\newenvironment{optifeatfloat}[1]{}{\par}\else"
     yield (
-        rf"\newenvironment{{optifeatfloat}}[1]{{\begin{{{kind}}}[tp]\centering#1\smallskip}}"
+        rf"\newenvironment{{optifeatfloat}}[1]{{\begin{{{kind}}}[tp]\centering#1\medskip}}"
         rf"{{\end{{{kind}}}}}\fi"
     )
-    title = escaped(table.title)
-    caption = rf"\caption[{title}]{{{title}. {escaped(table.caption)}}}\label{{tab:{table.name}}}"
+    title, text = _breakable(table.title), _breakable(table.caption)
+    caption = rf"\caption[{title}]{{{title}. {text}}}\label{{tab:{table.name}}}"
     for page in fitting.pages(table, blocks):
         yield rf"\begin{{optifeatfloat}}{{{caption}}}%"
         yield from _stacked(table, [_tabular(table, part) for part in page])
         yield r"\end{optifeatfloat}"
         caption = rf"\caption{{{title}, continued.}}"
     yield r"\endgroup"
+
+
+def _breakable(text: str) -> str:
+    words = (fitting.word_pieces(word) for word in one_line(text).split())
+    return " ".join(r"\hspace{0pt}".join(map(escaped, pieces)) for pieces in words)
 
 
 def _compact_type(table: ReportTable) -> str:
@@ -159,10 +126,4 @@ def _lines(lines: Sequence[str], side: str, level_with: str) -> str:
 
 
 def _character(character: str) -> str:
-    if character in _COMMANDS or character.isascii():
-        return _COMMANDS.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    letter, accent = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
-        return f"\\{_ACCENTS[accent]}{{{letter}}}"
-    return f"{{[U+{ord(character):04X}]}}"  # pdflatex has no glyph for it.
+    return glyph(character) or f"{{[U+{ord(character):04X}]}}"

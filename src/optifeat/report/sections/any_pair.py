@@ -5,8 +5,12 @@ import math
 
 from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON, test_used
 from optifeat.report.comparisons.ranking import Ranking, line_up
-from optifeat.report.comparisons.remaining import add_remaining_pairs, has_every_pair
-from optifeat.report.comparisons.table import OVERALL, ComparisonTable
+from optifeat.report.comparisons.remaining import (
+    add_remaining_pairs,
+    at_ranked_dimensions,
+    has_every_pair,
+)
+from optifeat.report.comparisons.table import OVERALL, ComparisonTable, Pipeline
 from optifeat.report.document import Element, PValue, ReportTable, Row, Section
 from optifeat.report.sections import display
 from optifeat.wording import listed, sentences
@@ -20,7 +24,9 @@ def any_pair_section(rankings: list[Ranking]) -> Section:
         lineups = line_up(rankings)
         add_remaining_pairs(table, lineups)
         elements.append(_where_to_look(table, [str(lineup.control) for lineup in lineups]))
-        if math.comb(len(table.pipelines), 2) <= _MOST_ROWS and (pairs := _every_pair(table)):
+        choices = table.pipelines, at_ranked_dimensions(lineups[0])
+        shown = next((own for own in choices if math.comb(len(own), 2) <= _MOST_ROWS), [])
+        if pairs := _every_pair(table, shown):
             elements.append(pairs)
     return Section("pairs", "Any two pipelines", elements)
 
@@ -32,7 +38,7 @@ def _where_to_look(table: ComparisonTable, controls: list[str]) -> str:
         f"{len(table.pipelines):,}. tables/comparisons.csv compares them in pairs"
         + (", on each data set and over all." if len(table.datasets) > 1 else "."),
         f"There are too many to compare every pair{'' if OVERALL in cut else ' on each data set'}, "
-        "so beyond the pairs in this report's tables, each is compared only with "
+        "so a pipeline at a dimension that is not ranked is compared only with "
         f"{listed(list(dict.fromkeys(controls)))}. To compare another with all the rest, set "
         "report.focus and report.dimension to it and run again, which refits nothing."
         if cut
@@ -40,11 +46,11 @@ def _where_to_look(table: ComparisonTable, controls: list[str]) -> str:
     )
 
 
-def _every_pair(table: ComparisonTable) -> ReportTable | None:
+def _every_pair(table: ComparisonTable, shown: list[Pipeline]) -> ReportTable | None:
     results, scope = table.results, table.scopes[0]
     test = WILCOXON if scope == OVERALL else test_used(results, scope)
     rows = []
-    for second, first in itertools.combinations(table.pipelines, 2):
+    for second, first in itertools.combinations(shown, 2):
         one = table.get(scope, first, second)
         if math.isnan(one.gain):
             continue
@@ -64,4 +70,5 @@ def _every_pair(table: ComparisonTable) -> ReportTable | None:
         if test != BAYESIAN
         else "",
     )
-    return ReportTable.from_rows("pipelines", "Every pair of pipelines", caption, rows, folded=True)
+    title = "Every pair of pipelines" + " at ranked dimensions" * (shown != table.pipelines)
+    return ReportTable.from_rows("pipelines", title, caption, rows, folded=True)

@@ -173,5 +173,10 @@ def explain_incomplete(ranking: Ranking) -> str:
     )
 
 
+def explain_left_out(lineup: Lineup) -> str:
+    names = lineup.left_out
+    return f"Left out for want of cells at a ranked dimension: {listed(names)}." if names else ""
+
+
 def _scaled(scale: Scale, interval: Interval | None) -> Interval | None:
     return interval and (scale.factor * interval[0], scale.factor * interval[1])

@@ -42,11 +42,14 @@ def _main(lineup: Lineup, name: str) -> ReportTable:
     footer = _footer(lineup, compared[lineup.scope])
     shown = [one for dataset in lineup.datasets for one in compared[dataset].values()]
     overall = list(compared.get(OVERALL, {}).values())
+    unscored = [one for one in results.record.datasets if one not in lineup.datasets]
     caption = sentences(
         _explain_scores(results, lineup.datasets),
         _explain_dimensions(lineup),
         "The best in each row is bold.",
-        f"Marks and win/tie/loss set each column against {control}." if lineup.rivals else "",
+        f"Marks set each column against {control}, as does win/tie/loss, which is no test."
+        if lineup.rivals
+        else "",
         display.explain_marks(results, shown),
         _explain_marks_of_means(results, overall, shown),
         _too_few(overall),
@@ -55,6 +58,8 @@ def _main(lineup: Lineup, name: str) -> ReportTable:
         "rank counts a missing data set as a tie."
         if any(lineup.is_incomplete(one) for one in lineup.columns if lineup.table.series[one])
         else "",
+        display.explain_left_out(lineup),
+        f"Left out for want of scores: {listed(unscored)}." if unscored else "",
     )
     title = f"{results.scale.label} on each data set, with {lineup.classifier}"
     columns = ["Data set", *map(lineup.name, lineup.columns)]
@@ -102,9 +107,6 @@ def _by_dimension(lineup: Lineup, name: str) -> ReportTable:
         cells = {one: _at_dimension(lineup, one, n_datasets) for one in pipelines}
         count = [Number(n_datasets, 0)] * (not is_single)
         columns.append([*_marked(results, cells, compared), *count])
-    control = lineup.name(lineup.control)
-    own = [one for one in lineup.at_each_dimension if one._replace(dimension="") == lineup.control]
-    where_marked = " at the same dimension, where it has that" * (len(own) > 1)
     marks = display.explain_marks(results, compared.values())
     caption = sentences(
         _explain_scores(results, table.datasets)
@@ -113,7 +115,7 @@ def _by_dimension(lineup: Lineup, name: str) -> ReportTable:
         f"{AUTO} is chosen on the training rows." if AUTO in dimensions else "",
         f"{FULL} is a method's own default." if FULL in dimensions else "",
         "The best in each column is bold.",
-        f"Marks are against {control}{where_marked}." if marks else "",
+        _explain_control(lineup) if marks else "",
         marks,
         _too_few(list(compared.values())),
         f"{INCOMPLETE} Over only some of the {'splits' if is_single else 'data sets or splits'}, "
@@ -131,6 +133,16 @@ def _by_dimension(lineup: Lineup, name: str) -> ReportTable:
         n_footer_rows=int(not is_single),
         is_float=True,
     )
+
+
+def _explain_control(lineup: Lineup) -> str:
+    control, ranked = lineup.control, listed(lineup.dimensions_of(lineup.control), "or")
+    own = [one.dimension for one in lineup.at_each_dimension if one[:2] == control[:2]]
+    where = f" at {ranked}"
+    if own != [ranked]:
+        is_lacking = control in lineup.control_by_dimension.values()
+        where = " at the same dimension" + f", or else{where}" * is_lacking
+    return f"Marks are against {lineup.name(control)}{where}."
 
 
 def _at_dimension(lineup: Lineup, pipeline: Pipeline, n_datasets: int) -> Value:
@@ -170,7 +182,9 @@ def _marked(results: Results, cells: Cells, compared: Mapping[Pipeline, Comparis
 
 
 def _best_in_bold(cells: Cells, sign: int, among_all: bool = False) -> Cells:
-    """A mean that lacks scores may lack the hardest, so it is never bold."""
+    """A mean that lacks scores may lack the hardest, so it is never bold. Nor is a lone one."""
+    if sum(isinstance(value, Number) for value in cells.values()) < 2:
+        return cells
     rivals = {
         one: value
         for one, value in cells.items()
@@ -208,8 +222,7 @@ def _explain_dimensions(lineup: Lineup) -> str:
     """Name the usual dimension, and then the methods at any other."""
     by_dimension: dict[str, list[str]] = {}
     for one in lineup.columns:
-        own = sorted({s.key.dimension for s in lineup.series[one].values()}, key=dimension_order)
-        if own:
+        if own := lineup.dimensions_of(one):
             by_dimension.setdefault(listed(own, "or"), []).append(lineup.name(one))
     usual, *others = sorted(by_dimension, key=lambda name: -len(by_dimension[name]))
     exceptions = [f"{name} for {listed(by_dimension[name])}" for name in others]

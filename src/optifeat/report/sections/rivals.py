@@ -8,7 +8,6 @@ from optifeat.report.comparisons.table import OVERALL, Pair
 from optifeat.report.document import INCOMPLETE, ReportTable, Row
 from optifeat.report.results import Results
 from optifeat.report.sections import display
-from optifeat.study.cell import dimension_order
 from optifeat.wording import listed, sentences
 
 
@@ -55,10 +54,9 @@ def _focus_table(lineup: Lineup, name: str) -> ReportTable:
         if scope == OVERALL:
             row |= display.clear_tally(lineup.table.get(d, focus, rival) for d in lineup.datasets)
         rows.append({"Against": row.pop("Against")} | row)
-    dimensions = {series.key.dimension for series in lineup.series[focus].values()}
     caption = sentences(
         f"The {lineup.results.scale.name} of {focus.method} at dimension "
-        f"{listed(sorted(dimensions, key=dimension_order), 'or')}, beside each rival's.",
+        f"{listed(lineup.dimensions_of(focus), 'or')}, beside each rival's.",
         _caption(lineup.results, scope, focus.method, found, rows),
         "Clear wins and losses also pass that data set's own test." if scope == OVERALL else "",
     )

@@ -58,7 +58,7 @@ def _listed(row: Compared) -> Row:
         "Mean": display.score(scale, one.means[0]),
         "Its mean": display.score(scale, one.means[1]),
         "Gain": display.gain(scale, one),
-        "Test": one.test if one.was_tested else "",
+        "Test": one.test if one.was_tested or not math.isnan(one.unadjusted_pvalue) else "",
         "Family": one.family,
         "p (Holm)": PValue(one.pvalue),
         **display.probabilities(one),

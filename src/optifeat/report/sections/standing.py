@@ -56,14 +56,10 @@ def _focus_verdict(lineup: Lineup) -> Callout:
         return Callout("warning", f"The focus, {name}, has no scores to compare.", [line])
     found = {one: lineup.against_control(lineup.scope, one).reversed() for one in lineup.rivals}
     lacking = [name for name in lineup.datasets if name not in lineup.table.series[focus]]
-    shown = {one.method for one in lineup.columns}
-    unranked = [method for method in results.record.methods if method not in shown]
     first = sentences(
         _outcomes(lineup, found),
         f"All this leaves out {listed(lacking)}, where {name} lacks scores." if lacking else "",
-        f"Left out for want of cells at a ranked dimension: {listed(unranked)}."
-        if unranked
-        else "",
+        display.explain_left_out(lineup),
     )
     lines = [first, _one_at_a_time(lineup) if len(lineup.datasets) > 1 else ""]
     title = f"The focus, {name}, {_summary(list(found.values()))}."
