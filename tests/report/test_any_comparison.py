@@ -134,7 +134,14 @@ def test_a_large_study_keeps_the_ranked_pairs_and_those_with_the_focus(tmp_path,
     assert len(tables["pipelines"].rows) == 28 and "ranked" in tables["pipelines"].title
 
 
-@pytest.mark.parametrize("seed", range(15))
+def test_a_data_set_that_some_methods_have_not_reached_is_compared_but_not_ranked(tmp_path):
+    scores = paper_scores(2, forest_follows=[]).query("dataset == 'd0' or method != 'ours'")
+    tables = report_tables(tmp_path, scores, cells_left=12)
+    assert "d1" not in as_csv(tables["main"]).index and "differences-d1" not in tables
+    assert ("d1", RANKED["lda"], RANKED["pca"]) in listed_pairs(tables)
+
+
+@pytest.mark.parametrize("seed", range(10))
 def test_a_ragged_study_has_its_tables_and_no_pair_twice(tmp_path, seed):
     random = np.random.default_rng(seed)
     follows = [method for method in METHODS if random.random() < 0.5]

@@ -185,7 +185,7 @@ def _means(results: Results, dataset: str, methods: list[str], stem: str) -> Rep
 def _differences(ranking: Ranking, dataset: str) -> ReportTable | None:
     results, by_method = ranking.results, ranking.rankable(dataset)
     pairs = [(later, earlier) for earlier, later in itertools.combinations(by_method.values(), 2)]
-    if not pairs:
+    if not pairs or dataset not in ranking.datasets:  # A partial study ranks only some.
         return None
     test = test_used(results, dataset)
     with_plain = test not in (MCNEMAR, "paired_t")
