@@ -107,7 +107,7 @@ def evidence(one: Comparison, test: str) -> Row:
     """Return the columns that say how sure a comparison is."""
     if test == BAYESIAN:
         return probabilities(one)
-    untested = "too few sets" if test == WILCOXON and sum(one.tally) else "not tested"
+    untested = "too few sets" if test == WILCOXON and any(one.tally) else "not tested"
     return {"p (Holm)": PValue(one.pvalue) if one.was_tested else Text(untested, tone="muted")}
 
 

@@ -80,7 +80,7 @@ def _footer(lineup: Lineup, compared: Mapping[Pipeline, Comparison]) -> list[lis
             ranks[one] = Number(lineup.ranks[one], 2, mark=INCOMPLETE * lacks)
         else:
             means[one] = ranks[one] = display.absence(None)
-        was_met = one in compared and sum(compared[one].tally)
+        was_met = one in compared and any(compared[one].tally)
         tallies.append(WinTieLoss(counts=compared[one].tally) if was_met else display.absence(None))
     return [
         ["Mean", *_marked(lineup.results, means, compared)],
