@@ -1,51 +1,20 @@
-"""Booktabs tables that pdflatex compiles, whatever the names in them."""
+"""Booktabs tables that pdflatex compiles, whatever the names in them, and that fit a page."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 
-from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
-from optifeat.report.document import INCOMPLETE, Number, ReportTable, Value
+from optifeat.report.document import Number, ReportTable
+from optifeat.report.formats import fitting
+from optifeat.report.formats.fitting import PAGE_WIDTH, USUAL, Column, Part
+from optifeat.report.formats.glyphs import glyph
 from optifeat.wording import one_line
 
 _ROWS_ON_A_PAGE = 45
-_LONGEST_UNWRAPPED = 45
-_COMMANDS = (
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    # After a row's end, a bare [ or * would be read as an argument.
-    | {character: f"{{{character}}}" for character in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r"\texttt{\char34}",
-        "ß": r"\ss{}",
-        "ø": r"\o{}",
-        "Ø": r"\O{}",
-        "æ": r"\ae{}",
-        "ł": r"\l{}",
-        "Ł": r"\L{}",
-        "±": r"$\pm$",
-        "\N{MULTIPLICATION SIGN}": r"$\times$",
-        "\N{MINUS SIGN}": "$-$",
-        "\N{EN DASH}": "--",
-        "\N{EM DASH}": "---",
-        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-        BETTER: r"$\uparrow$",
-        WORSE: r"$\downarrow$",
-        EQUIVALENT: r"$\approx$",
-        INCOMPLETE: r"\dag{}",
-    }
-)
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
+# The widths are estimates, and the page may be narrower than most.
+_SHRINK = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
 )
 
 
@@ -56,42 +25,105 @@ def escaped(text: str) -> str:
 
 
 def latex_table(table: ReportTable) -> str:
-    """Return a bare tabular to \\input, or a longtable if it cannot fit a page."""
-    is_long = len(table.rows) > _ROWS_ON_A_PAGE
+    """Return a file to \\input: a float, a bare tabular, or a longtable if it has many rows."""
+    heading = f"% {escaped(table.title)}. {escaped(table.caption)}"
+    return "\n".join([heading, *(_floats(table) if table.is_float else _bare(table))]) + "\n"
+
+
+def _bare(table: ReportTable) -> list[str]:
+    rows, columns = range(len(table.rows)), fitting.measured(table, USUAL)
+    is_long = len(rows) > _ROWS_ON_A_PAGE
     kind = "longtable" if is_long else "tabular"
-    lines = [
-        f"% {escaped(table.title)}. {escaped(table.caption)}",
-        f"% Needs \\usepackage{{booktabs{',longtable' if is_long else ''}}}",
-        f"\\begin{{{kind}}}{{{''.join(_alignments(table))}}}",
-        r"\toprule",
-        " & ".join(map(escaped, table.columns)) + r" \\",
-        r"\midrule" + (r" \endhead" if is_long else ""),
-        *(" & ".join(map(_value, row)) + r" \\" for row in table.rows),
-        r"\bottomrule",
-        f"\\end{{{kind}}}",
+    needs = f"% Needs \\usepackage{{booktabs{',longtable' if is_long else ''}}}"
+    if fitting.width_of(columns) <= PAGE_WIDTH:
+        return [needs, *_tabular(table, Part(columns, rows), kind)]
+    blocks = fitting.blocks(table)
+    tabulars = [_tabular(table, Part(block, rows), kind) for block in blocks]
+    if is_long:
+        return [needs, "{" + _compact_type(table), *itertools.chain(*tabulars), "}"]
+    return [needs, *_stacked(table, tabulars)]
+
+
+def _floats(table: ReportTable) -> Iterator[str]:
+    """Within a float of the author's own, the file gives the table alone."""
+    blocks = fitting.blocks(table)
+    kind = "table*" if fitting.is_wide(blocks) else "table"
+    yield r"% Needs \usepackage{booktabs,graphicx}"
+    yield f"% For a caption of your own, \\input this within a {kind} environment."
+    yield r"\begingroup\ifcsname @captype\endcsname"
+    yield r"\newenvironment{optifeatfloat}[1]{}{\par}\else"
+    yield (
+        rf"\newenvironment{{optifeatfloat}}[1]{{\begin{{{kind}}}[tp]\centering#1\medskip}}"
+        rf"{{\end{{{kind}}}}}\fi"
+    )
+    title, text = _breakable(table.title), _breakable(table.caption)
+    caption = rf"\caption[{title}]{{{title}. {text}}}\label{{tab:{table.name}}}"
+    for page in fitting.pages(table, blocks):
+        yield rf"\begin{{optifeatfloat}}{{{caption}}}%"
+        yield from _stacked(table, [_tabular(table, part) for part in page])
+        yield r"\end{optifeatfloat}"
+        caption = rf"\caption{{{title}, continued.}}"
+    yield r"\endgroup"
+
+
+def _breakable(text: str) -> str:
+    words = (fitting.word_pieces(word) for word in one_line(text).split())
+    return " ".join(r"\hspace{0pt}".join(map(escaped, pieces)) for pieces in words)
+
+
+def _compact_type(table: ReportTable) -> str:
+    size, padding = fitting.compact(table)
+    return rf"\fontsize{{{size}}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{padding}pt}}"
+
+
+def _stacked(table: ReportTable, tabulars: list[list[str]]) -> list[str]:
+    """Set tabulars one under another in compact type, as a single box."""
+    body = "\\\\ \\noalign{\\medskip}\n".join("\n".join(one) for one in tabulars)
+    return [
+        rf"{{\sbox0{{{_compact_type(table)}\begin{{tabular}}{{@{{}}l@{{}}}}",
+        body,
+        r"\end{tabular}}%",
+        _SHRINK,
+        r"\noindent\usebox0}%",
     ]
-    return "\n".join(lines) + "\n"
+
+
+def _tabular(table: ReportTable, part: Part, kind: str = "tabular") -> list[str]:
+    block, rows = part
+    numbers = "c" if table.is_float else "r"
+    sides = [
+        numbers if table.is_numeric(one.position) or (table.is_float and one.position) else "l"
+        for one in block
+    ]
+    titles = (_lines(one.lines[0], side, "b") for one, side in zip(block, sides, strict=True))
+    lines = [rf"\begin{{{kind}}}{{{''.join(sides)}}}", r"\toprule", " & ".join(titles) + r" \\"]
+    lines.append(r"\midrule" + r" \endhead" * (kind == "longtable"))
+    for row in rows:
+        lines += [r"\midrule"] * (row == table.n_body_rows != rows[0])
+        lines.append(" & ".join(_cell(table, row, column) for column in block) + r" \\")
+    return [*lines, r"\bottomrule", rf"\end{{{kind}}}"]
+
+
+def _cell(table: ReportTable, row: int, column: Column) -> str:
+    value, lines = table.rows[row][column.position], column.lines[row + 1]
+    if not isinstance(value, Number):
+        return _lines(lines, "l", "t")
+    text = escaped(value.text() if table.is_float else str(value))
+    text = rf"\textbf{{{text}}}" if value.bold else text
+    if not table.is_float:
+        return text
+    sd = escaped(value.sd_text().replace(" ", ""))
+    text += rf"{{\fontsize{{7}}{{7}}\selectfont{sd}}}" if sd else ""
+    # A mark hangs in the padding, so that the digits of a column line up.
+    return rf"{text}\rlap{{{escaped(value.mark)}}}" if value.mark else text
+
+
+def _lines(lines: Sequence[str], side: str, level_with: str) -> str:
+    text = r"\\".join(map(escaped, lines))
+    if len(lines) == 1:
+        return text
+    return rf"\begin{{tabular}}[{level_with}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
 def _character(character: str) -> str:
-    if character in _COMMANDS or character.isascii():
-        return _COMMANDS.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    letter, accent = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
-        return f"\\{_ACCENTS[accent]}{{{letter}}}"
-    return f"{{[U+{ord(character):04X}]}}"  # pdflatex has no glyph for it.
-
-
-def _value(value: Value) -> str:
-    text = escaped(str(value))
-    return f"\\textbf{{{text}}}" if isinstance(value, Number) and value.bold else text
-
-
-def _alignments(table: ReportTable) -> list[str]:
-    wrapped = [
-        any(len(str(row[i])) > _LONGEST_UNWRAPPED for row in table.rows)
-        for i in range(len(table.columns))
-    ]
-    paragraph = f"p{{{0.65 / max(sum(wrapped), 1):.2f}\\linewidth}}"
-    return [paragraph if wrap else "lr"[table.is_numeric(i)] for i, wrap in enumerate(wrapped)]
+    return glyph(character) or f"{{[U+{ord(character):04X}]}}"
