@@ -10,7 +10,7 @@ from optifeat import report
 ROOT = Path(report.__file__).parent
 FILES = {path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in ROOT.rglob("*.py")}
 STAGES = [
-    *("scale", "results", "comparisons", "document", "figures", "sections", "formats"),
+    *("scale", "results", "comparisons", "curves", "document", "figures", "sections", "formats"),
     *("manifest", "folder", "__init__"),
 ]
 

@@ -4,6 +4,7 @@ Each stage imports only those before it:
 
     results.py      the scores, as one series for each mean
     comparisons/    the one table of comparisons, and the rankings: numbers only
+    curves.py       the scores along training sizes, noise and sweeps: numbers only
     document.py     what a report is made of, in no format
     figures/        the plots
     sections/       the sentences, tables and captions

@@ -49,7 +49,8 @@ def build_report(
     rankings = rank_all(table)
     more = more_sections(table) if more_sections else []
     document = outline(results, rankings, pictures, more)
-    files = _tables_and_figures(document, known={})
+    width = results.settings.figure_width
+    files = _tables_and_figures(document, width, known={})
     # Too long for a page, and so a file alone.
     listing = {_COMPARISONS: csv_table(comparisons_listing(table)).encode()} if table.rows else {}
     page = {layout.page.name: html_page(document, files).encode()}
@@ -57,7 +58,8 @@ def build_report(
     if copy_to is not None and copy_to.resolve() != root.resolve():
         # The pictures show rows of data, and a copy could not rebuild them.
         public = outline(results, rankings, pictures[:0], more)
-        remarks = _publish(layout, copy_to, public, _tables_and_figures(public, files) | listing)
+        copied = _tables_and_figures(public, width, files) | listing
+        remarks = _publish(layout, copy_to, public, copied)
     write_files(root, files | listing | _readme(root, document) | page)
     return "\n".join([*_summary(results, rankings), *remarks])
 
@@ -75,7 +77,9 @@ def ranking_text(root: Path) -> str:
     )
 
 
-def _tables_and_figures(document: Section, known: dict[str, bytes]) -> dict[str, bytes]:
+def _tables_and_figures(
+    document: Section, width: float | None, known: dict[str, bytes]
+) -> dict[str, bytes]:
     """Return their files by path. A figure among the `known` files is not drawn again."""
     from optifeat.report.figures.style import render
 
@@ -86,7 +90,7 @@ def _tables_and_figures(document: Section, known: dict[str, bytes]) -> dict[str,
                 files[f"tables/{element.name}.{end}"] = write(element).encode()
         elif isinstance(element, ReportFigure):
             paths = {end: f"figures/{element.name}.{end}" for end in ("png", "pdf")}
-            drawn = {} if paths["png"] in known else render(element.draw)
+            drawn = {} if paths["png"] in known else render(element.draw, width)
             files |= {path: known.get(path) or drawn[end] for end, path in paths.items()}
     return files
 

@@ -100,7 +100,9 @@ class Results:
         keys = (CellKey(dataset, method, classifier, name) for name in self.dimensions)
         return {key.dimension: self.series[key] for key in keys if key in self.series}
 
-    def interval(self, series: Series, level: float | None = None) -> Interval | None:
+    def interval(
+        self, series: Series, level: float | None = None, hits: NDArray | None = None
+    ) -> Interval | None:
         """Return the corrected t interval of a mean; on one split, Clopper and Pearson's."""
         level = level or self.settings.level
         if len(series.known) > 1:
@@ -110,7 +112,7 @@ class Results:
             )
             low, high = test.confidence_interval(1 - level)
             return max(low, 0.0), min(high, self.scale.highest)
-        if (hits := self.hits.get(series.key)) is None:
+        if (hits := self.hits.get(series.key, hits)) is None:
             return None
         right, wrong = hits.sum(), len(hits) - hits.sum()
         return (

@@ -13,6 +13,7 @@ from optifeat.replications.claims import Claim
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
 from optifeat.report.figures.palette import COLOURS
+from optifeat.report.figures.style import em, new_figure, panels_across
 from optifeat.report.sections import display
 from optifeat.wording import sentences
 
@@ -115,16 +116,19 @@ def _mean_correlation(surveys: list[Survey], bound: str) -> Number:
 
 
 def _draw_bounds(surveys: dict[str, Survey], names: Sequence[str]) -> Figure:
-    figure = Figure((9, 2.2 * len(names)), layout="constrained")
-    rows = figure.subplots(len(names), len(surveys), sharey="col", squeeze=False)
-    for name, row in zip(names, rows, strict=True):
-        for axes, (title, survey) in zip(row, surveys.items(), strict=True):
-            points = np.column_stack([survey[name], 100 * np.array(survey["error"])])
-            axes.scatter(*points.T, 20, COLOURS[0], alpha=0.7, linewidths=0)
-            lowest = points[points[:, 0].argmin()]
-            axes.scatter(*lowest, 90, COLOURS[3], marker="*", linewidths=0)
-            axes.set(title=title, xlabel=f"{name.capitalize()} bound")
-            axes.locator_params(nbins=4)
+    across = panels_across(14, len(surveys))
+    down = -(-len(surveys) // across) * len(names)
+    figure = new_figure(15 * em() * down)
+    layout = figure.add_gridspec(down, across)
+    for index, (title, survey) in enumerate(surveys.items()):
+        block, column = divmod(index, across)
+        for row, name in enumerate(names, start=block * len(names)):
+            axes = figure.add_subplot(layout[row, column], xlabel=f"{name.capitalize()} bound")
+            bounds, errors = np.array(survey[name]), 100 * np.array(survey["error"])
+            axes.plot(bounds, errors, "o", color=COLOURS[0], alpha=0.6, ms=3.5, mew=0)
+            lowest = bounds.argmin()
+            axes.plot(bounds[lowest], errors[lowest], "*", color=COLOURS[3], ms=9, mec="k", mew=0.5)
+            axes.set(title=title, ylabel="" if column else "Test error (%)")
+            axes.locator_params(nbins=3)
             axes.margins(0.08)
-        row[0].set_ylabel("Test error (%)")
     return figure

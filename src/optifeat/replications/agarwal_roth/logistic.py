@@ -20,7 +20,7 @@ from optifeat.report.document import (
     Value,
 )
 from optifeat.report.figures.palette import COLOURS
-from optifeat.report.figures.style import SOFT
+from optifeat.report.figures.style import SOFT, em, figure_width, new_figure, panels_across
 
 _PROBLEMS = {"lines": "Horizontal or vertical", "diagonals": "NW-SE or NE-SW"}
 # Each term's literals, as signed variable numbers.
@@ -66,9 +66,9 @@ def elements(fits: dict[str, Any]) -> list[Element]:
     figure_1 = ReportFigure(
         "agarwal-roth-figure-1",
         "Figure 1: line images and their kernels",
-        "Two images of each class, the learned 5 x 5 kernel (red above zero, blue below) and the "
-        "test error of logistic regression, on the first draw. The paper describes its images "
-        "loosely, so the generator is our own.",
+        "Two images of each class, the learned 5 x 5 kernel (red above zero, blue and dotted "
+        "below) and the test error of logistic regression, on the first draw. The paper describes "
+        "its images loosely, so the generator is our own.",
         lambda: _draw_line_problems(firsts),
     )
     figure_2 = ReportFigure(
@@ -85,7 +85,7 @@ def elements(fits: dict[str, Any]) -> list[Element]:
         f"Ten classes of 8 x 8 images (E. Alpaydin and C. Kaynak, as bundled with scikit-learn); "
         f"the first {digits['training_rows']} train and the other {digits['test_rows']} test. The "
         f"error is {100 * digits['raw']:.1f} % on pixels and {100 * digits['learned']:.1f} % with "
-        "these kernels, on this one split. Red is above zero.",
+        "these kernels, on this one split. Red is above zero, and dotted blue below.",
         lambda: _draw_kernels(digits["kernels"]),
     )
     beyond = Section("beyond", "Beyond the paper's experiments", [_extensions(fits), kernels])
@@ -168,9 +168,13 @@ def _extensions(fits: dict[str, Any]) -> Bullets:
 
 
 def _draw_line_problems(draws: dict[str, dict[str, Any]]) -> Figure:
-    figure = Figure((9, 1.6 * len(draws)), layout="constrained")
-    rows = figure.subplots(len(draws), 6, width_ratios=[1, 1, 1, 1, 1, 1.5], squeeze=False)
-    for (title, draw), (*panels, kernel, errors) in zip(draws.items(), rows, strict=True):
+    is_wide = panels_across(8, 7) == 7
+    mosaic, across = ("abcdkee", 7) if is_wide else ("abcd;kkee", 4)
+    row_height = figure_width() / across + 1.5 * em()
+    figure = new_figure(len(draws) * row_height * (1 if is_wide else 2))
+    parts = figure.subfigures(len(draws), squeeze=False).flat
+    for (title, draw), part in zip(draws.items(), parts, strict=True):
+        *panels, kernel, errors = map(part.subplot_mosaic(mosaic).__getitem__, "abcdke")
         names = np.repeat(title.split(" or "), 2)
         for axes, image, name in zip(panels, draw["samples"], names, strict=True):
             axes.imshow(image, cmap="gray", vmin=-0.2, vmax=1)
@@ -187,32 +191,45 @@ def _draw_line_problems(draws: dict[str, dict[str, Any]]) -> Figure:
 
 
 def _draw_kernels(weights: list[Any]) -> Figure:
-    figure = Figure((1.25 * len(weights), 1.5), layout="constrained")
-    panels = figure.subplots(1, len(weights), squeeze=False)[0]
-    for number, (axes, kernel) in enumerate(zip(panels, weights, strict=True), start=1):
-        _draw_kernel(axes, kernel, f"Kernel {number}")
+    across = panels_across(6, len(weights))
+    down = math.ceil(len(weights) / across)
+    figure = new_figure(down * (min(figure_width() / across, 1.25) + 2.5 * em()))
+    for number, kernel in enumerate(weights, start=1):
+        _draw_kernel(figure.add_subplot(down, across, number), kernel, f"Kernel {number}")
     return figure
 
 
 def _draw_coefficients(*draws: dict[str, Any]) -> Figure:
-    """Draw a row of panels for each draw, its heaviest unit first."""
-    figure = Figure((9, 2.1 * len(draws)), layout="constrained")
-    for part, draw in zip(figure.subfigures(len(draws), squeeze=False).flat, draws, strict=True):
-        panels = part.subplots(1, len(draw["units"]), sharey=True)
-        for axes, unit in zip(panels, np.argsort(draw["weights"])[::-1], strict=True):
+    """Draw a group of panels for each draw, its heaviest unit first."""
+    counts = [len(draw["units"]) for draw in draws]
+    downs = [math.ceil(count / panels_across(10, count)) for count in counts]
+    heights = [em() * (10 * down + 4.5) for down in downs]
+    figure = new_figure(sum(heights))
+    parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).flat
+    for part, draw, count, down in zip(parts, draws, counts, downs, strict=True):
+        across = panels_across(10, count)
+        panels = part.subplots(down, across, sharey=True, squeeze=False).ravel()
+        for axes, unit in zip(panels, np.argsort(draw["weights"])[::-1], strict=False):
             bias, *slopes = draw["units"][unit]
             axes.bar(0, bias, color="#aab2bc", linewidth=0)
             axes.bar(range(1, len(slopes) + 1), slopes, color=COLOURS[0], linewidth=0)
             axes.axhline(0, color=SOFT, linewidth=0.6)
-            axes.set(title=f"Weight {draw['weights'][unit]:.1f}", xlabel="Variable")
-            axes.set_xticks([1, 5, 15, 25] if len(panels) > 2 else [1, 2, 3, 4, 5, 10, 15, 20, 25])
+            axes.set_title(f"Weight {draw['weights'][unit]:.1f}")
+            is_wide = figure_width() / across > 25 * em()
+            axes.set_xticks([1, 2, 3, 4, 5, 10, 15, 20, 25] if is_wide else [1, 5, 15, 25])
             axes.grid(False, axis="x")
-        panels[0].set_ylabel(f"{len(panels)} features: coefficient")
+        for unused in panels[count:]:
+            unused.remove()
+        part.supxlabel("Variable")
+        part.supylabel(f"{count} features: coefficient")
     return figure
 
 
 def _draw_kernel(axes: Axes, weights: list[list[float]], title: str) -> None:
     reach = np.abs(weights).max()
     axes.imshow(weights, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    # In grey, red and blue look alike.
+    rows, columns = np.nonzero(np.array(weights) < 0)
+    axes.plot(columns, rows, ".", color="white", markeredgecolor="black", mew=0.4, ms=4)
     axes.set_title(title)
     axes.set_axis_off()

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from optifeat.replications.claims import NOT_RUN, Claim
 from optifeat.replications.petridis.comparisons import LEVEL, published, series_at
 from optifeat.report.comparisons.pairs import BETTER, Comparison
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
+from optifeat.report.figures.labels import Legend
 from optifeat.report.figures.palette import method_symbols
-from optifeat.report.figures.style import SOFT
+from optifeat.report.figures.style import SOFT, em, marker, new_figure, panels_across
 from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
 from optifeat.wording import listed
@@ -22,7 +22,6 @@ from optifeat.wording import listed
 _DIMENSION = "2"
 _METHODS = ("lda", "spca")
 _CONVERGED_POINTS = 0.5
-_PANELS_ACROSS = 5
 _SOME_PAIR = f"by the corrected test at {LEVEL:g}, with Holm's correction over all such pairs."
 
 
@@ -143,36 +142,27 @@ def _somewhere(
 
 def _draw(results: Results, curves: list[Curve]) -> Figure:
     datasets = list(dict.fromkeys(curve.dataset for curve in curves))
-    across = min(len(datasets), _PANELS_ACROSS)
+    across = panels_across(12, len(datasets))
     down = -(-len(datasets) // across)
-    figure = Figure((2.1 * across, 2.0 * down))
-    layout = figure.add_gridspec(
-        down, across, left=0, right=1, top=1, bottom=0, wspace=0.3, hspace=0.4
-    )
+    symbols = {curve.method: method_symbols(results)[curve.method] for curve in curves}
+    lines = [("scaled down", {"color": SOFT, "linestyle": "--"}), ("rejected", {"color": SOFT})]
+    legend = Legend([*((name, marker(symbol)) for name, symbol in symbols.items()), *lines])
+    figure = new_figure(legend.height + em() * (12.5 * down + 2))
+    legend.draw(figure)
     for index, dataset in enumerate(datasets):
-        axes = figure.add_subplot(layout[index], title=dataset, xscale="log")
+        axes = figure.add_subplot(down, across, index + 1, title=dataset, xscale="log")
         for curve in (one for one in curves if one.dataset == dataset):
-            colour, marker = method_symbols(results)[curve.method]
+            factors, style = list(curve.scaled), marker(symbols[curve.method], 0.8)
+            del style["linestyle"]
             accuracies = [100 * one.mean for one in curve.scaled.values()]
-            axes.plot(list(curve.scaled), accuracies, "--", marker=marker, color=colour, ms=4.5)
-            axes.axhline(100 * curve.rejected.mean, color=colour, linewidth=1.1)
+            axes.plot(factors, accuracies, **style, linestyle="--")
+            # The marker says whose line it is, in grey too.
+            ends, rejected = [factors[0], factors[-1]], 100 * curve.rejected.mean
+            axes.plot(ends, [rejected] * 2, **style)
+        axes.xaxis.set_major_locator(LogLocator(numticks=3))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.set_ylabel("Accuracy (%)" if index % across == 0 else "")
         axes.set_xlabel("Scale-down factor" if index >= len(datasets) - across else "")
-    symbols = {curve.method: method_symbols(results)[curve.method] for curve in curves}
-    keys = {
-        name: Line2D([], [], color=c, marker=m, linestyle="") for name, (c, m) in symbols.items()
-    }
-    keys["scaled down"] = Line2D([], [], color=SOFT, linestyle="--")
-    keys["rejected"] = Line2D([], [], color=SOFT)
-    figure.legend(
-        keys.values(),
-        keys,
-        loc="lower left",
-        bbox_to_anchor=(0, 1 + 0.15 / down),
-        ncols=4,
-        handletextpad=0.5,
-    )
     return figure

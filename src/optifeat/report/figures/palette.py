@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optifeat.report.results import Results
 from optifeat.study.config.presets import RAW
@@ -13,22 +13,32 @@ COLOURS = (
     *("#999933", "#882255", "#44aa99", "#ee3377", "#004488", "#ddaa33", "#117733"),
     *("#aa4499", "#33bbee", "#cc3311", "#6699cc", "#997700"),
 )
+_RAW_COLOUR = "#4d4d4d"
 # Classes start from other colours, so that they are not taken for methods.
 CLASS_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#222222")
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p")
+_HOURGLASS = ((-1, -1), (1, -1), (-1, 1), (1, 1), (-1, -1))
+_BOW_TIE = tuple((y, x) for x, y in _HOURGLASS)
+# Shapes that stay apart in grey at 4 points, each with the size at which it looks as heavy as the
+# rest. Pentagons and hexagons do not: they pass for circles.
+MARKERS: tuple[tuple[Any, float], ...] = (
+    *(("o", 1), ("s", 0.9), ("^", 1.1), ("D", 0.85), ("v", 1.1), ("P", 1.15), ("*", 1.5)),
+    *(("X", 1.15), ("<", 1.1), (">", 1.1), (_HOURGLASS, 1), (_BOW_TIE, 1), ((4, 1, 0), 1.4)),
+    *(((3, 1, 0), 1.4), ((6, 1, 0), 1.3)),
+)
 
 
 class Symbol(NamedTuple):
     colour: str
-    marker: str
+    marker: Any  # as matplotlib takes it
+    size: float = 1
 
 
 def symbols_for(names: Sequence[str], colours: Sequence[str] = COLOURS) -> dict[str, Symbol]:
     """Give each name a symbol, in order."""
-    cycle = map(Symbol, itertools.cycle(colours), itertools.cycle(MARKERS))
-    return dict(zip(names, cycle, strict=False))
+    cycle = zip(names, itertools.cycle(colours), itertools.cycle(MARKERS), strict=False)
+    return {name: Symbol(colour, *marker) for name, colour, marker in cycle}
 
 
 def method_symbols(results: Results) -> dict[str, Symbol]:
     rivals = [name for name in results.record.methods if name != RAW]
-    return symbols_for(rivals) | {RAW: Symbol("#4d4d4d", "h")}
+    return symbols_for([RAW, *rivals], (_RAW_COLOUR, *COLOURS))

@@ -1,110 +1,129 @@
-"""The style that all figures share, and turning one into files."""
+"""The style that all figures share, and turning one into files.
+
+A figure is laid out at its final width and never cropped or scaled, so its text keeps its size.
+All its text has one size, which rules out raised exponents.
+"""
 
 import io
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from PIL import Image
 
 from optifeat.report.figures.palette import Symbol
-from optifeat.wording import one_line
 
 INK, SOFT, FAINT = "#1c2430", "#5a6573", "#e3e7ec"
-_DPI = 150
+DASHED = (0, (4, 3))
+MARGIN = 0.04  # inches, as are all lengths here
+_SCREEN_WIDTH, _WIDEST_COLUMN = 7.5, 5
+_SMALLEST_POINTS = 7
 # Used where installed, for names in scripts that matplotlib's own font lacks.
 _WIDER_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei")
 
 
-def render(draw: Callable[[], Figure]) -> dict[str, bytes]:
-    """Return a figure's files by extension. The same figure always gives the same bytes."""
-    with mpl.rc_context(_settings()), warnings.catch_warnings():  # type: ignore[arg-type]
+def render(draw: Callable[[], Figure], width: float | None = None) -> dict[str, bytes]:
+    """Return a figure's files by extension. The same figure always gives the same bytes.
+
+    `draw` learns the width from `figure_width`. Without one, it suits a screen.
+    """
+    with mpl.rc_context(_settings(width)), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = draw()
-        renderer = FigureCanvasAgg(figure).get_renderer()
-        # Laid out and measured once for both files: each costs as much as drawing.
+        FigureCanvasAgg(figure)
+        # Laid out once for both files: it costs as much as drawing.
         if engine := figure.get_layout_engine():
             engine.execute(figure)
             figure.set_layout_engine(None)
-        box = figure.get_tightbbox(renderer).padded(0.06)
         png, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", bbox_inches=box, pil_kwargs={"compress_level": 0})
-        figure.savefig(pdf, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
-    return {"png": _with_palette(png), "pdf": pdf.getvalue()}
+        figure.savefig(png, format="png", pil_kwargs={"compress_level": 0})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": _with_palette(png, figure.dpi), "pdf": pdf.getvalue()}
 
 
-def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
-    """Return axes of this size in inches. The saved figure grows to hold whatever lies outside."""
-    figure = Figure((width, height))
-    return figure, figure.add_axes((0, 0, 1, 1))
+def figure_width() -> float:
+    return mpl.rcParams["figure.figsize"][0]
 
 
-def label(name: str, longest: int = 28) -> str:
-    """Shorten a name in the middle, since names in a family differ at their ends."""
-    name = one_line(name)
-    half = (longest - 1) // 2
-    return name if len(name) <= longest else f"{name[:half]}…{name[-half:]}"
+def em() -> float:
+    """Return the size of the text, in inches."""
+    return mpl.rcParams["font.size"] / 72
 
 
-def side_legend(axes: Axes, symbols: Mapping[str, Symbol], columns: int = 1) -> None:
-    handles = [Line2D([], [], color=c, marker=m, linestyle="") for c, m in symbols.values()]
-    legend = axes.legend(
-        handles, ["x"] * len(symbols), loc="upper left", bbox_to_anchor=(1.005, 1), ncols=columns
-    )
-    # Set afterwards, because older matplotlib drops a label that starts with an underscore.
-    for text, name in zip(legend.get_texts(), symbols, strict=True):
-        text.set_text(label(name))
+def new_figure(height: float) -> Figure:
+    """Return a figure of the report's width, which makes room for its labels."""
+    return Figure((figure_width(), height), layout="constrained")
 
 
-def _with_palette(png: io.BytesIO) -> bytes:
+def panels_across(least_ems: float, count: int) -> int:
+    """Return the fewest columns that hold `count` panels in as few rows as their width allows."""
+    most = max(int(figure_width() / (least_ems * em())), 1)
+    return -(-count // -(-count // most))
+
+
+def marker(symbol: Symbol, scale: float = 1, hollow: bool = False) -> dict[str, Any]:
+    """Return the arguments with which `plot` draws a symbol."""
+    return {
+        "color": symbol.colour,
+        "marker": symbol.marker,
+        "markersize": scale * symbol.size * mpl.rcParams["lines.markersize"],
+        "markerfacecolor": "white" if hollow else symbol.colour,
+        "markeredgewidth": 0.8 if hollow else 0,
+        "linestyle": "",
+    }
+
+
+def _with_palette(png: io.BytesIO, dpi: float) -> bytes:
     """Reduce to 256 colours, which makes the file a third of the size."""
     image = Image.open(png).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
     # Each colour is the mean of its neighbours, which would leave the background off white.
     palette = [255 if level > 251 else level for level in image.getpalette() or []]
     image.putpalette(palette)
     smaller = io.BytesIO()
-    image.save(smaller, "PNG", dpi=(_DPI, _DPI))
+    image.save(smaller, "PNG", dpi=(dpi, dpi))
     return smaller.getvalue()
 
 
 @cache
-def _settings() -> dict[str, Any]:
+def _settings(width: float | None) -> dict[str, Any]:
+    is_column = width is not None and width < _WIDEST_COLUMN
+    points = _SMALLEST_POINTS if is_column else 8 if width else 9
     installed = font_manager.get_font_names()
     # A user's own matplotlibrc must not change a report.
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
     return {
         **defaults,
         **sns.axes_style("whitegrid"),
-        "figure.dpi": _DPI,
+        "figure.figsize": (width or _SCREEN_WIDTH, 3),
+        "figure.dpi": 225 if is_column else 150,
+        "figure.labelsize": points,
         "font.family": ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed)],
-        "font.size": 9,
+        "font.size": points,
         "text.parse_math": False,
+        "text.hinting": "no_hinting",  # so that text is as wide in the PNG as in the PDF
         "text.color": INK,
-        "pdf.fonttype": 3,  # Embedding TrueType would add a third to the time of every figure.
+        "pdf.fonttype": 42,  # TrueType. Publishers refuse the default, Type 3.
         "axes.edgecolor": "#aab2bc",
         "axes.labelcolor": INK,
-        "axes.labelpad": 7,
+        "axes.labelpad": points / 2,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.titlesize": 9.5,
+        "axes.titlesize": points,
+        "axes.titlepad": points / 2,
         "axes.titlelocation": "left",
         "axes.titley": 1.0,
         "axes.formatter.useoffset": False,
         "grid.color": FAINT,
-        "xtick.color": SOFT,
-        "ytick.color": SOFT,
-        "lines.linewidth": 1.4,
-        "lines.markersize": 5.5,
-        "legend.frameon": False,
-        "legend.handletextpad": 0.2,
-        "legend.columnspacing": 0.8,
-        "legend.borderaxespad": 0,
+        "xtick.color": INK,
+        "ytick.color": INK,
+        "xtick.major.size": 0,
+        "ytick.major.size": 0,
+        "lines.linewidth": 0.15 * points,
+        "lines.markersize": 0.45 * points + 1.6,
     }

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from optifeat.report.curves import conditions_off_the_curves
 from optifeat.report.document import Callout
-from optifeat.report.results import Results, main_rows, other_conditions
+from optifeat.report.results import Results, main_rows
 from optifeat.study.cell import CLASS_AVERAGES, FAILED, TIMEOUT, UNSOUND
 from optifeat.study.store.scores import read_halves
 from optifeat.wording import counted, listed
@@ -110,9 +111,8 @@ def _about_the_cells(results: Results) -> Iterator[Callout]:
         title = f"{counted(failed, 'cell')} failed and {timed_out:,} timed out."
         line = f"They belong to {listed(methods)}. The report lists the reasons under Failures."
         yield Callout("warning", title, [line])
-    conditions = other_conditions(results.cells)
-    if len(others := conditions[conditions != ""]):
-        title = f"The ranks, tests and tables leave out {counted(len(others), 'cell')}."
+    if len(others := conditions_off_the_curves(results.cells)):
+        title = f"The ranks, tests and curves leave out {counted(len(others), 'cell')}."
         line = f"They are those at {listed(list(others.unique()))}. scores.csv has their scores."
         yield Callout("note", title, [line])
     lines = list(results.record.warnings)

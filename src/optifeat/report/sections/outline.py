@@ -8,6 +8,7 @@ from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import Callout, Element, Section
 from optifeat.report.results import Results
 from optifeat.report.sections.cautions import cautions
+from optifeat.report.sections.curves import curves_section
 from optifeat.report.sections.datasets import datasets_section
 from optifeat.report.sections.problems import problems_section
 from optifeat.report.sections.provenance import provenance_section, sources_section
@@ -29,6 +30,7 @@ def outline(
         ranking_section(rankings),
         *more,
         significance_section(rankings),
+        curves_section(results, rankings),
         cost_section(rankings),
         datasets_section(results, rankings, shown, pictures),
         problems_section(results),
