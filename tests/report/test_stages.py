@@ -10,7 +10,8 @@ from optifeat import report
 ROOT = Path(report.__file__).parent
 FILES = {path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in ROOT.rglob("*.py")}
 STAGES = [
-    *("scale", "results", "comparisons", "curves", "document", "figures", "sections", "formats"),
+    *("scale", "results", "comparisons", "curves", "document", "references"),
+    *("figures", "sections", "formats"),
     *("manifest", "folder", "__init__"),
 ]
 
@@ -37,4 +38,5 @@ def test_only_the_table_of_comparisons_compares():
 
 def test_no_paper_is_named():
     paper = re.compile(r"petridis|agarwal|replications|exhibit|\.paper\b", re.IGNORECASE)
-    assert [name for name, text in FILES.items() if paper.search(text)] == []
+    # The works to cite include the papers behind our methods.
+    assert [name for name, text in FILES.items() if paper.search(text)] == ["references.py"]

@@ -6,6 +6,7 @@ Each stage imports only those before it:
     comparisons/    the one table of comparisons, and the rankings: numbers only
     curves.py       the scores along training sizes, noise and sweeps: numbers only
     document.py     what a report is made of, in no format
+    references.py   the works that the methods text can cite
     figures/        the plots
     sections/       the sentences, tables and captions
     formats/        HTML, Markdown, LaTeX, CSV and plain text

@@ -10,6 +10,7 @@ from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import ReportFigure, ReportTable, Section
 from optifeat.report.formats.latex import latex_table
 from optifeat.report.formats.markdown import markdown_page, markdown_table_file
+from optifeat.report.formats.methods_text import methods_files
 from optifeat.report.formats.plain import plain_callout, plain_table
 from optifeat.report.formats.spreadsheet import csv_table
 from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
@@ -37,6 +38,7 @@ def build_report(
     """Write the tables, figures, README.md and page, and return the message for the terminal."""
     # The plotting libraries take seconds to load, and ranking_text has no use for them.
     from optifeat.report.formats.page import html_page
+    from optifeat.report.sections.methods_text import methods_paragraphs
     from optifeat.report.sections.outline import outline
     from optifeat.report.sections.significance import comparisons_listing
 
@@ -54,13 +56,15 @@ def build_report(
     # Too long for a page, and so a file alone.
     listing = {_COMPARISONS: csv_table(comparisons_listing(table)).encode()} if table.rows else {}
     page = {layout.page.name: html_page(document, files).encode()}
-    remarks = []
+    texts = methods_files(methods_paragraphs(results, rankings))
+    own_texts, remarks = _beside_users_files(root, texts)
     if copy_to is not None and copy_to.resolve() != root.resolve():
         # The pictures show rows of data, and a copy could not rebuild them.
         public = outline(results, rankings, pictures[:0], more)
         copied = _tables_and_figures(public, width, files) | listing
-        remarks = _publish(layout, copy_to, public, copied)
-    write_files(root, files | listing | _readme(root, document) | page)
+        copied_texts, renamed = _beside_users_files(copy_to, texts)
+        remarks += renamed + _publish(layout, copy_to, public, copied | copied_texts)
+    write_files(root, files | listing | own_texts | _readme(root, document) | page)
     return "\n".join([*_summary(results, rankings), *remarks])
 
 
@@ -105,6 +109,17 @@ def _readme(root: Path, document: Section) -> dict[str, bytes]:
     """Step aside for a README.md that someone else wrote."""
     is_users = (root / README).exists() and README not in listed_files(root)
     return {"report.md" if is_users else README: markdown_page(document).encode()}
+
+
+def _beside_users_files(root: Path, texts: dict[str, str]) -> tuple[dict[str, bytes], list[str]]:
+    """Step aside for files of these common names that someone else wrote, and say so."""
+    files, remarks = {}, []
+    for name, text in texts.items():
+        if (root / name).exists() and name not in listed_files(root):
+            remarks.append(f"{root / name} is not the report's, which is optifeat-{name}.")
+            name = f"optifeat-{name}"
+        files[name] = text.encode()
+    return files, remarks
 
 
 def _publish(layout: Layout, target: Path, document: Section, files: dict[str, bytes]) -> list[str]:

@@ -10,6 +10,7 @@ from optifeat.report.results import Results
 from optifeat.report.sections.cautions import cautions
 from optifeat.report.sections.curves import curves_section
 from optifeat.report.sections.datasets import datasets_section
+from optifeat.report.sections.methods_text import methods_paragraphs, methods_section
 from optifeat.report.sections.problems import problems_section
 from optifeat.report.sections.provenance import provenance_section, sources_section
 from optifeat.report.sections.ranking import cost_section, ranking_section
@@ -35,6 +36,7 @@ def outline(
         datasets_section(results, rankings, shown, pictures),
         problems_section(results),
         sources_section(results),
+        methods_section(methods_paragraphs(results, rankings)),
         provenance_section(results, rankings, shown),
     ]
     elements: list[Element] = [*verdicts(results, rankings), *cautions(results)]

@@ -1,0 +1,80 @@
+"""What failed, and what it all ran on."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from optifeat.report import references
+from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.references import Prose, series
+from optifeat.report.results import Results
+from optifeat.report.sections.methods_text.phrases import alike, every
+from optifeat.study.cell import FAILED, NOT_APPLICABLE, TIMEOUT
+
+_ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")
+_OUTCOMES = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "did not apply"}
+
+
+def outcome_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
+    return [*_failures(results, rankings), *_versions(results)]
+
+
+def _failures(results: Results, rankings: list[Ranking]) -> Iterator[str]:
+    cells = results.cells
+    if left := results.record.cells_left:
+        yield f"The study is unfinished: {left:,} evaluations have yet to run."
+    parts = [
+        f"{len(own):,} {words} ({every(own)})"
+        for status, words in _OUTCOMES.items()
+        if len(own := cells["method"][cells["status"] == status])
+    ]
+    if not cells["status"].isin([FAILED, TIMEOUT]).any():
+        parts.insert(0, "none failed")
+    yield f"Of {len(cells):,} evaluations of one pipeline on one split, {every(parts)}."
+    unranked = [
+        f"{method}{f' with {ranking.classifier}' * (len(rankings) > 1)} on {every(names)}"
+        for ranking in rankings
+        for method in ranking.methods
+        if (names := [name for own in ranking.absences(method).values() for name in own])
+    ]
+    if unranked:
+        yield f"For want of scores, the ranks and tests leave out {'; '.join(unranked)}."
+    ranked = {name for ranking in rankings for name in ranking.datasets}
+    if rankings and (unused := [name for name in cells["dataset"].unique() if name not in ranked]):
+        yield f"No method is ranked on {every(unused)}."
+
+
+def _versions(results: Results) -> Iterator[Prose]:
+    record = results.record
+    yield ("The study ran with ", _packages(record.versions), ".")
+    written = re.sub(r"[-_]", "", json.dumps(record.settings).lower())
+
+    def main_packages(versions: dict[str, str]) -> tuple[tuple[str, str], ...]:
+        """Keep those that the settings name, in a requirement or an import path."""
+        return tuple(
+            (name, version)
+            for name, version in versions.items()
+            if name in _ALWAYS_NAMED
+            or re.search(rf'"{re.escape(re.sub("[-_]", "", name.lower()))}[^\w"]', written)
+        )
+
+    own = {name: main_packages(versions) for name, versions in record.environments.items()}
+    for versions, names in alike(own).items():
+        yield (f"A separate environment ran {every(names)}, with ", _packages(dict(versions)), ".")
+    if record.cells_format == 1 and '"python"' in written:
+        yield "Some estimators ran in a separate environment, whose versions were not recorded."
+    if record.machines:
+        yield f"Times were measured on {every(record.machines)}."
+
+
+def _packages(versions: dict[str, str]) -> Prose:
+    names = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy"}
+    return series(
+        [
+            (
+                f"{names.get(name, name)} {version}",
+                *[references.SCIKIT_LEARN] * (name == "scikit-learn"),
+            )
+            for name, version in versions.items()
+        ]
+    )

@@ -1,0 +1,131 @@
+"""The score, the ranking, and the tests that the report was able to make."""
+
+from collections.abc import Iterator
+
+from optifeat.report import references
+from optifeat.report.comparisons.pairs import BAYESIAN, MCNEMAR, WILCOXON
+from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.comparisons.table import OVERALL, Compared
+from optifeat.report.references import Prose, series
+from optifeat.report.results import Results
+from optifeat.report.sections.display import TEST_NAMES
+from optifeat.report.sections.methods_text.phrases import alike, datasets_run, every, wherever
+from optifeat.study.cell import CLASS_AVERAGES, dimension_order
+
+_SIGNED_RANK = "bayesian_signed_rank"
+_AFTER_ITS_NAME: dict[str, Prose] = {
+    "corrected_t": references.NADEAU_BENGIO,
+    "conservative_z": references.NADEAU_BENGIO,
+    "paired_t": ", which ignores the overlap of the splits",
+    BAYESIAN: references.BAYESIAN_TESTS,
+    MCNEMAR: references.MCNEMAR,
+}
+
+
+def tests_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
+    if not rankings:
+        return [*_score(results), "No method has scores to rank."]
+    settings = results.settings
+    # Those of two pipelines, by the report's own tests: a replication may add others.
+    tested = [
+        row
+        for row in rankings[0].table.rows
+        if row.comparison.was_tested
+        and row.pair[1].classifier
+        and row.comparison.test in (settings.test, MCNEMAR, WILCOXON, _SIGNED_RANK)
+    ]
+    focus = f", and {settings.focus} was compared with each other method" * bool(settings.focus)
+    return [
+        *_score(results),
+        _ranked_dimensions(rankings),
+        f"The baseline was {settings.baseline}{focus}.",
+        _on_one_dataset(results, tested),
+        *_across_datasets(results, rankings, tested),
+        *_levels(results, rankings, tested),
+    ]
+
+
+def _score(results: Results) -> Iterator[str]:
+    record, names = results.record, datasets_run(results)
+    averaged = ", averaged over the splits" * any(record.datasets[n].splits > 1 for n in names)
+    yield f"The score was the {results.scale.name} on the test rows{averaged}."
+    if results.metric in CLASS_AVERAGES and (pooled := [n for n in names if n in record.pooling]):
+        yield (
+            f"On {every(pooled)}, some splits lack a class, so it comes from the pooled "
+            "predictions of each repeat, and tests use each split's pseudo-value."
+        )
+    if costed := [name for name in names if record.entry(name).get("loss_matrix")]:
+        scored = ", and defined the loss" * (results.metric == "loss")
+        yield f"On {every(costed)}, a loss matrix went to each estimator that takes one{scored}."
+
+
+def _ranked_dimensions(rankings: list[Ranking]) -> str:
+    found: dict[str, set[str]] = {}
+    for ranking in rankings:
+        for method in ranking.methods:
+            own = {one.key.dimension for one in ranking.series_of(method)}
+            found.setdefault(method, set()).update(own)
+    words = {name: every(sorted(own, key=dimension_order), "or") for name, own in found.items()}
+    return (
+        "Methods were ranked within each classifier, at a dimension that no test score decided: "
+        f"{wherever(words, 'for')}."
+    )
+
+
+def _on_one_dataset(results: Results, tested: list[Compared]) -> Prose:
+    by_dataset = {row.dataset: row.comparison.test for row in tested if row.dataset != OVERALL}
+    if not by_dataset:
+        return "No test was made on a single data set."
+    groups, names = alike(by_dataset), datasets_run(results)
+    is_everywhere = len(groups) == 1 and len(by_dataset) == len(names)
+    parts = [
+        (TEST_NAMES[test], _AFTER_ITS_NAME.get(test, ""), f" on {every(own)}" * (not is_everywhere))
+        for test, own in groups.items()
+    ]
+    opening = "On each data set, pairs" if is_everywhere and len(names) > 1 else "Pairs"
+    return (f"{opening} of methods were compared by ", series(parts, "; ", "; and by "), ".")
+
+
+def _across_datasets(
+    results: Results, rankings: list[Ranking], tested: list[Compared]
+) -> Iterator[Prose]:
+    if len(datasets_run(results)) < 2:
+        return
+    tests = {row.comparison.test for row in tested}
+    parts: list[Prose] = []
+    if any(ranking.friedman for ranking in rankings):
+        parts.append(("Friedman's test", references.FRIEDMAN, " of the ranks"))
+    if WILCOXON in tests:
+        parts.append((TEST_NAMES[WILCOXON], references.WILCOXON, references.DEMSAR, " of pairs"))
+    if _SIGNED_RANK in tests:
+        parts.append(("the Bayesian signed-rank test", references.BAYESIAN_TESTS))
+    if parts:
+        yield ("Across data sets, the mean scores went to ", series(parts), ".")
+    if WILCOXON not in tests:
+        yield f"Too few data sets have scores for {TEST_NAMES[WILCOXON]} across them."
+
+
+def _levels(results: Results, rankings: list[Ranking], tested: list[Compared]) -> Iterator[Prose]:
+    settings, comparisons = results.settings, [row.comparison for row in tested]
+    if any(one.family_size for one in comparisons):
+        yield f"Tests were two-sided, at level {settings.level:g}."
+    if any(one.family_size > 1 for one in comparisons):
+        families = every(
+            f"the {one.family.removesuffix(f' under {ranking.classifier}')}"
+            for ranking in rankings
+            for one in (*ranking.against_baseline.values(), *ranking.between_pairs.values())
+            if one.family
+        )
+        yield (
+            "Holm's correction",
+            references.HOLM,
+            " was applied within each family of comparisons",
+            f", such as {families}." if families else ".",
+        )
+    if any(one.probabilities for one in comparisons):
+        rope = f"{results.scale.factor * settings.rope:g}"
+        unit = "points of" if results.scale.sign > 0 else "in"
+        unit = unit.replace("points", "point") if rope == "1" else unit
+        yield f"Bayesian tests took a difference within {rope} {unit} {results.scale.name} as none."
+    if any(one.test == BAYESIAN for one in comparisons):
+        yield f"A finding needed a posterior probability of {1 - settings.level:g}."
