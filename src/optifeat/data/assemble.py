@@ -5,19 +5,30 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells, indexes, limits, numerals
-from optifeat.data.checks import suspicions
-from optifeat.data.phrases import Caveat
-from optifeat.data.raw import RawTable
+from optifeat.data import limits, numerals
+from optifeat.data.checks.diagnostics import diagnose
+from optifeat.data.columns import (
+    as_categories,
+    check_finite,
+    distinct,
+    parse,
+    typed_features,
+    without_blanks,
+    without_marks,
+)
+from optifeat.data.indexes import saved_indexes, without_name
+from optifeat.data.raw import NA_WORDS, RawTable, as_text, transpose_advice
 from optifeat.data.spec import DataSpec
-from optifeat.data.table import Notation, Table, feature_frame
+from optifeat.data.spelling import near_duplicates
+from optifeat.data.table import Caveat, Notation, Table, feature_frame
 from optifeat.errors import InputError, suggest
 from optifeat.wording import counted, listed
 
 # A numeric target with more values than this is more likely a measurement than a class code.
-_MOST_CLASS_CODES = 20
+_MAX_CLASS_CODES = 20
 # The rows at the top of a table that show whether the first is like the others.
-_FEWEST_ROWS = 6
+_MIN_ROWS = 6
+_MAX_SEPARATE_COLUMNS = 100
 
 
 def assemble(raw: RawTable, spec: DataSpec) -> Table:
@@ -27,30 +38,32 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     _check_names(raw, spec, target)
     notes = list(raw.notes)
 
-    labels = cells.as_categories(raw, target, spec, notes)
-    unlabelled = pd.isna(labels)
-    if unlabelled.any():
+    codes, classes = pd.factorize(as_categories(raw, target, spec, notes))
+    if (unlabelled := codes < 0).any():
         notes.append(
-            f"Warning: Left out {counted(int(unlabelled.sum()), 'row')} of {len(labels):,} for "
+            f"Warning: Left out {counted(int(unlabelled.sum()), 'row')} of {len(codes):,} for "
             f"having no label, first {raw.place(int(unlabelled.argmax()))}."
         )
         # Before the kinds are decided, so that a row of units or totals has no say in them.
-        raw, labels = raw.only(~unlabelled), labels[~unlabelled]
-    _check_first_row(raw, spec, labels)
-    labels = _without_full_stops(labels, notes)
-    _check_classes(labels, target)
+        raw, codes = raw.only(~unlabelled), codes[~unlabelled]
+    _check_first_row(raw, spec, codes, classes)
+    merged, classes = pd.factorize(_without_full_stops(classes, notes))
+    codes = merged[codes]
+    _check_classes(classes.tolist(), len(codes), target)
 
     features, notations = _features(raw, spec, target, notes)
-    _check_encoded_size(features, len(labels))
+    _check_encoded_size(features, len(codes))
     groups = _complete_column(raw, spec, "groups", notes)
     folds = _complete_column(raw, spec, "folds", notes)
-    frame = feature_frame(features)
+    # Copying joins the columns into one array, which pays only where they are many.
+    frame = feature_frame(features, copy=len(features) > _MAX_SEPARATE_COLUMNS)
     left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
-    notes = [_summary(frame, labels, target), *notes]
-    notes += suspicions.about(frame, left_out, labels, groups, folds)
+    notes = [_summary(frame, codes, classes, target), *notes]
+    notes += diagnose(frame, left_out, codes, classes, groups, folds)
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
-    return Table(frame, labels.astype(str), groups, folds, raw.origin, notes, caveats, notations)
+    labels = classes.astype(str)[codes]
+    return Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations)
 
 
 def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
@@ -65,6 +78,8 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
         for name in names:
             if name is not None and name not in raw.columns:
                 hint = suggest(name, raw.columns)
+                if key == "target" and _is_a_row(raw, name):
+                    hint = f"It is a value in the first column. {transpose_advice(spec)}"
                 raise InputError(f"`{key}` names {name!r}, but there is no such column. {hint}")
     if target in (spec.folds, spec.groups, *spec.drop):
         raise InputError(
@@ -73,80 +88,84 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
         )
 
 
+def _is_a_row(raw: RawTable, name: str) -> bool:
+    first = next(iter(raw.columns), "")
+    return first in raw.untyped and raw.columns[first].tolist().count(name) == 1
+
+
 def _complete_column(
     raw: RawTable, spec: DataSpec, key: str, notes: list[str]
 ) -> np.ndarray | None:
     name = getattr(spec, key)
     if name is None:
         return None
-    values = cells.as_categories(raw, name, spec, notes)
+    values = as_categories(raw, name, spec, notes)
     if (gaps := pd.isna(values)).any():
         raise InputError(
             f"The `{key}` column {name!r} has no value in {raw.place(int(gaps.argmax()))}. "
             "Give every labelled row one."
         )
-    if twins := cells.near_twins(cells.distinct(values)):
-        notes.append(Caveat(f"Warning: {twins[0]!r} and {twins[1]!r} were taken as two {key}."))
+    if pair := near_duplicates(distinct(values)):
+        notes.append(Caveat(f"Warning: {pair[0]!r} and {pair[1]!r} were taken as two {key}."))
     return values.astype(str)
 
 
-def _check_first_row(raw: RawTable, spec: DataSpec, labels: np.ndarray) -> None:
-    """Refuse a second row of names or units, which would become a class of its own."""
-    if len(labels) < _FEWEST_ROWS or np.sum(labels == labels[0]) > 1:
+def _check_first_row(raw: RawTable, spec: DataSpec, codes: np.ndarray, classes: np.ndarray) -> None:
+    """Refuse a row of names or units that the header left, which would become a class."""
+    if len(codes) < _MIN_ROWS or np.count_nonzero(codes == 0) > 1:
         return
     tops = []
     for name in filter(raw.untyped.__contains__, raw.columns):
-        values = cells.without_blanks(raw, name, spec)
-        below = cells.parse(values[1:_FEWEST_ROWS])
+        values = as_text(without_blanks(raw, name, spec)[:_MIN_ROWS])
+        below = parse(values[1:])
         if below.numbers and not below.words:
-            tops.append(cells.parse(values[:1]))
+            tops.append(parse(values[:1]))
     words = [word for top in tops for word in top.words]
     if words and not any(top.numbers for top in tops):
         raise InputError(
-            f"{raw.place(0).capitalize()} looks like a second header row: it has "
+            f"{raw.place(0).capitalize()} looks like another header row: it has "
             f"{listed(list(map(repr, words)), most=3)} above numbers, and the only label "
-            f"{labels[0]!r}. Join the column names into one row, or delete this one."
+            f"{classes[0]!r}. Join the column names into one row, or delete this one."
         )
 
 
-def _without_full_stops(labels: np.ndarray, notes: list[str]) -> np.ndarray:
+def _without_full_stops(classes: np.ndarray, notes: list[str]) -> np.ndarray:
     """Merge labels such as >50K. and >50K, as UCI Adult's two files spell them."""
-    names = dict.fromkeys(labels.tolist())
+    names = dict.fromkeys(classes.tolist())
     merged = {name: name[:-1] for name in names if name.endswith(".") and name[:-1] in names}
     if not merged:
-        return labels
+        return classes
     pairs = [f"{longer!r} into {shorter!r}" for longer, shorter in merged.items()]
     notes.append(f"Merged labels that differ only by a final full stop: {listed(pairs)}.")
-    return np.array([merged.get(label, label) for label in labels], dtype=object)
+    return np.array([merged.get(name, name) for name in names], dtype=object)
 
 
-def _check_classes(labels: np.ndarray, target: str) -> None:
-    classes = cells.distinct(labels)
+def _check_classes(classes: list[str], rows: int, target: str) -> None:
     if len(classes) < 2:
         found = f"only one class, {classes[0]!r}" if classes else "no labels"
         raise InputError(
             f"The target {target!r} has {found}. Name a column with two or more classes as "
             "`target`, check `missing`, or add rows of another class."
         )
-    if _is_continuous(classes, len(labels)):
+    if _is_continuous(classes, rows):
         raise InputError(
             f"The target {target!r} looks continuous: {len(classes)} different numbers in "
-            f"{len(labels)} rows. Name a column of classes as `target`, or bin this one first."
+            f"{rows} rows. Name a column of classes as `target`, or bin this one first."
         )
-    if len(classes) > limits.MOST_CLASSES:
+    if len(classes) > limits.MAX_CLASSES:
         raise InputError(
             f"The target {target!r} has {len(classes):,} classes; the limit is "
-            f"{limits.MOST_CLASSES:,}. Check that `target` names a column of classes."
+            f"{limits.MAX_CLASSES:,}. Check that `target` names a column of classes."
         )
 
 
 def _is_continuous(classes: list[str], rows: int) -> bool:
-    parsed = cells.parse(np.array(classes, dtype=object))
+    parsed = parse(np.array(classes, dtype=object))
     if len(parsed.numbers) < 0.9 * len(classes):
         return False
     numbers = [numerals.to_number(text.replace(",", "."), ".") for text in parsed.numbers.values()]
     fractional = any(number is not None and not number.is_integer() for number in numbers)
-    many, mostly_distinct = len(classes) > _MOST_CLASS_CODES, len(classes) > rows / 2
+    many, mostly_distinct = len(classes) > _MAX_CLASS_CODES, len(classes) > rows / 2
     return fractional + many + mostly_distinct >= 2
 
 
@@ -157,10 +176,10 @@ def _features(
     ignored = [name for name in raw.columns if name in raw.ignored and name not in taken]
     taken.update(ignored)
     undeclared = [name for name in raw.columns if name not in taken and name not in spec.nominal]
-    saved = indexes.saved_indexes(raw, undeclared, spec)
+    saved = saved_indexes(raw, undeclared, spec)
     taken.update(saved)
     names = [name for name in raw.columns if name not in taken]
-    features, notations = cells.typed_features(raw, names, spec, notes)
+    features, notations = typed_features(raw, names, spec, notes)
     if all(pd.isna(values).all() for values in features.values()):
         raise InputError(
             f"No feature with any value is left beside the target {target!r}. Check `drop`, "
@@ -182,7 +201,7 @@ def _features(
             "To keep one as a feature, give it a name of its own in the file, or list it under "
             "`nominal`."
         )
-    nameless = indexes.without_name(raw).intersection(undeclared)
+    nameless = without_name(raw).intersection(undeclared)
     notes.extend(
         Caveat(
             f"Warning: Column {name!r} has no name of its own, as a saved index has none, and "
@@ -200,23 +219,14 @@ def _left_out(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFr
     columns = {}
     for name in raw.columns:
         if name not in used:
-            values = cells.without_blanks(raw, name, spec)
+            values = without_blanks(raw, name, spec)
             if values.dtype == object:
-                values = cells.without_marks(values, cells.NA_WORDS)
-                numbers = numerals.plain_numbers(cells.distinct(values))
+                values = without_marks(values, NA_WORDS)
+                numbers = numerals.plain_numbers(distinct(values))
                 if numbers and max(map(abs, numbers)) < 2**53:  # longer ids would run together
                     values = values.astype(float)
             columns[name] = values
     return feature_frame(columns)
-
-
-def check_finite(raw: RawTable, features: dict[str, np.ndarray]) -> None:
-    for name, values in features.items():
-        if values.dtype != object and (infinite := np.isinf(values)).any():
-            raise InputError(
-                f"Column {name!r} is infinite in {raw.place(int(infinite.argmax()))}. Correct the "
-                "cell, list its text under `missing`, or list the column under `drop`."
-            )
 
 
 def _check_encoded_size(features: dict[str, np.ndarray], rows: int) -> None:
@@ -229,12 +239,13 @@ def _check_encoded_size(features: dict[str, np.ndarray], rows: int) -> None:
     limits.check_shape(rows, sum(widths.values()), what, remedy)
 
 
-def _summary(features: pd.DataFrame, labels: np.ndarray, target: str) -> str:
+def _summary(features: pd.DataFrame, codes: np.ndarray, classes: np.ndarray, target: str) -> str:
     numeric = sum(kind.kind == "f" for kind in features.dtypes)
-    sizes = [f"{name} ({size:,})" for name, size in Counter(labels.tolist()).most_common()]
+    counts = Counter(dict(zip(classes, np.bincount(codes), strict=True)))
+    sizes = [f"{name} ({size:,})" for name, size in counts.most_common()]
     return (
-        f"Read {counted(len(labels), 'row')}, {numeric:,} numeric and "
+        f"Read {counted(len(codes), 'row')}, {numeric:,} numeric and "
         f"{features.shape[1] - numeric:,} nominal features with "
-        f"{counted(int(features.isna().to_numpy().sum()), 'missing value')}, and {len(sizes):,} "
+        f"{counted(int(np.count_nonzero(features.isna())), 'missing value')}, and {len(sizes):,} "
         f"classes in {target!r}: {listed(sizes)}."
     )

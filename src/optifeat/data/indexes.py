@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from optifeat.data import cells
+from optifeat.data.columns import parse, without_blanks
 from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
 
@@ -18,9 +18,9 @@ _MADE_UP_NAME = re.compile(r"Unnamed: 0([._].*)?|__index_level_\d+__|\.\.\.1|_c0
 _LIKELY_NAME = re.compile(
     r"Unnamed: \d+.*|\.\.\.\d+|(index|level_\d+)(\.\d+|_[xy])?|X(\.\d+|\.\.\.\d+|1)?|row[._]?names?"
 )
-_FEWEST_ROWS = 10
+_MIN_ROWS = 10
 # Rows picked from a table this many times as long still pass for its rows.
-_MOST_FILTERING = 20
+_MAX_FILTERING = 20
 
 
 def saved_indexes(raw: RawTable, names: list[str], spec: DataSpec) -> list[str]:
@@ -31,7 +31,7 @@ def saved_indexes(raw: RawTable, names: list[str], spec: DataSpec) -> list[str]:
         if name in raw.row_names:
             found.append(name)
         elif name in nameless or _may_name_an_index(raw, name):
-            values = pd.Series(cells.without_blanks(raw, name, spec)).dropna()
+            values = pd.Series(without_blanks(raw, name, spec)).dropna()
             if _is_index(values, is_nameless=name in nameless):
                 found.append(name)
     return found
@@ -64,19 +64,19 @@ def _is_index(values: pd.Series, is_nameless: bool) -> bool:
     all_differ = 0 < different == len(values)
     if is_nameless and all_differ:
         return True
-    if different < (3 if is_nameless else _FEWEST_ROWS):
+    if different < (3 if is_nameless else _MIN_ROWS):
         return False
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
     if not np.isfinite(numbers).all():
-        return all_differ and not cells.parse(values.astype(str).to_numpy(object)).numbers
+        return all_differ and not parse(values.astype(str).to_numpy(object)).numbers
     if (numbers % 1).any() or numbers.min() < 0:
         return False
     if _counts_up(numbers) or _is_joined(numbers):
         return True
     if is_nameless:  # filtered, joined and shuffled, or drawn with replacement
         starts_low = numbers.min() <= 1 + numbers.max() / 10
-        return starts_low and different >= max(_FEWEST_ROWS, len(numbers) / 4)
-    return all_differ and numbers.max() < _MOST_FILTERING * len(numbers)
+        return starts_low and different >= max(_MIN_ROWS, len(numbers) / 4)
+    return all_differ and numbers.max() < _MAX_FILTERING * len(numbers)
 
 
 def _is_joined(numbers: np.ndarray) -> bool:

@@ -16,8 +16,9 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _SAMPLE = 4096
+_CHUNK = 2**18
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
-_MOST_BINARY = 0.01
+_MAX_BINARY = 0.01
 _PADDING = re.compile(r'\x00+(?=[",;\t\r\n])')  # as exports of fixed-width fields leave
 # Tags are named, because some tables have headers such as <DATE>,<OPEN>.
 _MARKUP = re.compile(
@@ -31,6 +32,7 @@ class Text:
     content: bytes
     encoding: str
     name: str
+    n_lines: int
     notes: tuple[str, ...] = ()
 
     def lines(self) -> io.TextIOWrapper:
@@ -46,26 +48,31 @@ def is_web_page(content: bytes) -> bool:
 def decode(content: bytes, name: str, stated: str | None = None) -> Text:
     encoding = _marked_encoding(content) or stated or _unmarked_encoding(content)
     sample = content[:_SAMPLE].decode(encoding, errors="replace")
-    if len(_BINARY.findall(_PADDING.sub("", sample))) > _MOST_BINARY * len(sample):
+    if len(_BINARY.findall(_PADDING.sub("", sample))) > _MAX_BINARY * len(sample):
         raise InputError(
             f"{name} is not a text file in {encoding}. Save the table as CSV or xlsx, or name its "
             "`encoding`."
         )
     try:
-        content.decode(encoding)
-    except UnicodeError as error:
+        return Text(content, encoding, name, _count_lines(content, encoding))
+    except UnicodeError:
         if stated is None and encoding == "utf-8" and _could_be_western(content):
             note = (
                 f"{name} is not UTF-8 and was read as Windows-1252. If its letters look wrong, "
                 "name its `encoding`."
             )
-            return Text(content, "cp1252", name, (note,))
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            return Text(content, "cp1252", name, _count_lines(content, "cp1252"), (note,))
+        line = content.decode(encoding, errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(
             f"{name}, line {line}, is not valid {encoding}. Save the file as UTF-8, or name its "
             "`encoding`."
         ) from None
-    return Text(content, encoding, name)
+
+
+def _count_lines(content: bytes, encoding: str) -> int:
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding)
+    # Decoded all at once, it would be a second copy of the file.
+    return 1 + sum(chunk.count("\n") for chunk in iter(lambda: stream.read(_CHUNK), ""))
 
 
 def _marked_encoding(content: bytes) -> str | None:
