@@ -82,9 +82,9 @@ def _article(key: str, authors: str, title: str, journal: str, issue: str, pages
 
 def _work(key: str, kind: str, authors: str, title: str, **fields: str) -> Work:
     year = key[-4:] if key[-4:].isdigit() else ""
-    return Work(
-        key, kind, authors, title, {k: v for k, v in (fields | {"year": year}).items() if v}
-    )
+    known = {name: value for name, value in (fields | {"year": year}).items() if value}
+    # A paper's own file may well have a "breiman2001", and BibTeX stops at a repeated key.
+    return Work(f"optifeat-{key}", kind, authors, title, known)
 
 
 _JMLR = "Journal of Machine Learning Research"
@@ -149,6 +149,10 @@ LMNN = _article(
     "weinberger2009", "Weinberger, Kilian Q. and Saul, Lawrence K.",
     "Distance Metric Learning for Large Margin Nearest Neighbor Classification",
     _JMLR, "10", "207-244")
+METRIC_LEARN = _article(
+    "devazelhes2020",
+    "de Vazelhes, William and Carey, CJ and Tang, Yuan and Vauquier, Nathalie and Bellet, Aurélien",
+    "metric-learn: Metric Learning Algorithms in Python", _JMLR, "21(138)", "1-6")
 KERNEL_FISHER = _work(
     "mika1999", "inproceedings",
     "Mika, S. and Rätsch, G. and Weston, J. and Schölkopf, B. and Müller, K.-R.",

@@ -85,6 +85,11 @@ class ComparisonTable:
         self.rows.append(Compared(self.results.metric, OVERALL, (first, second), one))
         return one
 
+    def own_rows(self) -> list[Compared]:
+        """Leave out the rows of `compare`, whose tests and levels are not the report's."""
+        others, metric = {key[0] for key in self._chosen}, self.results.metric
+        return [r for r in self.rows if r.metric == metric and r.comparison.family not in others]
+
     def compare(
         self, family: str, pairs: Sequence[SeriesPair], test: str, level: float
     ) -> list[Comparison]:

@@ -113,7 +113,8 @@ def _about_the_cells(results: Results) -> Iterator[Callout]:
         yield Callout("warning", title, [line])
     if len(others := conditions_off_the_curves(results.cells)):
         title = f"The ranks, tests and curves leave out {counted(len(others), 'cell')}."
-        line = f"They are those at {listed(list(others.unique()))}. scores.csv has their scores."
+        places = listed([place.replace(", ", " with ") for place in others.unique()])
+        line = f"They are those at {places}. scores.csv has their scores."
         yield Callout("note", title, [line])
     lines = list(results.record.warnings)
     ungrouped = results.cells["method"][results.cells["warning"].str.contains("respect groups")]

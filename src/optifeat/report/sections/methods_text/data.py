@@ -67,8 +67,9 @@ def _sources(results: Results, datasets: dict[str, DataSummary]) -> Iterator[Pro
         )
         yield f"They have {rows} rows, {columns} columns and {classes} classes."
     limits = {name: results.record.entry(name).get("max_rows") for name in datasets}
-    if sampled := [name for name, most in limits.items() if most and datasets[name].rows >= most]:
-        yield f"The rows of {every(sampled)} are a stratified sample of the whole table."
+    if capped := [name for name, most in limits.items() if most and datasets[name].rows >= most]:
+        caps = {name: f"{limits[name]:,}" for name in capped}
+        yield f"Stratified sampling capped the rows at {_where_run(results, caps)}."
 
 
 def _source(data: DataSummary) -> str:

@@ -20,6 +20,7 @@ from optifeat.report.sections.methods_text.phrases import (
 )
 from optifeat.study.cell import AUTO, FULL, dimension_order
 from optifeat.study.config.presets import RAW
+from optifeat.study.evaluation.selection import AUTO_WIDTHS
 
 _OF_CLASSIFIER = "classifier."  # before a parameter's name in the `tuned` column
 
@@ -42,7 +43,7 @@ def estimators_paragraph(results: Results) -> list[Prose]:
         ("The methods were " if len(methods) > 1 else "The method was ", _list(methods), "."),
         (f"The classifier{'s were' if len(classifiers) > 1 else ' was'} ", _list(classifiers), "."),
         _pairing(pairs),
-        "Other parameters kept their defaults.",
+        "Other parameters kept their defaults, and any unset random state came from the seed.",
         _dimensions(cells),
         *_inner_choices(results),
     ]
@@ -55,7 +56,6 @@ def _list(items: list[Prose]) -> Prose:
 def _described(name: str, entry: Entry, tuned: list[str], remark: str = "") -> Prose:
     """The scores say which parameters were tuned, and the settings over which values."""
     facts = what_it_is(name, entry)
-    facts += [f"{param} = {value_text(value)}" for param, value in entry.get("params", {}).items()]
     sweep, grids = entry.get("sweep", {}), entry.get("tune", {})
     for verb, own in (("tuned", grids), ("swept", sweep)):
         facts += [f"{param} {verb} over {_values(values)}" for param, values in own.items()]
@@ -107,7 +107,11 @@ def _dimensions(cells: pd.DataFrame) -> str:
     present = {name for own in asked.values() for name in own}
     if present <= {FULL}:
         return ""
-    meanings = {AUTO: "auto is chosen for each split", FULL: "full is the method's own default"}
+    widths = ", ".join(map(str, AUTO_WIDTHS))
+    meanings = {
+        FULL: "full is the method's own default",
+        AUTO: f"auto is chosen in each split from the default width and those of {widths} that fit",
+    }
     explained = every(words for name, words in meanings.items() if name in present)
     by_dataset = cells.groupby(["method", "dataset"])["dimension"].nunique()
     varies = any(count < len(asked.get(method, [])) for (method, _), count in by_dataset.items())

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from optifeat.report import references as works
 from optifeat.report.references import Prose
+from optifeat.report.sections.methods_text.phrases import value_text
 from optifeat.study.config import presets
 from optifeat.study.estimators.spec import PASSTHROUGH
 
@@ -26,7 +27,10 @@ _NAMES: dict[str, Prose] = {
     "minimum-risk": ("features of minimum risk for a linear classifier", works.MINIMUM_RISK),
     "pls": ("partial least squares on class indicators", works.PLS),
     "lfda": ("local Fisher discriminant analysis", works.LFDA),
-    "lmnn": ("large margin nearest neighbour metric learning", works.LMNN),
+    "lmnn": (
+        ("large margin nearest neighbour", works.LMNN),
+        (" from metric-learn", works.METRIC_LEARN),
+    ),
     "kernel-lda": ("kernel discriminant analysis", works.KERNEL_FISHER, works.KERNEL_LDA),
     "umap": ("supervised UMAP", works.UMAP),
     "select-k": "univariate feature selection",
@@ -41,6 +45,7 @@ _NAMES: dict[str, Prose] = {
     "xrfm": ("xRFM", works.XRFM),
     "majority": "a guess that ignores the columns",
 }
+_PRESETS = presets.METHODS | presets.CLASSIFIERS
 # Classes that do the same as a shipped name, beside those of the presets.
 _PATHS = {
     "sklearn.discriminant_analysis.LinearDiscriminantAnalysis": "lda",
@@ -53,7 +58,7 @@ _PATHS = {
     "metric_learn.LMNN": "lmnn",
     "umap.UMAP": "umap",
     "catboost.CatBoostClassifier": "catboost",
-} | {one.estimator: name for name, one in (presets.METHODS | presets.CLASSIFIERS).items()}
+} | {one.estimator: name for name, one in _PRESETS.items()}
 
 
 class _Default(NamedTuple):
@@ -63,9 +68,8 @@ class _Default(NamedTuple):
 
 _DEFAULTS = {
     "knn": _Default("k chosen by leave-one-out on the training rows", ("n_neighbors",)),
-    "svm-poly2": _Default("a polynomial kernel of degree 2", ("kernel", "degree")),
-    "svm-rbf": _Default("an RBF kernel", ("kernel",)),
-    "svm-tuned": _Default("an RBF kernel", ("kernel",)),
+    "lfda": _Default("as implemented in optifeat", ()),
+    "kernel-lda": _Default("with an RBF kernel, as implemented in optifeat", ()),
     "select-k": _Default("by the ANOVA F statistic", ("score_func",)),
     "majority": _Default("always the largest class of the training rows", ("strategy",)),
 }
@@ -76,11 +80,17 @@ def what_it_is(name: str, entry: dict[str, Any]) -> list[Prose]:
     estimator = entry.get("estimator") or name
     if estimator == PASSTHROUGH:
         estimator = presets.RAW
-    if estimator in _PATHS:
-        return [_NAMES.get(_PATHS[estimator], _PATHS[estimator]), estimator]
-    if estimator not in _NAMES:
-        return [estimator] * (estimator != name)
     given = {param for key in ("params", "tune", "sweep") for param in entry.get(key, {})}
-    default = _DEFAULTS.get(estimator)
-    holds = default and given.isdisjoint(default.params)
-    return [_NAMES[estimator], *([default.words] if default and holds else [])]
+    facts: list[Prose] = [estimator] * (estimator != name)
+    params = entry.get("params", {})
+    if estimator in _PATHS:
+        facts = [_NAMES.get(_PATHS[estimator], _PATHS[estimator]), estimator]
+    elif estimator in _NAMES:
+        default = _DEFAULTS.get(estimator)
+        holds = default and given.isdisjoint(default.params)
+        facts = [_NAMES[estimator], *([default.words] if default and holds else [])]
+    if preset := _PRESETS.get(estimator):
+        # What a shipped name sets is not its library's default, so a reader must be told.
+        unsaid = {*given, preset.dimension_param, "n_jobs"}
+        params = {k: v for k, v in preset.params.items() if k not in unsaid} | params
+    return facts + [f"{param} = {value_text(value)}" for param, value in params.items()]

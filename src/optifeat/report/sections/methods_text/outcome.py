@@ -10,7 +10,9 @@ from optifeat.report.references import Prose, series
 from optifeat.report.results import Results
 from optifeat.report.sections.methods_text.phrases import alike, every
 from optifeat.study.cell import FAILED, NOT_APPLICABLE, TIMEOUT
+from optifeat.wording import counted
 
+_PARTIAL_CHOICE = r"\d+ of \d+ (?:candidates|variants) failed"  # in a warning
 _ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")
 _OUTCOMES = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "did not apply"}
 
@@ -22,7 +24,7 @@ def outcome_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
 def _failures(results: Results, rankings: list[Ranking]) -> Iterator[str]:
     cells = results.cells
     if left := results.record.cells_left:
-        yield f"The study is unfinished: {left:,} evaluations have yet to run."
+        yield f"The study is unfinished: {left:,} results have yet to be computed."
     parts = [
         f"{len(own):,} {words} ({every(own)})"
         for status, words in _OUTCOMES.items()
@@ -30,7 +32,12 @@ def _failures(results: Results, rankings: list[Ranking]) -> Iterator[str]:
     ]
     if not cells["status"].isin([FAILED, TIMEOUT]).any():
         parts.insert(0, "none failed")
-    yield f"Of {len(cells):,} evaluations of one pipeline on one split, {every(parts)}."
+    yield f"Of {counted(len(cells), 'result')}, each of one pipeline on one split, {every(parts)}."
+    if len(own := cells["method"][cells["warning"].str.contains(_PARTIAL_CHOICE)]):
+        yield (
+            f"In {counted(len(own), 'result')} ({every(own)}), some candidate settings failed, and "
+            "the choice was among the rest."
+        )
     unranked = [
         f"{method}{f' with {ranking.classifier}' * (len(rankings) > 1)} on {every(names)}"
         for ranking in rankings
@@ -38,7 +45,10 @@ def _failures(results: Results, rankings: list[Ranking]) -> Iterator[str]:
         if (names := [name for own in ranking.absences(method).values() for name in own])
     ]
     if unranked:
-        yield f"For want of scores, the ranks and tests leave out {'; '.join(unranked)}."
+        yield (
+            f"For want of scores, the tests leave out {'; '.join(unranked)}. In the ranks, two "
+            "methods tie where one lacks a score."
+        )
     ranked = {name for ranking in rankings for name in ranking.datasets}
     if rankings and (unused := [name for name in cells["dataset"].unique() if name not in ranked]):
         yield f"No method is ranked on {every(unused)}."

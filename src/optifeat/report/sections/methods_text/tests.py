@@ -13,6 +13,8 @@ from optifeat.report.sections.methods_text.phrases import alike, datasets_run, e
 from optifeat.study.cell import CLASS_AVERAGES, dimension_order
 
 _SIGNED_RANK = "bayesian_signed_rank"
+_RIVALS = "rivals of "  # starts the name of the family of a focus
+_FAMILY_WORDS = {"methods compared with the guess": "methods compared with the largest class"}
 _AFTER_ITS_NAME: dict[str, Prose] = {
     "corrected_t": references.NADEAU_BENGIO,
     "conservative_z": references.NADEAU_BENGIO,
@@ -25,23 +27,19 @@ _AFTER_ITS_NAME: dict[str, Prose] = {
 def tests_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
     if not rankings:
         return [*_score(results), "No method has scores to rank."]
-    settings = results.settings
-    # Those of two pipelines, by the report's own tests: a replication may add others.
-    tested = [
-        row
-        for row in rankings[0].table.rows
-        if row.comparison.was_tested
-        and row.pair[1].classifier
-        and row.comparison.test in (settings.test, MCNEMAR, WILCOXON, _SIGNED_RANK)
-    ]
-    focus = f", and {settings.focus} was compared with each other method" * bool(settings.focus)
+    rows = rankings[0].table.own_rows()
+    tested = [row for row in rows if row.comparison.was_tested]
+    of_methods = [row for row in tested if row.pair[1].classifier]  # A guess has none.
+    opening = [*_score(results), _ranked_dimensions(rankings)]
+    if not any(row.pair[1].classifier for row in rows):
+        return opening
     return [
-        *_score(results),
-        _ranked_dimensions(rankings),
-        f"The baseline was {settings.baseline}{focus}.",
-        _on_one_dataset(results, tested),
-        *_across_datasets(results, rankings, tested),
-        *_levels(results, rankings, tested),
+        *opening,
+        _baseline(rankings),
+        _on_one_dataset(results, of_methods),
+        *_across_datasets(results, rankings, of_methods),
+        *_holm(results, tested),
+        *_posteriors(results, of_methods),
     ]
 
 
@@ -72,6 +70,12 @@ def _ranked_dimensions(rankings: list[Ranking]) -> str:
     )
 
 
+def _baseline(rankings: list[Ranking]) -> str:
+    """A classifier that does not follow the one that was asked for has another."""
+    baselines = {one.classifier: one.baseline for one in rankings if one.rivals}
+    return f"The baseline was {wherever(baselines, 'with')}." * bool(baselines)
+
+
 def _on_one_dataset(results: Results, tested: list[Compared]) -> Prose:
     by_dataset = {row.dataset: row.comparison.test for row in tested if row.dataset != OVERALL}
     if not by_dataset:
@@ -94,7 +98,9 @@ def _across_datasets(
     tests = {row.comparison.test for row in tested}
     parts: list[Prose] = []
     if any(ranking.friedman for ranking in rankings):
-        parts.append(("Friedman's test", references.FRIEDMAN, " of the ranks"))
+        has_gaps = any(one.absences(method) for one in rankings for method in one.methods)
+        subject = " of the ranks" + " (without the data sets or methods that have gaps)" * has_gaps
+        parts.append(("Friedman's test", references.FRIEDMAN, subject))
     if WILCOXON in tests:
         parts.append((TEST_NAMES[WILCOXON], references.WILCOXON, references.DEMSAR, " of pairs"))
     if _SIGNED_RANK in tests:
@@ -105,27 +111,54 @@ def _across_datasets(
         yield f"Too few data sets have scores for {TEST_NAMES[WILCOXON]} across them."
 
 
-def _levels(results: Results, rankings: list[Ranking], tested: list[Compared]) -> Iterator[Prose]:
+def _holm(results: Results, tested: list[Compared]) -> Iterator[Prose]:
+    """Name each family in the order in which it claimed its pairs."""
+    rows = [row for row in tested if row.comparison.family_size]
+    if rows:
+        yield f"Tests were two-sided, at level {results.settings.level:g}."
+    if all(row.comparison.family_size == 1 for row in rows):
+        return
+    under_each: dict[str, list[Compared]] = {}
+    others: dict[str, list[Compared]] = {}
+    for row in rows:
+        name = row.comparison.family.removesuffix(f" under {row.pair[0].classifier}")
+        (others if name == row.comparison.family else under_each).setdefault(name, []).append(row)
+    lists = ["; ".join(map(_family, own, own.values())) for own in (under_each, others)]
+    if under_each:
+        lists[0] = f"for each classifier, {lists[0]}"
+        lists[1] = f"; and, whatever the classifier, {lists[1]}" * bool(others)
+    scopes = {row.dataset for row in rows}
+    where = ["on each data set"] * (len(datasets_run(results)) > 1 and scopes != {OVERALL})
+    where += ["across data sets"] * (OVERALL in scopes)
+    yield (
+        "Holm's correction",
+        references.HOLM,
+        f" ran over each of these families separately{f', {every(where)}' * bool(where)}: ",
+        f"{''.join(lists)}.",
+    )
+    if len(under_each) + len(others) > 1:
+        yield "No pair is in two families."
+
+
+def _family(name: str, rows: list[Compared]) -> str:
+    if not name.startswith(_RIVALS):
+        return f"the {_FAMILY_WORDS.get(name, name)}"
+    rivals = (
+        rival.method + f" with {rival.classifier}" * (rival.classifier != control.classifier)
+        for control, rival in (row.pair for row in rows)
+    )
+    return f"{name.removeprefix(_RIVALS)} against its rivals ({every(rivals)})"
+
+
+def _posteriors(results: Results, tested: list[Compared]) -> Iterator[str]:
     settings, comparisons = results.settings, [row.comparison for row in tested]
-    if any(one.family_size for one in comparisons):
-        yield f"Tests were two-sided, at level {settings.level:g}."
-    if any(one.family_size > 1 for one in comparisons):
-        families = every(
-            f"the {one.family.removesuffix(f' under {ranking.classifier}')}"
-            for ranking in rankings
-            for one in (*ranking.against_baseline.values(), *ranking.between_pairs.values())
-            if one.family
-        )
-        yield (
-            "Holm's correction",
-            references.HOLM,
-            " was applied within each family of comparisons",
-            f", such as {families}." if families else ".",
-        )
     if any(one.probabilities for one in comparisons):
         rope = f"{results.scale.factor * settings.rope:g}"
         unit = "points of" if results.scale.sign > 0 else "in"
         unit = unit.replace("points", "point") if rope == "1" else unit
         yield f"Bayesian tests took a difference within {rope} {unit} {results.scale.name} as none."
     if any(one.test == BAYESIAN for one in comparisons):
-        yield f"A finding needed a posterior probability of {1 - settings.level:g}."
+        yield (
+            f"A finding needed a posterior probability of {1 - settings.level:g}, with no "
+            "correction for the number of comparisons."
+        )
