@@ -28,7 +28,7 @@ def test_the_plane_is_stretched_most_where_the_class_changes(numbers):
     assert 0.2 <= x < 0.4 and 0.6 <= y < 0.8
     assert after["accuracy"] > before["accuracy"]
     for axes in stretched_plane(numbers).axes:
-        assert sum(len(dots.get_offsets()) for dots in axes.collections[2:]) == 600
+        assert sum(len(dots.get_xdata()) for dots in axes.lines) == 600
 
 
 def test_every_column_gets_a_panel_with_its_own_stretches(numbers):

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.large_report import generated_scores, write_study
 from optifeat.report.folder import build_report
+from tests.study.harness import StudyFolder
 
 AWKWARD = [
     "<b>x</b><script>alert(1)</script>",
@@ -41,9 +42,31 @@ def awkward_report(tmp_path_factory):
     failed = (scores["dataset"] == AWKWARD[0]) & (scores["method"] == AWKWARD[1])
     scores.loc[failed, ["status", "reason"]] = ["failed", "ValueError: <i>no</i> 50% of_it"]
     root = tmp_path_factory.mktemp("awkward") / "study"
-    write_study(root, scores, classes=AWKWARD, pictured_rows=20, note="- <u>mine</u>")
+    report = {"note": "- <u>mine</u>", "figure_width": 3.3}
+    write_study(root, scores, classes=AWKWARD, pictured_rows=20, **report)
     build_report(root)
     return root
+
+
+@pytest.fixture(scope="session")
+def curves_report(tmp_path_factory):
+    """A real study along every optional axis. Its swept value of -1 fails."""
+    swept = {
+        "estimator": "sklearn.decomposition.KernelPCA",
+        "params": {"kernel": "rbf"},
+        "sweep": {"gamma": [1, 0.01, -1, 0.1]},
+    }
+    study = StudyFolder(
+        tmp_path_factory.mktemp("curves"),
+        protocol={"splits": 3, "seed": 7, "train_sizes": [0.5, 12], "noise_columns": [20]},
+        dimensions=[2],
+        methods={"pca": {}, "ours": swept},
+        classifiers={"knn": {"params": {"n_neighbors": 3}}},
+        report={"figure_width": 3.3},
+    )
+    study.compute()
+    build_report(study.layout.root)
+    return study.layout.root
 
 
 @pytest.fixture
