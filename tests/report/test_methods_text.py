@@ -58,7 +58,14 @@ def test_a_real_run_is_described(curves_report):
 def test_the_bib_file_holds_just_what_is_cited(curves_report):
     cites = re.findall(r"\\cite\{(.*?)\}", (curves_report / "methods.tex").read_text("ascii"))
     keys = re.findall(r"^@\w+\{(.*),", (curves_report / "references.bib").read_text("ascii"), re.M)
-    names = "cover1967 holm1979 uci-repository nadeau2003 pearson1901 pedregosa2011".split()
+    names = [
+        "cover1967",
+        "holm1979",
+        "uci-repository",
+        "nadeau2003",
+        "pearson1901",
+        "pedregosa2011",
+    ]
     assert sorted(keys) == sorted(",".join(cites).split(","))
     assert keys == [f"optifeat-{name}" for name in names]
 

@@ -21,7 +21,7 @@ def methods_files(paragraphs: list[Prose]) -> dict[str, str]:
         "methods.md": markdown_page(
             Section("", "Methods", [*map(plain_text, paragraphs), references])
         ),
-        "methods.tex": "% Written by optifeat, to \\input. Copy it to edit: a new report replaces it.\n"
+        "methods.tex": "% Written by optifeat. Edit a copy: a new report replaces it.\n"
         + "\n\n".join(latex)
         + "\n",
         "references.bib": "\n".join(map(_entry, works)),
