@@ -91,6 +91,15 @@ def test_no_line_joins_a_point_with_failures(tmp_path):
     assert [bool(np.isnan(ys[1])) for ys in joined if not np.isnan(ys[0])] == [False, False, True]
 
 
+def test_the_focus_and_the_baseline_are_in_every_panel(tmp_path):
+    main = generated_scores(["d"], ["raw", *"abcdefgh"], ["2"], splits=2)
+    scores = pd.concat(main.assign(noise_columns=count) for count in (0, 5))
+    results = Results(Layout(write_study(tmp_path, scores, focus="h")))
+    figure = curves_section(results, rank_all(ComparisonTable(results))).elements[0].draw()
+    names = [[text.get_text() for text in part.legends[0].get_texts()] for part in figure.subfigs]
+    assert names == [["raw", *"habcd"], ["raw", *"hefg"]]
+
+
 def test_swept_words_keep_their_order(tmp_path):
     main = generated_scores(["d"], ["raw", "pca"], ["2"], splits=3).assign(variant="")
     own = main[main["method"] == "pca"]

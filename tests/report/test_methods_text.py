@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -10,13 +11,14 @@ import sklearn
 from benchmarks.large_report import generated_scores, write_study
 from optifeat.report import references
 from optifeat.report.comparisons.ranking import rank_all
-from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.report.comparisons.table import ComparisonTable, Pipeline
 from optifeat.report.folder import build_report
 from optifeat.report.formats.methods_text import methods_files
 from optifeat.report.references import Work, plain_text
 from optifeat.report.results import Results
 from optifeat.report.sections.methods_text import methods_paragraphs
 from optifeat.report.sections.methods_text.known import what_it_is
+from optifeat.report.sections.methods_text.tests import _family_names
 from optifeat.study.config import presets
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import read_record
@@ -107,6 +109,22 @@ def test_holms_families_are_those_of_the_listed_comparisons(tmp_path, unrendered
         else:
             expected.append("the " + family.replace("the guess", "the largest class"))
     assert f"separately: {'; '.join(expected)}." in (tmp_path / "methods.md").read_text("utf-8")
+
+
+def test_a_family_is_named_with_its_classifiers_and_a_focus_with_its_rivals():
+    ours, raw, forest = Pipeline("ours", "knn"), Pipeline("raw", "knn"), Pipeline("raw", "forest")
+    families = {
+        "rivals of ours under knn": [SimpleNamespace(pair=(ours, one)) for one in (raw, forest)],
+        **{f"other pairs under {name}": [] for name in ("knn", "forest")},
+        "methods compared with lda under forest": [],
+        "remaining pairs": [],
+    }
+    assert list(_family_names(families, ["forest", "knn"])) == [
+        "ours with knn against its rivals (raw with knn and raw with forest)",
+        "the other pairs under each classifier",
+        "the methods compared with lda under forest",
+        "the remaining pairs",
+    ]
 
 
 def test_failures_and_other_environments_are_told(tmp_path):

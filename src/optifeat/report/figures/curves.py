@@ -30,7 +30,7 @@ def draw_curves(curves: Curves) -> Figure:
     title = curves.parameter if curves.axis == VARIANT else _AXIS_NAMES[curves.axis]
     room = figure_width() - 6 * em()
     ticks, are_turned = _category_ticks(names, room)
-    groups = dealt(list(curves.by_method), curves.ranking.baseline)
+    groups = dealt(list(curves.by_method), curves.ranking.baseline, results.settings.focus)
     legends = [_keys(curves, group) for group in groups]
     room_below = max(map(text_width, ticks)) if are_turned else 0
     figure, panels = score_panels(results.scale, legends, room_below)

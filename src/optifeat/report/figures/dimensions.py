@@ -20,7 +20,7 @@ def draw_dimensions(results: Results, by_method: Mapping[str, list[Series]]) -> 
     """Every series must have scores."""
     asked = {series.key.dimension for own in by_method.values() for series in own}
     dimensions = sorted(asked, key=dimension_order)
-    groups, symbols = dealt(list(by_method), RAW), method_symbols(results)
+    groups, symbols = dealt(list(by_method), RAW, results.settings.focus), method_symbols(results)
     legends = [[(method, marker(symbols[method])) for method in group] for group in groups]
     figure, panels = score_panels(results.scale, legends)
     slot = (figure_width() - 5 * em()) / len(dimensions)

@@ -18,12 +18,13 @@ from optifeat.report.scale import Scale
 _MOST_RIVALS_IN_A_PANEL = 6
 
 
-def dealt(methods: Sequence[str], in_all: str) -> list[list[str]]:
-    """Deal many methods over panels. Each has the one named, if it is among them."""
-    rivals = [method for method in methods if method != in_all]
+def dealt(methods: Sequence[str], *in_all: str | None) -> list[list[str]]:
+    """Deal many methods over panels. Each has those named, if they are among them."""
+    shared = [method for method in dict.fromkeys(in_all) if method and method in methods]
+    rivals = [method for method in methods if method not in shared]
     count = max(math.ceil(len(rivals) / _MOST_RIVALS_IN_A_PANEL), 1)
     groups = np.array_split(np.arange(len(rivals)), count)
-    return [[in_all] * (in_all in methods) + [rivals[i] for i in group] for group in groups]
+    return [shared + [rivals[i] for i in group] for group in groups]
 
 
 def score_panels(

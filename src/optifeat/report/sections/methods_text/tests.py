@@ -11,6 +11,7 @@ from optifeat.report.results import Results
 from optifeat.report.sections.display import TEST_NAMES
 from optifeat.report.sections.methods_text.phrases import alike, datasets_run, every, wherever
 from optifeat.study.cell import CLASS_AVERAGES, dimension_order
+from optifeat.study.config.presets import RAW
 
 _SIGNED_RANK = "bayesian_signed_rank"
 _RIVALS = "rivals of "  # starts the name of the family of a focus
@@ -72,7 +73,8 @@ def _ranked_dimensions(rankings: list[Ranking]) -> str:
 
 def _baseline(rankings: list[Ranking]) -> str:
     """A classifier that does not follow the one that was asked for has another."""
-    baselines = {one.classifier: one.baseline for one in rankings if one.rivals}
+    asked = {rankings[0].results.settings.baseline} - {RAW}
+    baselines = {r.classifier: r.baseline for r in rankings if r.rivals or r.baseline in asked}
     return f"The baseline was {wherever(baselines, 'with')}." * bool(baselines)
 
 
@@ -112,21 +114,14 @@ def _across_datasets(
 
 
 def _holm(results: Results, tested: list[Compared]) -> Iterator[Prose]:
-    """Name each family in the order in which it claimed its pairs."""
     rows = [row for row in tested if row.comparison.family_size]
     if rows:
         yield f"Tests were two-sided, at level {results.settings.level:g}."
     if all(row.comparison.family_size == 1 for row in rows):
         return
-    under_each: dict[str, list[Compared]] = {}
-    others: dict[str, list[Compared]] = {}
+    families: dict[str, list[Compared]] = {}
     for row in rows:
-        name = row.comparison.family.removesuffix(f" under {row.pair[0].classifier}")
-        (others if name == row.comparison.family else under_each).setdefault(name, []).append(row)
-    lists = ["; ".join(map(_family, own, own.values())) for own in (under_each, others)]
-    if under_each:
-        lists[0] = f"for each classifier, {lists[0]}"
-        lists[1] = f"; and, whatever the classifier, {lists[1]}" * bool(others)
+        families.setdefault(row.comparison.family, []).append(row)
     scopes = {row.dataset for row in rows}
     where = ["on each data set"] * (len(datasets_run(results)) > 1 and scopes != {OVERALL})
     where += ["across data sets"] * (OVERALL in scopes)
@@ -134,20 +129,29 @@ def _holm(results: Results, tested: list[Compared]) -> Iterator[Prose]:
         "Holm's correction",
         references.HOLM,
         f" ran over each of these families separately{f', {every(where)}' * bool(where)}: ",
-        f"{''.join(lists)}.",
+        f"{'; '.join(_family_names(families, results.classifiers))}.",
     )
-    if len(under_each) + len(others) > 1:
+    if len(families) > 1:
         yield "No pair is in two families."
 
 
-def _family(name: str, rows: list[Compared]) -> str:
-    if not name.startswith(_RIVALS):
-        return f"the {_FAMILY_WORDS.get(name, name)}"
-    rivals = (
-        rival.method + f" with {rival.classifier}" * (rival.classifier != control.classifier)
-        for control, rival in (row.pair for row in rows)
-    )
-    return f"{name.removeprefix(_RIVALS)} against its rivals ({every(rivals)})"
+def _family_names(families: dict[str, list[Compared]], classifiers: list[str]) -> Iterator[str]:
+    """List a focus's rivals in full, and name once a family that several classifiers have."""
+    under: dict[str, list[str]] = {}
+    for family, rows in families.items():
+        if family.startswith(_RIVALS):
+            control, *rivals = (
+                one.method + f" with {one.classifier}" * (len(classifiers) > 1)
+                for one in (rows[0].pair[0], *(row.pair[1] for row in rows))
+            )
+            yield f"{control} against its rivals ({every(rivals)})"
+        else:
+            own = next((name for name in classifiers if family.endswith(f" under {name}")), "")
+            under.setdefault(family.removesuffix(f" under {own}"), []).append(own)
+    for name, owners in under.items():
+        some = "each of " * (len(owners) > 1) + every(owners)
+        where = "each classifier" if set(owners) == set(classifiers) else some
+        yield f"the {_FAMILY_WORDS.get(name, name)}" + f" under {where}" * any(owners)
 
 
 def _posteriors(results: Results, tested: list[Compared]) -> Iterator[str]:
