@@ -9,8 +9,10 @@ from optifeat.report.document import Callout, Element, Section
 from optifeat.report.results import Results
 from optifeat.report.sections.any_pair import any_pair_section
 from optifeat.report.sections.cautions import cautions
+from optifeat.report.sections.curves import curves_section
 from optifeat.report.sections.datasets import datasets_section
 from optifeat.report.sections.main_tables import main_tables_section
+from optifeat.report.sections.methods_text import methods_paragraphs, methods_section
 from optifeat.report.sections.problems import problems_section
 from optifeat.report.sections.provenance import provenance_section, sources_section
 from optifeat.report.sections.ranking import cost_section, ranking_section
@@ -33,10 +35,12 @@ def outline(
         main_tables_section(rankings),
         significance_section(rankings),
         any_pair_section(rankings),
+        curves_section(results, rankings),
         cost_section(rankings),
         datasets_section(results, rankings, shown, pictures),
         problems_section(results),
         sources_section(results),
+        methods_section(methods_paragraphs(results, rankings)),
         provenance_section(results, rankings, shown),
     ]
     elements: list[Element] = [*verdicts(results, rankings), *cautions(results)]
