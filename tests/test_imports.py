@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "criteria": {"numerics"},
     "estimators": LIBRARY,
     "metrics": LIBRARY,
+    "peers": LIBRARY,
     "study": {"data"},
     "report": {"stats", "study"},
     "replications": LIBRARY | {"data", "stats", "study", "report"},

@@ -122,7 +122,8 @@ class StudyFolder:
 
     def prepare(self):
         """Check and tidy up, as Snakemake does on reading the Snakefile."""
-        run = workflow.Run(load_study(self.file), self.folder)
+        workflow.build_environments(study := load_study(self.file))
+        run = workflow.Run(study, self.folder)
         with mock.patch.object(workflow, "run_lock"):
             run.prepare()
         return run

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 from optifeat import LDA, SPCA
-from optifeat.study.config.presets import METHODS
+from optifeat.study.config.presets import METHODS as SHIPPED
 from optifeat.study.evaluation.selection import AUTO_WIDTHS
 
 ROWS, COLUMNS, TEST_FRACTION = 60, 40, 0.7
 FEW, MANY = 2, 16  # shuffles
+METHODS = [name for name, preset in SHIPPED.items() if not (preset.extra or preset.requirements)]
 
 
 def margin(shuffles):

@@ -4,7 +4,11 @@ from optifeat.runner import batches
 from optifeat.runner.workflow import load_run
 
 study_run = load_run(
-    config, workflow.configfiles, workflow.config_settings.config, workflow.is_main_process
+    config,
+    workflow.configfiles,
+    workflow.config_settings.config,
+    workflow.is_main_process,
+    workflow.output_settings.dryrun,
 )
 OUT = study_run.layout.root
 PLAN = OUT / f"work/plans/{study_run.plan_key}.json"

@@ -20,6 +20,7 @@ _MOST_HANGING_SECONDS = 5400
 _MOST_JOBS = 16
 # Importing any other package might change the fits that follow it in the same process.
 _FAMILIAR = ("optifeat.", "sklearn.")
+_IMPORTING_OTHERS = "optifeat.peers."
 
 Batch = dict[str, Job]
 
@@ -63,7 +64,9 @@ def _joined_across_methods(study: Study, batches: list[Batch]) -> list[Batch]:
 
 def _is_familiar(job: Job) -> bool:
     return all(
-        spec.python is None and all(path.startswith(_FAMILIAR) for path in spec.import_paths)
+        spec.python is None
+        and all(path.startswith(_FAMILIAR) for path in spec.import_paths)
+        and not spec.estimator.startswith(_IMPORTING_OTHERS)
         for spec in job.specs()
     )
 

@@ -64,8 +64,11 @@ class Costs:
     def budget(self, axes: Axes) -> Budget:
         asked, seconds = self._method.resources, self.seconds(axes)
         rows_bytes = 8 * self._n_values
-        pair_bytes = self._method.preset(self._task.method).bytes_per_pair * self._pairs
-        fit_mb = min((_COPIES_OF_THE_ROWS * rows_bytes + pair_bytes) / 1e6, self._limits.mem_mb)
+        entries = [(self._task.method, self._method), *self._classifiers.items()]
+        presets = [entry.preset(name) for name, entry in entries]
+        pair_bytes = max(preset.bytes_per_pair for preset in presets) * self._pairs
+        array_mb = (_COPIES_OF_THE_ROWS * rows_bytes + pair_bytes) / 1e6
+        fit_mb = min(array_mb + sum(preset.library_mb for preset in presets), self._limits.mem_mb)
         return Budget(
             seconds=round(seconds, 1),
             mem_mb=asked.mem_mb or IDLE_MB + math.ceil(fit_mb),
@@ -76,8 +79,9 @@ class Costs:
         )
 
     def _one_fit(self, name: str, entry: EstimatorConfig) -> float:
-        seconds = 0.004 + 1e-7 * self._n_values + entry.preset(name).seconds_per_pair * self._pairs
-        return min(seconds, self._limits.seconds)
+        preset = entry.preset(name)
+        growing = preset.seconds_per_value * self._n_values + preset.seconds_per_pair * self._pairs
+        return min(preset.seconds_per_fit + growing, self._limits.seconds)
 
     def _fits(self, candidates: int) -> float:
         """An inner fold's fit has fewer rows, and counts as half."""

@@ -95,6 +95,11 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
             f"Not fetched yet, so taken to be {_ASSUMED_ROWS} x {_ASSUMED_COLUMNS}: "
             f"{', '.join(unknown)}. Run with `--until plan` to fetch without fitting."
         )
+    if unbuilt := {name: None for name, spec in study.named_specs() if spec.awaits_environment}:
+        lines.append(
+            f"No environment is built yet, so these are unchecked: {', '.join(unbuilt)}. "
+            "Run with `--until plan` to build without fitting."
+        )
     return "\n".join(lines)
 
 

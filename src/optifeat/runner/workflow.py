@@ -23,6 +23,7 @@ from optifeat.study.config.tasks import check_estimators
 from optifeat.study.config.yaml_file import read_settings, with_typed_overrides
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import allow_imports_from
+from optifeat.study.requirements import build_environment
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.inventory import check_inventories
 from optifeat.study.store.layout import Layout
@@ -141,11 +142,22 @@ def _as_json(**values: object) -> str:
     return json.dumps(values, default=str)
 
 
+def build_environments(study: Study) -> None:
+    """Build those that are missing. It comes first, since a plan's key covers what they hold."""
+    for name, spec in study.named_specs():
+        if spec.python and spec.awaits_environment:
+            Layout(study.output).check_is_ours()
+            say(f"Building the environment of {name}: {', '.join(spec.requirements)}")
+            with about(f"the requirements of {name}"):
+                build_environment(spec.requirements, Path(spec.python))
+
+
 def load_run(
     settings: Mapping[str, Any],
     files: Sequence[str | Path],
     overrides: Mapping[str, Any],
     is_main: bool,
+    is_dry: bool = False,
 ) -> Run:
     """Check the settings that Snakemake took from `files` and `--config`, or end the run."""
     with _without_traceback():
@@ -161,6 +173,8 @@ def load_run(
         folder = Path(files[-1]).absolute().parent if files else Path.cwd()
         study = check_study(with_typed_overrides(settings, overrides), folder, source)
         with about(source):
+            if is_main and not is_dry:
+                build_environments(study)
             run = Run(study, folder)
             if is_main:
                 run.prepare()

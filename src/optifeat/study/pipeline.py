@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from optifeat.errors import InputError, about, suggest
 from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
-from optifeat.study.config.tasks import dimension_param, make_task
+from optifeat.study.config.tasks import check_classifier, dimension_param, make_task
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.groups import fit_arguments, ignoring_groups
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, allow_imports_from
@@ -91,11 +92,17 @@ def fit_on_table(
     dimension: int | str | None,
     classifier: str | None,
 ) -> Pipeline:
-    param = dimension_param(method, study.methods[_known("method", method, study.methods)])
+    _check_runs_here(method, study.methods[_known("method", method, study.methods)].spec(method))
+    param = dimension_param(method, study.methods[method])
     classifiers = study.classifier_specs(method)
     # The first classifier judges inner choices when none is asked for.
     judge = _known("classifier", classifier or next(iter(classifiers)), classifiers)
     spec = classifiers[judge]
+    if classifier is not None:
+        _check_runs_here(judge, spec)
+    elif spec.awaits_environment:
+        raise InputError(f"The classifier {judge} needs its environment. Run the study first.")
+    check_classifier(f"classifiers.{judge}", judge, study.classifiers_of(method)[judge])
     targets = _as_pandas_reads(table.labels)
     classes, labels = np.unique(targets, return_inverse=True)
     task = make_task(study, dataset, method, param, list(map(str, classes)))
@@ -123,9 +130,9 @@ def fit_on_table(
     defaults = default_parameters(task, np.arange(len(classes)), seed)
     steps = [("preprocess", Preprocessor(task.scaling))]
     if task.spec.estimator != PASSTHROUGH:
-        steps.append(("method", _estimator(task.spec, chosen.method | width, defaults)))
+        steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
-        steps.append(("classifier", _estimator(spec, chosen.classifier, defaults)))
+        steps.append(("classifier", spec.build(chosen.classifier, defaults)))
     return _fitted(Pipeline(steps), table, targets, groups_to_offer(all_groups))
 
 
@@ -153,7 +160,11 @@ def _known(what: str, name: str, known: dict[str, Any]) -> str:
     return name
 
 
-def _estimator(spec: EstimatorSpec, choices: dict[str, Any], defaults: dict[str, Any]) -> Any:
+def _check_runs_here(name: str, spec: EstimatorSpec) -> None:
+    if spec.python and spec.requirements:
+        raise InputError(
+            f"{name} runs in an environment of its own, and a pipeline runs in this one. Install "
+            f"its requirements beside optifeat first: pip install {shlex.join(spec.requirements)}"
+        )
     if spec.python:
         raise InputError(f"{spec.estimator} runs under its own python, so fit it there.")
-    return spec.build(choices, defaults)

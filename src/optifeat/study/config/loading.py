@@ -13,6 +13,9 @@ from pydantic_core import ErrorDetails
 from optifeat.errors import InputError, about, suggest
 from optifeat.study.config.model import Dataset, EstimatorConfig, Study
 from optifeat.study.config.yaml_file import read_settings
+from optifeat.study.estimators.spec import PASSTHROUGH
+from optifeat.study.requirements import are_installed, python_for
+from optifeat.study.store.layout import Layout
 
 MIRRORS_VARIABLE = "OPTIFEAT_MIRRORS"
 # Set when Snakemake is given a copy, since relative paths still start at the original's folder.
@@ -42,10 +45,11 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
         return path and (folder / _expanded(path)).resolve()
 
     def located(entries: Mapping[str, EstimatorConfig]) -> dict[str, EstimatorConfig]:
-        return {name: with_interpreters(entry) for name, entry in entries.items()}
+        return {name: with_interpreters(name, entry) for name, entry in entries.items()}
 
-    def with_interpreters(entry: EstimatorConfig) -> EstimatorConfig:
-        update: dict[str, Any] = {}
+    def with_interpreters(name: str, entry: EstimatorConfig) -> EstimatorConfig:
+        with about(f"{source}: {name}"):
+            update = _environment(name, entry, layout)
         if entry.python and len(entry.python.parts) > 1:
             # Not resolved: a virtual environment's python is a link that must not be followed.
             update["python"] = folder / _expanded(entry.python)
@@ -53,13 +57,14 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
             update["classifiers"] = located(own)
         return entry.model_copy(update=update)
 
+    layout = Layout(typing.cast(Path, absolute(study.output)))
     datasets = {
         name: entry.model_copy(update={"path": absolute(entry.path)}) if entry.path else entry
         for name, entry in study.datasets.items()
     }
     return study.model_copy(
         update={
-            "output": absolute(study.output),
+            "output": layout.root,
             "mirrors": [absolute(path) for path in study.mirrors] + mirrors_from_environment(),
             "datasets": datasets,
             "methods": located(study.methods),
@@ -67,6 +72,21 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
             "report": study.report.model_copy(update={"copy_to": absolute(study.report.copy_to)}),
         }
     )
+
+
+def _environment(name: str, entry: EstimatorConfig, layout: Layout) -> dict[str, Any]:
+    """Return an entry's requirements, and their interpreter unless this one will do."""
+    preset = entry.preset(name)
+    if entry.requirements and entry.python:
+        raise InputError("python and requirements each give the environment. Keep one.")
+    if entry.requirements and preset.estimator == PASSTHROUGH:
+        raise InputError("passthrough takes no requirements. Move them to its classifier.")
+    requirements = entry.requirements or preset.requirements
+    if entry.python or not requirements:
+        return {}
+    if are_installed(requirements):
+        return {"requirements": requirements}
+    return {"requirements": requirements, "python": python_for(requirements, layout.environments)}
 
 
 def _expanded(path: Path) -> Path:

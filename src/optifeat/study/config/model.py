@@ -22,6 +22,7 @@ from optifeat.study.cell import AUTO, FULL, Axes, Metric, dimension_order, varia
 from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
+from optifeat.study.requirements import check_requirement
 from optifeat.study.splits.protocol import SPLIT_KEYS, Protocol
 from optifeat.study.task import Scaling, Settings
 
@@ -70,6 +71,9 @@ Dimensions = Annotated[
 ]
 Loss = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Value = Annotated[JsonValue, BeforeValidator(_read_exponents)]
+Requirements = Annotated[
+    list[Annotated[str, AfterValidator(check_requirement)]], Field(min_length=1)
+]
 
 
 class Dataset(DataSpec):
@@ -104,6 +108,8 @@ class EstimatorConfig(Settings):
     params: dict[str, Value] = {}
     tune: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
     python: Path | None = None
+    # Loading sets `python` too, if these need an environment of their own.
+    requirements: Requirements | None = None
 
     @model_validator(mode="after")
     def _fixed_or_tuned(self) -> Self:
@@ -130,8 +136,9 @@ class EstimatorConfig(Settings):
         return EstimatorSpec(
             estimator=preset.estimator,
             params={k: v for k, v in preset.params.items() if k not in own} | self.params,
-            tune=self.tune,
+            tune={k: v for k, v in preset.tune.items() if k not in own} | self.tune,
             python=str(self.python) if self.python else None,
+            requirements=self.requirements or [],
         )
 
 
@@ -192,9 +199,17 @@ class Method(EstimatorConfig):
 
     def spec(self, name: str) -> EstimatorSpec:
         """Its one result is that of tuning the swept parameter."""
+        spec = self.unswept_spec(name)
+        return replace(spec, tune=spec.tune | self.sweep)
+
+    def unswept_spec(self, name: str) -> EstimatorSpec:
+        """What the variants share: the swept parameter is neither fixed nor tuned."""
         spec = super().spec(name)
-        params = {key: value for key, value in spec.params.items() if key not in self.sweep}
-        return replace(spec, params=params, tune=spec.tune | self.sweep)
+        return replace(
+            spec,
+            params={key: value for key, value in spec.params.items() if key not in self.sweep},
+            tune={key: values for key, values in spec.tune.items() if key not in self.sweep},
+        )
 
     def variants(self) -> list[str]:
         names = (variant_name(param, one) for param, values in self.sweep.items() for one in values)

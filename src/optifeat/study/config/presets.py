@@ -12,10 +12,18 @@ RAW = "raw"
 class Preset:
     estimator: str
     params: dict[str, Any] = field(default_factory=dict)
+    # Each list starts with the value that wins a tie.
+    tune: dict[str, list[Any]] = field(default_factory=dict)
     dimension_param: str = "n_components"
     nested: bool = False
-    # Rough costs of a fit per pair of training rows. They only size jobs.
+    requirements: list[str] = field(default_factory=list)
+    extra: str | None = None  # the extra that installs its library, named as that is imported
+    # Rough costs of a fit: fixed, per value in the table and per pair of training rows. They only
+    # size jobs.
+    seconds_per_fit: float = 0.004
+    seconds_per_value: float = 1e-7
     seconds_per_pair: float = 2e-7
+    library_mb: int = 0
     bytes_per_pair: float = 0
 
 
@@ -39,6 +47,48 @@ METHODS = {
         dimension_param="features__n_components",
         seconds_per_pair=1e-6,
     ),
+    # docs/peers.md gives the reasons for the peers' settings.
+    "pls": Preset(
+        "optifeat.peers.pls.PLS", nested=True, seconds_per_value=3e-6, seconds_per_pair=0
+    ),
+    "lfda": Preset(
+        "optifeat.peers.lfda.LFDA",
+        tune={"shrinkage": [0.1, 0, 0.5]},
+        nested=True,
+        seconds_per_pair=2e-8,
+        bytes_per_pair=32,
+    ),
+    "lmnn": Preset(
+        "optifeat.peers.lmnn.LMNN",
+        tune={"n_neighbors": [3, 7]},
+        requirements=["metric-learn==0.7.0", "scikit-learn>=1.6,<1.8"],
+        seconds_per_fit=1,
+        seconds_per_pair=5e-5,
+        library_mb=150,
+        bytes_per_pair=200,
+    ),
+    "kernel-lda": Preset(
+        "optifeat.peers.kernel_lda.KernelLDA",
+        tune={"relative_gamma": [1, 0.25, 4], "alpha": [0.1, 1, 0.01]},
+        nested=True,
+        seconds_per_pair=1e-7,
+        bytes_per_pair=32,
+    ),
+    "umap": Preset(
+        "umap.UMAP",
+        tune={"n_neighbors": [15, 5, 50]},
+        extra="umap",
+        seconds_per_fit=1,
+        seconds_per_value=1e-4,
+        seconds_per_pair=0,
+        library_mb=500,
+    ),
+    "select-k": Preset(
+        "sklearn.feature_selection.SelectKBest",
+        {"k": "all"},
+        dimension_param="k",
+        seconds_per_pair=0,
+    ),
 }
 
 # libsvm has no limit of its own, and can run for hours on unscaled columns.
@@ -57,4 +107,44 @@ CLASSIFIERS = {
     "svm-rbf": Preset(
         "sklearn.svm.SVC", {"kernel": "rbf", "max_iter": _SVM_STEPS}, seconds_per_pair=5e-8
     ),
+    "svm-tuned": Preset(
+        "sklearn.svm.SVC",
+        {"kernel": "rbf", "max_iter": _SVM_STEPS},
+        tune={"C": [1, 0.1, 10, 100], "gamma": ["scale", 0.001, 0.01, 0.1, 1]},
+        seconds_per_pair=5e-8,
+    ),
+    "forest": Preset(
+        "sklearn.ensemble.RandomForestClassifier",
+        {"n_estimators": 500, "n_jobs": -1},  # as many threads as the job was granted
+        seconds_per_fit=0.6,
+        seconds_per_value=7e-5,
+        seconds_per_pair=0,
+    ),
+    "boosting": Preset(
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        # Stopping early holds rows out across groups, and fails on a class of one row.
+        {"early_stopping": False},
+        tune={"learning_rate": [0.1, 0.03, 0.3], "min_samples_leaf": [20, 3]},
+        seconds_per_fit=0.2,
+        seconds_per_value=2e-5,
+        seconds_per_pair=0,
+    ),
+    "catboost": Preset(
+        "optifeat.peers.catboost.CatBoost",
+        extra="catboost",
+        seconds_per_fit=2,
+        seconds_per_value=3e-4,
+        seconds_per_pair=0,
+        library_mb=200,
+    ),
+    "xrfm": Preset(
+        "optifeat.peers.xrfm.XRFM",
+        tune={"bandwidth": [10, 2, 50], "reg": [0.001, 0.1], "diag": [True, False]},
+        extra="xrfm",
+        seconds_per_fit=0.03,
+        seconds_per_pair=5e-7,
+        library_mb=500,
+        bytes_per_pair=24,
+    ),
+    "majority": Preset("sklearn.dummy.DummyClassifier", seconds_per_pair=0),
 }

@@ -1,9 +1,9 @@
 """From a study's entries to tasks, once its estimators are known to work."""
 
-from dataclasses import replace
+import importlib.util
 
 from optifeat.errors import InputError, suggest
-from optifeat.study.config.model import Method, Study
+from optifeat.study.config.model import EstimatorConfig, Method, Study
 from optifeat.study.estimators.groups import ignoring_groups_when_tuned
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
@@ -18,7 +18,7 @@ def make_task(
         dataset=dataset,
         method=method,
         # Without the swept values, so that a new one changes no other's fingerprint.
-        spec=replace(entry.spec(method), tune=entry.tune),
+        spec=entry.unswept_spec(method),
         dimension_param=param,
         nested=entry.is_nested(method),
         scaling=study.scaling_of(dataset, method),
@@ -46,15 +46,20 @@ def loss_matrix(
 
 def dimension_param(name: str, method: Method) -> str | None:
     """Return the parameter that the study varies, or None if the method sets its own width."""
-    spec, param = method.spec(name), method.width_param(name)
-    known = _parameters(f"methods.{name}", replace(spec, tune=method.tune), "transform")
+    spec, param = method.unswept_spec(name), method.width_param(name)
+    _check_extra(f"methods.{name}", name, method)
+    if spec.awaits_environment:
+        known = [param, *method.sweep]  # It cannot be asked yet.
+    else:
+        known = _parameters(f"methods.{name}", spec, "transform")
     for swept in method.sweep:
         if swept not in known:
             hint = suggest(swept, known) if known else "Only a transform can be swept."
             raise InputError(f"methods.{name}.sweep: there is no parameter {swept!r}. {hint}")
         if swept == param:
             raise InputError(f"methods.{name}.sweep: list the values of {param} as `dimensions`.")
-    if spec.estimator == PASSTHROUGH or param in spec.params or param in spec.tune:
+    # A width among a preset's params is only that of `full`.
+    if spec.estimator == PASSTHROUGH or param in method.params or param in spec.tune:
         return None
     if param not in known and method.dimension_param:
         hint = suggest(param, known)
@@ -65,11 +70,17 @@ def dimension_param(name: str, method: Method) -> str | None:
 def check_estimators(study: Study) -> None:
     """Import and build every estimator, so that a mistake shows before any job starts."""
     for name, classifier in study.classifiers.items():
-        _parameters(f"classifiers.{name}", classifier.spec(name), "predict")
+        check_classifier(f"classifiers.{name}", name, classifier)
     for name, method in study.methods.items():
         dimension_param(name, method)
         for key, classifier in (method.classifiers or {}).items():
-            _parameters(f"methods.{name}.classifiers.{key}", classifier.spec(key), "predict")
+            check_classifier(f"methods.{name}.classifiers.{key}", key, classifier)
+
+
+def check_classifier(place: str, name: str, classifier: EstimatorConfig) -> None:
+    _check_extra(place, name, classifier)
+    if not (spec := classifier.spec(name)).awaits_environment:
+        _parameters(place, spec, "predict")
 
 
 def study_warnings(study: Study) -> list[str]:
@@ -98,6 +109,15 @@ def _ignoring_groups(study: Study) -> list[str]:
         and (parts := call_under(spec.python, ignoring_groups_when_tuned, spec))
     ]
     return list(dict.fromkeys(names))
+
+
+def _check_extra(place: str, name: str, entry: EstimatorConfig) -> None:
+    extra = entry.preset(name).extra
+    if extra and not entry.python and importlib.util.find_spec(extra) is None:
+        raise InputError(
+            f"{place}: {extra} is not installed. In optifeat's source folder, run: "
+            f'pip install ".[{extra}]"'
+        )
 
 
 def _parameters(place: str, spec: EstimatorSpec, verb: str) -> list[str]:

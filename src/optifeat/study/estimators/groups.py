@@ -11,10 +11,15 @@ from optifeat.study.estimators.spec import EstimatorSpec
 
 _DEFAULT_FOLDS = 5  # scikit-learn's
 _OURS_HOLDING_NOTHING_OUT = {
+    "CatBoost",
+    "KernelLDA",
+    "LFDA",
+    "LMNN",
     "MinimumRiskClassifier",
     "MultiTaskFeatures",
     "NegentropyReduction",
     "OneHotTarget",
+    "PLS",
     "Preprocessor",
 }
 
@@ -84,6 +89,8 @@ def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]
 
 def _may_hold_rows_out(estimator: Any) -> bool:
     name = type(estimator).__name__
+    if (_package(estimator), name) == ("umap", "UMAP"):
+        return False
     if _package(estimator) != "sklearn":
         return _package(estimator) != "optifeat" or name not in _OURS_HOLDING_NOTHING_OUT
     params = estimator.get_params(deep=False)

@@ -32,11 +32,18 @@ class EstimatorSpec:
     params: dict[str, Any] = field(default_factory=dict)
     tune: dict[str, list[Any]] = field(default_factory=dict)
     python: str | None = None
+    requirements: list[str] = field(default_factory=list)
 
     @property
     def settings(self) -> dict[str, Any]:
         """All but the interpreter's path, which is local to a machine."""
-        return {"estimator": self.estimator, "params": self.params, "tune": self.tune}
+        settings = {"estimator": self.estimator, "params": self.params, "tune": self.tune}
+        return settings | ({"requirements": self.requirements} if self.requirements else {})
+
+    @property
+    def awaits_environment(self) -> bool:
+        """Whether the environment for its requirements has yet to be built, as in a dry run."""
+        return bool(self.requirements and self.python and not Path(self.python).exists())
 
     @property
     def import_paths(self) -> list[str]:

@@ -10,6 +10,7 @@ from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
 from optifeat.study.estimators.other_python import environment_of
 from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.requirements import installed_versions
 from optifeat.study.store.code_digest import code_digest, libraries_behind
 from optifeat.study.task import Task
 
@@ -32,7 +33,7 @@ def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
 
 def spec_digest(spec: EstimatorSpec) -> str:
     """Digest an estimator's settings and code. Another environment counts by what it holds."""
-    environment = environment_of(spec.python) if spec.python else None
+    environment = libraries(spec) if spec.python or spec.requirements else None
     return digest(spec.settings, code_digest(spec.import_paths), environment)
 
 
@@ -43,7 +44,9 @@ def code_behind(specs: Iterable[EstimatorSpec]) -> str:
 
 def libraries(spec: EstimatorSpec) -> dict[str, str]:
     """Return the versions of the libraries that an estimator runs on."""
-    return environment_of(spec.python) if spec.python else libraries_behind(spec.import_paths)
+    if spec.python:
+        return {} if spec.awaits_environment else environment_of(spec.python)
+    return libraries_behind(spec.import_paths) | installed_versions(spec.requirements)
 
 
 class FileKeys:

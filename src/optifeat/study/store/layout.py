@@ -87,6 +87,11 @@ class Layout:
         return self.work / "submitted.json"
 
     @property
+    def environments(self) -> Path:
+        """Holds a virtual environment for each list of `requirements`."""
+        return self.work / "environments"
+
+    @property
     def gallery(self) -> Path:
         """Copies of the tables and figures for Snakemake's own report, which owns the folder."""
         return self.work / "gallery"

@@ -3,7 +3,6 @@
 import importlib.metadata
 import json
 import platform
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from pydantic import BaseModel
 from optifeat.errors import InputError
 from optifeat.files import sha256_of
 from optifeat.study.cell import Metric
-from optifeat.study.config.model import ReportSettings, Study
+from optifeat.study.config.model import EstimatorConfig, ReportSettings, Study
 from optifeat.study.config.tasks import loss_matrix, study_warnings
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.store.fingerprints import libraries
@@ -48,7 +47,7 @@ class Record(BaseModel):
     cells_format: int = 1
     warnings: list[str] = []
     pooling: dict[str, Pooling] = {}
-    # The packages of each method or classifier that runs under a `python:` of its own.
+    # The packages of each method or classifier that runs in an environment of its own.
     environments: dict[str, dict[str, str]] = {}
 
     def entry(self, dataset: str) -> dict[str, Any]:
@@ -61,13 +60,19 @@ class Record(BaseModel):
         return None if losses is None else np.array(losses)
 
 
-def _estimator_entries(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for entry in [
-        *settings.get("methods", {}).values(),
-        *(settings.get("classifiers") or {}).values(),
-    ]:
-        yield entry
-        yield from _estimator_entries(entry)
+def _describe_estimators(settings: dict[str, Any], owner: Study | EstimatorConfig) -> None:
+    """Add the grids that presets gave, and take local paths out."""
+    for kind in ("methods", "classifiers"):
+        for name, written in (settings.get(kind) or {}).items():
+            entry = getattr(owner, kind)[name]
+            swept = written.get("sweep", {})
+            if tune := {k: v for k, v in entry.spec(name).tune.items() if k not in swept}:
+                written["tune"] = tune
+            if entry.requirements:
+                written.pop("python", None)
+            elif entry.python:
+                written["python"] = Path(*entry.python.parts[-3:]).as_posix()
+            _describe_estimators(written, entry)
 
 
 @cache
@@ -82,9 +87,7 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
     for name, dataset in study.datasets.items():
         if dataset.path is not None:
             settings["datasets"][name]["path"] = dataset.path.name
-    for entry in _estimator_entries(settings):
-        if entry.get("python"):
-            entry["python"] = Path(*Path(entry["python"]).parts[-3:]).as_posix()
+    _describe_estimators(settings, study)
     report = study.report.model_dump(exclude={"copy_to"})
     specs = study.named_specs()
     ours = [spec for _, spec in specs if not spec.python]
