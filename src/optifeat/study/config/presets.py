@@ -63,7 +63,7 @@ METHODS = {
         tune={"n_neighbors": [3, 7]},
         requirements=["metric-learn==0.7.0", "scikit-learn>=1.6,<1.8"],
         seconds_per_fit=1,
-        seconds_per_pair=5e-5,
+        seconds_per_pair=3e-5,
         library_mb=150,
         bytes_per_pair=200,
     ),
@@ -117,7 +117,7 @@ CLASSIFIERS = {
         "sklearn.ensemble.RandomForestClassifier",
         {"n_estimators": 500, "n_jobs": -1},  # as many threads as the job was granted
         seconds_per_fit=0.6,
-        seconds_per_value=7e-5,
+        seconds_per_value=2e-5,
         seconds_per_pair=0,
     ),
     "boosting": Preset(

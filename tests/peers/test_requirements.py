@@ -1,0 +1,151 @@
+"""Environments built by the real pip, offline, from wheels that are made here."""
+
+import os
+import shutil
+import subprocess
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from optifeat import fit_pipeline
+from optifeat.errors import InputError
+from optifeat.runner.status import dry_run_text
+from optifeat.runner.workflow import load_run
+from optifeat.study.config.loading import load_study
+from optifeat.study.requirements import are_installed, build_environment, python_for
+from optifeat.study.store.record import read_record
+
+PEER = """
+class Peer:
+    def __init__(self, n_components=None):
+        self.n_components = n_components
+    def get_params(self, deep=True):
+        return {"n_components": self.n_components}
+    def set_params(self, **params):
+        vars(self).update(params)
+    def fit(self, X, y):
+        return self
+    def transform(self, X):
+        return X[:, :VERSION]
+    def predict(self, X):
+        return [VERSION] * len(X)
+"""
+
+
+def write_wheel(folder, name, version, files):
+    about = f"{name}-{version}.dist-info"
+    files = files | {
+        f"{about}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
+        f"{about}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{about}/RECORD": "",
+    }
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, text)
+
+
+@pytest.fixture(autouse=True)
+def wheels(tmp_path, monkeypatch):
+    """Two versions of a peer, and a NumPy that leads to ours."""
+    (folder := tmp_path / "wheels").mkdir()
+    for version in (1, 2):
+        write_wheel(folder, "tinypeer", version, {"tinypeer.py": f"VERSION = {version}{PEER}"})
+    for name in ("numpy", "numpy.libs"):
+        (folder / name).symlink_to(Path(np.__file__).parents[1] / name)
+    write_wheel(folder, "numpy", 2, {"ours.pth": str(folder)})
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
+    return folder
+
+
+def peer(*requirements):
+    return {"estimator": "tinypeer.Peer", "requirements": list(requirements)}
+
+
+def test_each_entry_runs_on_its_own_versions_and_a_moved_study_keeps_them(study, wheels, tmp_path):
+    methods = {"old": peer("tinypeer<2"), "new": peer("tinypeer==2")}
+    study.edit(methods=methods, classifiers={"judge": peer("tinypeer<2")}, dimensions=["full"])
+    scores = study.compute()
+    assert scores["width"].tolist() == [4, 1, 2]
+    assert len(list(study.layout.environments.glob("*/bin/python"))) == 2
+    record = read_record(study.layout.record)
+    versions = {name: own["tinypeer"] for name, own in record.environments.items()}
+    assert versions == {"old": "1", "new": "2", "judge": "1"}
+    assert record.settings["methods"]["old"] == methods["old"]
+    assert str(tmp_path) not in study.layout.record.read_text()
+
+    for wheel in wheels.glob("*.whl"):
+        wheel.unlink()
+    study.folder = shutil.move(study.folder, tmp_path / "moved")
+    assert study.compute().equals(scores)  # with their times, so nothing was fitted again
+
+
+def test_dry_runs_build_nothing(study):
+    study.edit(methods={"mine": peer("tinypeer")}, classifiers={"judge": peer("tinypeer")})
+    text = dry_run_text(load_study(study.file), False)
+    assert "3 of 3 cells" in text and "unchecked: judge, mine" in text
+    load_run(study.settings, [study.file], {}, is_main=True, is_dry=True)
+    assert not study.layout.root.exists()
+
+
+def test_installed_versions_that_satisfy_them_are_used(study):
+    wanted = ["scikit-learn>=1", "tabulate", "tinypeer; python_version < '3'"]
+    study.edit(methods={"pca": {"requirements": wanted}}).compute()
+    record = read_record(study.layout.record)
+    assert not study.layout.environments.exists() and "tabulate" in record.versions
+    assert fit_pipeline(study.file, "pca")
+
+
+@pytest.mark.parametrize(
+    "unmet", ["numpy<1", "tinypeer", "numpy @ https://example.org/numpy.whl", "pandas[all]"]
+)
+def test_what_is_not_installed(unmet):
+    assert are_installed(["numpy"]) and not are_installed(["numpy", unmet])
+
+
+def test_two_runs_build_once_and_clear_what_a_killed_one_left(tmp_path):
+    python = python_for(["tinypeer"], tmp_path / "environments")
+    (left := Path(f"{python.parents[1]}-killed")).mkdir(parents=True)
+    with mock.patch("subprocess.run", wraps=subprocess.run) as run, ThreadPoolExecutor() as pool:
+        list(pool.map(build_environment, [["tinypeer"]] * 2, [python] * 2))
+    assert run.call_count == 1 and not left.exists()
+    subprocess.run([python, "-c", "import tinypeer"], check=True)
+
+
+def test_requirements_that_cannot_be_resolved_stop_the_run(study):
+    output = study.edit(methods={"mine": peer("tinypeer==3")}).run(expect=2)
+    assert "the requirements of mine: pip cannot install tinypeer==3" in output
+    assert "from versions: 1, 2" in output
+    assert not list(study.layout.environments.glob("*/")) and not study.layout.cells("").exists()
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        (peer("--index-url=https://example.org"), "requirements.0: .* is not a requirement"),
+        (peer("tinypeer\n-e ."), "is not a requirement"),
+        (peer("tinypeer=1"), "is not a requirement"),
+        (peer("./tinypeer"), "is not a requirement"),
+        (peer("tinypeer @ file:///home/me/tinypeer"), "names a file of this machine"),
+        (peer("tinypeer @ https://token@example.org/a.whl"), "would show the login"),
+        (peer("tinypeer @ https://[/a.whl"), "requirements.0: "),
+        (peer("tinypeer") | {"python": "env/bin/python"}, "mine: python and requirements"),
+        (peer("tinypeer") | {"estimator": "passthrough"}, "passthrough takes no requirements"),
+    ],
+)
+def test_a_mistake_is_named(study, entry, message):
+    with pytest.raises(InputError, match=message):
+        load_study(study.edit(methods={"mine": entry}).file)
+
+
+def test_a_pipeline_says_what_to_install(study):
+    study.edit(methods={"mine": peer("tinypeer<2")}, classifiers={"judge": peer("tinypeer")})
+    with pytest.raises(InputError, match=r"mine runs in an environment .* install 'tinypeer<2'"):
+        fit_pipeline(study.file, "mine")
+    with pytest.raises(InputError, match="judge runs in an environment"):
+        fit_pipeline(study.file, "raw", classifier="judge")
