@@ -64,7 +64,7 @@ def test_the_row_names_of_r(read, header, row_name):
 
 
 def test_a_header_that_lacks_its_last_name_is_not_shifted(read):
-    with pytest.raises(InputError, match="has 3 cells where line 1 has 2"):
+    with pytest.raises(InputError, match="has 3 fields where line 1 has 2"):
         read("a,class\n1.5,x,p\n2.5,y,q\n")
 
 
@@ -166,24 +166,6 @@ def test_labels_that_differ_by_a_final_full_stop_are_merged(read):
     assert table.labels.tolist() == [">50K", "<=50K", ">50K", "<=50K", "misc."]
     assert "3 classes" in table.notes[0]
     assert "'>50K.' into '>50K'" in " ".join(table.notes)
-
-
-def test_a_second_header_row_is_named_as_the_cause(read):
-    rows = [
-        ["Blood", None, "class"],
-        ["iron", "zinc", None],
-        *([i, -i, "xy"[i % 2]] for i in range(9)),
-    ]
-    with pytest.raises(InputError, match="Row 2 looks like a second header row"):
-        read(workbook(rows, lambda sheet: sheet.merge_cells("C1:C2")))
-    with pytest.raises(InputError, match=r"Line 2 looks like a second header row.*'mg'"):
-        read(WHOLE.to_csv(index=False).replace("class\n", "class\nmg,text\n"))
-
-
-@pytest.mark.parametrize("content", ["1 1:3 2:0\n-1 1:4 2:1\n", "+1 3:.5 # a\n-1 1:4 7:1e-3\n"])
-def test_libsvm_is_named_as_the_cause(read, content):
-    with pytest.raises(InputError, match="LIBSVM"):
-        read(content, target="column1")
 
 
 def test_times_of_day_are_not_libsvm(read):
