@@ -6,7 +6,9 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
+from optifeat.runner import steps
 from optifeat.study.digests import seed_from
 from tests.study.harness import StudyFolder
 
@@ -51,6 +53,16 @@ class OneSplit:
         method = getattr(model, "predict_proba", None) or model.decision_function
         areas = [roc_auc_score(self.truth == k, one) for k, one in enumerate(method(new).T)]
         return (model.predict(new).ravel() == self.truth).mean(), sum(areas) / len(areas)
+
+
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """As in a job. These fits share our process, where numba's threads can no longer be reset."""
+    monkeypatch.setattr(steps, "use_threads", lambda threads: None)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_kernel_lda(split):
 def test_umap(split):
     umap = extra("umap")
     cell = split.cell("umap")
-    model = umap.UMAP(n_neighbors=cell.tuned["n_neighbors"], random_state=cell.seed)
+    model = umap.UMAP(n_neighbors=cell.tuned["n_neighbors"], random_state=cell.seed, n_jobs=1)
     outputs = model.fit_transform(split.X, split.y), model.transform(split.new)
     assert (
         split.scores(LogisticRegression(), *(one.astype(float) for one in outputs)) == cell.scores

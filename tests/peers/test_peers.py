@@ -115,11 +115,20 @@ def test_peers_that_hold_no_rows_out_get_no_warning_about_groups(study):
     assert "groups: nca (NeighborhoodComponentsAnalysis)." in warning
 
 
-def test_catboost_takes_the_threads_granted(wine, monkeypatch):
+def test_umap_learns_the_same_under_any_names_of_the_classes(wine):
+    extra("umap")
+    from optifeat.peers.umap import UMAP
+
+    X, y = wine
+    namings = [y, y - 1, np.array(list("abcde"))[y]]
+    first, *others = (UMAP(n_jobs=1, random_state=0).fit_transform(X, one) for one in namings)
+    assert all(np.array_equal(first, other) for other in others)
+
+
+def test_catboost_takes_the_threads_granted(wine):
     extra("catboost")
     from optifeat.peers.catboost import CatBoost
 
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     assert CatBoost(iterations=2).fit(*wine).model_.get_params()["thread_count"] == 1
 
 

@@ -75,7 +75,8 @@ METHODS = {
         bytes_per_pair=32,
     ),
     "umap": Preset(
-        "umap.UMAP",
+        "optifeat.peers.umap.UMAP",
+        {"n_jobs": 1},  # With a seed it takes no more, and warns if offered them.
         tune={"n_neighbors": [15, 5, 50]},
         extra="umap",
         seconds_per_fit=1,

@@ -21,6 +21,7 @@ _OURS_HOLDING_NOTHING_OUT = {
     "OneHotTarget",
     "PLS",
     "Preprocessor",
+    "UMAP",
 }
 
 
@@ -89,8 +90,6 @@ def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]
 
 def _may_hold_rows_out(estimator: Any) -> bool:
     name = type(estimator).__name__
-    if (_package(estimator), name) == ("umap", "UMAP"):
-        return False
     if _package(estimator) != "sklearn":
         return _package(estimator) != "optifeat" or name not in _OURS_HOLDING_NOTHING_OUT
     params = estimator.get_params(deep=False)
