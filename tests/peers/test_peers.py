@@ -14,8 +14,8 @@ from optifeat.peers.kernel_lda import KernelLDA
 from optifeat.peers.lfda import LFDA
 from optifeat.peers.pls import PLS
 from optifeat.study.config.loading import load_study
-from optifeat.study.config.model import Classifier, Method
-from optifeat.study.config.tasks import check_estimators, study_warnings
+from optifeat.study.config.model import Method
+from optifeat.study.config.tasks import check_estimators, dimension_param, study_warnings
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.store.record import read_record
 from tests.peers import formulas
@@ -85,11 +85,27 @@ def test_a_swept_parameter_leaves_the_grid_and_the_record_shows_the_rest(study):
     assert written["tune"] == {"relative_gamma": [1, 0.25, 4]}
 
 
+@pytest.mark.parametrize("name", ["pls", "lfda", "lmnn", "kernel-lda", "umap", "select-k"])
+def test_a_method_with_its_own_estimator_takes_nothing_from_its_name(study, monkeypatch, name):
+    """As in a study file from before these names were shipped."""
+    monkeypatch.setitem(sys.modules, "umap", None)
+    path = "sklearn.decomposition.FastICA"
+    method = load_study(study.edit(methods={name: {"estimator": path}}).file).methods[name]
+    assert method.spec(name) == EstimatorSpec(path) and not method.is_nested(name)
+    assert dimension_param(name, method) == "n_components"
+
+
 @pytest.mark.parametrize(
-    ("entry", "name"), [(Method, "pls"), (Method, "lmnn"), (Classifier, "boosting")]
+    "name", ["forest", "boosting", "catboost", "xrfm", "svm-tuned", "majority"]
 )
-def test_an_entry_with_its_own_estimator_takes_nothing_from_its_name(entry, name):
-    assert entry(estimator="mine.Model").spec(name) == EstimatorSpec("mine.Model")
+def test_nor_does_a_classifier(study, monkeypatch, name):
+    monkeypatch.setitem(sys.modules, name, None)
+    path = "sklearn.naive_bayes.GaussianNB"
+    study.edit(
+        methods={name: {"estimator": "passthrough"}}, classifiers={name: {"estimator": path}}
+    )
+    check_estimators(loaded := load_study(study.file))
+    assert loaded.classifier_specs(name) == {name: EstimatorSpec(path)}
 
 
 @pytest.mark.parametrize(
