@@ -11,11 +11,17 @@ from optifeat.study.estimators.spec import EstimatorSpec
 
 _DEFAULT_FOLDS = 5  # scikit-learn's
 _OURS_HOLDING_NOTHING_OUT = {
+    "CatBoost",
+    "KernelLDA",
+    "LFDA",
+    "LMNN",
     "MinimumRiskClassifier",
     "MultiTaskFeatures",
     "NegentropyReduction",
     "OneHotTarget",
+    "PLS",
     "Preprocessor",
+    "UMAP",
 }
 
 
