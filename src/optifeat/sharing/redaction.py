@@ -61,8 +61,8 @@ class Redactor:
     def code(self, source: str) -> tuple[str, list[int]]:
         """Return the source, and the numbers of the lines whose meaning that changes.
 
-        Comments, docstrings and credits are treated as prose. Elsewhere a slash may be a division, and a
-        name a variable, so only credentials and the paths that are surely local go.
+        Comments, docstrings and credits are treated as prose. Elsewhere a slash may be a division,
+        and a name a variable, so only credentials and the paths that are surely local go.
         """
         lines, changed = source.split("\n"), []
         for index, line in enumerate(list(lines)):
