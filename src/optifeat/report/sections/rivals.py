@@ -30,8 +30,11 @@ def against_references(rankings: list[Ranking], dataset: str = OVERALL) -> Repor
     pairs.sort(key=lambda pair: (order.index(pair[1]), order.index(pair[0])))
     found = [lineup.table.get(scope, *pair) for pair in pairs]
     rows: list[Row] = [
-        {"Method": display.method(lineup.results, pair[0].method), "Classifier": pair[0].classifier}
-        | _row(lineup, scope, pair, one, str(pair[1]))
+        {
+            "Method": display.method(lineup.results, pair[0].method),
+            "Classifier": pair[0].classifier,
+            **_row(lineup, scope, pair, one, str(pair[1])),
+        }
         for pair, one in zip(pairs, found, strict=True)
     ]
     caption = sentences(

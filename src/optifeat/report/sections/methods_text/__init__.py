@@ -1,7 +1,7 @@
 """A paper's account of its experiments, from study.json and the scores: what was really run."""
 
 from optifeat.report.comparisons.ranking import Ranking
-from optifeat.report.document import Bullets, Section
+from optifeat.report.document import Bullets, Element, Section
 from optifeat.report.references import Prose, cited, plain_text
 from optifeat.report.results import Results
 from optifeat.report.sections.methods_text.data import data_paragraph
@@ -24,6 +24,7 @@ def methods_paragraphs(results: Results, rankings: list[Ranking]) -> list[Prose]
 
 
 def methods_section(paragraphs: list[Prose]) -> Section:
-    references = Bullets([work.full() for work in cited(paragraphs)])
-    elements = [*map(plain_text, paragraphs), Section("references", "References", [references])]
+    works = Bullets([work.full() for work in cited(paragraphs)])
+    references = Section("references", "References", [works])
+    elements: list[Element] = [*map(plain_text, paragraphs), references]
     return Section("methods-text", "Methods text", elements if paragraphs else [])

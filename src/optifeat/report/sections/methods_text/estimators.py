@@ -81,7 +81,7 @@ def _classifier(results: Results, name: str, cells: pd.DataFrame) -> Iterator[Pr
     shared, methods = settings.get("classifiers") or {}, settings.get("methods", {})
     offered = {m: methods.get(m, {}).get("classifiers") or shared for m in cells["method"].unique()}
     # raw takes a classifier that it lacks from the first method that has it.
-    first = next((own[name] for own in offered.values() if name in own), {})
+    first: object = next((own[name] for own in offered.values() if name in own), {})
     groups = alike({method: json.dumps(own.get(name, first)) for method, own in offered.items()})
     for entry, users in groups.items():
         tuned = _tuned(cells[cells["method"].isin(users)], of_classifier=True)

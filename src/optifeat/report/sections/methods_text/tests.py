@@ -31,7 +31,7 @@ def tests_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
     rows = rankings[0].table.own_rows()
     tested = [row for row in rows if row.comparison.was_tested]
     of_methods = [row for row in tested if row.pair[1].classifier]  # A guess has none.
-    opening = [*_score(results), _ranked_dimensions(rankings)]
+    opening: list[Prose] = [*_score(results), _ranked_dimensions(rankings)]
     if not any(row.pair[1].classifier for row in rows):
         return opening
     return [
