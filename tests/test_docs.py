@@ -21,7 +21,8 @@ from tests.study.harness import optifeat
 from tests.study.test_commands import patients
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / folder / "README.md" for folder in (".", "config", "examples/paper")]
+PAGES += sorted(ROOT.glob("docs/*.md"))
 OWN_DATA = ROOT / "docs/own-data.md"
 BASE_STUDY = {"datasets": {"iris": {"builtin": "iris"}}, "methods": {}}
 

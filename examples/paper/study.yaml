@@ -3,7 +3,9 @@ output: results
 protocol: {splits: 10, test_fraction: 0.3, seed: 0}
 dimensions: [1, 2, 4, full]
 datasets:
-  wine: {builtin: wine}
+  wine:
+    builtin: wine
+    protocol: {splits: 10, test_fraction: 0.3, noise_columns: [10, 30, 100]}
   wdbc: {builtin: wdbc}
   balance: {openml: 11}
   diabetes: {openml: 37}
@@ -13,11 +15,7 @@ datasets:
   ionosphere: {openml: 59}
   vehicle:
     openml: 54
-    protocol:
-      splits: 10
-      test_fraction: 0.3
-      train_sizes: [40, 80, 160, 320]
-      noise_columns: [10, 30, 100]
+    protocol: {splits: 10, test_fraction: 0.3, train_sizes: [40, 80, 160, 320]}
 methods:
   raw: {classifiers: {knn: {}, forest: {}}}
   lda: {}
