@@ -10,7 +10,7 @@ import yaml
 
 from tests.study.harness import optifeat
 
-EXAMPLE = Path(__file__).parents[1] / "examples/paper"
+EXAMPLE = Path(__file__).parents[2] / "examples/paper"
 
 
 def quick_study():
