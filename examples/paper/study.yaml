@@ -3,9 +3,7 @@ output: results
 protocol: {splits: 10, test_fraction: 0.3, seed: 0}
 dimensions: [1, 2, 4, full]
 datasets:
-  wine:
-    builtin: wine
-    protocol: {splits: 10, test_fraction: 0.3, noise_columns: [10, 30, 100]}
+  wine: {builtin: wine, protocol: {noise_columns: [10, 30, 100]}}
   wdbc: {builtin: wdbc}
   balance: {openml: 11}
   diabetes: {openml: 37}
@@ -13,9 +11,7 @@ datasets:
   glass: {openml: 41}
   heart: {openml: 53}
   ionosphere: {openml: 59}
-  vehicle:
-    openml: 54
-    protocol: {splits: 10, test_fraction: 0.3, train_sizes: [40, 80, 160, 320]}
+  vehicle: {openml: 54, protocol: {train_sizes: [40, 80, 160, 320]}}
 methods:
   raw: {classifiers: {knn: {}, forest: {}}}
   lda: {}
