@@ -15,9 +15,12 @@ from optifeat import fit_pipeline
 from optifeat.errors import InputError
 from optifeat.runner.status import dry_run_text
 from optifeat.runner.workflow import load_run
+from optifeat.sharing.export import export_bundle
 from optifeat.study.config.loading import load_study
+from optifeat.study.config.yaml_file import read_settings
 from optifeat.study.requirements import are_installed, build_environment, python_for
 from optifeat.study.store.record import read_record
+from tests.study.harness import StudyFolder, comparable
 
 PEER = """
 class Peer:
@@ -83,6 +86,19 @@ def test_each_entry_runs_on_its_own_versions_and_a_moved_study_keeps_them(study,
         wheel.unlink()
     study.folder = shutil.move(study.folder, tmp_path / "moved")
     assert study.compute().equals(scores)  # with their times, so nothing was fitted again
+
+
+def test_a_bundle_reruns_on_the_versions_that_were_used(study, wheels, tmp_path):
+    newer = (wheels / "tinypeer-2-py3-none-any.whl").rename(tmp_path / "later")
+    methods = {"mine": peer("tinypeer"), "pca": {"requirements": ["tabulate"]}}
+    scores = study.edit(methods=methods, dimensions=["full"]).compute()
+    export_bundle(study.layout.root, tmp_path / "bundle", with_rows=False)
+    assert "tabulate==" in (tmp_path / "bundle/requirements.txt").read_text()
+
+    newer.rename(wheels / "tinypeer-2-py3-none-any.whl")
+    again = StudyFolder(tmp_path / "reviewer", **read_settings(tmp_path / "bundle/study.yaml"))
+    assert comparable(again.compute()).equals(comparable(scores))
+    assert read_record(again.layout.record).environments["mine"]["tinypeer"] == "1"
 
 
 def test_dry_runs_build_nothing(study):

@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from optifeat.cli import app
 from optifeat.errors import InputError
+from optifeat.report.folder import build_report
 from optifeat.runner.scoring import score_so_far
 from optifeat.sharing.export import export_bundle
 from optifeat.sharing.redaction import Redactor
@@ -188,6 +189,23 @@ def test_rows_that_changed_are_refused_and_rows_that_moved_are_found(tmp_path):
     with pytest.raises(InputError, match=r"t\.csv has changed since the run"):
         export_bundle(moved / "out", tmp_path / "second", with_rows=True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b", "first"]
+
+
+def test_the_methods_text_keeps_the_grids_and_the_failures(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n" + "".join(f"{i**2},{i % 2}\n" for i in range(30)))
+    kernel = {"estimator": "sklearn.decomposition.KernelPCA", "tune": {"gamma": [-1, 1]}}
+    study = StudyFolder(
+        tmp_path / "a",
+        datasets={"t": {"path": "../t.csv", "target": "y"}},
+        methods={"lfda": {}, "kernel": kernel},
+        dimensions=[1],
+    )
+    study.compute()
+    build_report(study.layout.root)
+    export_bundle(study.layout.root, tmp_path / "b", with_rows=False)
+    text = (tmp_path / "b/reported/methods.md").read_text("utf-8")
+    assert "shrinkage tuned over" in text and "some candidate settings failed" in text
+    assert text == (study.layout.root / "methods.md").read_text("utf-8")
 
 
 def test_a_private_address_and_an_interpreter_stay_behind(tmp_path):

@@ -134,6 +134,8 @@ def test_gaps_show_and_a_merged_folder_merges_and_exports(base, tmp_path):
     message = merge_folders([base, other], tmp_path / "ab")
     assert "mine was not run on wine" in message and "pca was not run on iris" in message
     assert "mine was not run on wine" in (tmp_path / "ab/report.html").read_text("utf-8")
+    methods_text = (tmp_path / "ab/methods.md").read_text("utf-8")
+    assert "merged from 2 runs" in methods_text and "mine was not run on wine" in methods_text
     ranked = pd.read_csv(tmp_path / "ab/tables/leaderboard.csv")["Method"]
     assert {name.split()[0] for name in ranked} == {"raw", "mine", "pca"}
 

@@ -19,7 +19,16 @@ from optifeat.sharing.destination import new_folder
 from optifeat.sharing.differences import check_runs_agree
 from optifeat.sharing.runs import Run, open_finished
 from optifeat.sharing.union import in_order, union
-from optifeat.study.cell import FULL, OK, UNSOUND, CellKey, CellResult, count_keys, dimension_order
+from optifeat.study.cell import (
+    FULL,
+    OK,
+    OPTIONAL_AXES,
+    UNSOUND,
+    CellKey,
+    CellResult,
+    count_keys,
+    dimension_order,
+)
 from optifeat.study.config.model import ReportSettings, Study
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.variants import choose_variants
@@ -92,8 +101,7 @@ class _Merger:
         def place(key: CellKey) -> tuple[Any, ...]:
             """As in the scores of one run."""
             classifier, *others = (
-                axes[name].index(getattr(key, name))
-                for name in ("classifier", "train_size", "noise_columns", "variant")
+                axes[name].index(getattr(key, name)) for name in ("classifier", *OPTIONAL_AXES)
             )
             return classifier, dimension_order(key.dimension), *others
 

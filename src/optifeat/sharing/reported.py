@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Collection
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from optifeat.files import sha256_of, slug, write_text
 from optifeat.replications import paper_sections
 from optifeat.report.folder import build_report
 from optifeat.sharing.redaction import Redactor
+from optifeat.sharing.rerun import estimator_entries
 from optifeat.sharing.runs import Run
 from optifeat.study.cell import NOT_APPLICABLE, TIMEOUT, variant_name, variant_params
 from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary
@@ -120,7 +122,12 @@ def _redacted_record(
     original: Record, settings: dict[str, Any], withheld: Collection[str], redactor: Redactor
 ) -> Record:
     record = original.model_copy(deep=True)
-    record.settings = {key: value for key, value in settings.items() if key != "output"}
+    record.settings = {key: deepcopy(value) for key, value in settings.items() if key != "output"}
+    # A record, unlike a study file, spells out the grids that shipped names bring.
+    grids = {place: one.get("tune") for place, _, one in estimator_entries(original.settings)}
+    for place, _, entry in estimator_entries(record.settings):
+        if grids.get(place):
+            entry["tune"] = redactor.setting(grids[place])
     record.report = record.report.model_copy(update={"note": redactor.prose(record.report.note)})
     record.warnings = list(map(redactor.prose, record.warnings))
     for name, data in record.datasets.items():

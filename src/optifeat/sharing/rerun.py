@@ -50,7 +50,7 @@ class RerunFiles:
         self._write_requirements("requirements.txt", [_pinned_versions(run) for run in self._runs])
         for name, entry in self.settings["datasets"].items():
             self._pin_data(name, entry, with_rows)
-        for place, name, entry in _estimators(self.settings):
+        for place, name, entry in estimator_entries(self.settings):
             self._make_portable(place, name, entry)
         self.settings.pop("mirrors", None)
         report = self.settings.get("report", {})
@@ -107,7 +107,13 @@ class RerunFiles:
 
     def _make_portable(self, place: str, name: str, entry: dict[str, Any]) -> None:
         entry.get("resources", {}).pop("partition", None)
-        if entry.get("python"):
+        if entry.get("python") and entry.get("requirements"):
+            # The run built this environment, and the rerun will, at the same versions.
+            del entry["python"]
+            used = next(filter(None, (run.record.environments.get(name) for run in self._runs)))
+            pins = [f"{one}=={version}" for one, version in used.items() if one != "python"]
+            entry["requirements"] = in_order([entry["requirements"], pins])
+        elif entry.get("python"):
             folder = f"environments/{slug(name)}"
             entry["python"] = f"{folder}/bin/python"
             if folder not in self.environments:
@@ -120,12 +126,12 @@ class RerunFiles:
                 self.changes.append(f"study.yaml, {place}.{key}")
 
 
-def _estimators(settings: dict[str, Any], within: str = "") -> Iterator[tuple[str, str, Any]]:
+def estimator_entries(settings: dict[str, Any], within: str = "") -> Iterator[tuple[str, str, Any]]:
     """Yield the place, name and entry of each method and classifier."""
     for kind in ("methods", "classifiers"):
         for name, entry in (settings.get(kind) or {}).items():
             yield f"{within}{kind}.{name}", name, entry
-            yield from _estimators(entry, f"{kind}.{name}.")
+            yield from estimator_entries(entry, f"{kind}.{name}.")
 
 
 def _pinned_versions(run: Run) -> dict[str, str]:

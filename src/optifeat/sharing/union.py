@@ -81,7 +81,7 @@ def _method(name: str, studies: list[Study]) -> Entry:
 
 def _protocol(protocols: list[Protocol]) -> Protocol:
     settings = _given(max(protocols, key=lambda protocol: protocol.n_splits))
-    for axis in ("train_sizes", "noise_columns"):
+    for axis in [key for key, value in protocols[0] if isinstance(value, list)]:
         if values := in_order(getattr(protocol, axis) for protocol in protocols):
             settings[axis] = values
     return Protocol(**settings)

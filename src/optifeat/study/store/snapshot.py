@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.study.config.model import Study
+from optifeat.study.requirements import installed_versions
 from optifeat.study.store.code_digest import module_digests, needed_to_import
 from optifeat.study.store.fingerprints import OWN_CODE
 
@@ -27,7 +28,7 @@ Code = dict[str, list[str]]  # see module_digests
 class Snapshot(BaseModel):
     settings: dict[str, Any]  # with overrides applied, suites expanded and paths absolute
     modules: dict[str, str]  # the user's sources, by their place on the import path
-    libraries: dict[str, str]  # what they and the estimators import, by the names that pip knows
+    libraries: dict[str, str]  # what they and the estimators import or require, as pip names it
     code: dict[str, Code]  # by import path
     own_code: Code
     local_folders: list[str]
@@ -39,11 +40,12 @@ def write_snapshot(path: Path, study: Study, study_folder: Path) -> None:
     everywhere = sorted({one for spec in specs for one in spec.import_paths})
     here = {one for spec in specs if not spec.python for one in spec.import_paths}
     files = needed_to_import(everywhere)[0]
+    required = [one for spec in specs if not spec.python for one in spec.requirements]
     data = [one.path.parent for one in study.datasets.values() if one.path]
     snapshot = Snapshot(
         settings=study.model_dump(exclude_unset=True),
         modules={name: _text(files[name]) for name in sorted(files)},
-        libraries=needed_to_import(here)[1],
+        libraries=needed_to_import(here)[1] | installed_versions(required),
         code={one: module_digests([one]) for one in everywhere},
         own_code=module_digests(OWN_CODE),
         local_folders=[

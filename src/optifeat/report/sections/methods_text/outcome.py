@@ -12,7 +12,8 @@ from optifeat.report.sections.methods_text.phrases import alike, every
 from optifeat.study.cell import FAILED, NOT_APPLICABLE, TIMEOUT
 from optifeat.wording import counted
 
-_PARTIAL_CHOICE = r"\d+ of \d+ (?:candidates|variants) failed"  # in a warning
+# In a warning. A bundle has # for the numbers.
+_PARTIAL_CHOICE = r"[\d#]+ of [\d#]+ (?:candidates|variants) failed"
 _ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")
 _OUTCOMES = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "did not apply"}
 
@@ -25,6 +26,9 @@ def _failures(results: Results, rankings: list[Ranking]) -> Iterator[str]:
     cells = results.cells
     if left := results.record.cells_left:
         yield f"The study is unfinished: {left:,} results have yet to be computed."
+    if runs := results.record.merged_runs:
+        yield f"The results were merged from {counted(len(runs), 'run')}."
+        yield from results.record.merge_warnings
     parts = [
         f"{len(own):,} {words} ({every(own)})"
         for status, words in _OUTCOMES.items()
