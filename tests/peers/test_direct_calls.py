@@ -47,7 +47,7 @@ def test_kernel_lda(split):
 
 def test_umap(split):
     umap = extra("umap")
-    cell = split.cell("umap")
+    cell = split.cell("umap", methods={"umap": {"tune": {"n_neighbors": [15, 5]}}})  # 30 inner rows
     model = umap.UMAP(n_neighbors=cell.tuned["n_neighbors"], random_state=cell.seed, n_jobs=1)
     outputs = model.fit_transform(split.X, split.y), model.transform(split.new)
     assert (

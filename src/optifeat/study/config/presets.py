@@ -76,7 +76,8 @@ METHODS = {
     ),
     "umap": Preset(
         "optifeat.peers.umap.UMAP",
-        {"n_jobs": 1},  # With a seed it takes no more, and warns if offered them.
+        # With a seed it takes one job alone. The layout is its default, which is due to change.
+        {"n_jobs": 1, "compatibility_layout": True},
         tune={"n_neighbors": [15, 5, 50]},
         extra="umap",
         seconds_per_fit=1,
