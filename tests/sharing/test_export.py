@@ -51,16 +51,10 @@ class Mine(BaseEstimator):
 CELLS = ["731942", "Zbigniew", "scrofula"]
 
 
-def forget_modules():
-    for name in [name for name in sys.modules if name.split(".")[0] in ("lab", "helper")]:
-        del sys.modules[name]
-
-
 def rerun(bundle):
     """Run the bundle's own study file and modules."""
     study = StudyFolder.__new__(StudyFolder)
     study.folder, study.settings = bundle, read_settings(bundle / "study.yaml")
-    forget_modules()
     return study.compute()
 
 
@@ -101,7 +95,6 @@ def author(tmp_path_factory):
     for name, source in MODULES.items():
         (study.folder / name).parent.mkdir(exist_ok=True)
         (study.folder / name).write_text(source)
-    forget_modules()
     with (
         mock.patch("getpass.getuser", return_value=USER),
         mock.patch("socket.gethostname", return_value=HOST),

@@ -117,6 +117,10 @@ class StudyFolder:
     def forget_code(self):
         """Each real step starts in a new process."""
         sys.modules.pop("planted", None)
+        for name, module in list(sys.modules.items()):
+            # Another test's module of the same name would stand in for this study's.
+            if "/pytest-of-" in str(getattr(module, "__dict__", {}).get("__file__")):
+                del sys.modules[name]
         for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
             cached.cache_clear()
 
