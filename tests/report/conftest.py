@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -28,6 +29,20 @@ def program():
         pytest.skip(f"needs {name}")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def compile_paper(program):
+    """Run LaTeX and BibTeX on a folder's paper.tex, and return what the last pass printed."""
+
+    def run(folder):
+        latex = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper"]
+        for command in (latex, [program("bibtex"), "paper"], latex, latex):
+            done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+            assert done.returncode == 0 and "Warning--" not in done.stdout, done.stdout[-2000:]
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -25,16 +25,12 @@ def quick_study():
     return study
 
 
-def test_the_paper_compiles_with_the_scores_of_the_run(tmp_path, program):
-    pdflatex = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper"]
+def test_the_paper_compiles_with_the_scores_of_the_run(tmp_path, program, compile_paper):
     for name in ("margin_axes.py", "paper.tex"):
         shutil.copy(EXAMPLE / name, tmp_path)
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(quick_study(), sort_keys=False))
     optifeat("run", "study.yaml", cwd=tmp_path)
-    for command in (pdflatex, [program("bibtex"), "paper"], pdflatex, pdflatex):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout[-2000:]
-    assert re.findall(r"Overfull.*|.*undefined.*", done.stdout) == []
+    assert re.findall(r"Overfull.*|.*undefined.*", compile_paper(tmp_path)) == []
 
     text = subprocess.check_output([program("pdftotext"), tmp_path / "paper.pdf", "-"], text=True)
     scores = pd.read_csv(tmp_path / "results/scores.csv", dtype={"dimension": str})

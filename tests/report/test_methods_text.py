@@ -1,7 +1,6 @@
 """The methods text says what was run, and a paper can take it as it is."""
 
 import re
-import subprocess
 from types import SimpleNamespace
 
 import pandas as pd
@@ -169,7 +168,7 @@ def test_a_users_bib_file_is_kept(tmp_path, unrendered):
     assert "Holm" in (tmp_path / "optifeat-references.bib").read_text()
 
 
-def test_latex_and_bibtex_take_hostile_names_and_every_work(tmp_path, awkward_names, program):
+def test_latex_and_bibtex_take_hostile_names_and_every_work(tmp_path, awkward_names, compile_paper):
     names = [*awkward_names, r"\input{absent}", "}", "^^5cstop"]
     entries = {name: {"estimator": name, "params": {name: name}} for name in names}
     scores = scores_of(names[:3], names, classifier=names[2])
@@ -181,9 +180,5 @@ def test_latex_and_bibtex_take_hostile_names_and_every_work(tmp_path, awkward_na
         r"\documentclass[twocolumn]{article}\begin{document}\input{methods}"
         r"\bibliographystyle{plain}\bibliography{references}\end{document}"
     )
-    latex = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper"]
-    for command in (latex, [program("bibtex"), "paper"], latex, latex):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
-        assert done.returncode == 0 and "Warning--" not in done.stdout, done.stdout[-2000:]
-    assert "undefined" not in done.stdout
+    assert "undefined" not in compile_paper(tmp_path)
     assert (tmp_path / "paper.bbl").read_text().count(r"\bibitem") == len(WORKS)

@@ -115,12 +115,11 @@ class StudyFolder:
             )
 
     def forget_code(self):
-        """Each real step starts in a new process."""
-        sys.modules.pop("planted", None)
-        for name, module in list(sys.modules.items()):
-            # Another test's module of the same name would stand in for this study's.
-            if "/pytest-of-" in str(getattr(module, "__dict__", {}).get("__file__")):
-                del sys.modules[name]
+        """Each real step starts in a new process, with none of the study's modules loaded."""
+        own = {file.stem for file in self.folder.glob("*.py")}
+        own |= {file.parent.name for file in self.folder.glob("*/__init__.py")}
+        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+            del sys.modules[name]
         for cached in (code_digest._reach, code_digest._read, code_digest._source_root):
             cached.cache_clear()
 
