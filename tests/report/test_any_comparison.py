@@ -8,8 +8,8 @@ from pytest import approx
 
 from benchmarks.large_report import write_study
 from optifeat.report.comparisons import remaining
-from optifeat.report.folder import ranking_text
 from optifeat.report.sections import any_pair
+from tests.report.answers import ranking_text
 from tests.report.papers import (
     FOREST,
     METHODS,

@@ -128,7 +128,7 @@ def test_a_study_with_nothing_done_yet(tmp_path, unrendered):
 
 def test_the_ranking_as_text_loads_no_plotting_code(tmp_path):
     code = (
-        "import sys, pathlib; from optifeat.report.folder import ranking_text; "
-        "ranking_text(pathlib.Path(sys.argv[1])); sys.exit('matplotlib' in sys.modules)"
+        "import sys, pathlib; from optifeat.report.folder import overview; "
+        "overview(pathlib.Path(sys.argv[1])); sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, write_study(tmp_path, small())], check=True)

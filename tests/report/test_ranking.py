@@ -12,12 +12,12 @@ from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
 from optifeat.report.comparisons.ranking import cliques, rank_all
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import BLANK, INCOMPLETE
-from optifeat.report.folder import ranking_text
 from optifeat.report.results import Results
 from optifeat.report.sections.leaderboard import leaderboard
 from optifeat.report.sections.ranking import ranking_section
 from optifeat.report.sections.significance import significance_section
 from optifeat.study.store.layout import Layout
+from tests.report.answers import ranking_text
 
 METHODS = ["raw", "a", "b"]
 

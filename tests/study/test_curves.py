@@ -8,12 +8,12 @@ import pytest
 
 from optifeat import fit_pipeline
 from optifeat.errors import InputError
-from optifeat.report.folder import ranking_text
 from optifeat.runner.plan import read_plan
 from optifeat.study.config.loading import load_study
 from optifeat.study.evaluation import fold
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_halves
+from tests.report.answers import ranking_text
 from tests.study.harness import LEADING, StudyFolder, comparable
 
 SIZES = [12, 0.5]

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from optifeat import fit_pipeline
-from optifeat.report.folder import ranking_text
 from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
 from optifeat.study.estimators.spec import EstimatorSpec
+from tests.report.answers import ranking_text
 from tests.study.harness import LEADING
 
 SEED = {"random_state": 0}

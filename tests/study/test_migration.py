@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from optifeat.report.folder import build_report, ranking_text
+from optifeat.report.folder import build_report
 from optifeat.runner.scoring import score_so_far
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.scores import read_scores
+from tests.report.answers import ranking_text
 from tests.study.harness import optifeat
 
 AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]

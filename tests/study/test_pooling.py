@@ -10,9 +10,9 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_pre
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from optifeat.report.folder import ranking_text
 from optifeat.report.results import Results
 from optifeat.study.evaluation.metrics import all_metrics
+from tests.report.answers import ranking_text
 
 AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]
 

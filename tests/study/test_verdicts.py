@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optifeat.report.folder import build_report, ranking_text
+from optifeat.report.folder import build_report
+from tests.report.answers import ranking_text
 
 
 def answer(study, table, entry=(), **settings):

@@ -59,3 +59,8 @@ def fit_runtime(wildcards, attempt):
 def growing(base, per_cell=0):
     """A resource that follows the study's size, and doubles on each retry."""
     return lambda wildcards, attempt: batches.grown(base + per_cell * study_run.n_cells(), attempt)
+
+
+def like_the_largest_job(resource):
+    """For a refit of whichever pipeline wins, with the table's shuffled copies beside it."""
+    return lambda wildcards, attempt: batches.grown(2 * study_run.most_asked(resource), attempt)

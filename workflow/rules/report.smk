@@ -22,11 +22,38 @@ rule score:
         "{params.step:q} score --root={params.root:q} --plan={input.plan:q} > {log:q}"
 
 
+rule importance:
+    """Refit the recommended pipeline on a few splits, and shuffle each column of their test rows."""
+    input:
+        OUT / "scores.csv",
+        OUT / "study.json",
+        plan=PLAN,
+    output:
+        OUT / "importance.json",
+    log:
+        OUT / "logs/importance.log",
+    retries: RETRIES
+    conda:
+        environment
+    threads: 1
+    resources:
+        mem_mb=like_the_largest_job("mem_mb"),
+        runtime=like_the_largest_job("runtime"),
+    params:
+        step=untracked(STEP),
+        root=untracked(OUT),
+        study_folder=untracked(study_run.study_folder),
+    shell:
+        "{params.step:q} importance --root={params.root:q} --plan={input.plan:q} "
+        "--study-folder={params.study_folder:q} > {log:q}"
+
+
 rule build_report:
     """Build the tables, the figures and the page from the scores."""
     input:
         OUT / "scores.csv",
         OUT / "study.json",
+        [OUT / "importance.json"] * study_run.study.report.importance,
     output:
         report(OUT / "report.html", caption="../report/page.rst", category="Report"),
         gallery=report(

@@ -1,5 +1,6 @@
 """The `optifeat` command. Each subcommand imports what it needs, so that the others start fast."""
 
+import csv
 import shutil
 import signal
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typer import Argument, Option
 
 import optifeat
 from optifeat.cli import study_file
+from optifeat.cli.compare import Question, answer_text, write_comparison
 from optifeat.errors import InputError
 from optifeat.runner.launch import AlreadyShown, RunFailed, launch
 from optifeat.runner.messages import BAD_INPUT, complain, say
@@ -24,6 +26,19 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 
 Study = Annotated[Path, Argument(help="A study file (YAML).")]
 Folder = Annotated[Path, Argument(help="A study's output folder.")]
+NewRows = Annotated[Path, Argument(help="New rows, with the data set's columns.")]
+Method = Annotated[str, Option(help="One of the study's methods.")]
+Output = Annotated[Path, Option(help="The CSV file to write.")]
+Dataset = Annotated[str | None, Option(help="Needed if the study has several.")]
+Dimension = Annotated[str | None, Option(help="A number, auto or full.")]
+Names = list[str] | None
+Keep = Annotated[Names, Option(help="Columns to copy, such as ids, with commas between.")]
+
+
+def _names(lists: Names) -> list[str]:
+    """Split at commas, as in CSV: a name that holds one goes in double quotes."""
+    rows = csv.reader(lists or [], skipinitialspace=True)
+    return list(dict.fromkeys(name.strip() for row in rows for name in row if name.strip()))
 
 
 @contextmanager
@@ -65,24 +80,51 @@ def compare(
     file: Annotated[Path, Argument(help="A table: CSV, TSV, ARFF, Parquet or xlsx.")],
     target: Annotated[str, Option(help="The column of class labels.")],
     output: Annotated[Path, Option(help="The folder for the study file and the report.")],
-    splits: Annotated[int, Option(min=1, help="Random 80/20 splits.")] = study_file.QUICK_SPLITS,
+    splits: Annotated[
+        int | None, Option(min=1, help="Random 80/20 splits, or with --order, periods.")
+    ] = None,
     methods: Annotated[
         str, Option(help="Shipped methods, with commas between. raw is always included.")
     ] = ",".join(study_file.QUICK_METHODS),
+    groups: Annotated[
+        str | None, Option(help="A column, such as the patient, whose rows stay together.")
+    ] = None,
+    order: Annotated[
+        str | None, Option(help="A column of dates: train on the past, test on the future.")
+    ] = None,
+    test: Annotated[Path | None, Option(help="Test on this file's rows.")] = None,
+    drop: Annotated[Names, Option(help="Columns to leave out, with commas between.")] = None,
+    metric: Annotated[Metric, Option(help="The score to choose and rank by.")] = "accuracy",
+    classifiers: Annotated[
+        Names,
+        Option(
+            help="Shipped classifiers to follow every method. By default knn does, and logistic, "
+            "forest and boosting run on the raw columns."
+        ),
+    ] = None,
+    cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
 ) -> None:
-    """Rank a quick set of methods on one table."""
-    names = [name.strip() for name in methods.split(",") if name.strip()]
+    """Say which transform and classifier to use on one table, and how sure that is."""
     with _without_traceback():
-        study = study_file.write_comparison(file, target, output, splits, names)
+        question = Question(
+            file,
+            target,
+            test_file=test,
+            groups=groups,
+            order=order,
+            drop=_names(drop),
+            metric=metric,
+            splits=splits,
+            methods=_names([methods]),
+            classifiers=_names(classifiers),
+        )
+        study = write_comparison(question, output)
         try:
-            launch(study, [])
+            launch(study, [f"--cores={cores or 'all'}"], with_summary=False)
         except AlreadyShown:
             say(f"Settings go in {study}. After editing it, use `optifeat run` on it.")
             raise
-        from optifeat.report.folder import ranking_text
-
-        print(f"\n{ranking_text(output)}\n")
-        print(f"The report is {Layout(output).page}\nThe study, to edit and rerun, is {study}")
+        print(f"\n{answer_text(study)}")
 
 
 @app.command()
@@ -174,16 +216,36 @@ def merge(
 
 
 @app.command()
-def transform(
+def predict(
     study: Study,
-    file: Annotated[Path, Argument(help="New rows, with the data set's columns.")],
-    method: Annotated[str, Option(help="One of the study's methods.")],
-    output: Annotated[Path, Option(help="The CSV file to write.")],
-    dataset: Annotated[str | None, Option(help="Needed if the study has several.")] = None,
-    dimension: Annotated[str | None, Option(help="A number, auto or full.")] = None,
+    file: NewRows,
+    method: Method,
+    output: Output,
+    classifier: Annotated[str | None, Option(help="By default, the method's first.")] = None,
+    keep: Keep = None,
+    dataset: Dataset = None,
+    dimension: Dimension = None,
 ) -> None:
-    """Fit a method on all of a data set's rows, and write the transformed rows of a new file."""
-    from optifeat.cli.transform import transform_file
+    """Fit a pipeline on all training rows, once, and write a new file's predicted classes."""
+    from optifeat.cli.new_file import NewFile
 
     with _without_traceback():
-        print(transform_file(study, file, output, method, dataset, dimension))
+        rows = NewFile(study, dataset, file, _names(keep), output)
+        print(rows.predict(method, classifier, dimension))
+
+
+@app.command()
+def transform(
+    study: Study,
+    file: NewRows,
+    method: Method,
+    output: Output,
+    keep: Keep = None,
+    dataset: Dataset = None,
+    dimension: Dimension = None,
+) -> None:
+    """Fit a method on all training rows, and write the transformed rows of a new file."""
+    from optifeat.cli.new_file import NewFile
+
+    with _without_traceback():
+        print(NewFile(study, dataset, file, _names(keep), output).transform(method, dimension))

@@ -10,6 +10,7 @@ from optifeat.data.checks.diagnostics import diagnose
 from optifeat.data.columns import (
     as_categories,
     check_finite,
+    complete_column,
     distinct,
     parse,
     typed_features,
@@ -17,6 +18,7 @@ from optifeat.data.columns import (
     without_marks,
 )
 from optifeat.data.indexes import saved_indexes, without_name
+from optifeat.data.order import read_order
 from optifeat.data.raw import NA_WORDS, RawTable, as_text, transpose_advice
 from optifeat.data.spec import DataSpec
 from optifeat.data.spelling import near_duplicates
@@ -38,32 +40,40 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     _check_names(raw, spec, target)
     notes = list(raw.notes)
 
-    codes, classes = pd.factorize(as_categories(raw, target, spec, notes))
-    if (unlabelled := codes < 0).any():
-        notes.append(
-            f"Warning: Left out {counted(int(unlabelled.sum()), 'row')} of {len(codes):,} for "
-            f"having no label, first {raw.place(int(unlabelled.argmax()))}."
-        )
-        # Before the kinds are decided, so that a row of units or totals has no say in them.
-        raw, codes = raw.only(~unlabelled), codes[~unlabelled]
+    # Before the kinds are decided, so that a row of units or totals has no say in them.
+    raw, codes, classes = labelled_rows(raw, target, spec, notes)
     _check_first_row(raw, spec, codes, classes)
     merged, classes = pd.factorize(_without_full_stops(classes, notes))
     codes = merged[codes]
     _check_classes(classes.tolist(), len(codes), target)
 
     features, notations = _features(raw, spec, target, notes)
-    _check_encoded_size(features, len(codes))
-    groups = _complete_column(raw, spec, "groups", notes)
-    folds = _complete_column(raw, spec, "folds", notes)
+    notes += _check_encoded_size(features, len(codes))
+    groups, folds = (_names_in(raw, spec, key, notes) for key in ("groups", "folds"))
+    order = read_order(raw, spec, notes)
     # Copying joins the columns into one array, which pays only where they are many.
     frame = feature_frame(features, copy=len(features) > _MAX_SEPARATE_COLUMNS)
-    left_out = _left_out(raw, spec, {target, spec.groups, spec.folds, *features})
+    left_out = _left_out(raw, spec, {target, *spec.roles.values(), *features})
     notes = [_summary(frame, codes, classes, target), *notes]
-    notes += diagnose(frame, left_out, codes, classes, groups, folds)
+    notes += diagnose(frame, left_out, codes, classes, groups, folds, order is not None)
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
     labels = classes.astype(str)[codes]
-    return Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations)
+    return Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations, order)
+
+
+def labelled_rows(
+    raw: RawTable, target: str, spec: DataSpec, notes: list[str]
+) -> tuple[RawTable, np.ndarray, np.ndarray]:
+    """Return the rows that have a label, their class numbers, and the classes."""
+    codes, classes = pd.factorize(as_categories(raw, target, spec, notes))
+    if (unlabelled := codes < 0).any():
+        notes.append(
+            f"Warning: Left out {counted(int(unlabelled.sum()), 'row')} of {len(codes):,} for "
+            f"having no label, first {raw.place(int(unlabelled.argmax()))}."
+        )
+        raw, codes = raw.only(~unlabelled), codes[~unlabelled]
+    return raw, codes, classes
 
 
 def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
@@ -71,6 +81,7 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
         "target": [target],
         "folds": [spec.folds],
         "groups": [spec.groups],
+        "order": [spec.order],
         "drop": list(spec.drop),
         "nominal": list(spec.nominal),
     }
@@ -81,10 +92,10 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
                 if key == "target" and _is_a_row(raw, name):
                     hint = f"It is a value in the first column. {transpose_advice(spec)}"
                 raise InputError(f"`{key}` names {name!r}, but there is no such column. {hint}")
-    if target in (spec.folds, spec.groups, *spec.drop):
+    if target in (spec.folds, spec.groups, spec.order, *spec.drop):
         raise InputError(
             f"{target!r} is the column of classes. Name another with `target`, or take it out of "
-            "`drop`, `folds` and `groups`."
+            "`drop`, `folds`, `groups` and `order`."
         )
 
 
@@ -93,18 +104,10 @@ def _is_a_row(raw: RawTable, name: str) -> bool:
     return first in raw.untyped and raw.columns[first].tolist().count(name) == 1
 
 
-def _complete_column(
-    raw: RawTable, spec: DataSpec, key: str, notes: list[str]
-) -> np.ndarray | None:
-    name = getattr(spec, key)
-    if name is None:
+def _names_in(raw: RawTable, spec: DataSpec, key: str, notes: list[str]) -> np.ndarray | None:
+    if key not in spec.roles:
         return None
-    values = as_categories(raw, name, spec, notes)
-    if (gaps := pd.isna(values)).any():
-        raise InputError(
-            f"The `{key}` column {name!r} has no value in {raw.place(int(gaps.argmax()))}. "
-            "Give every labelled row one."
-        )
+    values = complete_column(raw, spec, key, notes)
     if pair := near_duplicates(distinct(values)):
         notes.append(Caveat(f"Warning: {pair[0]!r} and {pair[1]!r} were taken as two {key}."))
     return values.astype(str)
@@ -172,7 +175,7 @@ def _is_continuous(classes: list[str], rows: int) -> bool:
 def _features(
     raw: RawTable, spec: DataSpec, target: str, notes: list[str]
 ) -> tuple[dict[str, np.ndarray], dict[str, Notation]]:
-    taken = {target, spec.folds, spec.groups, *spec.drop}
+    taken = {target, *spec.roles.values(), *spec.drop}
     ignored = [name for name in raw.columns if name in raw.ignored and name not in taken]
     taken.update(ignored)
     undeclared = [name for name in raw.columns if name not in taken and name not in spec.nominal]
@@ -229,14 +232,22 @@ def _left_out(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFr
     return feature_frame(columns)
 
 
-def _check_encoded_size(features: dict[str, np.ndarray], rows: int) -> None:
-    widths = {name: len(set(v)) if v.dtype == object else 1 for name, v in features.items()}
-    widest = max(widths, key=widths.__getitem__)
+def _check_encoded_size(features: dict[str, np.ndarray], rows: int) -> list[str]:
+    """Return a note on the columns whose rare values will be pooled."""
+    counts = {name: len(set(v)) if v.dtype == object else 1 for name, v in features.items()}
+    widths = {name: min(count, limits.MAX_CATEGORIES) for name, count in counts.items()}
+    widest = max(counts, key=counts.__getitem__)
     remedy = "Use fewer rows or columns."
     if widths[widest] > 1:
-        remedy = f"{widest!r} has the most categories, {widths[widest]:,}: list it under `drop`."
+        remedy = f"{widest!r} has the most categories, {counts[widest]:,}: list it under `drop`."
     what = "With a column for each category, the table"
     limits.check_shape(rows, sum(widths.values()), what, remedy)
+    pooled = [f"{name!r} ({count:,})" for name, count in counts.items() if count > widths[name]]
+    note = (
+        f"Over {limits.MAX_CATEGORIES} different values occur in {listed(pooled)}. Each fit keeps "
+        "the most frequent among its training rows, and pools the rest."
+    )
+    return [note] if pooled else []
 
 
 def _summary(features: pd.DataFrame, codes: np.ndarray, classes: np.ndarray, target: str) -> str:

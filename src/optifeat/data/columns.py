@@ -61,6 +61,18 @@ def as_categories(raw: RawTable, name: str, spec: DataSpec, notes: list[str]) ->
     return without_marks(values, NA_WORDS)
 
 
+def complete_column(raw: RawTable, spec: DataSpec, key: str, notes: list[str]) -> np.ndarray:
+    """Return the texts of the column that a key such as `groups` names. It may have no gap."""
+    name = spec.roles[key]
+    values = as_categories(raw, name, spec, notes)
+    if (gaps := pd.isna(values)).any():
+        raise InputError(
+            f"The `{key}` column {name!r} has no value in {raw.place(int(gaps.argmax()))}. "
+            "Give every labelled row one."
+        )
+    return values
+
+
 def parse(values: np.ndarray) -> Parsed:
     return numerals.numbers_and_words(distinct(values))
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from optifeat.data.sources.mirrors import warn_of_missing_mirrors
 from optifeat.data.sources.openml_api import suite_members
 from optifeat.data.spec import DataSpec
-from optifeat.errors import InputError
+from optifeat.errors import InputError, about
 
 if TYPE_CHECKING:
     from optifeat.data.table import Table
@@ -23,6 +23,7 @@ __all__ = ["fetch_table", "suite_members"]
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
+    from optifeat.data.external import with_external_rows
     from optifeat.data.sources import builtin, files, openml, proben1, uci
 
     if spec.openml_suite is not None:
@@ -40,7 +41,6 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
         "path": files.load_path,
     }
     raw = loaders[spec.source](spec, mirrors, progress)
-    try:
-        return assemble(raw, spec)
-    except InputError as error:
-        raise InputError(f"{raw.origin['source']}: {error}") from None
+    with about(raw.origin["source"]):
+        table = assemble(raw, spec)
+    return table if spec.test_path is None else with_external_rows(table, raw, spec)

@@ -6,6 +6,8 @@ MAX_BYTES = 1024**3
 MAX_VALUES = 250_000_000
 MAX_COLUMNS = 50_000
 MAX_CLASSES = 1_000
+# A nominal column with more values has its rare ones pooled, and so gives no more columns.
+MAX_CATEGORIES = 100
 
 
 def check_bytes(size: int, what: object) -> None:

@@ -1,15 +1,13 @@
 """Reading a column of new rows as it was read in training: on its scale, or in its spelling."""
 
-import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
-from optifeat.data import numerals
+from optifeat.data import dates, numerals
 from optifeat.data.columns import (
     as_numbers,
     check_finite,
@@ -33,13 +31,6 @@ _MIN_ROWS = 5
 _FAR_IN_RANGES = 3
 _FAR_IN_MAGNITUDE = 30
 _MAX_UNSEEN = 0.1
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_DATE_FORMATS = [
-    mark.join(order) + time
-    for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%Y", "%m", "%d"), ("%d", "%b", "%Y"))
-    for mark in "/.- "
-    for time in ("", " %H:%M", " %H:%M:%S")
-]
 
 
 def read_numbers(
@@ -157,7 +148,7 @@ def read_categories(
 ) -> np.ndarray:
     """Return a column as str or None. `known` are the categories, the most frequent first."""
     values = as_text(without_blanks(raw, name, spec))
-    spellings = _spellings(distinct(values), known, spec)
+    spellings = spellings_among(distinct(values), known, spec)
     values = np.array([spellings.get(text) for text in values], dtype=object)
     present = pd.Series(values).dropna()
     unseen = present[~present.isin(known)]
@@ -180,7 +171,8 @@ def read_categories(
     return values
 
 
-def _spellings(texts: list[str], known: list[str], spec: DataSpec) -> dict[str, str | None]:
+def spellings_among(texts: list[str], known: list[str], spec: DataSpec) -> dict[str, str | None]:
+    """Map each text to the known one that it spells, or else to itself. A gap maps to None."""
     exact = set(known)
     if exact.issuperset(texts):
         return dict(zip(texts, texts, strict=True))
@@ -190,15 +182,15 @@ def _spellings(texts: list[str], known: list[str], spec: DataSpec) -> dict[str, 
         by_key.setdefault(spelling_key(mark), None)
     gaps = NA_WORDS - exact if spec.missing is None else frozenset()
     by_date = {date: category for category, date in _dates(known).items()}
-    dates = _dates([text for text in texts if text not in gaps]) if by_date else {}
+    days = _dates([text for text in texts if text not in gaps]) if by_date else {}
 
     def spelling(text: str) -> str | None:
         if text in exact:
             return text
         if text in gaps:
             return None
-        if text in dates:
-            return by_date.get(dates[text], text)
+        if text in days:
+            return by_date.get(days[text], text)
         return by_key.get(spelling_key(text), text)
 
     return {text: spelling(text) for text in texts}
@@ -206,11 +198,5 @@ def _spellings(texts: list[str], known: list[str], spec: DataSpec) -> dict[str, 
 
 def _dates(texts: Collection[str]) -> dict[str, datetime]:
     """Return each text's date, if they are all dates and day and month cannot be swapped."""
-    if all(map(_ISO_DATE.match, texts)):
-        with suppress(ValueError):
-            return {text: datetime.fromisoformat(text) for text in texts}
-    readings = []
-    for date_format in _DATE_FORMATS:
-        with suppress(ValueError):
-            readings.append({text: datetime.strptime(text, date_format) for text in texts})
-    return readings[0] if readings and readings[0] == readings[-1] else {}
+    found = dates.readings(texts)
+    return found[0] if len(found) == 1 else {}

@@ -35,15 +35,27 @@ def read_new_rows(
     `spec` is the entry that `like` was read by, and lends its reading settings. Labels and other
     extra columns are ignored. A category that `like` spells differently takes that spelling.
     """
-    names = list(like.features.columns)
-    raw = read_any(read_file(path), path.name, spec, features=names)
-    # With lines left out, the outputs no longer line up with the file.
-    messages = [note for note in raw.notes if note.startswith("Skipped") and "title" not in note]
+    raw = read_matching(read_file(path), path.name, spec, like)
     with about(path.name):
+        return features_like(raw, spec, like, warn)
+
+
+def read_matching(content: bytes, file_name: str, spec: DataSpec, like: Table) -> RawTable:
+    """Return all of a file's columns, which must include the features of `like`."""
+    names = list(like.features.columns)
+    raw = read_any(content, file_name, spec, features=names)
+    with about(file_name):
         if raw.headerless and all(map(is_position_name, names)):
             raw = _renumbered(raw, spec, names)
         _check_present(raw, names, spec)
-        columns = _as_in_training(raw, names, spec, TrainingColumns.of(like, spec), messages)
+    return raw
+
+
+def features_like(raw: RawTable, spec: DataSpec, like: Table, warn: Warn) -> pd.DataFrame:
+    # With lines left out, the outputs no longer line up with the file.
+    messages = [note for note in raw.notes if note.startswith("Skipped") and "title" not in note]
+    training = TrainingColumns.of(like, spec)
+    columns = _as_in_training(raw, training.names, spec, training, messages)
     _report(messages, warn)
     return feature_frame(columns)
 
@@ -138,7 +150,7 @@ def _text(value: object, decimal_mark: str) -> str:
 
 def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:
     """Line up a file with no header, whose columns shift if it lacks the labels."""
-    used = (*names, spec.target, spec.groups, spec.folds, *spec.drop)
+    used = (*names, *spec.roles.values(), *spec.drop)
     last = max(int(name.removeprefix("column")) for name in used if name and is_position_name(name))
     whole = [f"column{number}" for number in range(1, last + 1)]
     unlabelled = [name for name in whole if name != spec.target]

@@ -20,6 +20,9 @@ from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256
 from optifeat.errors import suggest
 
 SOURCE_KEYS = ("builtin", "openml", "openml_suite", "uci", "proben1", "url", "path")
+# The keys that name a local file, each with the key of its checksum in a table's origin.
+CHECKSUM_KEYS = {"path": "sha256", "test_path": "test_sha256"}
+_ROLE_KEYS = ("target", "folds", "groups", "order")
 _READING_KEYS = ("header", "separator", "decimal", "encoding", "sheet", "transpose")
 
 
@@ -36,6 +39,7 @@ class DataSpec(BaseModel):
     url: str | None = Field(default=None, description="The address of a table's file.")
     path: Path | None = Field(default=None, description="A local table's file.")
 
+    test_path: Path | None = Field(default=None, description="A local file of rows to test on.")
     params: dict[str, Any] = Field(default={}, description="A generator's settings.")
     sha256: str | None = Field(default=None, description="The checksum the source must have.")
 
@@ -44,6 +48,7 @@ class DataSpec(BaseModel):
     nominal: tuple[str, ...] = Field(default=(), description="Columns whose numbers are codes.")
     folds: str | None = Field(default=None, description="The column naming each row's test fold.")
     groups: str | None = Field(default=None, description="The column naming each row's group.")
+    order: str | None = Field(default=None, description="The column of each row's date or time.")
     missing: tuple[str, ...] | None = Field(default=None, description="More marks of no value.")
 
     header: bool | None = Field(default=None, description="Whether a row names the columns.")
@@ -57,6 +62,16 @@ class DataSpec(BaseModel):
     def source(self) -> str:
         """The source key that is set."""
         return next(key for key in SOURCE_KEYS if getattr(self, key) is not None)
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that are named for a job, and so are no features, by their key."""
+        return {key: name for key in _ROLE_KEYS if (name := getattr(self, key)) is not None}
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The local files, by their key."""
+        return {key: file for key in CHECKSUM_KEYS if (file := getattr(self, key)) is not None}
 
     @field_validator("openml", "openml_suite", "uci", mode="before")
     @classmethod
@@ -100,7 +115,7 @@ class DataSpec(BaseModel):
             raise ValueError("A SHA-256 checksum is 64 hexadecimal digits, as sha256sum prints.")
         return checksum.lower()
 
-    @field_validator("target", "folds", "groups", "sheet", mode="before")
+    @field_validator(*_ROLE_KEYS, "sheet", mode="before")
     @classmethod
     def _as_name(cls, value: object) -> object:
         if isinstance(value, bool):
@@ -156,11 +171,15 @@ class DataSpec(BaseModel):
             is_set = getattr(self, key) != DataSpec.model_fields[key].default
             if is_set and self.source not in ("path", "url"):
                 raise ValueError(f"`{key}` goes with `path` or `url`, not with `{self.source}`.")
-        for key in ("target", "folds", "groups"):
-            column = getattr(self, key)
+        if self.test_path and self.openml_suite:
+            raise ValueError("`test_path` tests one data set, so it does not go with a suite.")
+        for key in ("test_path", "order"):
+            if self.folds and getattr(self, key):
+                raise ValueError(f"`folds` and `{key}` each give the splits. Keep one.")
+        for key, column in self.roles.items():
             if column in self.drop:
                 raise ValueError(f"{column!r} is the `{key}` column. Take it out of `drop`.")
-            if key != "target" and column is not None and column == self.target:
+            if key != "target" and column == self.target:
                 raise ValueError(f"{column!r} cannot be both `target` and `{key}`.")
         if self.params:
             self._check_params()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from optifeat.files import atomic_path
 FORMAT_VERSION = 1
 NEIGHBOURS_ALIKE = "Warning: Neighbouring rows are alike"
 _METADATA_KEY = b"optifeat"
-_ROLES = ("labels", "groups", "folds")
+_ROLES = ("labels", "groups", "folds", "order")
 _FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
 
 
@@ -40,7 +40,8 @@ class Table:
     """Labelled rows as the source gave them: nothing is imputed, encoded or scaled.
 
     A column of `features` is float64, or nominal (objects that are str). NaN marks a missing
-    value in both. `labels`, `groups` and `folds` are arrays of str.
+    value in both. `labels`, `groups`, `folds` and `order` are arrays of str. `order` holds numbers,
+    or dates that sort as text. The last `n_external` rows come from a file to test on.
 
     `caveats` are those of the `notes` that undermine a verdict. `notations` lets new rows be read
     as these were, and leaves out the columns that were stored as plain numbers.
@@ -54,6 +55,28 @@ class Table:
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     notations: dict[str, Notation] = field(default_factory=dict)
+    order: np.ndarray | None = None
+    n_external: int = 0
+
+    @property
+    def n_training(self) -> int:
+        """The number of rows that may be trained on."""
+        return len(self.labels) - self.n_external
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Return the rows at these rising positions."""
+        if len(rows) == len(self.labels):
+            return self
+        roles = {role: own[rows] for role in _ROLES if (own := getattr(self, role)) is not None}
+        features = self.features.iloc[rows].reset_index(drop=True)
+        return replace(
+            self, features=features, n_external=int(np.sum(rows >= self.n_training)), **roles
+        )
+
+    @cached_property
+    def times(self) -> np.ndarray | None:
+        """Each row's place in `order`, from 0. Equal values have the same."""
+        return None if self.order is None else rank_of(self.order)
 
     @cached_property
     def digest(self) -> str:
@@ -67,7 +90,16 @@ class Table:
                 digest.update(b"numeric" + canonical.astype("<f8").tobytes())
             else:
                 digest.update(b"nominal" + json.dumps(values.tolist()).encode())
+        if self.n_external:
+            digest.update(f"external {self.n_external}".encode())
         return digest.hexdigest()
+
+
+def rank_of(texts: np.ndarray) -> np.ndarray:
+    """Number the different texts in rising order: as numbers, if they all are."""
+    names, codes = np.unique(texts, return_inverse=True)
+    numbers = pd.to_numeric(names, errors="coerce")
+    return codes if np.isnan(numbers).any() else np.argsort(np.argsort(numbers))[codes]
 
 
 def feature_frame(columns: dict[str, np.ndarray], copy: bool = True) -> pd.DataFrame:
@@ -91,6 +123,7 @@ def write_table(table: Table, path: Path) -> None:
         "origin": table.origin,
         "notes": table.notes,
         "caveats": table.caveats,
+        "n_external": table.n_external,
         "notations": {name: notation._asdict() for name, notation in table.notations.items()},
     }
     stored = pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)})
@@ -126,6 +159,7 @@ def read_table(path: Path) -> Table:
         notes=about["notes"],
         caveats=about.get("caveats", []),
         notations=notations,
+        n_external=about.get("n_external", 0),
         **roles,
     )
 

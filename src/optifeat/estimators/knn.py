@@ -1,5 +1,6 @@
 """The study's nearest-neighbour classifier, which chooses its own k."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Self, TypeGuard
 
@@ -19,6 +20,8 @@ LARGEST_K = 31
 # Under groups these bound the time and memory: the factor on that limit, and the rows that score k.
 _MOST_WIDENING, _MOST_SCORED = 5, 5000
 
+Folds = Sequence[tuple[NDArray, NDArray]]
+
 
 class KNN(ClassifierMixin, BaseEstimator):
     """k-NN in which a tied vote goes to the tied class with the nearest member.
@@ -32,13 +35,22 @@ class KNN(ClassifierMixin, BaseEstimator):
     loss_matrix : array of shape (classes, classes), optional
         Entry [k, j] is the loss of deciding class k when the truth is j. With it, both the
         decision and the choice of k minimise the loss instead of the error.
+    cv : list of (train, test) index arrays, optional
+        Folds on which to choose k, in place of leaving one row or group out.
     """
 
+    cv: Folds | None = None  # also for pickles that lack the attribute
     __metadata_request__fit = {"groups": True}
 
-    def __init__(self, n_neighbors: int | None = None, loss_matrix: ArrayLike | None = None):
+    def __init__(
+        self,
+        n_neighbors: int | None = None,
+        loss_matrix: ArrayLike | None = None,
+        cv: Folds | None = None,
+    ):
         self.n_neighbors = n_neighbors
         self.loss_matrix = loss_matrix
+        self.cv = cv
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Keep rows X and their classes y. Rows that share one of `groups` are held out as one."""
@@ -74,8 +86,11 @@ class KNN(ClassifierMixin, BaseEstimator):
         return votes / self.n_neighbors_
 
     def _best_k(self, groups: NDArray | None) -> int:
-        groups = usable_groups(groups, self._codes, self.classes_, type(self).__name__)
-        if groups is None:
+        if self.cv is not None:
+            truth, neighbours = self._neighbours_in_folds(self.cv)
+        elif (
+            groups := usable_groups(groups, self._codes, self.classes_, type(self).__name__)
+        ) is None:
             truth = self._codes
             neighbours = nearest(self._rows, None, min(LARGEST_K, len(truth) - 1))
         else:
@@ -87,6 +102,13 @@ class KNN(ClassifierMixin, BaseEstimator):
             )
         at_odd_k = decisions(self._codes[neighbours], self._loss)[:, ::2]
         return 1 + 2 * int(self._loss[at_odd_k, truth[:, None]].sum(axis=0).argmin())
+
+    def _neighbours_in_folds(self, folds: Folds) -> tuple[NDArray, NDArray]:
+        if not isinstance(folds, list | tuple) or not folds:
+            raise InputError(f"cv must be a list of (train, test) index arrays, not {folds!r}.")
+        rows, count = self._rows, min(LARGEST_K, *(len(train) for train, _ in folds))
+        found = [np.take(train, nearest(rows[train], rows[test], count)) for train, test in folds]
+        return self._codes[np.concatenate([test for _, test in folds])], np.vstack(found)
 
     def _largest_k(self, groups: NDArray) -> int:
         """Among rows that come three times, 93 neighbours are only 31 opinions."""

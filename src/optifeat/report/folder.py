@@ -1,11 +1,13 @@
 """Building a study's report in its output folder, and a copy of it that is fit to publish."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
 
 from optifeat.errors import InputError, suggest
-from optifeat.report.comparisons.ranking import Ranking, line_up, rank_all
+from optifeat.report.comparisons.choice import choose
+from optifeat.report.comparisons.ranking import Ranking, rank_all
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import ReportFigure, ReportTable, Section
 from optifeat.report.formats.latex import latex_table
@@ -16,15 +18,16 @@ from optifeat.report.formats.spreadsheet import csv_table
 from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
 from optifeat.report.results import Results
 from optifeat.report.sections.cautions import cautions
-from optifeat.report.sections.leaderboard import leaderboard
-from optifeat.report.sections.rivals import against_references, focus_tables
+from optifeat.report.sections.recommendation import pipelines_table, recommendation, recommendations
 from optifeat.report.sections.verdict import verdicts
-from optifeat.study.cell import Metric
+from optifeat.study.cell import CellKey, Metric
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.migration import migrate_scores
 from optifeat.study.store.scores import read_pictures
+from optifeat.wording import one_line
 
 _LARGEST_COPY_MB = 10
+_TERMINAL_WIDTH = 100
 _COMPARISONS = "tables/comparisons.csv"
 _TABLE_WRITERS = {"csv": csv_table, "md": markdown_table_file, "tex": latex_table}
 
@@ -37,7 +40,7 @@ def build_report(
     more_sections: Callable[[ComparisonTable], Sequence[Section]] | None = None,
 ) -> str:
     """Write the tables, figures, README.md and page, and return the message for the terminal."""
-    # The plotting libraries take seconds to load, and ranking_text has no use for them.
+    # The plotting libraries take seconds to load, and `overview` has no use for them.
     from optifeat.report.formats.page import html_page
     from optifeat.report.sections.methods_text import methods_paragraphs
     from optifeat.report.sections.outline import outline
@@ -69,17 +72,19 @@ def build_report(
     return "\n".join([*_summary(results, rankings), *remarks])
 
 
-def ranking_text(root: Path) -> str:
-    """Return the ranking and its verdict as plain text."""
+def overview(root: Path) -> tuple[str, CellKey | None]:
+    """Return the answer for a study of one table as plain text, and the pipeline to use, if any."""
     results = Results(Layout(root))
     rankings = rank_all(ComparisonTable(results))
-    references = against_references(rankings)
-    tables = [leaderboard(ranking) for ranking in rankings if ranking.rivals or not references]
-    tables += focus_tables(line_up(rankings)) + ([references] if references else [])
-    parts = [f"{table.title}\n{plain_table(table)}\n{table.caption}" for table in tables]
-    return "\n\n".join(
-        [*parts, *map(plain_callout, verdicts(results, rankings) + cautions(results))]
-    )
+    warnings = [textwrap.fill(plain_callout(one), _TERMINAL_WIDTH) for one in cautions(results)]
+    if (choice := choose(rankings, *results.record.datasets)) is None:
+        return "\n".join([*map(plain_callout, verdicts(results, rankings)), *warnings]), None
+    table, answer = pipelines_table(choice), recommendation(choice)
+    lines = [
+        textwrap.fill(one_line(line), _TERMINAL_WIDTH) for line in (answer.title, *answer.lines)
+    ]
+    parts = [f"{plain_table(table)}\n{table.caption}", "\n".join(lines), *warnings]
+    return "\n\n".join(parts), choice.series.key if choice.beats_guess else None
 
 
 def _tables_and_figures(
@@ -102,7 +107,8 @@ def _tables_and_figures(
 
 def _summary(results: Results, rankings: list[Ranking]) -> list[str]:
     """Each verdict with how sure it is, and every caution."""
-    answers = [plain_callout(callout, lines=1) for callout in verdicts(results, rankings)]
+    answers = list(map(plain_callout, recommendations(results, rankings)))
+    answers += [plain_callout(callout, lines=1) for callout in verdicts(results, rankings)]
     return answers + list(map(plain_callout, cautions(results)))
 
 

@@ -3,10 +3,12 @@
 The series hold only the main cells: those with every optional axis at its default.
 """
 
+import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ from scipy import special
 from optifeat.errors import InputError
 from optifeat.report.scale import SCALES
 from optifeat.stats import corrected_t_test
+from optifeat.stats.one_dataset import Difference
+from optifeat.stats.over_rows import FEWEST_GROUPS, calibrated_test, periods_test, single_split_test
 from optifeat.study.cell import (
     CLASS_AVERAGES,
     NOT_APPLICABLE,
@@ -30,15 +34,19 @@ from optifeat.study.evaluation.metrics import guessing_scores
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import read_record
 from optifeat.study.store.scores import (
+    PAIR_COLUMNS,
     read_guesses,
     read_halves,
     read_hits,
     read_pooled,
+    read_row_errors,
     read_scores,
 )
 
 Interval = tuple[float, float]
 LARGEST, STRONGER, AT_RANDOM = "largest", "stronger", "at random"
+MCNEMAR = "mcnemar"
+TESTS_OVER_ROWS = CALIBRATED, OVER_ROWS, OVER_PERIODS = "calibrated", "test_rows", "periods"
 _PROBLEMS = (*UNSOUND, NOT_APPLICABLE)  # the gravest first
 _MAIN_COLUMNS = [name for name in SERIES_COLUMNS if name not in OPTIONAL_AXES]
 
@@ -103,6 +111,41 @@ class Results:
     def is_pooled(self, dataset: str) -> bool:
         return self.metric in CLASS_AVERAGES and dataset in self.record.pooling
 
+    def test_on(self, dataset: str, asked: str | None = None) -> str:
+        """Return the test that a data set's splits allow, in place of the one asked for."""
+        data, asked = self.record.datasets[dataset], asked or self.settings.test
+        if data.splits == 1:
+            is_exact = self.metric == "accuracy" and not data.groups
+            return MCNEMAR if is_exact or dataset not in self._row_df else OVER_ROWS
+        if data.is_in_periods and asked == CALIBRATED:
+            return OVER_PERIODS
+        # Halves of the rows would not be a past and a future.
+        return "corrected_t" if data.is_in_periods and asked == "conservative_z" else asked
+
+    def test_over_rows(self, first: Series, second: Series | None) -> Difference | None:
+        """Test the first's gain over the second, or else its mean, if the report's test does so."""
+        dataset = first.key.dataset
+        data, test = self.record.datasets[dataset], self.test_on(dataset)
+        if test not in TESTS_OVER_ROWS or (test != OVER_ROWS and 0 < data.groups < FEWEST_GROUPS):
+            return None
+        a, b, pair = first.scores, np.zeros_like(first.scores), {first.key}
+        if second is not None:
+            a, b = self.scale.sign * first.scores, self.scale.sign * second.scores
+            if second.key.method != AT_RANDOM:  # whose score is a constant
+                pair.add(second.key)
+        error = self._row_errors.get(frozenset(pair), math.nan)
+        if np.isnan(a + b + error).any():
+            return None
+        if test == OVER_ROWS:
+            return single_split_test(a, b, error, self._row_df[dataset])
+        make = periods_test if test == OVER_PERIODS else calibrated_test
+        return make(a, b, data.test_fraction, error, self._row_df[dataset])
+
+    def tuned(self, cell: CellKey) -> dict[str, Any]:
+        """Return the values that inner folds chose for a main cell."""
+        cells = main_rows(self.cells).set_index([*_MAIN_COLUMNS, "split"])
+        return json.loads(cells["tuned"][cell[: len(_MAIN_COLUMNS) + 1]] or "{}")
+
     def standard_deviation(self, series: Series) -> float:
         """Return that of the splits' scores. Pseudo-values are no scores, and so give NaN."""
         if len(series.known) < 2 or self.is_pooled(series.key.dataset):
@@ -112,16 +155,20 @@ class Results:
     def interval(
         self, series: Series, level: float | None = None, hits: NDArray | None = None
     ) -> Interval | None:
-        """Return the corrected t interval of a mean; on one split, Clopper and Pearson's."""
-        level = level or self.settings.level
-        if len(series.known) > 1:
-            data, zeros = self.record.datasets[series.key.dataset], np.zeros_like(series.known)
-            test = corrected_t_test(
-                series.known, zeros, data.test_fraction, n_groups=data.groups or None
-            )
+        """Return a mean's interval, by the report's test over rows or else by the corrected t.
+
+        Accuracy on one split of independent rows has Clopper and Pearson's.
+        """
+        level, data = level or self.settings.level, self.record.datasets[series.key.dataset]
+        test = self.test_over_rows(series, None)
+        if test is None and len(series.known) > 1:
+            zeros, n_groups = np.zeros_like(series.known), data.groups or None
+            test = corrected_t_test(series.known, zeros, data.test_fraction, n_groups=n_groups)
+        if test is not None:
             low, high = test.confidence_interval(1 - level)
             return max(low, 0.0), min(high, self.scale.highest)
-        if (hits := self.hits.get(series.key, hits)) is None:
+        hits = self.hits.get(series.key, hits)
+        if hits is None or self.test_on(series.key.dataset) != MCNEMAR:
             return None
         right, wrong = hits.sum(), len(hits) - hits.sum()
         return (
@@ -176,6 +223,25 @@ class Results:
         )
         pairs = zip(wide.index, wide.to_numpy(), strict=True)
         return {CellKey(*names): row.reshape(-1, 2) for names, row in pairs}
+
+    @cached_property
+    def _row_error_table(self) -> pd.DataFrame:
+        return read_row_errors(self.layout)
+
+    @cached_property
+    def _row_df(self) -> dict[str, float]:
+        rows = self._row_error_table
+        column = "class_df" if self.metric in CLASS_AVERAGES else "df"
+        return dict(zip(rows["dataset"], rows[column], strict=True))
+
+    @cached_property
+    def _row_errors(self) -> dict[frozenset[CellKey], float]:
+        found = {}
+        columns = self._row_error_table[["dataset", *PAIR_COLUMNS, self.metric]]
+        for dataset, *names, error in columns.itertuples(index=False):
+            sides = (CellKey(dataset, *side) for side in (names[:3], names[3:]) if side[0])
+            found[frozenset(sides)] = error
+        return found
 
     def _guess_scores(
         self, dataset: str, stored: pd.DataFrame | None

@@ -18,6 +18,7 @@ import psutil
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.lock import run_lock
+from optifeat.runner.messages import NO_SUMMARY_VARIABLE
 from optifeat.runner.progress import RunMonitor
 from optifeat.study.config.loading import (
     MIRRORS_VARIABLE,
@@ -72,7 +73,9 @@ def run_study(
     return read_scores(Layout(load_study(Path(study)).output).scores)
 
 
-def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False) -> Layout | None:
+def launch(
+    study_file: Path, options: Sequence[str], retry_failed: bool = False, with_summary: bool = True
+) -> Layout | None:
     """Run a study to its end. Return its output folder, unless the options built no report."""
     layout = Layout(load_study(study_file).output)
     layout.check_is_ours()
@@ -88,6 +91,7 @@ def launch(study_file: Path, options: Sequence[str], retry_failed: bool = False)
         with run_lock(layout):
             forget_failures(layout)
 
+    variables |= {} if with_summary else {NO_SUMMARY_VARIABLE: "1"}
     before = _stamp(layout.page)
     try:
         monitor, exit_code = _run(command, variables, log)

@@ -5,6 +5,8 @@ import sys
 PREFIX = "optifeat: "
 ERROR_PREFIX = f"{PREFIX}error: "
 BAD_INPUT = 2  # exit code
+# Set by a command that gives the verdict itself, also when no job has to run.
+NO_SUMMARY_VARIABLE = "OPTIFEAT_NO_SUMMARY"
 
 
 def say(text: str, prefix: str = PREFIX) -> None:

@@ -2,11 +2,14 @@
 
 import itertools
 
+from numpy.typing import NDArray
+
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.plan import Job, Plan, read_plan
 from optifeat.study.cell import CellKey, CellResult, dimension_order
 from optifeat.study.evaluation.variants import choose_variants
+from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import has_whole_scores, read_record
 from optifeat.study.store.result_files import result_files
@@ -43,7 +46,7 @@ class _Scored:
     def __init__(self, layout: Layout, plan: Plan):
         self._layout, self._plan = layout, plan
         self._machines: set[str] = set()
-        self.tables = ScoreTables(plan.record)
+        self.tables = ScoreTables(plan.record, self._units)
         self.cells_left = 0
         for _, jobs in itertools.groupby(plan.jobs.values(), lambda job: job.folder):
             self._add_task(list(jobs))
@@ -55,6 +58,11 @@ class _Scored:
         if key and (exhibits := layout.computed_exhibits(key)).exists():
             write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))
         self.tables.write(layout, machines=sorted(self._machines), cells_left=self.cells_left)
+
+    def _units(self, dataset: str) -> NDArray | None:
+        job = next(job for job in self._plan.jobs.values() if job.task.dataset == dataset)
+        path = self._layout.splits(job.splits_key)
+        return read_splits(path).units if path.exists() else None
 
     def _add_task(self, jobs: list[Job]) -> None:
         first = jobs[0]

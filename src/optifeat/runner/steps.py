@@ -6,6 +6,7 @@ Standard output is the job's log; standard error reaches the user.
 
 import gc
 import json
+import os
 import shutil
 import signal
 import sys
@@ -17,7 +18,7 @@ import typer
 from optifeat.errors import InputError, about, is_full_disk
 from optifeat.files import write_text
 from optifeat.runner.environment import private_numba_cache, restore_cache_home, use_threads
-from optifeat.runner.messages import BAD_INPUT, complain, say
+from optifeat.runner.messages import BAD_INPUT, NO_SUMMARY_VARIABLE, complain, say
 from optifeat.study.store.inventory import write_inventory
 from optifeat.study.store.layout import Layout
 
@@ -39,7 +40,7 @@ def _before_any_step() -> None:
 def fetch(source: Json, output: File) -> None:
     """Turn one data source into one checked table."""
     from optifeat.data.fetch import fetch_table
-    from optifeat.data.spec import DataSpec
+    from optifeat.data.spec import CHECKSUM_KEYS, DataSpec
     from optifeat.data.table import write_table
 
     given = json.loads(source)
@@ -51,10 +52,11 @@ def fetch(source: Json, output: File) -> None:
 
     with about(f"datasets.{given['name']}"):
         table = fetch_table(spec, [Path(folder) for folder in given["mirrors"]], progress)
-        if given["checksum"] not in (None, table.origin.get("sha256")):
-            raise InputError(
-                f"{spec.path} has changed since the run began. Run the same command again."
-            )
+        for key, file in spec.files.items():
+            if given["checksums"][key] != table.origin[CHECKSUM_KEYS[key]]:
+                raise InputError(
+                    f"{file} has changed since the run began. Run the same command again."
+                )
     for note in table.notes:
         progress(note)
     write_table(table, output)
@@ -176,12 +178,26 @@ def score(root: Folder, plan: File) -> None:
 
 
 @app.command()
+def importance(root: Folder, plan: File, study_folder: Folder) -> None:
+    """Measure what each column is worth to the recommended pipeline."""
+    from optifeat.runner.importance import importances
+    from optifeat.runner.plan import read_plan
+    from optifeat.study.store.details import Importance, write_entries
+
+    layout = Layout(root)
+    with private_numba_cache(layout):
+        found = list(importances(layout, read_plan(plan), study_folder))
+    write_entries(layout.importance, Importance, found)
+
+
+@app.command()
 def report(root: Folder, gallery: Folder, copy_to: str = "") -> None:
     """Build the tables, the figures and the page, and copy them for Snakemake's own report."""
     from optifeat.replications import paper_sections
     from optifeat.report.folder import build_report
 
-    say(build_report(root, Path(copy_to) if copy_to else None, more_sections=paper_sections))
+    summary = build_report(root, Path(copy_to) if copy_to else None, more_sections=paper_sections)
+    (print if NO_SUMMARY_VARIABLE in os.environ else say)(summary)
     gallery.mkdir(parents=True, exist_ok=True)
     for file in [*root.glob("figures/**/*.png"), *root.glob("tables/**/*.csv")]:
         shutil.copyfile(file, gallery / "-".join(file.relative_to(root).parts[1:]))

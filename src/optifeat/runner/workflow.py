@@ -85,14 +85,19 @@ class Run:
     def n_cells(self) -> int:
         return sum(j.n_cells for j in self.plan.jobs.values()) if self._plan_file.exists() else 0
 
+    def most_asked(self, resource: str) -> int:
+        jobs = self.plan.jobs.values() if self._plan_file.exists() else ()
+        return max((getattr(job.budget, resource) for job in jobs), default=1)
+
     def source_as_json(self, table_key: str) -> str:
-        """With the checksum of the local file, if any, from which the key was made."""
+        """With the checksums of any local files, from which the key was made."""
         name = self.dataset_of_table[table_key]
+        dataset = self.study.datasets[name]
         return _as_json(
             name=name,
-            settings=self.study.datasets[name].source_settings(),
+            settings=dataset.source_settings(),
             mirrors=self.study.mirrors,
-            checksum=self._keys.checksums.get(name),
+            checksums={key: self._keys.checksums[str(file)] for key, file in dataset.files.items()},
         )
 
     def study_as_json(self) -> str:

@@ -34,7 +34,7 @@ def export_bundle(folder: Path, bundle: Path, with_rows: bool) -> str:
         rerun = RerunFiles(root, runs, redactor)
         rerun.write(with_rows)
         write_splits(root / "splits", record, runs)
-        withheld = [] if with_rows else list(rerun.data_files)
+        withheld = [] if with_rows else in_order([name] for name, _ in rerun.data_files)
         reported = Layout(root / _REPORTED)
         write_results(Layout(folder), reported, record, rerun.settings, withheld, redactor)
         needed = list(dict.fromkeys(f for f in rerun.data_files.values() if not f.is_included))

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from optifeat.errors import InputError
 from optifeat.replications import paper_sections
@@ -73,7 +74,7 @@ class _Merger:
         self._runs = runs
         self._record = _joined_record([run.record for run in runs])
         self._study = Study(**union([run.snapshot.settings for run in runs]))
-        self._tables = ScoreTables(self._record)
+        self._tables = ScoreTables(self._record, self._units)
         self._disagreements: list[dict[str, Any]] = []
         self._not_run: dict[str, list[str]] = defaultdict(list)  # data sets by method
         self._partly_run: dict[str, list[str]] = defaultdict(list)
@@ -85,6 +86,10 @@ class _Merger:
         if self._disagreements:
             write_scores(pd.DataFrame(self._disagreements), layout.disagreements)
         self._tables.write(layout, merge_warnings=list(self._warnings(layout)))
+
+    def _units(self, dataset: str) -> NDArray | None:
+        run = next(run for run in self._runs if dataset in run.record.datasets)
+        return run.splits(dataset).units
 
     def _add_task(self, dataset: str, method: str) -> None:
         if not (cells := self._joined_cells(dataset, method)):

@@ -19,6 +19,7 @@ from optifeat.sharing.rerun import estimator_entries
 from optifeat.sharing.runs import Run
 from optifeat.study.cell import NOT_APPLICABLE, TIMEOUT, variant_name, variant_params
 from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary
+from optifeat.study.store.details import Importance, read_entries, write_entries
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
 from optifeat.study.store.scores import (
@@ -27,6 +28,7 @@ from optifeat.study.store.scores import (
     read_hits,
     read_pictures,
     read_pooled,
+    read_row_errors,
     read_scores,
     write_scores,
 )
@@ -68,6 +70,7 @@ def write_results(
         (read_hits(source), target.hits),
         (read_pooled(source), target.pooled),
         (read_guesses(source), target.guesses),
+        (read_row_errors(source), target.row_errors),
     ):
         if len(table):
             write_scores(_redacted_table(table, withheld, redactor), path)
@@ -77,6 +80,13 @@ def write_results(
     pictures = read_pictures(source)
     if len(pictures := pictures[~pictures["dataset"].isin(withheld)]):
         pictures.to_parquet(target.pictures, index=False)
+    if source.details.exists():
+        shutil.copyfile(source.details, target.details)
+    importances = read_entries(source.importance, Importance)
+    if shown := [one for one in importances if one.series.dataset not in withheld]:
+        for one in shown:
+            one.reason = redactor.prose(one.reason)
+        write_entries(target.importance, Importance, shown)
     if source.exhibits.exists() and not withheld:
         shutil.copyfile(source.exhibits, target.exhibits)
 
@@ -138,6 +148,8 @@ def _redacted_record(
             source, file = data.origin["source"], Path(path).name
             data.notes = [note.replace(source, file) for note in data.notes]
             data.origin |= {"source": file, "url": ""}
+        if path := record.entry(name).get("test_path"):
+            data.origin["test_source"] = Path(path).name
         data.notes = list(map(redactor.prose, data.notes))
         data.caveats = list(map(redactor.prose, data.caveats))
     return record

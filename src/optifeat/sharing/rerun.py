@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from optifeat.data.sources.network import public_url
+from optifeat.data.spec import CHECKSUM_KEYS
 from optifeat.errors import InputError
 from optifeat.files import sha256_of, slug, write_text
 from optifeat.sharing.redaction import Redactor
@@ -40,7 +41,7 @@ class RerunFiles:
     def __init__(self, root: Path, runs: list[Run], redactor: Redactor):
         self._root, self._runs, self._redactor = root, runs, redactor
         self.settings = copy.deepcopy(union([run.snapshot.settings for run in runs]))
-        self.data_files: dict[str, DataFile] = {}  # by data set
+        self.data_files: dict[tuple[str, str], DataFile] = {}  # by data set and key
         self.modules: list[str] = []
         self.environments: list[str] = []
         self.changes: list[str] = []  # to what was run
@@ -87,20 +88,30 @@ class RerunFiles:
         write_text(self._root / file, "\n".join(lines) + "\n")
 
     def _pin_data(self, name: str, entry: dict[str, Any], with_rows: bool) -> None:
-        path, url = entry.get("path") or "", str(entry.get("url") or "")
-        if not (path or url):
-            return
         run = next(run for run in self._runs if name in run.record.datasets)
-        entry["sha256"] = sha256 = run.record.datasets[name].origin["sha256"]
-        if url and url == public_url(url) and not self._redactor.trace_in(urlsplit(url).netloc):
-            return
-        file = self._redactor.prose(PurePosixPath(path or urlsplit(url).path).name) or "table"
+        url = str(entry.get("url") or "")
+        if url or entry.get("path"):
+            entry["sha256"] = run.record.datasets[name].origin["sha256"]
+        if url and (url != public_url(url) or self._redactor.trace_in(urlsplit(url).netloc)):
+            self._add_file(name, "path", entry, run, with_rows)
+            del entry["url"]
+        elif entry.get("path"):
+            self._add_file(name, "path", entry, run, with_rows)
+        if entry.get("test_path"):
+            self._add_file(name, "test_path", entry, run, with_rows)
+
+    def _add_file(
+        self, name: str, key: str, entry: dict[str, Any], run: Run, with_rows: bool
+    ) -> None:
+        """Point the entry's `key` at a place within the bundle."""
+        path, sha256 = entry.get(key), run.record.datasets[name].origin[CHECKSUM_KEYS[key]]
+        file = PurePosixPath(path or urlsplit(entry["url"]).path).name
+        file = self._redactor.prose(file) or "table"
         if any(f.path == f"data/{file}" and f.sha256 != sha256 for f in self.data_files.values()):
-            file = f"{slug(name)}/{file}"
-        entry.pop("url", None)
-        entry["path"] = f"data/{file}"
-        self.data_files[name] = DataFile(entry["path"], sha256, bool(with_rows and path))
-        target = self._root / entry["path"]
+            file = f"{slug(name)}{'-test' * (key != 'path')}/{file}"
+        entry[key] = f"data/{file}"
+        self.data_files[name, key] = DataFile(entry[key], sha256, bool(with_rows and path))
+        target = self._root / entry[key]
         target.parent.mkdir(parents=True, exist_ok=True)
         if with_rows and path:
             shutil.copyfile(_file_as_run(name, Path(path), sha256, run), target)

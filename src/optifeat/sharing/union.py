@@ -52,7 +52,7 @@ def _dataset(name: str, studies: list[Study], top: Entry) -> Entry:
     inherited = Protocol(**top["protocol"]).overridden_by(first.protocol)
     if inherited.model_dump() != protocol.model_dump():
         way = {"k_fold", "repeats"} if protocol.k_fold else {"splits", "test_fraction"}
-        way = set() if first.folds else {"first_rows"} if protocol.first_rows else way
+        way = set() if first.splits_key else {"first_rows"} if protocol.first_rows else way
         entry["protocol"] = protocol.model_dump(exclude=SPLIT_KEYS - way)
     own = {
         "dimensions": _dimensions(s.datasets[name].dimensions or s.dimensions for s in studies),

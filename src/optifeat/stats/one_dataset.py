@@ -94,7 +94,7 @@ def conservative_z_test(
         )
     in_halves = differences(a.ravel(), b.ravel()).reshape(-1, 2)
     variance = np.mean((in_halves[:, 0] - in_halves[:, 1]) ** 2) / 2
-    return _tested(_mean(gaps), math.sqrt(variance), _most_df(n_groups))
+    return tested(mean_gap(gaps), math.sqrt(variance), _most_df(n_groups))
 
 
 def mcnemar_test(hits_a: ArrayLike, hits_b: ArrayLike) -> Difference:
@@ -120,7 +120,7 @@ def mcnemar_test(hits_a: ArrayLike, hits_b: ArrayLike) -> Difference:
     )
 
 
-def _mean(gaps: NDArray) -> float:
+def mean_gap(gaps: NDArray) -> float:
     mean = float(gaps.mean())
     return mean if abs(mean) > rounding_error(gaps) else 0.0
 
@@ -134,10 +134,10 @@ def _most_df(n_groups: int | None) -> float:
 def _t_test(gaps: NDArray, overlap: float, most_df: float = math.inf) -> Difference:
     variance = (gaps - gaps[0]).var(ddof=1)  # Shifted, so that a constant gap has exactly none.
     error = math.sqrt(variance * (1 / len(gaps) + overlap))
-    return _tested(_mean(gaps), error, min(len(gaps) - 1, most_df))
+    return tested(mean_gap(gaps), error, min(len(gaps) - 1, most_df))
 
 
-def _tested(mean: float, standard_error: float, df: float) -> Difference:
+def tested(mean: float, standard_error: float, df: float) -> Difference:
     if standard_error > 0:
         statistic = mean / standard_error
     else:

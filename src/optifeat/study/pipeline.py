@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from optifeat.data.fetch import fetch_table
+from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, read_table
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
@@ -19,9 +20,9 @@ from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
 from optifeat.study.config.tasks import check_classifier, dimension_param, make_task
 from optifeat.study.digests import seed_from
-from optifeat.study.estimators.groups import fit_arguments, ignoring_groups
+from optifeat.study.estimators.groups import Holding, fit_arguments, ignoring_groups, ignoring_order
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, allow_imports_from
-from optifeat.study.evaluation.fold import NotApplicable, default_parameters, groups_to_offer
+from optifeat.study.evaluation.fold import NotApplicable, default_parameters, holding_for
 from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.evaluation.selection import InnerSearch, candidates
 from optifeat.study.preprocessor import Preprocessor
@@ -63,25 +64,27 @@ def fit_pipeline(
     """
     settings, name, table = open_dataset(Path(study), dataset)
     pipeline = fit_on_table(settings, name, table, method, dimension, classifier)
-    # Set after the fit, since the table's own cells have been read already.
-    columns = TrainingColumns.of(table, settings.datasets[name])
-    return pipeline.set_params(preprocess__columns=columns)
+    return reading_new_rows(pipeline, table, settings.datasets[name])
+
+
+def reading_new_rows(pipeline: Pipeline, table: Table, spec: DataSpec) -> Pipeline:
+    """Set after the fit, since the table's own cells have been read already."""
+    return pipeline.set_params(preprocess__columns=TrainingColumns.of(table, spec))
 
 
 def open_dataset(study_file: Path, dataset: str | None) -> tuple[Study, str, Table]:
+    """Return the study, the data set's name, and its rows without those of a test file."""
     allow_imports_from(study_file.absolute().parent)
     study = with_suites_expanded(load_study(study_file))
     if dataset is None and len(study.datasets) > 1:
         raise InputError(f"The study has several data sets. {suggest('', study.datasets)}")
-    name = _known("data set", dataset or next(iter(study.datasets)), study.datasets)
+    name = known_name("data set", dataset or next(iter(study.datasets)), study.datasets)
     if (stored := Layout(study.output).table(FileKeys(study).tables[name])).exists():
-        return study, name, read_table(stored)
-    with about(f"datasets.{name}"):
-        return (
-            study,
-            name,
-            fetch_table(study.datasets[name].data_spec(), study.mirrors, lambda text: None),
-        )
+        table = read_table(stored)
+    else:
+        with about(f"datasets.{name}"):
+            table = fetch_table(study.datasets[name].data_spec(), study.mirrors, lambda text: None)
+    return study, name, table.take(np.arange(table.n_training))
 
 
 def fit_on_table(
@@ -92,11 +95,13 @@ def fit_on_table(
     dimension: int | str | None,
     classifier: str | None,
 ) -> Pipeline:
-    _check_runs_here(method, study.methods[_known("method", method, study.methods)].spec(method))
+    _check_runs_here(
+        method, study.methods[known_name("method", method, study.methods)].spec(method)
+    )
     param = dimension_param(method, study.methods[method])
     classifiers = study.classifier_specs(method)
     # The first classifier judges inner choices when none is asked for.
-    judge = _known("classifier", classifier or next(iter(classifiers)), classifiers)
+    judge = known_name("classifier", classifier or next(iter(classifiers)), classifiers)
     spec = classifiers[judge]
     if classifier is not None:
         _check_runs_here(judge, spec)
@@ -118,8 +123,9 @@ def fit_on_table(
     used = sample_rows(labels, study.datasets[dataset].max_rows, seed)
     all_groups = inner_groups(table)
     groups = None if all_groups is None else all_groups[used]
+    times = None if table.times is None else table.times[used]
     search = InnerSearch(
-        task, rows.take(used), labels[used], groups, len(classes), seed, seed, lambda: None
+        task, rows.take(used), labels[used], groups, len(classes), seed, seed, lambda: None, times
     )
     columns = Encoding(rows, task.scaling).width
     try:
@@ -133,18 +139,21 @@ def fit_on_table(
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
         steps.append(("classifier", spec.build(chosen.classifier, defaults)))
-    return _fitted(Pipeline(steps), table, targets, groups_to_offer(all_groups))
+    return _fitted(
+        Pipeline(steps), table, targets, holding_for(labels, all_groups, table.times, seed)
+    )
 
 
-def _fitted(
-    pipeline: Pipeline, table: Table, targets: np.ndarray, groups: np.ndarray | None
-) -> Pipeline:
-    if groups is not None and (names := ignoring_groups(pipeline)):
+def _fitted(pipeline: Pipeline, table: Table, targets: np.ndarray, holding: Holding) -> Pipeline:
+    is_grouped = holding.groups is not None and inner_groups(table) is not None
+    if is_grouped and (names := ignoring_groups(pipeline)):
         warnings.warn(f"These cannot take groups: {', '.join(sorted(names))}.", stacklevel=4)
+    if holding.forward_folds and (names := ignoring_order(pipeline)):
+        warnings.warn(f"These cannot follow `order`: {', '.join(sorted(names))}.", stacklevel=4)
     # The folds that replace these hold positions in this table, and would not suit a later fit.
     cvs = {key: value for key, value in pipeline.get_params().items() if key.endswith("__cv")}
     labels = np.unique(targets, return_inverse=True)[1]
-    pipeline.fit(table.features, targets, **fit_arguments(pipeline, labels, groups))
+    pipeline.fit(table.features, targets, **fit_arguments(pipeline, labels, holding))
     return pipeline.set_params(**cvs)
 
 
@@ -154,7 +163,7 @@ def _as_pandas_reads(labels: np.ndarray) -> np.ndarray:
     return labels.astype(np.int64) if is_whole else labels
 
 
-def _known(what: str, name: str, known: dict[str, Any]) -> str:
+def known_name(what: str, name: str, known: dict[str, Any]) -> str:
     if name not in known:
         raise InputError(f"The study has no {what} {name!r}. {suggest(name, known)}")
     return name

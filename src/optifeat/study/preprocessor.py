@@ -68,7 +68,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         numeric = [name for name in self.feature_names_in_ if name not in self.categories_]
-        hot = [f"{name}={value}" for name, values in self.categories_.items() for value in values]
+        hot = []
+        both = zip(self.categories_.items(), self.encoding_.kept, strict=True)
+        for (name, values), (kept, is_pooled) in both:
+            hot += [f"{name}={value}" for value in [*values[kept], *["(other)"] * is_pooled]]
         return np.array(numeric + hot, dtype=object)
 
 

@@ -29,6 +29,7 @@ def diagnose(
     class_names: np.ndarray,
     groups: np.ndarray | None,
     folds: np.ndarray | None,
+    has_order: bool = False,
 ) -> list[str]:
     """Return the warnings.
 
@@ -64,14 +65,14 @@ def diagnose(
             warnings.extend(_column_warnings(column, classes, cases))
     warnings.extend(_duplicate_warnings(hashes, duplicates, groupings))
     # Where ids explain the similarity, their own warning has the better advice.
-    if is_autocorrelated(all_columns, compared, classes, [*groupings, *id_codes]):
+    if not has_order and is_autocorrelated(all_columns, compared, classes, [*groupings, *id_codes]):
         warnings.append(
             Caveat(
                 f"{NEIGHBOURS_ALIKE} beyond what their class explains, as in a time series or in "
                 "repeated measurements. A random split then tests on rows whose neighbours it "
                 "trained on, which flatters every score. Keep neighbours together with a column "
                 "of cases or periods as `groups` or `folds`, or test on the last rows with "
-                "`first_rows`."
+                "`order` or `first_rows`."
             )
         )
     return warnings
@@ -145,7 +146,7 @@ def _describe_id(column: Column, may_name_cases: bool) -> str | None:
     advice = f"{_IF_CASES}. If not, list" if repeats and not is_prose else "List"
     return (
         f"looks like {'free text' if is_prose else 'an id, a name or a date'}: it has "
-        f"{len(values):,} different values, such as {values[0][:60]!r}, and each becomes a "
+        f"{len(values):,} different values, such as {values[0][:60]!r}, and is used as a "
         f"feature. {advice} it under `drop`."
     )
 

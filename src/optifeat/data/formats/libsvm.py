@@ -92,7 +92,7 @@ def training_indices(spec: DataSpec, features: Sequence[str]) -> range | None:
     """Return the numbers of the training file's columns, if they are called x1, x2 and so on."""
     if not _are_numbered(features):
         return None
-    names = (*features, *spec.drop, spec.target, spec.groups, spec.folds)
+    names = (*features, *spec.drop, *spec.roles.values())
     known = [int(found[1]) for name in names if (found := _COLUMN.fullmatch(name or ""))]
     return range(min(1, *known), max(known) + 1)
 

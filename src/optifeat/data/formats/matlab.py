@@ -29,8 +29,8 @@ def read_matlab(content: bytes, name: str, spec: DataSpec, features: Sequence[st
 
     if content.startswith(b"MATLAB 7.3"):
         raise InputError(f"{name} is a MATLAB 7.3 file, which is not read. Save it with {_SAVE}.")
-    wanted = ["X"] if features else ["X", "Y"]
     shapes = {variable: shape for variable, shape, _ in _call(whosmat, content, name)}
+    wanted = ["X", "Y"] if not features or (spec.test_path and "Y" in shapes) else ["X"]
     if absent := [variable for variable in wanted if variable not in shapes]:
         raise InputError(
             f"{name} has no variable {listed(absent, 'or')}; it holds "
@@ -51,7 +51,7 @@ def read_matlab(content: bytes, name: str, spec: DataSpec, features: Sequence[st
     raw = RawTable(numbered_columns(X.astype(float, order="F", copy=False)), position_name="row")
     if Y:
         raw.columns["Y"], raw.default_target = _classes(Y[0], X.shape, name, spec), "Y"
-    elif (trained := training_indices(spec, features)) and len(trained) != X.shape[1]:
+    if (trained := training_indices(spec, features)) and len(trained) != X.shape[1]:
         # Columns have no names, so one too many may have shifted the others.
         raise InputError(
             f"X in {name} has {X.shape[1]:,} columns, and the training rows had {len(trained):,}. "

@@ -94,7 +94,7 @@ def read_rows(source: RowSource, spec: DataSpec, features: Sequence[str]) -> Raw
 def _read_body(
     body: "_Body", names: list[str], spec: DataSpec, features: Sequence[str]
 ) -> BodyColumns:
-    categorical = {spec.target, spec.groups, spec.folds, *spec.nominal}
+    categorical = {*spec.roles.values(), *spec.nominal}
     # For new rows and for UCI, it is known only later which columns hold categories.
     all_text = bool(features) or spec.target is None or spec.uci is not None
     as_text = np.array([all_text or name in categorical for name in names])

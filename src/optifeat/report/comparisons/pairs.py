@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optifeat import stats
-from optifeat.report.results import Interval, Results, Series
+from optifeat.report.results import MCNEMAR, TESTS_OVER_ROWS, Interval, Results, Series
 from optifeat.stats.across_datasets import Tally, datasets_needed
 from optifeat.stats.bayesian import Probabilities
 from optifeat.stats.one_dataset import Difference
 from optifeat.stats.scores import differences
 
 BETTER, WORSE, EQUIVALENT = "▲", "▼", "≈"
-MCNEMAR, WILCOXON, BAYESIAN = "mcnemar", "wilcoxon", "bayesian"
+WILCOXON, BAYESIAN = "wilcoxon", "bayesian"
 # On fewer, the signed-rank posterior is mostly an echo of a few numbers, and looks too sure.
 SIGNED_RANK_LEAST_DATASETS = 5
 _NO_TALLY = Tally(0, 0, 0)
@@ -70,16 +70,12 @@ class Comparison:
         )
 
 
-def test_used(results: Results, dataset: str) -> str:
-    return MCNEMAR if results.record.datasets[dataset].splits == 1 else results.settings.test
-
-
 def compare_on_splits(
     results: Results, pairs: Sequence[SeriesPair], test: str, level: float
 ) -> list[Comparison]:
     """Compare each pair on the splits that both have scores for. The pairs are one family.
 
-    A single split takes McNemar's test.
+    Where the splits do not allow `test`, they take the one that `Results.test_on` names.
     """
     found = [_on_splits(results, a, b, test, level) if a and b else Comparison() for a, b in pairs]
     return [_marked(one, one.gain, level) for one in _adjusted(found)]
@@ -148,9 +144,8 @@ def _on_splits(
     a, b = sign * first.scores[both], sign * second.scores[both]
     if not len(a):
         return Comparison()
-    if data.splits == 1:
-        test = MCNEMAR
-    elif test == "conservative_z" and not second.key.classifier:
+    test = results.test_on(first.key.dataset, test)
+    if test == "conservative_z" and not second.key.classifier:
         test = "corrected_t"  # A constant guess is not scored on the halves.
     gain = _mean_gain(a, b)
     tally = Tally(int(gain > 0), int(gain == 0), int(gain < 0))
@@ -174,6 +169,8 @@ def _difference(
     """`a` and `b` are the scores on the splits that both have."""
     data = results.record.datasets[first.key.dataset]
     n_groups = data.groups or None
+    if test in TESTS_OVER_ROWS:
+        return results.test_over_rows(first, second)
     if test == MCNEMAR:
         if first.key in results.hits and second.key in results.hits:
             return stats.mcnemar_test(results.hits[first.key], results.hits[second.key])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from optifeat import stats
 from optifeat.errors import InputError
 from optifeat.report.comparisons.lineup import Lineup, add_reference_families
-from optifeat.report.comparisons.pairs import BETTER, WILCOXON, Comparison, test_used
+from optifeat.report.comparisons.pairs import BETTER, WILCOXON, Comparison
 from optifeat.report.comparisons.table import GUESS, OVERALL, ComparisonTable, Pipeline
 from optifeat.report.results import STRONGER, Results, Series
 from optifeat.stats.across_datasets import FRIEDMAN_LEAST_DATASETS
@@ -57,7 +57,7 @@ class Ranking:
 
     @property
     def test(self) -> str:
-        return WILCOXON if len(self.datasets) > 1 else test_used(self.results, self.datasets[0])
+        return WILCOXON if len(self.datasets) > 1 else self.results.test_on(self.datasets[0])
 
     @cached_property
     def ranks(self) -> dict[str, float]:

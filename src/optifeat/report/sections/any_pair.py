@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON, test_used
+from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON
 from optifeat.report.comparisons.ranking import Ranking, line_up
 from optifeat.report.comparisons.remaining import (
     add_remaining_pairs,
@@ -48,7 +48,7 @@ def _where_to_look(table: ComparisonTable, controls: list[str]) -> str:
 
 def _every_pair(table: ComparisonTable, shown: list[Pipeline]) -> ReportTable | None:
     results, scope = table.results, table.scopes[0]
-    test = WILCOXON if scope == OVERALL else test_used(results, scope)
+    test = WILCOXON if scope == OVERALL else results.test_on(scope)
     rows = []
     for second, first in itertools.combinations(shown, 2):
         one = table.get(scope, first, second)

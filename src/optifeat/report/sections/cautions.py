@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from optifeat.report.curves import conditions_off_the_curves
 from optifeat.report.document import Callout
-from optifeat.report.results import Results, main_rows
+from optifeat.report.results import CALIBRATED, Results, main_rows
+from optifeat.report.sections.display import TEST_NAMES
+from optifeat.stats.over_rows import FEWEST_GROUPS
 from optifeat.study.cell import CLASS_AVERAGES, FAILED, TIMEOUT, UNSOUND
 from optifeat.study.store.scores import read_halves
 from optifeat.wording import counted, listed
@@ -119,11 +121,13 @@ def _about_the_cells(results: Results) -> Iterator[Callout]:
         line = f"They are those at {places}. scores.csv has their scores."
         yield Callout("note", title, [line])
     lines = list(results.record.warnings)
-    ungrouped = results.cells["method"][results.cells["warning"].str.contains("respect groups")]
+    ungrouped = results.cells["method"][
+        results.cells["warning"].str.contains("respect (?:groups|order)")
+    ]
     if len(ungrouped):
         lines.append(
-            f"Some fits under {listed(list(ungrouped.unique()))} could not respect groups. The "
-            "report's table of warnings says why."
+            f"Some fits under {listed(list(ungrouped.unique()))} could not respect groups or "
+            "order. The report's table of warnings says why."
         )
     if lines:
         yield Callout("warning", "The comparison may be unfair.", lines)
@@ -146,6 +150,20 @@ def _about_the_tests(results: Results) -> Iterator[Callout]:
             f"{len(lost):,} fits on halves of the rows failed. The first: {lost['reason'].iloc[0]}"
         )
         yield Callout("warning", title, [line])
+    yield from _about_stand_ins(results)
     if results.settings.test == "paired_t":
         line = "It takes overlapping splits as independent, and so raises many false alarms."
         yield Callout("warning", "The marks come from the plain paired t-test.", [line])
+
+
+def _about_stand_ins(results: Results) -> Iterator[Callout]:
+    asked = results.settings.test
+    repeated = {name: data for name, data in results.record.datasets.items() if data.splits > 1}
+    if ordered := [name for name in repeated if results.test_on(name) != asked]:
+        title = f"On {listed(ordered)}, {TEST_NAMES[results.test_on(ordered[0])]} stands in."
+        line = f"With `order`, {TEST_NAMES[asked]} is not valid: a period's rows are alike."
+        yield Callout("note", title, [line])
+    few = [name for name, data in repeated.items() if 0 < data.groups < FEWEST_GROUPS]
+    if few and asked == CALIBRATED:
+        line = f"No test keeps its level on fewer than {FEWEST_GROUPS} groups or given folds."
+        yield Callout("warning", f"No test is made on {listed(few)}.", [line])

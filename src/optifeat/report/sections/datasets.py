@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.files import slug
-from optifeat.report.comparisons.pairs import BAYESIAN, MCNEMAR, leaders, test_used
+from optifeat.report.comparisons.pairs import BAYESIAN, leaders
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import (
     INCOMPLETE,
@@ -98,8 +98,8 @@ def _curves(
             f"Means over the splits, with {display.confidence(results)} intervals that "
             "allow for their overlap."
             if results.record.datasets[dataset].splits > 1
-            else f"Scores on the one split. Accuracy has a {display.confidence(results)} "
-            "binomial interval.",
+            else f"Scores on the one split, with any {display.confidence(results)} intervals over "
+            "its rows.",
             "The dashed line and its band are raw." if RAW in by_method else "",
             "A hollow marker lacks some splits."
             if any(series.is_incomplete for own in by_method.values() for series in own)
@@ -187,8 +187,8 @@ def _differences(ranking: Ranking, dataset: str) -> ReportTable | None:
     pairs = [(later, earlier) for earlier, later in itertools.combinations(by_method.values(), 2)]
     if not pairs or dataset not in ranking.datasets:  # A partial study ranks only some.
         return None
-    test = test_used(results, dataset)
-    with_plain = test not in (MCNEMAR, "paired_t")
+    test = results.test_on(dataset)
+    with_plain = test != "paired_t" and results.record.datasets[dataset].splits > 1
     found = [ranking.compared_on(dataset, a.key.method, b.key.method) for a, b in pairs]
     rows = []
     for (a, b), one in zip(pairs, found, strict=True):

@@ -9,7 +9,6 @@ from optifeat.report.comparisons.pairs import (
     BAYESIAN,
     BETTER,
     EQUIVALENT,
-    MCNEMAR,
     WILCOXON,
     WORSE,
     Comparison,
@@ -17,18 +16,29 @@ from optifeat.report.comparisons.pairs import (
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import BLANK, INCOMPLETE, Number, PValue, Row, Text, Value
 from optifeat.report.figures.palette import method_symbols
-from optifeat.report.results import Interval, Results, Series
+from optifeat.report.results import (
+    CALIBRATED,
+    MCNEMAR,
+    OVER_PERIODS,
+    OVER_ROWS,
+    Interval,
+    Results,
+    Series,
+)
 from optifeat.report.scale import Scale
 from optifeat.study.cell import FAILED, NOT_APPLICABLE, TIMEOUT, UNSOUND
 from optifeat.wording import listed, percent, sentences
 
 STATUS_WORDS = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "n/a"}
-LENIENT = "This test raises more false alarms than its level; conservative_z does not."
+LENIENT = "This test raises more false alarms than its level; calibrated does not."
 TEST_NAMES = {
     "corrected_t": "the corrected resampled t-test",
     "paired_t": "the plain paired t-test",
     "conservative_z": "the conservative Z test",
     BAYESIAN: "the Bayesian correlated t-test",
+    CALIBRATED: "the calibrated test",
+    OVER_PERIODS: "the t-test over periods",
+    OVER_ROWS: "the paired test over the test rows",
     MCNEMAR: "McNemar's exact test",
     WILCOXON: "Wilcoxon's signed-rank test",
 }
@@ -150,7 +160,7 @@ def explain_marks(results: Results, shown: Iterable[Comparison]) -> str:
                 f"with a probability of at least {percent(1 - level)} by {TEST_NAMES[test]}."
             )
             continue
-        opening = "On a single split: " if test == MCNEMAR and len(by_test) > 1 else ""
+        opening = "On a single split: " if test in (MCNEMAR, OVER_ROWS) and len(by_test) > 1 else ""
         families = [*dict.fromkeys(f"the {one.family}" for one in own if one.family_size > 1)]
         holm = f" with Holm's correction over {listed(families, 'and, apart,')}" if families else ""
         parts.append(f"{opening}{marks}, by {TEST_NAMES[test]} at level {level:g}{holm}.")

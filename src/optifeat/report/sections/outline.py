@@ -11,11 +11,13 @@ from optifeat.report.sections.any_pair import any_pair_section
 from optifeat.report.sections.cautions import cautions
 from optifeat.report.sections.curves import curves_section
 from optifeat.report.sections.datasets import datasets_section
+from optifeat.report.sections.details import details_sections
 from optifeat.report.sections.main_tables import main_tables_section
 from optifeat.report.sections.methods_text import methods_paragraphs, methods_section
 from optifeat.report.sections.problems import problems_section
 from optifeat.report.sections.provenance import provenance_section, sources_section
 from optifeat.report.sections.ranking import cost_section, ranking_section
+from optifeat.report.sections.recommendation import recommendations
 from optifeat.report.sections.significance import significance_section
 from optifeat.report.sections.verdict import baseline_explained, verdicts
 from optifeat.wording import counted, listed
@@ -31,6 +33,7 @@ def outline(
     shown = [name for name in record.methods if name not in aside]
     sections = [
         ranking_section(rankings),
+        *details_sections(results, rankings),
         *more,
         main_tables_section(rankings),
         significance_section(rankings),
@@ -43,7 +46,11 @@ def outline(
         methods_section(methods_paragraphs(results, rankings)),
         provenance_section(results, rankings, shown),
     ]
-    elements: list[Element] = [*verdicts(results, rankings), *cautions(results)]
+    elements: list[Element] = [
+        *recommendations(results, rankings),
+        *verdicts(results, rankings),
+        *cautions(results),
+    ]
     if note := results.settings.note.strip():
         elements.append(Callout("note", "From the study's author", note.split("\n\n")))
     names = list(record.datasets)

@@ -22,13 +22,15 @@ from optifeat.wording import listed
 
 _LENIENT = (
     "allows for the rows that splits share, but only roughly: in simulation it raises more false "
-    "alarms than its level. For a strict verdict, set report.test to conservative_z."
+    "alarms than its level. For a strict verdict, set report.test to calibrated."
 )
 _TEST_REMARKS = {
     "corrected_t": f"On one data set, the corrected t-test of Nadeau and Bengio {_LENIENT}",
     "bayesian": f"On one data set, the Bayesian correlated t-test {_LENIENT}",
     "paired_t": "The plain paired t-test ignores the rows that splits share. Use it only to "
     "replicate a paper.",
+    "calibrated": "On one data set, the calibrated test takes the larger of two variances: twice "
+    "that over the held-out rows or their groups, and that of the corrected t-test.",
     "conservative_z": "On one data set, the conservative Z test of Nadeau and Bengio measures its "
     "variance on disjoint halves of the rows. It is strict, and so misses more real differences.",
 }

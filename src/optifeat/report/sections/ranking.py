@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from optifeat.report.comparisons.pairs import BETTER, MCNEMAR, Comparison, test_used
+from optifeat.report.comparisons.pairs import BETTER, Comparison
 from optifeat.report.comparisons.ranking import Ranking, line_up
 from optifeat.report.document import (
     INCOMPLETE,
@@ -17,7 +17,7 @@ from optifeat.report.document import (
     Value,
 )
 from optifeat.report.figures.ranking import SHORTEST_SECONDS, draw_fit_time, draw_gains
-from optifeat.report.results import LARGEST, STRONGER, Results, Series
+from optifeat.report.results import LARGEST, MCNEMAR, STRONGER, Results, Series
 from optifeat.report.sections import display
 from optifeat.report.sections.display import named, titled
 from optifeat.report.sections.leaderboard import fit_time_explained, leaderboard, median_seconds
@@ -102,7 +102,7 @@ def _shaded_gain(results: Results, series: Series | None, one: Comparison) -> Va
 
 def _against_guessing(ranking: Ranking) -> ReportTable | None:
     results, scale = ranking.results, ranking.results.scale
-    tests = {test_used(results, name) for name in ranking.datasets}
+    tests = {results.test_on(name) for name in ranking.datasets}
     test = tests.pop() if len(tests) == 1 else MCNEMAR  # Mixed tests share a column of p-values.
     guesses = results.guesses[LARGEST] | results.guesses[STRONGER]
     rows, shown = [], []

@@ -2,7 +2,7 @@
 
 from optifeat.files import slug
 from optifeat.report.comparisons.lineup import Lineup, reference_pairs
-from optifeat.report.comparisons.pairs import WILCOXON, Comparison, test_used
+from optifeat.report.comparisons.pairs import WILCOXON, Comparison
 from optifeat.report.comparisons.ranking import Ranking, line_up
 from optifeat.report.comparisons.table import OVERALL, Pair
 from optifeat.report.document import INCOMPLETE, ReportTable, Row
@@ -83,7 +83,7 @@ def _row(lineup: Lineup, scope: str, pair: Pair, one: Comparison, rival: str) ->
     }
     if scope == OVERALL:
         return row | display.evidence(one, WILCOXON) | display.tally(one)
-    return row | display.evidence(one, test_used(results, scope))
+    return row | display.evidence(one, results.test_on(scope))
 
 
 def _caption(

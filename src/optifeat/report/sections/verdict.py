@@ -70,13 +70,15 @@ def _verdict(ranking: Ranking, name_classifier: bool, aside: str) -> Callout:
     no_method = f"{opening}no method" if opening else "No method"
     facts = sentences(_beside_guessing(ranking, best), _absences(ranking), _at_full_width(ranking))
     if ranking.never_beats_guess:
-        title = f"{no_method} beats {_guess_name(ranking)}."
-        return Callout("answer", title, [sentences(facts, _advice(ranking))])
+        title = f"{no_method} beats {guess_name(ranking)}."
+        return Callout("answer", title, [sentences(facts, advice_on_metric(ranking))])
     finding, first, *rest = _finding(ranking)
     title, first_line = opening + finding, sentences(first, facts)
     if ranking.not_clear_of_guess == ranking.datasets:
-        title = f"{no_method} is clearly better than {_guess_name(ranking)}."
-        first_line = sentences(facts, _advice(ranking), f"For what it is worth, {finding}", first)
+        title = f"{no_method} is clearly better than {guess_name(ranking)}."
+        first_line = sentences(
+            facts, advice_on_metric(ranking), f"For what it is worth, {finding}", first
+        )
     return Callout("answer", title, [line for line in (first_line, *rest, aside) if line])
 
 
@@ -146,7 +148,7 @@ def _at_full_width(ranking: Ranking) -> str:
     )
 
 
-def _advice(ranking: Ranking) -> str:
+def advice_on_metric(ranking: Ranking) -> str:
     datasets = (ranking.results.record.datasets[name] for name in ranking.datasets)
     is_skewed = any(max(data.class_sizes) > _SKEWED * min(data.class_sizes) for data in datasets)
     if ranking.results.metric == "accuracy" and is_skewed:
@@ -252,7 +254,7 @@ def _against_the_rest(ranking: Ranking) -> str:
     return sentences(tie, f"The tests put {best} ahead of {beaten}.")
 
 
-def _guess_name(ranking: Ranking) -> str:
+def guess_name(ranking: Ranking) -> str:
     """Name the guess that the methods have to beat."""
     is_largest = ranking.results.guesses[STRONGER].keys().isdisjoint(ranking.datasets)
     return "always guessing the largest class" if is_largest else "guessing"
@@ -270,7 +272,7 @@ def _beside_guessing(ranking: Ranking, method: str) -> str:
         return sentences(
             f"The {scale.name} of {method} averages {ours}, and that of always guessing the "
             f"largest class {guessed}.",
-            f"Nothing clearly beats {_guess_name(ranking)} on {listed(weak)}."
+            f"Nothing clearly beats {guess_name(ranking)} on {listed(weak)}."
             if 0 < len(weak) < len(ranking.datasets)
             else "",
         )

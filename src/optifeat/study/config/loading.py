@@ -59,7 +59,7 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
 
     layout = Layout(typing.cast(Path, absolute(study.output)))
     datasets = {
-        name: entry.model_copy(update={"path": absolute(entry.path)}) if entry.path else entry
+        name: entry.model_copy(update={key: absolute(file) for key, file in entry.files.items()})
         for name, entry in study.datasets.items()
     }
     return study.model_copy(

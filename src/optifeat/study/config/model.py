@@ -23,7 +23,7 @@ from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
 from optifeat.study.requirements import check_requirement
-from optifeat.study.splits.protocol import SPLIT_KEYS, Protocol
+from optifeat.study.splits.protocol import PERIOD_KEYS, SPLIT_KEYS, Protocol
 from optifeat.study.task import Scaling, Settings
 
 _EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
@@ -91,6 +91,11 @@ class Dataset(DataSpec):
         if not isinstance(matrix, dict) or not all(isinstance(r, dict) for r in matrix.values()):
             raise ValueError("Name the classes: {decided class: {true class: loss}}.")
         return {decided: _named_entries(row) for decided, row in _named_entries(matrix).items()}
+
+    @property
+    def splits_key(self) -> str | None:
+        """The key that gives the splits, in place of the protocol."""
+        return "folds" if self.folds else "test_path" if self.test_path else None
 
     def data_spec(self) -> DataSpec:
         return DataSpec(**self.source_settings())
@@ -228,7 +233,9 @@ class Method(EstimatorConfig):
 class ReportSettings(Settings):
     metric: Metric | None = None
     level: float = Field(0.05, gt=0, lt=1)
-    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian"] = "corrected_t"
+    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian", "calibrated"] = (
+        "corrected_t"
+    )
     rope: float = Field(0.01, ge=0, allow_inf_nan=False)
     dimension: Dimension | None = None
     paper: Literal["petridis", "agarwal-roth"] | None = None
@@ -236,6 +243,7 @@ class ReportSettings(Settings):
     focus: str | None = None
     baseline: str = RAW
     figure_width: float | None = Field(None, ge=2, le=20)  # inches
+    importance: bool = False
 
 
 class Report(ReportSettings):
@@ -267,9 +275,12 @@ class Study(Settings):
         for name, dataset in self.datasets.items():
             protocol = self.protocol_of(name)
             own_way = dataset.protocol.model_fields_set & SPLIT_KEYS
-            if dataset.folds and own_way:
-                problem = f"folds already gives the splits. Remove protocol.{min(own_way)}."
-            elif protocol.first_rows and dataset.max_rows and not dataset.folds:
+            if dataset.splits_key and own_way:
+                key = dataset.splits_key
+                problem = f"{key} already gives the splits. Remove protocol.{min(own_way)}."
+            elif dataset.order and (other := own_way - PERIOD_KEYS):
+                problem = f"order tests on `splits` periods. Remove protocol.{min(other)}."
+            elif protocol.first_rows and dataset.max_rows and not dataset.splits_key:
                 problem = "first_rows counts the file's rows, which max_rows thins. Remove one."
             elif "repeats" in protocol.model_fields_set and not protocol.k_fold:
                 problem = "repeats needs k_fold. For repeated hold-out, set splits."
@@ -303,7 +314,9 @@ class Study(Settings):
         return self.report.test == "conservative_z"
 
     def protocol_of(self, dataset: str) -> Protocol:
-        return self.protocol.overridden_by(self.datasets[dataset].protocol)
+        entry = self.datasets[dataset]
+        protocol = self.protocol.overridden_by(entry.protocol)
+        return protocol.in_periods() if entry.order and not entry.test_path else protocol
 
     def axes_of(self, dataset: str, method: str) -> Axes:
         """Return the values on each axis of the cell key but `split`, which the data decides."""

@@ -1,10 +1,12 @@
 """From a study's entries to tasks, once its estimators are known to work."""
 
 import importlib.util
+from collections.abc import Callable
+from typing import Any
 
 from optifeat.errors import InputError, suggest
 from optifeat.study.config.model import EstimatorConfig, Method, Study
-from optifeat.study.estimators.groups import ignoring_groups_when_tuned
+from optifeat.study.estimators.groups import ignoring_groups, ignoring_order, under_any_tuning
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
 from optifeat.study.task import Task
@@ -91,22 +93,29 @@ def study_warnings(study: Study) -> list[str]:
         for name in study.mixed_classifiers()
     ]
     grouped = any(dataset.groups or dataset.folds for dataset in study.datasets.values())
-    if grouped and (names := _ignoring_groups(study)):
+    if grouped and (names := _holding_rows_out(study, ignoring_groups)):
         found.append(
             f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "
             "rows out divides groups and given folds, and may overfit. The outer splits keep "
             "them whole."
         )
+    ordered = any(dataset.order for dataset in study.datasets.values())
+    if ordered and (names := _holding_rows_out(study, ignoring_order)):
+        found.append(
+            f"These cannot follow `order` within their own fit: {', '.join(names)}. A choice that "
+            "they make by holding rows out learns from later training rows too. No fit sees a "
+            "test row."
+        )
     return found
 
 
-def _ignoring_groups(study: Study) -> list[str]:
-    """Name each entry that may hold rows out with no regard to groups, and its classes that do."""
+def _holding_rows_out(study: Study, ignoring: Callable[[Any], set[str]]) -> list[str]:
+    """Name each entry that has such parts, with their classes."""
     names = [
         f"{name} ({', '.join(parts)})"
         for name, spec in study.named_specs()
         if spec.estimator != PASSTHROUGH
-        and (parts := call_under(spec.python, ignoring_groups_when_tuned, spec))
+        and (parts := call_under(spec.python, under_any_tuning, ignoring, spec))
     ]
     return list(dict.fromkeys(names))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optifeat.study.estimators.groups import fit_arguments
+from optifeat.study.estimators.groups import Holding, fit_arguments
 from optifeat.study.estimators.spec import EstimatorSpec
 
 
@@ -17,14 +17,14 @@ def fit_and_transform(
     defaults: dict[str, Any],
     train: np.ndarray,
     labels: np.ndarray,
-    groups: np.ndarray | None,
+    holding: Holding,
     test: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Return the transformed training rows and test rows, and the seconds that the fit took."""
     method = _seeded(spec, choices, defaults)
     # Copies, since an estimator may work in place.
     rows, classes = train.copy(), labels.copy()
-    arguments = fit_arguments(method, labels, groups)
+    arguments = fit_arguments(method, labels, holding)
     start = time.perf_counter()
     # A fit_transform of its own may not pass on the groups that its fit takes.
     if hasattr(method, "fit_transform") and _accepts(method.fit_transform, arguments):
@@ -43,12 +43,12 @@ def fit_and_predict(
     defaults: dict[str, Any],
     train: np.ndarray,
     labels: np.ndarray,
-    groups: np.ndarray | None,
+    holding: Holding,
     test: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, int | None, float]:
     """Return each test row's class and class scores, the neighbours used, and the fit's seconds."""
     classifier = _seeded(spec, choices, defaults)
-    arguments = fit_arguments(classifier, labels, groups)
+    arguments = fit_arguments(classifier, labels, holding)
     start = time.perf_counter()
     classifier.fit(train.copy(), labels.copy(), **arguments)
     seconds = time.perf_counter() - start

@@ -1,9 +1,9 @@
-"""Handing groups to an estimator, so that no choice within its fit is made across them."""
+"""Handing groups and order to an estimator, so that the choices within its fit respect them."""
 
 import inspect
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,13 +25,27 @@ _OURS_HOLDING_NOTHING_OUT = {
 }
 
 
-def fit_arguments(estimator: Any, labels: np.ndarray, groups: np.ndarray | None) -> dict[str, Any]:
-    """Return the keywords that give `fit` the groups, and set any `cv` to folds that keep them."""
+# Their folds must hold every row out once, which folds that look forward do not.
+_PREDICTING_EVERY_ROW = {"StackingClassifier", "TargetEncoder"}
+
+
+class Holding(NamedTuple):
+    """How an estimator may hold its training rows out."""
+
+    groups: np.ndarray | None = None
+    forward_folds: Sequence[tuple[np.ndarray, np.ndarray]] = ()
+
+
+def fit_arguments(estimator: Any, labels: np.ndarray, holding: Holding) -> dict[str, Any]:
+    """Return the keywords that give `fit` the groups, and set any `cv` to suitable folds."""
     arguments: dict[str, Any] = {}
-    if groups is None:
-        return arguments
+    groups = holding.groups
     for prefix, part in _pipeline_steps(estimator):
-        if _takes_groups(part):
+        if holding.forward_folds and _takes_forward_folds(part):
+            part.set_params(cv=list(holding.forward_folds))
+        elif groups is None:
+            continue
+        elif _takes_groups(part):
             arguments[f"{prefix}groups"] = groups.copy()
         elif _takes_folds(part):
             part.set_params(cv=_grouped_folds(part.cv, labels, groups))
@@ -39,18 +53,27 @@ def fit_arguments(estimator: Any, labels: np.ndarray, groups: np.ndarray | None)
 
 
 def ignoring_groups(estimator: Any) -> set[str]:
-    """Name the parts that may hold rows out, and that `fit_arguments` does not reach."""
+    """Name the parts that may hold rows out, and that `fit_arguments` cannot give groups."""
+    return _unreached(estimator, lambda part: _takes_groups(part) or _takes_folds(part))
+
+
+def ignoring_order(estimator: Any) -> set[str]:
+    """Name the parts that may hold rows out, and learn from later ones when they do."""
+    return _unreached(estimator, _takes_forward_folds)
+
+
+def _unreached(estimator: Any, is_reached: Callable[[Any], bool]) -> set[str]:
     steps = [part for _, part in _pipeline_steps(estimator)]
     within = [value for part in steps for value in part.get_params().values()]
-    unreached = [part for part in steps if not (_takes_groups(part) or _takes_folds(part))]
+    unreached = [part for part in steps if not is_reached(part)]
     unreached += [part for part in within if hasattr(part, "fit") and hasattr(part, "get_params")]
     return {type(part).__name__ for part in unreached if _may_hold_rows_out(part)}
 
 
-def ignoring_groups_when_tuned(spec: EstimatorSpec) -> list[str]:
+def under_any_tuning(ignoring: Callable[[Any], set[str]], spec: EstimatorSpec) -> list[str]:
     """Try one tuned value at a time, since any of them may be what holds rows out."""
     tuned = [{key: value} for key, values in spec.tune.items() for value in values] or [{}]
-    return sorted({name for one in tuned for name in ignoring_groups(spec.build(one, {}))})
+    return sorted({name for one in tuned for name in ignoring(spec.build(one, {}))})
 
 
 def _pipeline_steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -74,7 +97,15 @@ def _takes_folds(estimator: Any) -> bool:
     """A splitter that the user chose is replaced only if it is one that asks for groups."""
     cv = getattr(estimator, "cv", "")
     is_open = cv is None or isinstance(cv, int) or "Group" in type(cv).__name__
-    return _package(estimator) == "sklearn" and is_open
+    return _package(estimator) in ("sklearn", "optifeat") and is_open
+
+
+def _takes_forward_folds(estimator: Any) -> bool:
+    return (
+        _takes_folds(estimator)
+        and type(estimator).__name__ not in _PREDICTING_EVERY_ROW
+        and getattr(estimator, "ensemble", True) is not False  # of CalibratedClassifierCV
+    )
 
 
 def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]:

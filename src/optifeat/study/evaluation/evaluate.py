@@ -60,6 +60,7 @@ def evaluate(
             split_seed=seed_from(task.seed, task.dataset, shared.split, "inner"),
             fit_seed=seed_from(task.seed, task.dataset, shared.split, "fit", task.method),
             on_fit=on_fit,
+            times=None if table.times is None else table.times[train],
         )
         outer = _OuterFold(search, rows.take(test), test, labels[test])
         for key in own_keys:

@@ -1,6 +1,7 @@
 """Fitting a method and a classifier on one set of training rows, and applying them to others."""
 
 import re
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,10 +12,18 @@ from numpy.typing import NDArray
 from optifeat.study.cell import FULL
 from optifeat.study.digests import digest
 from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
+from optifeat.study.estimators.groups import Holding
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
 from optifeat.study.evaluation.preprocessing import Encoding, Rows
+from optifeat.study.splits.periods import inner_forward_splits, stretches
 from optifeat.study.task import Task
+
+_FORWARD_FOLDS, _STRETCHES = 5, 20
+CANNOT_FOLLOW_ORDER = (
+    "Inner choices cannot respect order: the training rows have no later period to test on with "
+    "two classes before it. They divide the rows instead, and may overfit."
+)
 
 
 class NotApplicable(Exception):
@@ -44,7 +53,7 @@ class Fold:
         task: Task,
         train: Rows,
         labels: NDArray,
-        groups: NDArray | None,
+        holding: Holding,
         test: Rows,
         n_classes: int,
         seed: int,
@@ -56,7 +65,7 @@ class Fold:
         self._on_fit = on_fit
         # Estimators see classes 0, 1, ... with no gaps, even if these rows lack a class.
         self._classes, self._labels = np.unique(labels, return_inverse=True)
-        self._groups = groups_to_offer(groups)
+        self._holding = holding
         self._fitted: dict[str, Outputs] = {}
 
     @property
@@ -121,16 +130,24 @@ class Fold:
     ) -> Any:
         defaults = default_parameters(self._task, self._classes, self._seed)
         self._on_fit()
-        arguments = spec, choices, defaults, rows.train, self._labels, self._groups, rows.test
+        arguments = spec, choices, defaults, rows.train, self._labels, self._holding, rows.test
         return call_under(spec.python, fit, *arguments)
 
 
-def groups_to_offer(groups: NDArray | None) -> NDArray | None:
-    """Return the groups by number, unless there is no second one to hold out."""
+def holding_for(
+    labels: NDArray, groups: NDArray | None, times: NDArray | None, seed: int
+) -> Holding:
+    """Stretches of time stand in for groups, so that neighbours at least are held out together."""
+    folds = []
+    if times is not None:
+        folds = inner_forward_splits(times, labels, groups, _FORWARD_FOLDS, seed)
+        if not folds:
+            warnings.warn(CANNOT_FOLLOW_ORDER, stacklevel=1)
+        groups = stretches(times, _STRETCHES) if groups is None else groups
     if groups is None:
-        return None
+        return Holding()
     names, numbers = np.unique(groups, return_inverse=True)
-    return numbers if len(names) > 1 else None
+    return Holding(numbers if len(names) > 1 else None, folds)
 
 
 def default_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:

@@ -4,15 +4,18 @@ The result equals that of scikit-learn's imputer, scalers and one-hot encoder. T
 the input would take most of the time of a study's small fits.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from optifeat.data.limits import MAX_CATEGORIES
 from optifeat.study.task import Scaling
 
 _ROUNDING = 10 * np.finfo(float).eps
+_LEAST_ROWS_TO_KEEP = 3
 
 
 class Rows(NamedTuple):
@@ -43,23 +46,42 @@ def as_rows(features: pd.DataFrame, categories: dict[str, pd.Index]) -> Rows:
 class Encoding:
     """Fills gaps with medians and scales the numeric columns, then one-hot encodes the nominal.
 
-    A category that the training rows lack encodes as all zeros.
+    A category that the training rows lack encodes as all zeros. But in a column with very many,
+    the frequent ones are kept, and all others share one last column.
     """
+
+    is_pooled: Sequence[bool] = ()  # by nominal column; also for pickles that lack the attribute
 
     def __init__(self, train: Rows, scaling: Scaling):
         self._fill = np.array([_median(column) for column in train.numeric.T])
         self._centre, self._scale = _centre_and_scale(self._filled(train), scaling)
-        self._seen = [np.unique(column) for column in train.nominal.T]
-        self.width = len(self._fill) + sum(map(len, self._seen))
+        counted = [np.unique(column, return_counts=True) for column in train.nominal.T]
+        self.is_pooled = [len(values) > MAX_CATEGORIES for values, _ in counted]
+        self._seen = [values[_are_kept(counts)] for values, counts in counted]
+        self.width = len(self._fill) + sum(map(len, self._seen)) + sum(self.is_pooled)
+
+    @property
+    def kept(self) -> list[tuple[NDArray, bool]]:
+        """For each nominal column, the categories with a column each, and if a pool follows."""
+        return list(zip(self._seen, self.is_pooled or [False] * len(self._seen), strict=True))
 
     def apply(self, rows: Rows) -> NDArray:
-        hot = [
-            column[:, None] == seen for column, seen in zip(rows.nominal.T, self._seen, strict=True)
-        ]
+        hot = []
+        for column, (kept, is_pooled) in zip(rows.nominal.T, self.kept, strict=True):
+            hot.append(column[:, None] == kept)
+            if is_pooled:
+                hot.append(~hot[-1].any(axis=1, keepdims=True))
         return np.hstack([(self._filled(rows) - self._centre) / self._scale, *hot])
 
     def _filled(self, rows: Rows) -> NDArray:
         return np.where(np.isnan(rows.numeric), self._fill, rows.numeric)
+
+
+def _are_kept(counts: NDArray) -> NDArray:
+    """Equally frequent categories stay or go together, so that their names decide nothing."""
+    if len(counts) <= MAX_CATEGORIES:
+        return np.ones(len(counts), bool)
+    return (counts > np.sort(counts)[-MAX_CATEGORIES]) & (counts >= _LEAST_ROWS_TO_KEEP)
 
 
 def _median(column: NDArray) -> float:

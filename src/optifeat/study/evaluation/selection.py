@@ -14,11 +14,18 @@ from sklearn.model_selection import ParameterGrid
 from optifeat.errors import is_full_disk
 from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL
 from optifeat.study.estimators.spec import EstimatorSpec
-from optifeat.study.evaluation.fold import Fold, NotApplicable, losses_among
+from optifeat.study.evaluation.fold import (
+    CANNOT_FOLLOW_ORDER,
+    Fold,
+    NotApplicable,
+    holding_for,
+    losses_among,
+)
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.pooling import pool_of, pseudo_values
 from optifeat.study.evaluation.preprocessing import Rows
 from optifeat.study.splits.folds import stratified_folds
+from optifeat.study.splits.periods import RowPair, inner_forward_splits
 from optifeat.study.task import Task
 
 # Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
@@ -56,14 +63,16 @@ class InnerSearch:
     split_seed: int
     fit_seed: int
     on_fit: Callable[[], None]
+    times: NDArray | None = None
     _classifier_seconds: float = 0.0  # within the latest choice
 
     def fold(self, kept: NDArray | slice, test: Rows) -> Fold:
         """Return a fold that learns from the `kept` training rows."""
         train, labels = self.features.take(kept), self.labels[kept]
-        groups = None if self.groups is None else self.groups[kept]
+        groups, times = (None if own is None else own[kept] for own in (self.groups, self.times))
+        holding = holding_for(labels, groups, times, self.split_seed)
         return Fold(
-            self.task, train, labels, groups, test, self.n_classes, self.fit_seed, self.on_fit
+            self.task, train, labels, holding, test, self.n_classes, self.fit_seed, self.on_fit
         )
 
     def best(
@@ -99,11 +108,17 @@ class InnerSearch:
 
     @cached_property
     def _folds(self) -> list[tuple[NDArray, Fold]]:
-        folds = []
-        for held_out in self._held_out():
-            kept = np.setdiff1d(np.arange(len(self.labels)), held_out)
-            folds.append((held_out, self.fold(kept, self.features.take(held_out))))
-        return folds
+        pairs = self._row_pairs()
+        return [(test, self.fold(kept, self.features.take(test))) for kept, test in pairs]
+
+    def _row_pairs(self) -> list[RowPair]:
+        if self.times is not None:
+            count, seed = self.task.inner_folds, self.split_seed
+            if pairs := inner_forward_splits(self.times, self.labels, self.groups, count, seed):
+                return pairs
+            warnings.warn(CANNOT_FOLLOW_ORDER, stacklevel=1)
+        every = np.arange(len(self.labels))
+        return [(np.delete(every, held_out), held_out) for held_out in self._held_out()]
 
     def _held_out(self) -> list[NDArray]:
         count, labels = self.task.inner_folds, self.labels
@@ -131,6 +146,10 @@ class InnerSearch:
             predicted = np.searchsorted(classes, result.predicted)
             splits.append((truth[held_out], predicted, result.class_scores[:, classes]))
         pool, metric = pool_of(splits, sizes, self.groups is not None), self.task.metric
+        if metric in CLASS_AVERAGES and len(np.unique(pool.truth)) < len(classes):
+            message = f"The inner periods lack a class, so accuracy chose in place of {metric}."
+            warnings.warn(message, stacklevel=1)
+            metric = "accuracy"
         if metric in CLASS_AVERAGES:
             # Rounded, so that a tie stays a tie and goes to the first candidate.
             score = pseudo_values(pool, metric).mean().round(12)

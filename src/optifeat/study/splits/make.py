@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from optifeat.data.limits import check_shape
+from optifeat.data.limits import MAX_CATEGORIES, check_shape
 from optifeat.data.table import NEIGHBOURS_ALIKE, Table
 from optifeat.errors import InputError
 from optifeat.study.digests import seed_from
@@ -12,7 +12,15 @@ from optifeat.study.splits.folds import sample_rows
 from optifeat.study.splits.halves import roles_in_halves
 from optifeat.study.splits.protocol import Protocol, n_rows_at
 from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary, Splits
-from optifeat.study.splits.splitters import FirstRows, GivenFolds, splitter_for
+from optifeat.study.splits.splitters import (
+    ExternalRows,
+    FirstRows,
+    HoldOut,
+    KFold,
+    Periods,
+    splitter_for,
+)
+from optifeat.wording import listed
 
 _FEW_GROUPS = 5
 
@@ -23,25 +31,31 @@ def make_splits(
     if n_noise := max(protocol.noise_columns, default=0):
         n_rows, n_columns = table.features.shape
         check_shape(n_rows, n_columns + n_noise, "With noise_columns, the table", "Add fewer.")
-    way = splitter_for(protocol, table.folds is not None)
-    if way not in (GivenFolds, FirstRows):
+    way = splitter_for(protocol, table)
+    if way in (HoldOut, KFold):
         _check_class_sizes(table.labels)
-    used = sample_rows(table.labels, max_rows, seed_from(protocol.seed, name, "sample"))
-    labels = table.labels[used]
-    groups = None if table.groups is None else table.groups[used]
-    folds = None if table.folds is None else table.folds[used]
+    seed = seed_from(protocol.seed, name, "sample")
+    sample = sample_rows(table.labels[: table.n_training], max_rows, seed)
+    used = np.append(sample, np.arange(table.n_training, len(table.labels)))
+    splitter = way(name, protocol, table.take(used))
+    labels, groups, folds = splitter.table.labels, splitter.table.groups, splitter.table.folds
     units = groups if folds is None else folds
-    splitter = way(name, protocol, labels, groups, folds)
-    tests = list(splitter.test_rows())
 
-    roles = np.zeros((len(tests), len(table.labels)), dtype=np.int8)
-    roles[:, used] = TRAIN
-    for split, test in enumerate(tests):
-        roles[split, used[test]] = TEST
-        _check_split(table, split, *Splits(roles).rows(split))
-        _check_train_sizes(protocol, np.delete(labels, test), split)
-    warned = [] if groups is None else _warnings_on_groups(labels, groups, len(tests))
-    if with_halves and len(tests) > 1:
+    by_split, tests, gaps = [], [], []
+    for split, (train, test) in enumerate(splitter.row_pairs()):
+        place = splitter.place(split, test)
+        _check_split(splitter.table, place, train, test)
+        _check_train_sizes(protocol, labels[train], place)
+        if way is Periods:
+            gaps += _absent_classes(labels, place, train, test)
+        by_split.append(np.zeros(len(table.labels), dtype=np.int8))
+        by_split[-1][used[train]], by_split[-1][used[test]] = TRAIN, TEST
+        tests.append(test)
+    roles = np.array(by_split)
+    warned = [] if groups is None else _warnings_on_groups(labels, groups)
+    if gaps:
+        warned.append(f"Warning: Not every period has every class: {listed(gaps, most=3)}.")
+    if with_halves and len(tests) > 1 and way is not Periods:
         # A fold is tested alone. Otherwise the first split's size, which more splits cannot change.
         n_test = len(tests[0]) if folds is None else 1
         seed = seed_from(protocol.seed, name, "halves")
@@ -54,17 +68,21 @@ def make_splits(
                 raise
             warned.append(f"Warning: No test is made. {error}")
 
-    classes, class_sizes = np.unique(labels, return_counts=True)
+    classes, class_sizes = np.unique(labels[: len(sample)], return_counts=True)
     # A split in the file's order keeps neighbours together.
-    moot = [c for c in table.caveats if way is FirstRows and c.startswith(NEIGHBOURS_ALIKE)]
-    return Splits(roles), DataSummary(
+    is_in_order = way in (FirstRows, ExternalRows)
+    moot = [c for c in table.caveats if is_in_order and c.startswith(NEIGHBOURS_ALIKE)]
+    widths = [
+        1 if column.dtype.kind == "f" else column.nunique(dropna=False)
+        for _, column in splitter.table.features.items()
+    ]
+    together = table.groups if table.folds is None else table.folds
+    return Splits(roles, None if together is None else pd.factorize(together)[0]), DataSummary(
         digest=table.digest,
         rows=len(used),
         columns=table.features.shape[1],
-        encoded_columns=sum(
-            1 if column.dtype.kind == "f" else column.nunique(dropna=False)
-            for _, column in table.features.items()
-        ),
+        encoded_columns=sum(min(width, MAX_CATEGORIES) for width in widths),
+        has_pooled_column=max(widths) > MAX_CATEGORIES,
         classes=classes.tolist(),
         class_sizes=class_sizes.tolist(),
         origin=table.origin,
@@ -76,21 +94,27 @@ def make_splits(
         half_splits=len(roles) - len(tests),
         repeats=splitter.repeats,
         groups=0 if units is None else len(set(units)),
+        rows_left_out=len(table.labels) - len(used),
+        is_in_periods=way is Periods,
     )
 
 
-def _warnings_on_groups(labels: NDArray, groups: NDArray, n_splits: int) -> list[str]:
+def _warnings_on_groups(labels: NDArray, groups: NDArray) -> list[str]:
     counts = pd.Series(groups).groupby(labels).nunique()
-    if counts.min() < _FEW_GROUPS:
-        cause = (
-            f"The class {str(counts.idxmin())!r} occurs in only {counts.min()} of the groups, too "
-            "few to show how groups vary"
-        )
-    elif n_splits == 1:
-        cause = "On a single split, the rows of a group count as independent"
-    else:
+    if counts.min() >= _FEW_GROUPS:
         return []
-    return [f"Warning: {cause}. So intervals and tests look surer than they are."]
+    return [
+        f"Warning: The class {str(counts.idxmin())!r} occurs in only {counts.min()} of the groups, "
+        "too few to show how groups vary. So intervals and tests look surer than they are."
+    ]
+
+
+def _absent_classes(labels: NDArray, place: str, train: NDArray, test: NDArray) -> list[str]:
+    trained, tested = set(labels[train].tolist()), set(labels[test].tolist())
+    untested = sorted(set(labels.tolist()) - tested)
+    return [
+        f"no row before {place} has its class {name!r}" for name in sorted(tested - trained)
+    ] + [f"{place} has no {name!r} to test on" for name in untested]
 
 
 def _check_class_sizes(labels: NDArray) -> None:
@@ -103,26 +127,26 @@ def _check_class_sizes(labels: NDArray) -> None:
         )
 
 
-def _check_train_sizes(protocol: Protocol, labels: NDArray, split: int) -> None:
+def _check_train_sizes(protocol: Protocol, labels: NDArray, place: str) -> None:
     for size in protocol.train_sizes:
         n_rows = n_rows_at(str(size), len(labels))
         least = np.minimum(np.unique(labels, return_counts=True)[1], 2).sum()
         if not least <= n_rows <= len(labels):
             raise InputError(
-                f"train_sizes: {size} asks for {n_rows} rows, but split {split} can train on "
+                f"train_sizes: {size} asks for {n_rows} rows, but {place} can train on "
                 f"{least} (two of each class) to {len(labels)}. Remove that size, or give this "
                 "data set its own `protocol: {train_sizes: [...]}`."
             )
 
 
-def _check_split(table: Table, split: int, train: NDArray, test: NDArray) -> None:
+def _check_split(table: Table, place: str, train: NDArray, test: NDArray) -> None:
     if len(set(table.labels[train])) < 2:
         raise InputError(
-            f"The training rows of split {split} all have the class "
+            f"The training rows of {place} all have the class "
             f"{str(table.labels[train[0]])!r}. Split the rows so that two classes can be learned."
         )
     if table.groups is not None and (both := set(table.groups[train]) & set(table.groups[test])):
         raise InputError(
-            f"The group {str(min(both))!r} lies on both sides of split {split}. "
+            f"The group {str(min(both))!r} lies on both sides of {place}. "
             "Keep each group within one side, or remove `groups`."
         )

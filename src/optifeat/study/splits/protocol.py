@@ -11,6 +11,7 @@ from optifeat.study.task import Settings
 # Each way to split, by the keys that belong to it.
 _WAYS = ({"splits", "test_fraction"}, {"k_fold", "repeats"}, {"first_rows"})
 SPLIT_KEYS = set().union(*_WAYS)
+PERIOD_KEYS, PERIODS = _WAYS[0], 5
 
 
 def _rows_or_share(size: object) -> object:
@@ -64,6 +65,11 @@ class Protocol(Settings):
         """
         adding = {"splits", "repeats", "train_sizes", "noise_columns"}
         return self.model_dump(exclude={*adding, "inner_folds"})
+
+    def in_periods(self) -> "Protocol":
+        """Return that of a data set with `order`, which no other way of splitting suits."""
+        given = self.model_dump(exclude_unset=True, exclude=SPLIT_KEYS - PERIOD_KEYS)
+        return Protocol.model_validate({"splits": PERIODS} | given)
 
     def overridden_by(self, own: "Protocol") -> "Protocol":
         inherited = self.model_dump(exclude_unset=True)

@@ -2,9 +2,11 @@
 
 import re
 import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from zipfile import BadZipFile
 
 import numpy as np
@@ -45,6 +47,9 @@ class DataSummary(BaseModel):
     caveats: list[str] = []  # the notes that undermine a verdict
     repeats: int = 1  # of k-fold; random splits all belong to one
     groups: int = 0  # the given folds or else the groups, where rows stay together
+    rows_left_out: int = 0  # by max_rows
+    is_in_periods: bool = False
+    has_pooled_column: bool = False  # one with so many values that the rare ones share a column
 
     @model_validator(mode="after")
     def _from_format_1(self) -> Self:
@@ -66,6 +71,7 @@ class DataSummary(BaseModel):
 @dataclass(frozen=True)
 class Splits:
     roles: NDArray[np.int8]  # (splits, rows) of UNUSED, TRAIN or TEST
+    units: NDArray | None = None  # each row's group or given fold, by number, if there are such
 
     def rows(self, split: int) -> tuple[NDArray, NDArray]:
         """Return the table positions of one split's training rows and test rows."""
@@ -74,20 +80,24 @@ class Splits:
 
 def write_splits(path: Path, splits: Splits, summary: DataSummary) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, roles=splits.roles, summary=summary.model_dump_json())
+        arrays: dict[str, Any] = {k: v for k, v in vars(splits).items() if v is not None}
+        np.savez_compressed(file, **arrays, summary=summary.model_dump_json())
 
 
 def read_splits(path: Path) -> Splits:
-    return Splits(_read(path, "roles"))
+    with _opened(path) as stored:
+        return Splits(stored["roles"], stored.get("units"))
 
 
 def read_summary(path: Path) -> DataSummary:
-    return DataSummary.model_validate_json(_read(path, "summary").item())
+    with _opened(path) as stored:
+        return DataSummary.model_validate_json(stored["summary"].item())
 
 
-def _read(path: Path, name: str) -> NDArray:
+@contextmanager
+def _opened(path: Path) -> Iterator[Mapping[str, NDArray]]:
     try:
         with np.load(path) as stored:
-            return stored[name]
+            yield stored
     except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error):
         raise InputError(f"{path} is damaged. Delete it and run the study again.") from None

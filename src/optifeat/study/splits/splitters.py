@@ -1,22 +1,26 @@
 """The ways to split rows, one class each.
 
-Each repeat has a seed of its own, so asking for more splits keeps the earlier ones.
+Each repeat has a seed of its own, so asking for more splits keeps the earlier ones. Only periods
+are cut afresh.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
 
+from optifeat.data.table import Table, rank_of
 from optifeat.errors import InputError
 from optifeat.study.digests import seed_from
 from optifeat.study.splits.folds import by_first_appearance, dealt_folds, stratified_folds
+from optifeat.study.splits.periods import MOST_TESTED, RowPair, forward_splits
 from optifeat.study.splits.protocol import Protocol
+from optifeat.wording import counted
 
 _MOST_ROLES = 10**9  # splits x rows, a byte each
 
@@ -25,13 +29,11 @@ _MOST_ROLES = 10**9  # splits x rows, a byte each
 class Splitter(ABC):
     name: str  # of the data set, for the seeds
     protocol: Protocol
-    labels: NDArray
-    groups: NDArray | None
-    folds: NDArray | None
+    table: Table  # the rows in use
 
     @abstractmethod
-    def test_rows(self) -> Iterator[NDArray]:
-        """Yield each split's test positions. All other rows train."""
+    def row_pairs(self) -> Iterator[RowPair]:
+        """Yield each split's training positions and test positions."""
 
     @abstractmethod
     def description(self) -> str: ...
@@ -44,14 +46,29 @@ class Splitter(ABC):
     def seed(self, repeat: int) -> int:
         return seed_from(self.protocol.seed, self.name, repeat)
 
+    def place(self, split: int, test: NDArray) -> str:
+        """Name a split in a message."""
+        return f"split {split}"
 
-class HoldOut(Splitter):
+
+class Partition(Splitter):
+    """Trains on every row that it does not test on."""
+
+    @abstractmethod
+    def test_rows(self) -> Iterator[NDArray]: ...
+
+    def row_pairs(self) -> Iterator[RowPair]:
+        every = np.arange(len(self.table.labels))
+        return ((np.delete(every, test), test) for test in self.test_rows())
+
+
+class HoldOut(Partition):
     def test_rows(self) -> Iterator[NDArray]:
-        codes, share = by_first_appearance(self.labels), self.protocol.test_fraction
-        if self.groups is None:
+        codes, share = by_first_appearance(self.table.labels), self.protocol.test_fraction
+        if self.table.groups is None:
             kind, units, what, least = StratifiedShuffleSplit, len(codes), "rows", codes.max() + 1
         else:
-            kind, units, what, least = GroupShuffleSplit, len(set(self.groups)), "groups", 1
+            kind, units, what, least = GroupShuffleSplit, len(set(self.table.groups)), "groups", 1
         held_out = math.ceil(round(share * units, 9))
         if min(held_out, units - held_out) < least:
             raise InputError(
@@ -60,16 +77,16 @@ class HoldOut(Splitter):
             )
         for split in range(self.protocol.splits):
             splitter = kind(1, test_size=held_out, random_state=self.seed(split))
-            yield next(splitter.split(codes, codes, self.groups))[1]
+            yield next(splitter.split(codes, codes, self.table.groups))[1]
 
     def description(self) -> str:
         share = 100 * self.protocol.test_fraction
         return f"{self.protocol.splits} random splits, {share:g} % held out"
 
 
-class KFold(Splitter):
+class KFold(Partition):
     def test_rows(self) -> Iterator[NDArray]:
-        labels, count, n_splits = self.labels, self.protocol.k_fold, self.protocol.n_splits
+        labels, count, n_splits = self.table.labels, self.protocol.k_fold, self.protocol.n_splits
         assert count is not None
         can_stratify = count <= np.bincount(by_first_appearance(labels)).max()
         if not can_stratify and count <= len(labels) and n_splits * len(labels) > _MOST_ROLES:
@@ -78,13 +95,13 @@ class KFold(Splitter):
                 f"be {_MOST_ROLES:,}. Lower k_fold or repeats."
             )
         for repeat in range(self.repeats):
-            arguments = labels, self.groups, count, self.seed(repeat)
+            arguments = labels, self.table.groups, count, self.seed(repeat)
             folds = stratified_folds(*arguments) if can_stratify else []
             yield from folds if len(folds) == count else dealt_folds(*arguments)
 
     def description(self) -> str:
         count = self.protocol.k_fold
-        way = "leave-one-out" if count == len(self.labels) else f"stratified {count}-fold"
+        way = "leave-one-out" if count == len(self.table.labels) else f"stratified {count}-fold"
         return f"{self.repeats} x {way}"
 
     @property
@@ -92,9 +109,9 @@ class KFold(Splitter):
         return self.protocol.repeats
 
 
-class FirstRows(Splitter):
+class FirstRows(Partition):
     def test_rows(self) -> Iterator[NDArray]:
-        first, n_rows = self.protocol.first_rows, len(self.labels)
+        first, n_rows = self.protocol.first_rows, len(self.table.labels)
         assert first is not None
         if first >= n_rows:
             raise InputError(f"first_rows is {first} of {n_rows} rows: none is left to test on.")
@@ -104,26 +121,64 @@ class FirstRows(Splitter):
         return f"the first {self.protocol.first_rows} rows train, the rest test"
 
 
-class GivenFolds(Splitter):
+class GivenFolds(Partition):
     def test_rows(self) -> Iterator[NDArray]:
-        if len(names := self._names()) < 2:
+        assert self.table.folds is not None
+        numbers = rank_of(self.table.folds)
+        if not numbers.any():
             raise InputError(
                 "The folds column has one value. It must name at least two test folds."
             )
-        return (np.flatnonzero(self.folds == name) for name in names)
+        return (np.flatnonzero(numbers == number) for number in range(numbers.max() + 1))
 
     def description(self) -> str:
-        return f"{len(self._names())} folds given in a column"
-
-    def _names(self) -> NDArray:
-        assert self.folds is not None
-        names = np.unique(self.folds)
-        numbers = pd.to_numeric(names, errors="coerce")
-        return names if np.isnan(numbers).any() else names[np.argsort(numbers)]
+        return f"{len(np.unique(np.asarray(self.table.folds)))} folds given in a column"
 
 
-def splitter_for(protocol: Protocol, has_folds: bool) -> type[Splitter]:
-    if has_folds:
+class ExternalRows(Partition):
+    def test_rows(self) -> Iterator[NDArray]:
+        yield np.arange(self.table.n_training, len(self.table.labels))
+
+    def description(self) -> str:
+        return f"tested on the {self.table.n_external:,} rows of a separate file"
+
+
+class Periods(Splitter):
+    @cached_property
+    def _pairs(self) -> list[RowPair]:
+        assert self.table.times is not None
+        count, share = self.protocol.splits, self.protocol.test_fraction
+        tested = min(count * share, max(share, MOST_TESTED))
+        return forward_splits(self.table.times, self.table.groups, count, tested, self.seed(0))
+
+    def row_pairs(self) -> Iterator[RowPair]:
+        if not self._pairs:
+            raise InputError("The `order` column has one value, so no row is later than another.")
+        if not all(len(test) for _, test in self._pairs):
+            raise InputError(
+                "The earlier rows all belong to one group, which would also have to be tested. "
+                "Remove `groups` or `order`."
+            )
+        return iter(self._pairs)
+
+    def description(self) -> str:
+        share = sum(len(test) for _, test in self._pairs) / len(self.table.labels)
+        periods = counted(len(self._pairs), "later period")
+        return f"trained on the past and tested on {periods}, with {100 * share:.0f} % of the rows"
+
+    def place(self, split: int, test: NDArray) -> str:
+        assert self.table.order is not None and self.table.times is not None
+        times = self.table.times[test]
+        first, last = self.table.order[test[[times.argmin(), times.argmax()]]]
+        return f"the period {first}" + f" to {last}" * bool(first != last)
+
+
+def splitter_for(protocol: Protocol, table: Table) -> type[Splitter]:
+    if table.n_external:
+        return ExternalRows
+    if table.order is not None:
+        return Periods
+    if table.folds is not None:
         return GivenFolds
     if protocol.first_rows:
         return FirstRows

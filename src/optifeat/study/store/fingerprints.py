@@ -21,7 +21,10 @@ OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every ce
 
 def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
     """Digest each thing that a task's cells depend on, by the name under which a change is told."""
-    splitting = study.protocol_of(task.dataset).behind_every_cell()
+    protocol = study.protocol_of(task.dataset)
+    splitting = protocol.behind_every_cell()
+    if study.datasets[task.dataset].order:  # More periods are other periods.
+        splitting["splits"] = protocol.splits
     return {
         "the table": table_digest,
         "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
@@ -52,7 +55,7 @@ def libraries(spec: EstimatorSpec) -> dict[str, str]:
 class FileKeys:
     """The digests in the names of a study's working files. They need no data.
 
-    `checksums` are those of the study's own files when the run began; by default, now.
+    `checksums` are those of the study's own files, by path, when the run began; by default, now.
     """
 
     def __init__(self, study: Study, checksums: dict[str, str] | None = None):
@@ -62,8 +65,11 @@ class FileKeys:
     def checksums(self) -> dict[str, str]:
         if self._checksums is not None:
             return self._checksums
-        datasets = self._study.datasets.items()
-        return {name: _content(name, one.path) for name, one in datasets if one.path is not None}
+        return {
+            str(file): _content(f"datasets.{name}.{key}", file)
+            for name, dataset in self._study.datasets.items()
+            for key, file in dataset.files.items()
+        }
 
     @cached_property
     def code(self) -> str:
@@ -76,9 +82,9 @@ class FileKeys:
         keys = {}
         for name, dataset in self._study.datasets.items():
             source = dataset.source_settings()
-            if dataset.path is not None:
+            for key, file in dataset.files.items():
                 # By content, so that an edit is noticed and a move is not.
-                source["path"] = [dataset.path.name, self.checksums[name]]
+                source[key] = [file.name, self.checksums[str(file)]]
             keys[name] = digest(source, code)
         return keys
 
@@ -101,12 +107,12 @@ class FileKeys:
         return digest(settings, self.splits, self.code)
 
 
-def _content(name: str, path: Path) -> str:
+def _content(place: str, path: Path) -> str:
     try:
         return sha256_of(path)
     except OSError as error:
         raise InputError(
-            f"datasets.{name}.path: cannot read {path}: {error.strerror}. "
+            f"{place}: cannot read {path}: {error.strerror}. "
             "A relative path starts at the study file's folder."
         ) from None
 

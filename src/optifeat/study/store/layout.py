@@ -51,6 +51,18 @@ class Layout:
         return self.root / "guesses.csv"
 
     @property
+    def row_errors(self) -> Path:
+        return self.root / "row_errors.csv"
+
+    @property
+    def details(self) -> Path:
+        return self.root / "details.json"
+
+    @property
+    def importance(self) -> Path:
+        return self.root / "importance.json"
+
+    @property
     def exhibits(self) -> Path:
         return self.root / "exhibits.json"
 
@@ -61,8 +73,8 @@ class Layout:
     @property
     def summaries_without_rows(self) -> list[Path]:
         """Those of the summaries that are fit to publish."""
-        tables = [self.scores, self.hits, self.halves, self.pooled, self.guesses]
-        return [*tables, self.record, self.exhibits]
+        tables = [self.scores, self.hits, self.halves, self.pooled, self.guesses, self.row_errors]
+        return [*tables, self.record, self.exhibits, self.details, self.importance]
 
     @property
     def summaries(self) -> list[Path]:
@@ -111,6 +123,10 @@ class Layout:
 
     def computed_exhibits(self, key: str) -> Path:
         return self.work / "exhibits" / f"{key}.json"
+
+    def model(self, key: str) -> Path:
+        """A pipeline that `predict` fitted on all the training rows."""
+        return self.root / "models" / f"{key}.joblib"
 
     def latest_plan(self) -> Path | None:
         return next(self.plans.glob("*.json"), None)

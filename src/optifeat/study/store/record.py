@@ -66,6 +66,10 @@ class Record(BaseModel):
         """Return what the study file says of a data set."""
         return self.settings.get("datasets", {}).get(dataset, {})
 
+    def has_details(self, dataset: str) -> bool:
+        """Whether the report takes a closer look at the best pipeline on this data set."""
+        return len(self.datasets) == 1 or "path" in self.entry(dataset)
+
     def loss_matrix(self, dataset: str) -> NDArray | None:
         given = self.entry(dataset).get("loss_matrix")
         losses = loss_matrix(dataset, given, self.datasets[dataset].classes)
@@ -97,8 +101,7 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
     local: dict[str, Any] = {"output": True, "mirrors": True, "report": {"copy_to"}}
     settings = study.model_dump(mode="json", exclude_unset=True, exclude=local)
     for name, dataset in study.datasets.items():
-        if dataset.path is not None:
-            settings["datasets"][name]["path"] = dataset.path.name
+        settings["datasets"][name] |= {key: file.name for key, file in dataset.files.items()}
     _describe_estimators(settings, study)
     report = study.report.model_dump(exclude={"copy_to"})
     specs = study.named_specs()

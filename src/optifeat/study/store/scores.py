@@ -14,15 +14,18 @@ from optifeat.files import write_text
 from optifeat.study.cell import CLASS_AVERAGES, OPTIONAL_AXES, SERIES_COLUMNS, CellKey, Metric
 from optifeat.study.store.layout import Layout
 
+PAIR_COLUMNS = [f"{side}{name}" for side in ("", "other_") for name in SERIES_COLUMNS[1:4]]
 _NUMBERS = [*get_args(Metric), "width", "k", "fit_seconds", "peak_mb"]
 _WHOLE_NUMBERS = ["split", "noise_columns", "halving", "half"]
-_FREE_TEXT = ["dataset", "method", "classifier", "reason", "warning"]
+_DEGREES_OF_FREEDOM = ["df", "class_df"]  # the second for means over classes
+_FREE_TEXT = ["dataset", *PAIR_COLUMNS, "reason", "warning"]
 
 COLUMNS = [*CellKey._fields, "status", *_NUMBERS, "tuned", "reason", "warning"]
 HIT_COLUMNS = [*SERIES_COLUMNS, "hits"]
 HALF_COLUMNS = [*COLUMNS, "halving", "half"]
 POOLED_COLUMNS = [*CellKey._fields, *CLASS_AVERAGES]
 GUESS_COLUMNS = ["dataset", "guess", "split", *get_args(Metric), "hits"]
+ROW_ERROR_COLUMNS = ["dataset", *PAIR_COLUMNS, *get_args(Metric), *_DEGREES_OF_FREEDOM]
 PICTURE_COLUMNS = ["dataset", "method", "dimension", "x", "y", "label"]
 
 
@@ -65,6 +68,11 @@ def read_halves(layout: Layout) -> pd.DataFrame:
     return _read_if_there(layout.halves, HALF_COLUMNS)
 
 
+def read_row_errors(layout: Layout) -> pd.DataFrame:
+    """For the tests over rows: the standard error of each series, and of each pair's gap."""
+    return _read_if_there(layout.row_errors, ROW_ERROR_COLUMNS)
+
+
 def read_pictures(layout: Layout) -> pd.DataFrame:
     """The first split's held-out rows in two dimensions, for each data set and method."""
     if not layout.pictures.exists():
@@ -86,7 +94,9 @@ def read_exhibits(layout: Layout) -> dict[str, Any]:
 def _read(path: Path, columns: list[str]) -> pd.DataFrame:
     # A data set may be called NA or 1510, so only the numeric columns are parsed.
     kinds: dict[str, type] = dict.fromkeys(columns, str)
-    kinds |= dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_WHOLE_NUMBERS, int)
+    kinds |= dict.fromkeys(_NUMBERS + _DEGREES_OF_FREEDOM, float) | dict.fromkeys(
+        _WHOLE_NUMBERS, int
+    )
     gaps = {name: [""] for name in _NUMBERS}
     table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=gaps)
     if {*columns} - {*OPTIONAL_AXES, *table}:

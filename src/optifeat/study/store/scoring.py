@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,10 @@ from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL, OK, PICTURED_SPLIT, 
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.pooling import Pool, is_ranked_within_splits, pool_of, pseudo_values
 from optifeat.study.splits.split_file import half_split_place
+from optifeat.study.store.details import MOST_CLASSES, Details, details_of, write_entries
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Pooling, Record
+from optifeat.study.store.row_errors import RowErrors
 from optifeat.study.store.scores import (
     COLUMNS,
     GUESS_COLUMNS,
@@ -23,6 +25,7 @@ from optifeat.study.store.scores import (
     HIT_COLUMNS,
     PICTURE_COLUMNS,
     POOLED_COLUMNS,
+    ROW_ERROR_COLUMNS,
     write_scores,
 )
 
@@ -35,8 +38,13 @@ Predictions = tuple[NDArray, NDArray, NDArray]  # truth, predicted classes and c
 
 
 class ScoreTables:
-    def __init__(self, record: Record):
-        self._record = record
+    """Takes the series of one data set after another. `units` are those of its stored splits."""
+
+    def __init__(self, record: Record, units: Callable[[str], NDArray | None] = lambda _: None):
+        self._record, self._units = record, units
+        self._details: list[Details] = []
+        self._row_errors: list[Row] = []
+        self._gathering: dict[str, RowErrors] = {}  # of the latest data set alone, to save memory
         self.scores: list[Row] = []
         self._pooled: list[Row] = []
         self._halves: list[Row] = []
@@ -73,13 +81,53 @@ class ScoreTables:
             self.scores.append(row)
             if split in pooled:
                 self._pooled.append(row | pooled[split])
+        splits = range(self._record.datasets[dataset].splits)
+        if series.is_main and all(split in predictions for split in splits):
+            self._add_rows(series, [by_split[split] for split in splits])
+
+    def _add_rows(self, series: CellKey, cells: list[CellResult]) -> None:
+        """Keep what the report needs of a whole series' held-out rows."""
+        record, dataset = self._record, series.dataset
+        data = record.datasets[dataset]
+        has_details = record.has_details(dataset) and len(data.classes) <= MOST_CLASSES
+        has_errors = data.splits == 1 or record.report.test == "calibrated"
+        if not (has_details or has_errors):
+            return
+        pool = self._pool(dataset, [cell.predictions for cell in cells])
+        if has_details:
+            self._details.append(details_of(series, pool))
+        if has_errors and dataset not in self._gathering:
+            self._finish_row_errors()
+            # Splits that were stored without their groups cannot give these errors.
+            if (units := self._units(dataset)) is not None or not data.groups:
+                rows = np.concatenate([np.asarray(cell.rows) for cell in cells])
+                self._gathering[dataset] = RowErrors(rows, units, record.loss_matrix(dataset))
+        if dataset in self._gathering:
+            self._gathering[dataset].add(series, pool)
+
+    def _finish_row_errors(self) -> None:
+        for dataset, errors in self._gathering.items():
+            for guess in self._guesses_worth_scoring(dataset):
+                pool = self._pool(dataset, list(self._guessing(dataset, guess).values()))
+                errors.add(CellKey(dataset, str(guess), "", ""), pool)
+            self._row_errors += errors.table_rows()
+        self._gathering = {}
+
+    def _pool(self, dataset: str, predictions: list[Predictions]) -> Pool:
+        entry = self._record.entry(dataset)
+        sizes = np.array(self._record.datasets[dataset].class_sizes)
+        return pool_of(predictions, sizes, bool(entry.get("groups") or entry.get("folds")))
 
     def write(self, layout: Layout, **outcome: object) -> None:
         """Write the tables, and last the record with its `outcome`, which vouches for them."""
         if self._pictures:
             with atomic_path(layout.pictures) as scratch:
                 pd.concat(self._pictures)[PICTURE_COLUMNS].to_parquet(scratch, index=False)
+        if self._details:
+            write_entries(layout.details, Details, self._details)
+        self._finish_row_errors()
         for rows, columns, path in (
+            (self._row_errors, ROW_ERROR_COLUMNS, layout.row_errors),
             (self._halves, HALF_COLUMNS, layout.halves),
             (self._hits, HIT_COLUMNS, layout.hits),
             (self._pooled, POOLED_COLUMNS, layout.pooled),
@@ -119,8 +167,7 @@ class ScoreTables:
         self, dataset: str, predictions: dict[int, Predictions]
     ) -> Iterator[tuple[list[int], Pool]]:
         """Yield each repeat's splits with their pool. A half of the rows counts as a repeat."""
-        data, entry = self._record.datasets[dataset], self._record.entry(dataset)
-        is_grouped = bool(entry.get("groups") or entry.get("folds"))
+        data = self._record.datasets[dataset]
 
         def repeat(split: int) -> tuple[int, ...]:
             if split < 0:
@@ -129,8 +176,7 @@ class ScoreTables:
 
         for _, own in itertools.groupby(sorted(predictions, key=repeat), repeat):
             splits = list(own)
-            own_predictions = [predictions[split] for split in splits]
-            yield splits, pool_of(own_predictions, np.array(data.class_sizes), is_grouped)
+            yield splits, self._pool(dataset, [predictions[split] for split in splits])
 
     def _pseudo_values(self, dataset: str, predictions: dict[int, Predictions]) -> dict[int, Row]:
         """Return the pooled metrics by split, if any split lacks a class."""

@@ -41,7 +41,7 @@ def write_snapshot(path: Path, study: Study, study_folder: Path) -> None:
     here = {one for spec in specs if not spec.python for one in spec.import_paths}
     files = needed_to_import(everywhere)[0]
     required = [one for spec in specs if not spec.python for one in spec.requirements]
-    data = [one.path.parent for one in study.datasets.values() if one.path]
+    data = [file.parent for one in study.datasets.values() for file in one.files.values()]
     snapshot = Snapshot(
         settings=study.model_dump(exclude_unset=True),
         modules={name: _text(files[name]) for name in sorted(files)},

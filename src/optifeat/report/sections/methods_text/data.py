@@ -16,6 +16,7 @@ from optifeat.report.sections.methods_text.phrases import (
 )
 from optifeat.study.cell import OPTIONAL_AXES
 from optifeat.study.config.model import Study
+from optifeat.study.evaluation.preprocessing import MAX_CATEGORIES
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.wording import counted
 
@@ -48,6 +49,9 @@ def data_paragraph(results: Results) -> list[Prose]:
         f"The seed was {protocol_setting(results, 'seed')}.",
         "All preprocessing was learned from the training rows: any missing number took its "
         "column's median, and any nominal column was one-hot encoded.",
+        f"In a column of over {MAX_CATEGORIES} values, the rare ones were pooled."
+        if any(data.has_pooled_column for data in datasets.values())
+        else "",
         _scaling(results),
         *_conditions(results),
     ]
@@ -99,6 +103,10 @@ def _splitting(data: DataSummary) -> str:
         way = f"{found[1]} repeats of " * (found[1] != "1") + f"{found[2]} cross-validation"
     elif found := re.fullmatch(r"the first (\d+) rows train, the rest test", way):
         way = f"one split that trains on the first {found[1]} rows and tests on the rest"
+    elif found := re.fullmatch(r"trained on the past and tested on (.*) % of the rows", way):
+        way = f"training on the past, and testing on {found[1]}% of the rows"
+    elif way.startswith("tested on"):
+        way = f"one split, {way}"
     return way + " with groups kept whole" * is_grouped
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from optifeat.report import references
-from optifeat.report.comparisons.pairs import BAYESIAN, MCNEMAR, WILCOXON
+from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.comparisons.table import OVERALL, Compared
 from optifeat.report.references import Prose, series
-from optifeat.report.results import Results
+from optifeat.report.results import CALIBRATED, MCNEMAR, OVER_PERIODS, OVER_ROWS, Results
 from optifeat.report.sections.display import TEST_NAMES
 from optifeat.report.sections.methods_text.phrases import alike, datasets_run, every, wherever
 from optifeat.study.cell import CLASS_AVERAGES, dimension_order
@@ -21,6 +21,18 @@ _AFTER_ITS_NAME: dict[str, Prose] = {
     "conservative_z": references.NADEAU_BENGIO,
     "paired_t": ", which ignores the overlap of the splits",
     BAYESIAN: references.BAYESIAN_TESTS,
+    CALIBRATED: (
+        ", a t-test with the larger of two variances: twice that of the score's influence "
+        "function over the held-out rows or their groups, and that of the corrected resampled "
+        "t-test",
+        references.NADEAU_BENGIO,
+    ),
+    OVER_PERIODS: (
+        ", which takes the less sure of two results: that of the corrected resampled t-test",
+        references.NADEAU_BENGIO,
+        ", and that of a t-test with twice the variance over the held-out rows or their groups",
+    ),
+    OVER_ROWS: ", a t-test on the score's influence function, summed within any groups",
     MCNEMAR: references.MCNEMAR,
 }
 
