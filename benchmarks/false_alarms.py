@@ -2,7 +2,7 @@
 
     python benchmarks/false_alarms.py [TRIALS]
 
-It fails if the conservative Z test raises more false alarms than its level.
+It fails if the calibrated test or the conservative Z raises more false alarms than its level.
 """
 
 import sys
@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from optifeat import stats
+from optifeat.stats.over_rows import calibrated_test
+from optifeat.study.evaluation.pooling import pool_of
 from optifeat.study.splits.split_file import HALVINGS, SPLITS_PER_HALF
+from optifeat.study.store.row_errors import RowErrors
 
 LEVELS = (0.05, 0.10)
-STRICT = "Conservative Z"
+STRICT = CALIBRATED, CONSERVATIVE = "Calibrated", "Conservative Z"
 
 # One data set: two classes of equal size. Each method is 5-NN on three columns of its own, in
 # which the classes' means lie this far apart. The first two are equally good by symmetry.
@@ -26,13 +29,26 @@ DATASETS, METHODS, SCATTER, GAP = 10, 4, 0.015, 0.02
 
 
 def hits_on_splits(distances, labels, by_class, splits, rng):
-    """Split the rows `by_class` (2, rows a class), and return (methods, splits, test rows)."""
+    """Split the rows `by_class` (2, rows a class), and return the test rows and the hits.
+
+    The hits are shaped (methods, splits, test rows).
+    """
     shuffled = rng.permuted(np.broadcast_to(by_class, (splits, *by_class.shape)), axis=2)
     test, train = (part.reshape(splits, -1) for part in np.split(shuffled, [TEST_ROWS // 2], 2))
     between = distances[:, test[:, :, None], train[:, None, :]]
     reach = np.partition(between, NEIGHBOURS - 1, axis=-1)[..., NEIGHBOURS - 1, None]
     votes = np.sum((between <= reach) & labels[train][:, None, :], axis=-1)
-    return (votes > NEIGHBOURS / 2) == labels[test]
+    return test, (votes > NEIGHBOURS / 2) == labels[test]
+
+
+def row_error(test, labels, hits_a, hits_b):
+    """Return the gap's standard error over the rows, and its degrees of freedom."""
+    errors, truth, pulls = RowErrors(test.ravel(), None, None), labels[test].astype(int), []
+    for hits in (hits_a, hits_b):
+        by_split = zip(truth, truth ^ ~hits, np.zeros((*truth.shape, 2)), strict=True)
+        pulls.append(errors.pulls(pool_of(list(by_split), np.bincount(labels)), "accuracy"))
+    design = errors.designs["accuracy"]
+    return design.error(np.linalg.norm(pulls[0] - pulls[1])), design.df
 
 
 def one_dataset(rng):
@@ -43,23 +59,25 @@ def one_dataset(rng):
     x[:, :, 0] += np.outer(SEPARATIONS, labels)
     distances = np.sum((x[:, :, None] - x[:, None]) ** 2, axis=-1, dtype=np.float32)
 
-    hits = hits_on_splits(distances, labels, by_class, SPLITS, rng)
+    tested, hits = hits_on_splits(distances, labels, by_class, SPLITS, rng)
     scores = hits.mean(axis=2)
     halves = np.empty((len(SEPARATIONS), HALVINGS, 2))
     for halving in range(HALVINGS):
         for half, rows in enumerate(np.split(rng.permuted(by_class, axis=1), 2, axis=1)):
-            in_half = hits_on_splits(distances, labels, rows, SPLITS_PER_HALF, rng)
+            _, in_half = hits_on_splits(distances, labels, rows, SPLITS_PER_HALF, rng)
             halves[:, halving, half] = in_half.mean(axis=(1, 2))
 
     fraction = TEST_ROWS / ROWS
     for other, is_real in ((1, False), (2, True)):
         a, b = scores[0], scores[other]
         odds = stats.bayesian_t_test(a, b, fraction)
+        over_rows = row_error(tested, labels, hits[0], hits[other])
         doubts = {
             "Plain paired t": stats.paired_t_test(a, b).pvalue,
             "Corrected t": stats.corrected_t_test(a, b, fraction).pvalue,
             "Bayesian correlated t": 1 - max(odds.higher, odds.lower),
-            STRICT: stats.conservative_z_test(a, b, halves[0], halves[other]).pvalue,
+            CALIBRATED: calibrated_test(a, b, fraction, *over_rows).pvalue,
+            CONSERVATIVE: stats.conservative_z_test(a, b, halves[0], halves[other]).pvalue,
             "McNemar, one split": stats.mcnemar_test(hits[0, 0], hits[other, 0]).pvalue,
         }
         for test, doubt in doubts.items():
@@ -95,8 +113,8 @@ def main(trials=2000):
             rates = [(own["doubt"] <= level).groupby(own["is_real"]).mean() for level in LEVELS]
             cells = [f"{100 * rate:.1f} %" for both in rates for rate in both]
             print(f"| {test} | {' | '.join(cells)} |")
-            if test == STRICT:
-                is_sound = all(r[False] <= level for r, level in zip(rates, LEVELS, strict=True))
+            if test in STRICT:
+                is_sound &= all(r[False] <= level for r, level in zip(rates, LEVELS, strict=True))
     return int(not is_sound)
 
 

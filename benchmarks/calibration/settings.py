@@ -32,7 +32,7 @@ def linear(penalty=1.0):
 
 def tree(x, y, new, rng, weights=None, max_features=None):
     x, new = x.astype(np.float32), new.astype(np.float32)
-    model = DecisionTreeClassifier(max_features=max_features, random_state=rng)
+    model = DecisionTreeClassifier(max_features=max_features, random_state=rng.integers(2**31))
     return model.fit(x, y, weights, check_input=False).predict_proba(new, check_input=False)
 
 

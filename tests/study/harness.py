@@ -12,7 +12,7 @@ from unittest import mock
 import yaml
 
 from optifeat.data.table import read_table
-from optifeat.runner import steps, supervisor, workflow
+from optifeat.runner import importance, steps, supervisor, workflow
 from optifeat.runner.launch import hear_interrupts
 from optifeat.runner.plan import read_plan
 from optifeat.study.cell import CellKey
@@ -151,6 +151,12 @@ class StudyFolder:
                 steps.fit(layout.root, plan, name, self.folder, layout.batches / f"{name}.done")
             if only_batches is None:
                 steps.score(layout.root, plan)
+                if self.settings.get("report", {}).get("importance"):
+                    with (
+                        mock.patch.object(importance, "WatchedChild", _ChildInProcess),
+                        mock.patch.object(steps, "private_numba_cache"),
+                    ):
+                        steps.importance(layout.root, plan, self.folder)
                 return self.scores()
 
 

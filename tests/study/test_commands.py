@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import optifeat as package
 from optifeat import fit_pipeline
 from optifeat.cli import app
-from optifeat.cli.study_file import write_comparison
+from optifeat.cli.compare import Question, write_comparison
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.tasks import check_estimators
 from tests.study.harness import optifeat
@@ -61,15 +61,16 @@ def test_compare_answers_for_a_spreadsheets_export(tmp_path):
 @pytest.mark.parametrize("target", ["yes", "1.0", "a: b # c", 'say "x" \\', "{{ 1 }}", "😀\n"])
 def test_a_target_stays_text_in_the_written_study(tmp_path, target):
     (tmp_path / "#1.csv").touch()
-    file = write_comparison(tmp_path / "#1.csv", target, tmp_path / "out", 5, ["pca"])
+    file = write_comparison(Question(tmp_path / "#1.csv", target, splits=5), tmp_path / "out")
     (dataset,) = load_study(file).datasets.values()
     assert (dataset.target, dataset.path) == (target, tmp_path / "#1.csv")
 
 
 def test_compare_keeps_an_edited_study_file(tmp_path):
     (tmp_path / "t.csv").touch()
-    write_comparison(tmp_path / "t.csv", "y", tmp_path, 5, []).write_text("edited")
-    write_comparison(tmp_path / "t.csv", "y", tmp_path, 5, [])
+    question = Question(tmp_path / "t.csv", "y", splits=5)
+    write_comparison(question, tmp_path).write_text("edited")
+    write_comparison(question, tmp_path)
     assert (tmp_path / "study-1.yaml").read_text() == "edited"
 
 
