@@ -26,6 +26,7 @@ SUBSETS = {
     "peers": peers.compare,
 }
 SCRIPTS = {path.stem: path for path in sorted(Path(__file__).parent.glob("[!_]*.py"))}
+SCRIPTS["calibration"] = Path(__file__).with_name("calibration")
 
 
 def main() -> None:

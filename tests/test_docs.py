@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 import yaml
 
@@ -51,14 +52,18 @@ def test_python_examples_run(page, tmp_path):
 
 
 def test_the_walk_through_of_ones_own_table(tmp_path):
-    patients(150, 0).rename(columns={"result: yes?": "diagnosis"}).to_csv(
-        tmp_path / "patients.csv", index=False
+    old, new = (
+        patients(*both).rename(columns={"result: yes?": "diagnosis"}).rename_axis("id")
+        for both in ((150, 0), (9, 1))
     )
-    patients(9, 1).iloc[:, :3].to_csv(tmp_path / "new.csv", index=False)
+    old.to_excel(tmp_path / "patients.xlsx")
+    new.iloc[:, :3].to_csv(tmp_path / "new.csv")
     for command in blocks(OWN_DATA, "sh"):
         optifeat(*shlex.split(command)[1:], cwd=tmp_path)
     assert "autotransform" in run_python(OWN_DATA, tmp_path)
-    assert len((tmp_path / "new-2d.csv").read_text().splitlines()) == 10
+    assert pd.read_csv(tmp_path / "new-2d.csv", index_col="id").shape == (9, 2)
+    predictions = pd.read_csv(tmp_path / "predictions.csv", index_col="id")
+    assert predictions["prediction"].equals(new["diagnosis"])
 
 
 @pages_with("yaml")

@@ -1,10 +1,10 @@
 import pytest
 
 from optifeat.data.fetch import fetch_table
-from optifeat.data.new_rows import read_new_rows
 from optifeat.data.sources import network
 from optifeat.data.spec import DataSpec
 from tests.data.loopback import Loopback
+from tests.data.samples import read_new_rows
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
+from optifeat.data.new_rows import features_like, read_matching
+from optifeat.errors import about
+
 HEADER = ["length", "income", "colour", "class"]
 ROWS = [
     [5.25, 1200, "red", "yes"],
@@ -63,3 +66,9 @@ def assert_is_sample(table, names=HEADER[:3]):
 
 def warnings_of(table):
     return [note for note in table.notes if note.startswith("Warning: ")]
+
+
+def read_new_rows(path, spec, like, warn):
+    raw = read_matching(path.read_bytes(), path.name, spec, like)
+    with about(path.name):
+        return features_like(raw, spec, like, warn)

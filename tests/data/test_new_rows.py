@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 
 from optifeat.data.fetch import fetch_table
-from optifeat.data.new_rows import read_new_rows
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
-from tests.data.samples import frame, text, workbook
+from tests.data.samples import frame, read_new_rows, text, workbook
 
 
 @pytest.fixture
@@ -69,7 +68,7 @@ def test_a_file_without_a_header_must_have_a_known_width(new_rows):
 def test_a_set_from_another_source(save):
     spec = DataSpec(builtin="iris")
     like = fetch_table(spec, [], print)
-    rows = read_new_rows(save(like.features[:1].to_csv(index=False)), spec, like)
+    rows = read_new_rows(save(like.features[:1].to_csv(index=False)), spec, like, print)
     pd.testing.assert_frame_equal(rows, like.features[:1])
 
 

@@ -22,6 +22,7 @@ from optifeat.study.config.yaml_file import read_settings
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_scores
 from tests.study.harness import StudyFolder, comparable
+from tests.study.test_order_and_test_file import visits
 
 USER, HOST = "akowalska", "node17.lab.example"
 MODULES = {
@@ -281,3 +282,19 @@ def test_code_loses_local_paths_and_says_where(redactor):
     expected = source.replace("/home/bo/", "")
     assert redactor.code(source) == (expected, [2])
     assert redactor.trace_in(expected) == "max"
+
+
+def test_a_test_file_travels_with_its_table(tmp_path):
+    entry = {"path": "train.csv", "test_path": "abroad/train.csv", "target": "outcome"}
+    study = StudyFolder(tmp_path / "own", datasets={"t": entry}, report={"importance": True})
+    (study.folder / "abroad").mkdir()
+    visits(80, 0).to_csv(study.folder / entry["path"], index=False)
+    visits(50, 1).to_csv(study.folder / entry["test_path"], index=False)
+    study.compute()
+    export_bundle(study.layout.root, tmp_path / "open", with_rows=True)
+    again = rerun(tmp_path / "open")
+    pd.testing.assert_frame_equal(comparable(again), comparable(study.scores()))
+    export_bundle(study.layout.root, tmp_path / "closed", with_rows=False)
+    assert "marker" in all_text(tmp_path / "open/reported")
+    assert "marker" not in all_text(tmp_path / "closed").replace("larger marker", "")
+    assert str(tmp_path) not in all_text(tmp_path / "closed")

@@ -68,12 +68,8 @@ def test_a_plain_model_is_recommended_and_shown_by_the_users_names(tmp_path):
     assert np.trace(confusion) / 500 == pytest.approx(accuracy)
     importance = pd.read_csv(tables / "importance-t.csv", index_col=0)
     assert importance.index[0] == "<b>_marker%" and {"age", "ward"} < set(importance.index)
-    assert (
-        importance.iloc[0, 0]
-        > 10
-        > 2
-        > importance.filter(like="noise", axis=0).abs().max().max() / 2
-    )
+    assert importance.iloc[0, 0] > 10
+    assert importance.filter(like="noise", axis=0).abs().max().max() < 4
     assert "<b>_marker" not in study.layout.page.read_text()
     assert (study.layout.root / "figures/class-curves-t.pdf").exists()
 

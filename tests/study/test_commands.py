@@ -49,7 +49,7 @@ def test_compare_answers_for_a_spreadsheets_export(tmp_path):
     table = patients(100, 0).assign(id=range(100))
     table.to_csv(tmp_path / "Tabelle 1.csv", sep=";", decimal=",", encoding="cp1252", index=False)
     options = ["--target", "result: yes?", "--output", "é out", "--splits", "3", "--methods", "lda"]
-    output = optifeat("compare", "Tabelle 1.csv", *options, cwd=tmp_path)
+    output = optifeat("compare", "Tabelle 1.csv", *options, "--classifiers=knn", cwd=tmp_path)
     assert "100 rows, 3 numeric and 1 nominal" in output
     assert "lda" in output and "raw" in output and "é out/report.html" in output
     (warning,) = [line for line in output.splitlines() if "Warning" in line and "'id'" in line][:1]

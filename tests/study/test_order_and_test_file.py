@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -14,6 +14,7 @@ from optifeat import fit_pipeline
 from optifeat.data.fetch import fetch_table
 from optifeat.data.table import Table
 from optifeat.errors import InputError
+from optifeat.estimators.knn import KNN
 from optifeat.report.results import Results
 from optifeat.study.config.loading import load_study
 from optifeat.study.estimators.groups import fit_arguments
@@ -224,10 +225,6 @@ def test_inner_choices_learn_from_the_past_alone(study):
 
 
 def test_an_estimators_own_folds_look_forward():
-    from sklearn.linear_model import LogisticRegressionCV
-
-    from optifeat.estimators.knn import KNN
-
     days, table = in_time()
     labels = table.labels.astype(int)
     for estimator in (LogisticRegressionCV(), KNN()):

@@ -1,14 +1,11 @@
 """Reading rows that a fitted pipeline is to transform, from a file or from a DataFrame."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from optifeat.data.content import read_file
 from optifeat.data.formats.detect import read_any
 from optifeat.data.formats.header import is_position_name
 from optifeat.data.new_columns import read_categories, read_numbers
@@ -27,19 +24,6 @@ _MIN_EMPTY_ROWS = 5
 _MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
 
 
-def read_new_rows(
-    path: Path, spec: DataSpec, like: Table, warn: Warn = warnings.warn
-) -> pd.DataFrame:
-    """Return a file's rows, all of them and in order, with the columns and kinds of `like`.
-
-    `spec` is the entry that `like` was read by, and lends its reading settings. Labels and other
-    extra columns are ignored. A category that `like` spells differently takes that spelling.
-    """
-    raw = read_matching(read_file(path), path.name, spec, like)
-    with about(path.name):
-        return features_like(raw, spec, like, warn)
-
-
 def read_matching(content: bytes, file_name: str, spec: DataSpec, like: Table) -> RawTable:
     """Return all of a file's columns, which must include the features of `like`."""
     names = list(like.features.columns)
@@ -52,6 +36,10 @@ def read_matching(content: bytes, file_name: str, spec: DataSpec, like: Table) -
 
 
 def features_like(raw: RawTable, spec: DataSpec, like: Table, warn: Warn) -> pd.DataFrame:
+    """Return all the rows, in order, with the columns, kinds and spellings of `like`.
+
+    `spec` is the entry that `like` was read by, and lends its reading settings.
+    """
     # With lines left out, the outputs no longer line up with the file.
     messages = [note for note in raw.notes if note.startswith("Skipped") and "title" not in note]
     training = TrainingColumns.of(like, spec)

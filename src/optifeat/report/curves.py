@@ -134,8 +134,8 @@ def _estimates(results: Results) -> dict[CellKey, Estimate]:
         scores[split[rows]] = values[rows]
         problem = next((word for word in (*UNSOUND, NOT_APPLICABLE) if word in status[rows]), "")
         series = Series(key, scores, problem)
-        interval = results.interval(series, hits=hits.get(names)) if series.has_scores else None
-        found[key] = Estimate(series, interval)
+        interval = results.plain_interval(series, hits=hits.get(names))
+        found[key] = Estimate(series, interval if series.has_scores else None)
     return found
 
 

@@ -152,21 +152,24 @@ class Results:
             return math.nan
         return float(series.known.std(ddof=1))
 
-    def interval(
+    def interval(self, series: Series, level: float | None = None) -> Interval | None:
+        """Return a mean's interval, by the report's test if that is over rows."""
+        if test := self.test_over_rows(series, None):
+            return self._within_scale(test, level or self.settings.level)
+        return self.plain_interval(series, level)
+
+    def plain_interval(
         self, series: Series, level: float | None = None, hits: NDArray | None = None
     ) -> Interval | None:
-        """Return a mean's interval, by the report's test over rows or else by the corrected t.
+        """Return the corrected t's, or Clopper and Pearson's for accuracy on one split.
 
-        Accuracy on one split of independent rows has Clopper and Pearson's.
+        Unlike a test over rows, these can be had at every point of a curve.
         """
         level, data = level or self.settings.level, self.record.datasets[series.key.dataset]
-        test = self.test_over_rows(series, None)
-        if test is None and len(series.known) > 1:
+        if len(series.known) > 1:
             zeros, n_groups = np.zeros_like(series.known), data.groups or None
             test = corrected_t_test(series.known, zeros, data.test_fraction, n_groups=n_groups)
-        if test is not None:
-            low, high = test.confidence_interval(1 - level)
-            return max(low, 0.0), min(high, self.scale.highest)
+            return self._within_scale(test, level)
         hits = self.hits.get(series.key, hits)
         if hits is None or self.test_on(series.key.dataset) != MCNEMAR:
             return None
@@ -242,6 +245,10 @@ class Results:
             sides = (CellKey(dataset, *side) for side in (names[:3], names[3:]) if side[0])
             found[frozenset(sides)] = error
         return found
+
+    def _within_scale(self, test: Difference, level: float) -> Interval:
+        low, high = test.confidence_interval(1 - level)
+        return max(low, 0.0), min(high, self.scale.highest)
 
     def _guess_scores(
         self, dataset: str, stored: pd.DataFrame | None

@@ -101,7 +101,7 @@ def _what_is_shown(curves: Curves) -> str:
     results = curves.ranking.results
     confidence, estimates = display.confidence(results), [one for _, _, one in _points(curves)]
     if results.record.datasets[curves.dataset].splits > 1:
-        spread = f"Means over the splits, with {confidence} intervals that allow for their overlap."
+        spread = f"Means over the splits, with {confidence} intervals by the corrected t-test."
     elif any(one.interval for one in estimates):
         spread = f"Scores on the one split, with {confidence} binomial intervals."
     else:
