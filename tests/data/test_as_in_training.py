@@ -103,7 +103,7 @@ def test_another_unit_is_refused(transform, training, new, message):
 )
 def test_a_doubtful_column_is_warned_of(transform, training, new, message):
     rows, said = transform(column(training), column(new))
-    (warning,) = said.splitlines()
+    (warning,) = (line for line in said.splitlines() if "training never saw" not in line)
     assert len(rows) == len(new)
     assert "Warning" in warning and "'b'" in warning and message in warning
 

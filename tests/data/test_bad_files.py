@@ -158,12 +158,11 @@ def test_limit_on_unpacked_size(read, monkeypatch, content):
         read(content)
 
 
-def test_limit_on_columns_after_encoding(read):
-    rows = "".join(f"p{row},{'xy'[row % 2]}\n" for row in range(limits.MAX_COLUMNS + 1))
-    with pytest.raises(
-        InputError, match=r"50,001 columns; the limit is 50,000. 'name' has the most"
-    ):
-        read("name,class\n" + rows)
+def test_limit_on_columns_after_encoding(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 199)
+    rows = "".join(f"p{row},q{row % 150},{'xy'[row % 2]}\n" for row in range(300))
+    with pytest.raises(InputError, match=r"200 columns; the limit is 199. 'name' has the most"):
+        read("name,shop,class\n" + rows)
 
 
 def test_limit_on_the_cells_that_a_sparse_file_stands_for(read):

@@ -288,13 +288,14 @@ def test_a_test_file_travels_with_its_table(tmp_path):
     entry = {"path": "train.csv", "test_path": "abroad/train.csv", "target": "outcome"}
     study = StudyFolder(tmp_path / "own", datasets={"t": entry}, report={"importance": True})
     (study.folder / "abroad").mkdir()
-    visits(80, 0).to_csv(study.folder / entry["path"], index=False)
-    visits(50, 1).to_csv(study.folder / entry["test_path"], index=False)
+    for seed, key in enumerate(("path", "test_path")):
+        rows = visits(60, seed).rename(columns={"marker": "ferritin"})
+        rows.to_csv(study.folder / entry[key], index=False)
     study.compute()
     export_bundle(study.layout.root, tmp_path / "open", with_rows=True)
     again = rerun(tmp_path / "open")
     pd.testing.assert_frame_equal(comparable(again), comparable(study.scores()))
     export_bundle(study.layout.root, tmp_path / "closed", with_rows=False)
-    assert "marker" in all_text(tmp_path / "open/reported")
-    assert "marker" not in all_text(tmp_path / "closed").replace("larger marker", "")
+    assert "ferritin" in all_text(tmp_path / "open/reported")
+    assert "ferritin" not in all_text(tmp_path / "closed")
     assert str(tmp_path) not in all_text(tmp_path / "closed")

@@ -14,6 +14,7 @@ from optifeat.cli import app
 from optifeat.cli.compare import Question, write_comparison
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.tasks import check_estimators
+from optifeat.study.config.yaml_file import read_settings
 from tests.study.harness import optifeat
 
 
@@ -51,6 +52,7 @@ def test_compare_answers_for_a_spreadsheets_export(tmp_path):
     options = ["--target", "result: yes?", "--output", "é out", "--splits", "3", "--methods", "lda"]
     output = optifeat("compare", "Tabelle 1.csv", *options, "--classifiers=knn", cwd=tmp_path)
     assert "100 rows, 3 numeric and 1 nominal" in output
+    assert output.count("held-out rows is") == output.count("Next: optifeat predict") == 1
     assert "lda" in output and "raw" in output and "é out/report.html" in output
     (warning,) = [line for line in output.splitlines() if "Warning" in line and "'id'" in line][:1]
     assert "drop" in warning
@@ -146,3 +148,13 @@ def test_raw_is_the_preprocessing_alone(clinic):
 def test_a_pipeline_that_cannot_be_made(clinic, arguments, message):
     with pytest.raises(ValueError, match=message):
         fit_pipeline(clinic.file, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "protocol"), [(2000, (10, None)), (2001, (None, 5)), (5001, (None, 3))]
+)
+def test_compare_splits_a_longer_table_fewer_times(tmp_path, n_rows, protocol):
+    patients(n_rows, 0).to_csv(tmp_path / "t.csv", index=False)
+    file = write_comparison(Question(tmp_path / "t.csv", "result: yes?"), tmp_path / "out")
+    written = read_settings(file)["protocol"]
+    assert (written.get("splits"), written.get("k_fold")) == protocol

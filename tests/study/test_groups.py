@@ -8,6 +8,7 @@ import pytest
 
 from optifeat import fit_pipeline
 from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
+from optifeat.study.estimators.groups import Holding
 from optifeat.study.estimators.spec import EstimatorSpec
 from tests.report.answers import ranking_text
 from tests.study.harness import LEADING
@@ -74,7 +75,7 @@ def test_scikit_learns_own_searches_get_folds_that_keep_groups():
     }
     spec = EstimatorSpec("sklearn.model_selection.GridSearchCV", search)
     remembers = [
-        (fit_and_predict(spec, {}, SEED, X, y, g, X)[0] == y).all() for g in (None, groups)
+        (fit_and_predict(spec, {}, SEED, X, y, Holding(g), X)[0] == y).all() for g in (None, groups)
     ]
     assert remembers == [True, False]
 
@@ -87,7 +88,7 @@ def test_pls_in_a_pipeline_works_with_groups():
         ["spca", {"estimator": "optifeat.SPCA"}],
     ]
     spec = EstimatorSpec("sklearn.pipeline.Pipeline", {"steps": steps})
-    assert fit_and_transform(spec, {}, SEED, X, y, groups, X)[1].shape == (60, 2)
+    assert fit_and_transform(spec, {}, SEED, X, y, Holding(groups), X)[1].shape == (60, 2)
 
 
 def test_the_conservative_z_is_made_with_four_folds_and_an_inner_choice(study):

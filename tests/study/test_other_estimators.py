@@ -10,6 +10,7 @@ from sklearn.utils import all_estimators
 
 from optifeat.errors import InputError
 from optifeat.study.estimators.fitting import fit_and_transform
+from optifeat.study.estimators.groups import Holding
 from optifeat.study.estimators.spec import EstimatorSpec
 
 WINE = {"wine": {"builtin": "wine", "max_rows": 40}}
@@ -38,7 +39,7 @@ def test_pls_sees_classes_and_not_their_order():
     pls = EstimatorSpec("sklearn.cross_decomposition.PLSRegression")
     expected = np.abs(PLSRegression().fit(X, np.eye(3)[y]).transform(X))
     for labels in (y, (y + 1) % 3):
-        outputs = fit_and_transform(pls, {}, {"random_state": 0}, X, labels, None, X)[1]
+        outputs = fit_and_transform(pls, {}, {"random_state": 0}, X, labels, Holding(), X)[1]
         assert np.abs(outputs) == pytest.approx(expected, abs=0.02)
 
 

@@ -11,7 +11,9 @@ IDS = ["007", "1.10", "a,b", "12345678901234567890", "NA", "-3"]
 
 
 @pytest.fixture
-def clinic(study):
+def clinic(study, monkeypatch):
+    study.forget_code()
+    monkeypatch.syspath_prepend(study.folder)
     visits(120, 0).to_csv(study.folder / "t.csv", index=False)
     visits(6, 1).assign(id=IDS).to_csv(study.folder / "new.csv", index=False)
     return study.edit(

@@ -19,10 +19,12 @@ from optifeat.study.config.presets import CLASSIFIERS, METHODS, RAW
 from optifeat.study.splits.protocol import PERIODS
 from optifeat.study.store.layout import Layout
 
-MOST_ROWS = 5000
-_SPLITS = 10
+MOST_ROWS = 6000
+SPLITS = 10
 # On more rows, five folds test each of them once, which tells as much in half the time.
 _MOST_ROWS_FOR_SPLITS = 2000
+# Three folds of a longer table train on as many rows as five folds of this one.
+_MOST_ROWS_FOR_FIVE_FOLDS = 5000
 
 
 @dataclass(frozen=True)
@@ -111,11 +113,11 @@ def _protocol(question: Question) -> dict[str, float]:
         n_rows, n_groups = _size(question)
         # Folds test every group, which random splits of a few groups may not.
         if n_groups > 1:
-            repeats = 2 if n_rows <= _MOST_ROWS_FOR_SPLITS and n_groups > _SPLITS else 1
+            repeats = 2 if n_rows <= _MOST_ROWS_FOR_SPLITS and n_groups > SPLITS else 1
             return {"k_fold": min(n_groups, 5), "repeats": repeats}
         if n_rows > _MOST_ROWS_FOR_SPLITS:
-            return {"k_fold": 5}
-    return {"splits": splits or _SPLITS, "test_fraction": 0.2}
+            return {"k_fold": 5 if n_rows <= _MOST_ROWS_FOR_FIVE_FOLDS else 3}
+    return {"splits": splits or SPLITS, "test_fraction": 0.2}
 
 
 def _size(question: Question) -> tuple[int, int]:

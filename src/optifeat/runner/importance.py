@@ -4,6 +4,7 @@ The shuffled rows join a split's test rows in a table of their own. So each spli
 cell, with its limits and its environment.
 """
 
+import math
 import uuid
 from collections.abc import Iterator
 from contextlib import closing
@@ -31,7 +32,7 @@ from optifeat.study.store.layout import Layout
 from optifeat.study.store.row_errors import RowErrors
 
 MOST_COLUMNS = 500
-_SPLITS, _REPEATS = 5, 5
+_MOST_SPLITS, _REPEATS, _ENOUGH_ROWS = 5, 5, 800
 # What one split may have to predict, unless that would leave it too few rows of its own.
 _MOST_PREDICTIONS, _MOST_VALUES, _FEWEST_ROWS = 10_000, 5_000_000, 20
 
@@ -59,10 +60,9 @@ class _Shuffler:
             return found.model_copy(update={"reason": f"there are over {MOST_COLUMNS} columns"})
         table = read_table(self._layout.table(self._job.table_key))
         splits = read_splits(self._layout.splits(self._job.splits_key))
-        numbers = np.unique(np.linspace(0, self._data.splits - 1, _SPLITS).round().astype(int))
         donors = np.flatnonzero((splits.roles[: self._data.splits] == TEST).any(axis=0))
         tested, cells = [], []
-        for split in numbers.tolist():
+        for split in self._split_numbers():
             train, test = splits.rows(split)
             tested.append(self._sample(test, table.labels))
             cells.append(self._cell(split, *self._shuffled(table, train, tested[-1], donors)))
@@ -83,6 +83,13 @@ class _Shuffler:
             found.losses[str(name)] = score - self._score(pool), float(error)
         found.df, found.n_splits, found.n_rows = design.df, len(cells), len(np.unique(rows))
         return found
+
+    def _split_numbers(self) -> list[int]:
+        """Each costs a fit. Many test rows need few, unless they come in groups or periods."""
+        data, count = self._data, _MOST_SPLITS
+        if not (data.groups or data.is_in_periods):
+            count = min(count, math.ceil(_ENOUGH_ROWS / (data.rows * data.test_fraction)))
+        return np.unique(np.linspace(0, data.splits - 1, count).round().astype(int)).tolist()
 
     def _sample(self, test: NDArray, labels: NDArray) -> NDArray:
         """Thin many test rows, and repeat few, each time with other values."""
