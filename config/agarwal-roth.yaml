@@ -1,6 +1,6 @@
 # Agarwal and Roth, "Minimum Risk Feature Transformations": Tables 1 and 2, and the figures.
 # The paper gives the size of one split of each set, and not its rows. So each set appears twice:
-# split in the file's own order, and in 30 random splits of the same size.
+# in 30 random splits of that size, which give the verdicts, and split in the file's own order.
 output: ../results/agarwal-roth
 report:
   paper: agarwal-roth
@@ -31,12 +31,42 @@ datasets:
     <<: *ionosphere
     protocol: {first_rows: 240}
 
+# Our defaults: every method gets the same standardised columns and scikit-learn's SVC.
+classifiers:
+  svm-poly2: {}
+
 methods:
   raw: {}
   pca: {}
   mtr: {}
   mtr-span: {estimator: mtr, params: {bound: span}}
 
-# Every method gets the same standardised columns and the same SVM.
-classifiers:
-  svm-poly2: {}
+  # As published: the kernel (1 + a . b)^2, three random starts, gradient descent, and the SVM
+  # whose bound is minimised. The report finds these methods by their names.
+  raw-published:
+    estimator: passthrough
+    classifiers:
+      svm-published: &svm {estimator: optifeat.replications.agarwal_roth.svm.QuadraticSVM}
+      svm-soft: &soft {<<: *svm, params: {C: 0.1}}
+      svm-hard: &hard {<<: *svm, params: {C: 10}}
+      svm-hinge: &hinge {estimator: svm-poly2, params: {gamma: 1, max_iter: -1}}
+  pca-published:
+    estimator: pca
+    classifiers: {svm-published: *svm, svm-soft: *soft, svm-hard: *hard, svm-hinge: *hinge}
+  mtr-published:
+    estimator: mtr
+    params: &mtr {gamma: 1, init: random, solver: gradient-descent, standardize: false}
+    classifiers: {svm-published: *svm, svm-hinge: *hinge, svm-poly2: {}}
+
+  # Other choices where the paper is silent.
+  raw-published-minmax: {estimator: passthrough, scaling: minmax, classifiers: &one {svm-published: *svm}}
+  pca-published-minmax: {estimator: pca, scaling: minmax, classifiers: *one}
+  mtr-published-minmax: {estimator: mtr, params: *mtr, scaling: minmax, classifiers: *one}
+  mtr-published-soft: {estimator: mtr, params: {<<: *mtr, C: 0.1}, classifiers: {svm-soft: *soft}}
+  mtr-published-hard: {estimator: mtr, params: {<<: *mtr, C: 10}, classifiers: {svm-hard: *hard}}
+  mtr-published-brief: {estimator: mtr, params: {<<: *mtr, max_iter: 50}, classifiers: *one}
+
+  # One departure each.
+  mtr-published-gamma: {estimator: mtr, params: {<<: *mtr, gamma: null}, classifiers: *one}
+  mtr-published-lda: {estimator: mtr, params: {<<: *mtr, init: lda}, classifiers: *one}
+  mtr-published-lbfgs: {estimator: mtr, params: {<<: *mtr, solver: lbfgs}, classifiers: *one}

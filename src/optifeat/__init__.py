@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from optifeat.estimators.isonlfs import ISONLFS
     from optifeat.estimators.lda import LDA
     from optifeat.estimators.learned import LearnedTransform
+    from optifeat.estimators.local_kernel import LocalKernelClassifier
     from optifeat.estimators.minimum_risk import MinimumRiskClassifier
     from optifeat.estimators.mmi import MMI
     from optifeat.estimators.mtr import MTR
@@ -35,6 +36,7 @@ __all__ = [
     "AutoTransform",
     "ConvolutionFeatures",
     "LearnedTransform",
+    "LocalKernelClassifier",
     "MinimumRiskClassifier",
     "MultiTaskFeatures",
     "NegentropyReduction",
@@ -55,6 +57,7 @@ __getattr__, __dir__ = lazy_exports(
         "ISONLFS": "optifeat.estimators.isonlfs",
         "LDA": "optifeat.estimators.lda",
         "LearnedTransform": "optifeat.estimators.learned",
+        "LocalKernelClassifier": "optifeat.estimators.local_kernel",
         "MMI": "optifeat.estimators.mmi",
         "MTR": "optifeat.estimators.mtr",
         "MinimumRiskClassifier": "optifeat.estimators.minimum_risk",

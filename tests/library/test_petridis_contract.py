@@ -23,6 +23,15 @@ pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
 )
 
+SPCA_AS_PUBLISHED = SPCA(
+    2,
+    loss_matrix="zero-one",
+    window=1,
+    limit_focus=False,
+    leave_out=False,
+    whiten=False,
+    scale_outputs=False,
+)
 REDUCERS = [
     LDA(2),
     HDA(2),
@@ -31,6 +40,8 @@ REDUCERS = [
     SPCA(2, gradients="svm"),
     SPCA(2, gradients="network", random_state=0),
     SPCA(2, gradients="ridge", n_rounds=3),
+    SPCA_AS_PUBLISHED,
+    LDA(2, shrinkage=0, scale_outputs=False),
     MMI(2),
     NegentropyReduction(2, random_state=0),
     LearnedTransform(Linear(2), GaussianInformation(), max_iter=20),
@@ -40,6 +51,7 @@ REDUCERS = [
 STRETCHERS = [
     ISONLFS(),
     ISONLFS(solver="local"),
+    ISONLFS(solver="local", penalty=0, equalize=False),
     ISONLFS(criterion="mil"),
     LearnedTransform(Scaling(), ParzenLoss()),
     LearnedTransform(InvertibleLinear(), ParzenInformation()),
@@ -134,6 +146,12 @@ def test_a_constant_table_is_refused(estimator):
         (SPCA("losless"), "Did you mean 'lossless'"),
         (SPCA(gradients="svn"), "Did you mean 'svm'"),
         (SPCA(n_rounds=0), "n_rounds"),
+        *[(SPCA(window=window), "window") for window in (0, "wide", None, [1, 2])],
+        (SPCA(loss_matrix="zero_one"), "Did you mean 'zero-one'"),
+        *[(SPCA(**{flag: "no"}), flag) for flag in ("limit_focus", "leave_out", "scale_outputs")],
+        *[(make(standardize="no"), "standardize") for make in (LDA, SPCA, ISONLFS)],
+        (LDA(scale_outputs=None), "scale_outputs"),
+        (ISONLFS(equalize=0.5), "equalize"),
         (SPCA(whiten="yes"), "whiten"),
         (SPCA(1, scale_down=0), "scale_down"),
         (SPCA(loss_matrix=[[0, 1], [1, 0]]), "3 x 3"),

@@ -1,4 +1,4 @@
-"""The replication's rules, on scores made to match the paper and to contradict it."""
+"""The replication's report, on scores made to match the paper and to contradict it."""
 
 import json
 
@@ -9,11 +9,20 @@ import pytest
 from benchmarks.large_report import generated_scores, write_study
 from optifeat.replications import paper_sections
 from optifeat.replications.agarwal_roth import fits
+from optifeat.replications.agarwal_roth.arms import (
+    AS_PUBLISHED,
+    CHOICES,
+    DEFAULT,
+    FEATURE_DEPARTURES,
+    MTR_DEPARTURES,
+)
 from optifeat.replications.agarwal_roth.comparisons import CASES, published
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import ReportFigure, ReportTable
 from optifeat.report.results import Results
+from optifeat.study.config.loading import load_study
 from optifeat.study.store.layout import Layout
+from tests.test_docs import ROOT
 
 TERMS = [[-4, 2, 2, -2, 0.1, 0, 0.1], [-2, 0, 0.1, 0, 3, -3, 0.1]]
 
@@ -24,8 +33,7 @@ def made_fits(good):
     rising, mixed = [0.1, 0.2, 0.3], [0.2, 0.1, 0.3]
     margin, span = (mixed, rising) if good else (rising, mixed)
     survey = {"error": rising, "radius-margin": margin, "span": span}
-    case = {"own_svm": rising, "study_svm": rising, "surveys": [survey]}
-    images = {"raw": 0.2, "learned": error, "kernels": [TERMS], "samples": [TERMS] * 4}
+    images = {"raw": 0.2 * good, "learned": error, "kernels": [TERMS], "samples": [TERMS] * 4}
     dnf = {
         "raw": 0.057,
         "tanh2": {"error": error, "units": units, "weights": [5, 5]},
@@ -33,27 +41,28 @@ def made_fits(good):
         "conjunctions": {"terms": ["x4 and not x5"]},
     }
     return {
-        "cells": [case | {"dataset": name, "dimension": int(width)} for name, width in CASES],
-        "lines": [images],
-        "diagonals": [images],
-        "dnf": [dnf],
+        "cells": [{"dataset": name, "dimension": int(n), "surveys": [survey]} for name, n in CASES],
+        "lines": [images] * 2,
+        "diagonals": [images] * 2,
+        "dnf": [dnf] * 6,
         "digits": images | {"training_rows": 2, "test_rows": 1},
         "selection": [True],
         "tasks": [{"shared": 0.1, "alone": 0.2, "raw": 0.2}],
     }
 
 
-def page(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
-    """Return the tables by name. With direction -1, the published errors are mirrored."""
-    noise = np.random.default_rng(0).normal(0, 1e-4, (len(published()), 30))
+def outcomes(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
+    """With direction -1 the published errors are mirrored. Our defaults go the other way."""
+    wobble = np.random.default_rng(0).normal(0, 1e-4, (len(published()), 30))
     parts = [
-        generated_scores([dataset], ["raw"], classifier="svm-poly2").assign(
-            method=method,
+        generated_scores([dataset], ["raw"], classifier=arm.classifier).assign(
+            method=arm.method(method),
             dimension=dimension,
-            accuracy=wobble + 0.5 + direction * (0.5 - error / 100),
+            accuracy=own + 0.5 + sign * (0.5 - error / 100),
         )
-        for ((dataset, method, dimension), error), wobble in zip(
-            published().items(), noise, strict=True
+        for arm, sign in ((AS_PUBLISHED, direction), (DEFAULT, -direction))
+        for ((dataset, method, dimension), error), own in zip(
+            published().items(), wobble, strict=True
         )
         if dataset in datasets
     ]
@@ -61,34 +70,46 @@ def page(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
     if numbers:
         Layout(root).exhibits.write_text(json.dumps(numbers))
     (section,) = paper_sections(ComparisonTable(Results(Layout(root))))
-    elements = list(section.walk())
-    for element in elements:
+    for element in section.walk():
         if isinstance(element, ReportFigure):
             element.draw()
-    return {element.name: element for element in elements if isinstance(element, ReportTable)}
+    claims = next(element for element in section.walk() if isinstance(element, ReportTable))
+    return [str(row[1]) for row in claims.rows]
 
 
-def outcomes(tables):
-    return [str(row[1]) for row in tables["agarwal-roth-claims"].rows]
+def test_the_papers_own_numbers_are_reproduced(tmp_path):
+    numbers = made_fits(False) | {"arms": {"published": made_fits(True)}}
+    assert outcomes(tmp_path, 1, numbers) == ["reproduced"] * 15
 
 
-@pytest.mark.parametrize(("direction", "outcome"), [(1, "reproduced"), (-1, "not reproduced")])
-def test_every_claim_follows_the_numbers(tmp_path, direction, outcome):
-    tables = page(tmp_path, direction, made_fits(direction > 0))
-    assert outcomes(tables) == [outcome] * 14
-    assert {str(row[-1]) for row in tables["agarwal-roth-table-1"].rows} == {outcome}
+def test_their_opposites_are_contradicted(tmp_path):
+    found = outcomes(tmp_path, -1, made_fits(True) | {"arms": {"published": made_fits(False)}})
+    # That something never happens cannot be shown by samples.
+    assert found == ["contradicted"] * 6 + ["inconclusive"] + ["contradicted"] * 8
 
 
-def test_what_was_not_run_is_not_comparable(tmp_path):
+def test_what_was_not_run_as_published_is_not_comparable(tmp_path):
     yes, absent = "reproduced", "not comparable"
-    assert outcomes(page(tmp_path, datasets=["pima"])) == [yes, yes, absent, absent, yes, absent]
+    expected = [yes, yes, absent, absent, yes] + [absent] * 10
+    assert outcomes(tmp_path, numbers=made_fits(True), datasets=["pima"]) == expected
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_computed_fits_fill_the_page(tmp_path):
     """The cheap fits are really computed, so their shape cannot drift from the page's."""
     X = np.random.default_rng(0).normal(size=(90, 5))
-    case = fits._table_case(X, (X[:, 0] > 0).astype(int), 60, 2, [0])
-    numbers = made_fits(True) | {"dnf": [fits._dnf(0)]}
-    numbers["cells"][0] |= case
-    assert max(case["own_svm"] + case["study_svm"]) < 0.2
-    assert outcomes(page(tmp_path, 1, numbers))[10:13] == ["reproduced"] * 3
+    survey = fits._survey(X, (X[:, 0] > 0).astype(int), 60, 2, 0, as_published=True)
+    assert min(survey["error"]) < 0.2
+    arm = made_fits(True) | {"dnf": [fits._dnf(fits._AS_PUBLISHED, 0)] * 6}
+    arm["cells"][0]["surveys"] = [survey]
+    found = outcomes(tmp_path, 1, made_fits(True) | {"arms": {"published": arm}})
+    assert found[11:14] == ["reproduced"] * 3
+
+
+def test_each_arm_is_in_the_shipped_study():
+    study = load_study(ROOT / "config/agarwal-roth.yaml")
+    chosen = [choice.arm for choice in CHOICES if choice.arm]
+    for arm in [*chosen, *MTR_DEPARTURES.values(), *FEATURE_DEPARTURES.values()]:
+        for method in ("raw", "pca", "mtr") if arm in chosen else ("mtr",):
+            assert arm.classifier in study.classifiers_of(arm.method(method))
+        assert arm.fits in {"", "noisier", *fits._CHANGES}

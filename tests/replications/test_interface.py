@@ -3,12 +3,14 @@
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import get_args
 
 import pytest
 
 from benchmarks.large_report import generated_scores, write_study
 from optifeat.replications import fits_module, paper_sections
+from optifeat.replications.claims import read_table
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.results import Results
 from optifeat.study.config.model import ReportSettings
@@ -30,8 +32,21 @@ def test_a_study_without_a_paper_gets_no_section(tmp_path):
 @pytest.mark.parametrize("paper", PAPERS)
 def test_a_paper_has_its_section_even_on_other_data(tmp_path, paper):
     (section,) = sections(tmp_path, paper=paper)
-    assert section.elements[0].title.endswith("not comparable.")
-    assert "reproduced" not in section.elements[0].title
+    assert "0 reproduced, 0 contradicted, 0 inconclusive" in section.headline.title
+
+
+@pytest.mark.parametrize(
+    ("paper", "parts"),
+    [
+        ("petridis", "1 2.1 2.2 2.3 2.4 3.1 3.2 3.3 4"),
+        ("agarwal-roth", "1 2.1 2.2 3.1 3.2 4.1.1 4.1.2 4.2 5.1 5.2 5.3 6.1 6.2 6.3"),
+    ],
+)
+def test_the_map_of_a_paper_has_every_section_and_names_real_tests(paper, parts):
+    contents = read_table(fits_module(paper).removesuffix(".fits"), "contents.csv")
+    assert {*parts.split()} <= {*contents["In the paper"].str.extract(r"Section ([\d.]+)")[0]}
+    source = "".join(file.read_text() for file in Path(__file__).parents[1].glob("*/test_*.py"))
+    assert not [name for name in contents["Checked by"].dropna() if f"def {name}(" not in source]
 
 
 @pytest.mark.parametrize("paper", PAPERS)

@@ -1,10 +1,13 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 
 from optifeat.replications import compute_fits
+from optifeat.replications.petridis import fits
+from optifeat.replications.petridis.beyond import sonar_table
 from optifeat.replications.petridis.stretching import (
     stretch_curves,
     stretched_plane,
@@ -16,9 +19,8 @@ IRIS = load_iris()
 
 @pytest.fixture(scope="module")
 def numbers():
-    found = compute_fits(
-        "petridis", lambda name: (IRIS.data, IRIS.target, IRIS.feature_names), seed=0
-    )
+    with mock.patch.multiple(fits, _EXPERIMENTS=2, _SPLITS=3):
+        found = compute_fits("petridis", lambda _: (IRIS.data, IRIS.target, IRIS.feature_names), 0)
     return json.loads(json.dumps(found, allow_nan=False))
 
 
@@ -44,3 +46,9 @@ def test_the_section_holds_the_plane_and_one_figure_a_data_set(numbers):
     section = stretching_section(numbers)
     assert [len(figure.draw().axes) for figure in section.elements] == [2, 4, 4, 4]
     assert len({figure.name for figure in section.elements}) == 4
+
+
+def test_choosing_on_test_rows_can_only_raise_the_repeated_experiments(numbers):
+    (table,) = sonar_table(numbers)
+    for own, _, with_k, with_bins in np.reshape([row[2].value for row in table.rows], (2, 4)):
+        assert 85 < own <= with_k <= with_bins

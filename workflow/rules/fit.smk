@@ -79,13 +79,15 @@ rule exhibits:
         OUT / "work/exhibits/{key}.json",
     log:
         OUT / "logs/exhibits/{key}.log",
+    # It is one long job, and so starts first.
+    priority: 1_000_000
     retries: RETRIES
     conda:
         environment
     threads: 1
     resources:
         mem_mb=growing(2000),
-        runtime=growing(30),
+        runtime=growing(60),
     params:
         step=untracked(STEP),
         root=untracked(OUT),

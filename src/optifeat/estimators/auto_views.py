@@ -55,7 +55,7 @@ class Views:
         z = standardised @ axes
         effect = design_effect(z, labels, groups)
         source = partial(contrast_gradients, groups=groups, design_effect=effect)
-        basis = sensitive_basis(z, labels, source=source, n_rounds=_ROUNDS, whiten=False)
+        basis = sensitive_basis(z, labels, source, n_rounds=_ROUNDS)
         # The basis is scaled by the fourth root of the sensitivity, and this by its square root.
         slopes = axes @ (basis * np.linalg.norm(basis, axis=0))
         self.sensitivities = np.square(slopes).sum(axis=1)

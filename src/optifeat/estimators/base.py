@@ -10,7 +10,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from optifeat.numerics.checks import check_choice, check_number, check_width, encode_labels
+from optifeat.numerics.checks import (
+    check_choice,
+    check_flag,
+    check_number,
+    check_width,
+    encode_labels,
+)
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes
 from optifeat.numerics.groups import encode_groups, take_groups, usable_groups
 from optifeat.numerics.progress import showing_progress
@@ -23,6 +29,8 @@ RANK_LIMIT = "X varies in no more independent directions than that"
 
 class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A transform whose outputs are named after its class."""
+
+    standardize = True  # Some make it a parameter.
 
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -86,6 +94,8 @@ class LinearMap(Transform):
     def _learn_map(self, rows: np.ndarray, search: Callable[[np.ndarray], np.ndarray]) -> None:
         """`search` takes centred, uncorrelated columns and returns a (rank, outputs) map."""
         self.mean_, scale = location_and_scale(rows)
+        if not check_flag("standardize", self.standardize):
+            scale = np.ones_like(scale)
         standardised = (rows - self.mean_) / scale
         check_varies(standardised)
         axes = principal_axes(standardised)

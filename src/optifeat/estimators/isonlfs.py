@@ -35,6 +35,10 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
     penalty : float
         The weight of the squared log-stretches, against a cost summed over the rows. It fades by
         itself as rows are added.
+    equalize : bool
+        Start from the map that gives a column's bins equal widths, in place of the identity.
+    standardize : bool
+        Whether to standardise the columns first, or take them in their own units.
     max_iter : int
     tol : float
         The fit ends once a step gains less than this.
@@ -51,13 +55,14 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
     knots_ : list of arrays
         Each column's bin edges, in its raw units.
     stretches_ : list of arrays
-        The slope in each of those bins, per standard deviation of the column.
+        The slope in each of those bins, per unit of the column once it is standardised.
     history_ : array
         The penalised cost, step by step.
     n_iter_ : int
     classes_ : array of shape (classes,)
     """
 
+    equalize = True  # for pickles that lack it
     __metadata_request__fit = {"groups": True}
 
     def __init__(
@@ -68,6 +73,8 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         solver: str = "direct",
         n_bins: int = 5,
         penalty: float = 10.0,
+        equalize: bool = True,
+        standardize: bool = True,
         max_iter: int = 100,
         tol: float = 1e-4,
         max_rows: int | None = MAX_ROWS,
@@ -79,6 +86,8 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         self.solver = solver
         self.n_bins = n_bins
         self.penalty = penalty
+        self.equalize = equalize
+        self.standardize = standardize
         self.max_iter = max_iter
         self.tol = tol
         self.max_rows = max_rows
@@ -93,9 +102,9 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         check_choice("solver", self.solver, ("direct", "local"))
         criterion = self._criterion()
         rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
-        family = Grid(self.n_bins, self.penalty)
+        family = Grid(self.n_bins, self.penalty, equalize=self.equalize)
         if self.solver == "local":
-            family = LocalGrid(self.n_bins, self.penalty, criterion, codes)
+            family = LocalGrid(self.n_bins, self.penalty, criterion, codes, equalize=self.equalize)
         with borrowed_threads:
             self._learn(
                 family, criterion, rows, labels, groups=codes, max_iter=self.max_iter, tol=self.tol

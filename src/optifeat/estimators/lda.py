@@ -3,7 +3,7 @@
 import numpy as np
 
 from optifeat.estimators.base import Projection, keep_leading
-from optifeat.numerics.checks import check_shrinkage
+from optifeat.numerics.checks import check_flag, check_shrinkage
 from optifeat.numerics.groups import design_effect
 from optifeat.numerics.scatter import discriminant_basis
 
@@ -23,6 +23,11 @@ class LDA(Projection):
         "auto" is Ledoit and Wolf's estimate, and 0 is the textbook method.
     complete_basis : bool
         Follow the discriminants with the principal directions of what they leave.
+    scale_outputs : bool
+        Give each output unit variance within the classes. Otherwise the directions are made
+        orthonormal, in their order, so that distances along them are those between the rows.
+    standardize : bool
+        Whether to standardise the columns first, or take them in their own units.
     scale_down : float above 0 and at most 1, optional
         Keep the whole completed basis, and multiply the outputs after `n_components` by this.
 
@@ -35,24 +40,31 @@ class LDA(Projection):
     classes_ : array of shape (classes,)
     """
 
+    scale_outputs = True  # for pickles that lack it
+
     def __init__(
         self,
         n_components: int | str | None = None,
         *,
         shrinkage: float | str = "auto",
         complete_basis: bool = False,
+        scale_outputs: bool = True,
+        standardize: bool = True,
         scale_down: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
         self.complete_basis = complete_basis
+        self.scale_outputs = scale_outputs
+        self.standardize = standardize
         self.scale_down = scale_down
 
     def _basis(
         self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
     ) -> np.ndarray:
         shrinkage = check_shrinkage("shrinkage", self.shrinkage)
-        return discriminant_basis(z, labels, shrinkage, design_effect(z, labels, groups))
+        basis = discriminant_basis(z, labels, shrinkage, design_effect(z, labels, groups))
+        return basis if check_flag("scale_outputs", self.scale_outputs) else np.linalg.qr(basis)[0]
 
     def _directions(
         self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None

@@ -13,6 +13,7 @@ from optifeat.errors import InputError
 from optifeat.estimators.base import SupervisedTransform
 from optifeat.estimators.optimiser import Solution, optimise
 from optifeat.families.base import Family
+from optifeat.numerics.checks import check_flag
 from optifeat.numerics.columns import check_varies
 from optifeat.numerics.groups import warn_groups_ignored
 from optifeat.numerics.progress import showing_progress
@@ -51,11 +52,14 @@ class FamilyTransform(SupervisedTransform):
         max_iter: int,
         tol: float,
         n_starts: int = 1,
+        solver: str = "lbfgs",
         random_state: Seed = None,
     ) -> Solution:
         """Train a clone of the family on raw rows, and set the fitted attributes."""
         self.family_ = clone(family)
         self.mean_, self.scale_ = self.family_.input_scaling(rows)
+        if not check_flag("standardize", self.standardize):
+            self.mean_, self.scale_ = np.zeros_like(self.mean_), np.ones_like(self.scale_)
         scaled = (rows - self.mean_) / self.scale_
         check_varies(scaled)
         with showing_progress(type(self).__name__, self.verbose):
@@ -68,6 +72,7 @@ class FamilyTransform(SupervisedTransform):
                 n_starts=n_starts,
                 max_iter=max_iter,
                 tol=tol,
+                solver=solver,
                 random_state=random_state,
             )
         self.theta_, self.n_iter_ = solution.theta, solution.n_iter

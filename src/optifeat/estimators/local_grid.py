@@ -23,8 +23,10 @@ class LocalGrid(Grid):
         penalty: float,
         criterion: ParzenCriterion,
         groups: np.ndarray | None = None,
+        *,
+        equalize: bool = True,
     ) -> None:
-        super().__init__(n_bins, penalty)
+        super().__init__(n_bins, penalty, equalize=equalize)
         self.criterion = criterion
         self.groups = groups
 
@@ -38,10 +40,11 @@ class LocalGrid(Grid):
         window = np.exp(criterion.start(z, labels))
         local = -ParzenWindows(window * z, labels, self.groups).stretch_slopes(criterion.row_costs)
         by_column = local.mean(axis=0)
-        bins = self.bins(X)
-        # Dividing by all the rows shrinks a bin's departure from its column by the bin's share.
-        by_bin = [((local - by_column) * (bins == b)).mean(axis=0) for b in range(self.n_bins)]
-        direction = np.vstack([by_column, *by_bin])
+        members = self.bins(X) == np.arange(self.n_bins)[:, None, None]
+        # Under a penalty, a bin's departure from its column is shrunk by its share of the rows.
+        counts = len(X) if self.penalty else np.maximum(members.sum(axis=1), 1)
+        by_bin = np.einsum("bij,ij->bj", members, local - by_column) / counts
+        direction = np.vstack([by_column, by_bin])
         self._direction = direction / (np.linalg.norm(direction) or 1)
         return theta
 

@@ -28,8 +28,12 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
     loss : "logistic" or "squared"
     penalty : float
         The weight of the classifier's `|w|^2`, against the loss summed over the rows.
+    standardize : bool
+        Whether to standardise the columns first, or take them in their own units.
     n_starts : int
         The start that ends with the lowest penalised training risk is kept.
+    solver : "lbfgs" or "gradient-descent"
+        The paper's experiments use the second, which needs many more steps.
     max_iter : int
         Steps allowed to each start.
     tol : float
@@ -52,13 +56,17 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
     classes_ : array of shape (classes,)
     """
 
+    solver = "lbfgs"  # for pickles that lack it
+
     def __init__(
         self,
         features: Family | None = None,
         *,
         loss: str = "logistic",
         penalty: float = 0.5,
+        standardize: bool = True,
         n_starts: int = 3,
+        solver: str = "lbfgs",
         max_iter: int = 1000,
         tol: float = 1e-6,
         max_rows: int | None = 50_000,
@@ -68,7 +76,9 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
         self.features = features
         self.loss = loss
         self.penalty = penalty
+        self.standardize = standardize
         self.n_starts = n_starts
+        self.solver = solver
         self.max_iter = max_iter
         self.tol = tol
         self.max_rows = max_rows
@@ -86,6 +96,7 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
+            solver=self.solver,
             random_state=self.random_state,
         ).weights
         self.coef_, self.intercept_ = weights[:-1].T, weights[-1]

@@ -1,6 +1,7 @@
 """Linear extraction by maximum mutual information."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from optifeat.numerics.floor import POSTERIOR_FLOOR
 from optifeat.numerics.groups import design_effect
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sampling import MAX_ROWS, Seed
-from optifeat.numerics.sensitivity import sensitive_basis
+from optifeat.numerics.sensitivity import parzen_gradients, sensitive_basis, starting_metrics
 
 _START_ROUNDS = 3
 _START_VARIANCES = 2.0 ** np.arange(6)  # of the outputs, in squared window widths
@@ -82,7 +83,9 @@ class MMI(PairwiseProjection):
     def _basis(
         self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
     ) -> np.ndarray:
-        return sensitive_basis(z, labels, groups=groups, n_rounds=_START_ROUNDS)
+        metric = starting_metrics(z, labels, None, groups)[0]
+        source = partial(parzen_gradients, groups=groups)
+        return metric @ sensitive_basis(z @ metric, labels, source, n_rounds=_START_ROUNDS)
 
     def _directions(
         self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None

@@ -33,8 +33,14 @@ class MTR(ClassifierMixin, FamilyTransform):
     C : float
         The SVM minimises `|w|^2 + C * sum of squared slacks`.
     bound : "radius-margin" or "span"
+    standardize : bool
+        Whether to standardise the columns first, or take them in their own units.
+    init : "lda", "pca" or "random"
+        The first start. The others are random.
     n_starts : int
-        The first start is LDA's and the others are random. The lowest bound wins.
+        The lowest bound wins.
+    solver : "lbfgs" or "gradient-descent"
+        The paper's experiments use the second, which needs many more steps.
     max_iter : int
         Steps allowed to each start.
     tol : float
@@ -60,6 +66,8 @@ class MTR(ClassifierMixin, FamilyTransform):
     classes_ : array of shape (classes,)
     """
 
+    init, solver = "lda", "lbfgs"  # for pickles that lack them
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -69,7 +77,10 @@ class MTR(ClassifierMixin, FamilyTransform):
         gamma: float | None = None,
         C: float = 1.0,
         bound: str = "radius-margin",
+        standardize: bool = True,
+        init: str = "lda",
         n_starts: int = 3,
+        solver: str = "lbfgs",
         max_iter: int = 500,
         tol: float = 1e-4,
         max_rows: int | None = 2000,
@@ -82,7 +93,10 @@ class MTR(ClassifierMixin, FamilyTransform):
         self.gamma = gamma
         self.C = C
         self.bound = bound
+        self.standardize = standardize
+        self.init = init
         self.n_starts = n_starts
+        self.solver = solver
         self.max_iter = max_iter
         self.tol = tol
         self.max_rows = max_rows
@@ -93,13 +107,14 @@ class MTR(ClassifierMixin, FamilyTransform):
         """Learn the map and its SVM from rows X and their classes y."""
         rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
         solution = self._learn(
-            Linear(self.n_components, unit_rows=True),
+            Linear(self.n_components, unit_rows=True, init=self.init),
             named_bound(self.bound)(self.kernel, degree=self.degree, gamma=self.gamma, C=self.C),
             rows,
             labels,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
+            solver=self.solver,
             random_state=self.random_state,
         )
         kernel = cast(SVMBound, solution.criterion).kernel_

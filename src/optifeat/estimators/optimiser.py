@@ -1,24 +1,22 @@
 """The one optimiser, which joins any family to any criterion."""
 
 import warnings
-from collections.abc import Callable
 from copy import copy, deepcopy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import OptimizeResult, minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from optifeat.criteria.base import Criterion
 from optifeat.errors import InputError
 from optifeat.families.base import Family
-from optifeat.numerics.checks import check_count, check_number
+from optifeat.numerics.checks import check_choice, check_count, check_number
+from optifeat.numerics.descent import SOLVERS, minimise, record_step
 from optifeat.numerics.groups import design_effect
-from optifeat.numerics.progress import report, showing_progress
+from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import Seed
-
-_OUT_OF_STEPS = 1  # L-BFGS-B's status
 
 
 class Solution(NamedTuple):
@@ -48,6 +46,7 @@ def optimise(
     n_starts: int = 1,
     max_iter: int = 200,
     tol: float = 1e-5,
+    solver: str = "lbfgs",
     random_state: Seed = None,
 ) -> Solution:
     """Prepare `family` in place on the scaled rows X, and return the best of several searches.
@@ -59,9 +58,10 @@ def optimise(
     check_count("n_starts", n_starts)
     check_count("max_iter", max_iter)
     check_number("tol", tol)
+    check_choice("solver", solver, SOLVERS)
     random = check_random_state(random_state)
     family.prepare(X)
-    search = _search_greedily if family.discrete else _descend
+    search = _search_greedily if family.discrete else partial(_descend, solver=solver)
     if groups is not None:
         criterion = copy(criterion)
         criterion.groups_ = groups
@@ -137,12 +137,14 @@ class Objective(NamedTuple):
             return found.value, found.by_weights.ravel()
 
         with showing_progress("", verbose=False):  # A greedy search settles every candidate.
-            weights, history, converged = _minimise(cost, first.ravel(), max_iter, tol)
+            weights, history, converged = minimise(cost, first.ravel(), max_iter, tol)
         value = history[-1] + self.family.regulariser(theta)[0] / self.n_independent
         return Solution(theta, weights.reshape(first.shape), self.criterion, [value], converged)
 
 
-def _descend(objective: Objective, theta: np.ndarray, max_iter: int, tol: float) -> Solution:
+def _descend(
+    objective: Objective, theta: np.ndarray, max_iter: int, tol: float, solver: str
+) -> Solution:
     family, criterion, X, labels, _ = objective
     weights = criterion.start(family.apply(theta, X), labels)
 
@@ -153,7 +155,7 @@ def _descend(objective: Objective, theta: np.ndarray, max_iter: int, tol: float)
         value, by_theta, by_weights = objective.evaluate(*split(flat))
         return value, np.append(by_theta, by_weights)
 
-    last, history, converged = _minimise(cost, np.append(theta, weights), max_iter, tol)
+    last, history, converged = minimise(cost, np.append(theta, weights), max_iter, tol, solver)
     return Solution(*split(last), criterion, history, converged)
 
 
@@ -176,7 +178,7 @@ def _search_greedily(
         if move is None:
             raise InputError(f"{type(family).__name__} ran out of moves before it was complete.")
         theta = move.theta
-        _record(history, move.value)
+        record_step(history, move.value)
     converged = False
     for _ in range(max_iter):
         move = best_move(theta)
@@ -184,54 +186,5 @@ def _search_greedily(
             converged = True
             break
         theta = move.theta
-        _record(history, move.value)
+        record_step(history, move.value)
     return settled(theta)._replace(history=history, converged=converged)
-
-
-def _minimise(
-    cost: Callable[[np.ndarray], tuple[float, np.ndarray]],
-    first: np.ndarray,
-    max_iter: int,
-    tol: float,
-) -> tuple[np.ndarray, list[float], bool]:
-    """Run L-BFGS, and return the last point, the history and whether it converged."""
-    latest, outcome = first, cost(first)
-    history = [float(outcome[0])]
-    if not _is_finite(outcome):
-        raise InputError("The criterion or its gradient is NaN or infinite at the start.")
-    if not first.size:
-        return first, history, True
-
-    def guarded(point: np.ndarray) -> tuple[float, np.ndarray]:
-        nonlocal latest, outcome
-        if np.array_equal(point, latest):
-            return outcome
-        # A trial step may overflow. A cost above the first makes the line search step back.
-        retreat = history[0] + abs(history[0]) + 1, np.zeros_like(point)
-        latest = point.copy()
-        try:
-            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-                outcome = cost(point)
-        except FloatingPointError:
-            outcome = retreat
-        if not _is_finite(outcome):
-            outcome = retreat
-        return outcome
-
-    def record(intermediate_result: OptimizeResult) -> None:
-        _record(history, float(intermediate_result.fun))
-
-    options = {"maxiter": max_iter, "maxfun": 25 * max_iter, "ftol": tol, "gtol": 1e-9}
-    result = minimize(guarded, first, jac=True, method="L-BFGS-B", callback=record, options=options)
-    guarded(result.x)  # A failed line search leaves the criterion's state at a trial point.
-    # Such a failure means that rounding hides any further gain, so it counts as convergence.
-    return result.x, history, result.status != _OUT_OF_STEPS
-
-
-def _record(history: list[float], value: float) -> None:
-    report(f"step {len(history)}, cost {value:.6g}")
-    history.append(value)
-
-
-def _is_finite(outcome: tuple[float, np.ndarray]) -> bool:
-    return bool(np.isfinite(outcome[0]) and np.isfinite(outcome[1]).all())

@@ -1,5 +1,6 @@
 """Supervised principal component analysis."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,34 +9,62 @@ from sklearn.utils import check_random_state
 
 from optifeat.errors import InputError
 from optifeat.estimators.base import PairwiseProjection, keep_leading
-from optifeat.numerics.checks import check_choice, check_count, check_loss_matrix
+from optifeat.numerics.checks import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_loss_matrix,
+    check_number,
+)
 from optifeat.numerics.model_gradients import MODELS
 from optifeat.numerics.sampling import MAX_ROWS, Seed
-from optifeat.numerics.sensitivity import GradientSource, parzen_gradients, sensitive_basis
+from optifeat.numerics.sensitivity import (
+    WINDOW_WIDENING,
+    GradientSource,
+    best_in_the_plane,
+    parzen_gradients,
+    sensitive_basis,
+    starting_metrics,
+)
+
+# The wide window sees what parts many classes at once, as LDA does; the narrow one, their borders.
+_WINDOWS = (WINDOW_WIDENING, 8)
 
 
 class SPCA(PairwiseProjection):
     """The principal components of the gradients of the expected loss.
 
-    Each is scaled by the fourth root of its share of the sensitivity. Outputs are nested: a
-    narrower fit gives the first columns of a wider one.
+    Outputs are nested: a narrower fit gives the first columns of a wider one.
 
     Parameters
     ----------
     n_components : int or "lossless", optional
         By default the rank of X. "lossless" takes the fewest that keep the information or, given
         a loss matrix, the Bayes loss.
-    loss_matrix : array of shape (classes, classes), optional
+    loss_matrix : array of shape (classes, classes) or "zero-one", optional
         Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
         `classes_`. Without it, the gradients of all the class posteriors count.
     gradients : "parzen", "svm", "network" or "ridge"
         The model of the posteriors: Parzen windows, RBF SVMs, a neural network, or kernel ridge
         regression.
+    window : "auto" or float
+        The width of the Parzen window, as a multiple of the likeliest. "auto" takes 2, or 8 if
+        the first two outputs then tell the training rows' classes clearly better.
+    limit_focus : bool
+        Where the classes are far apart, count from the widest window that does about as well as
+        the likeliest.
+    leave_out : bool
+        Leave each row, or its group, out of the Parzen sums at that row.
     n_rounds : int
         Each further round estimates the gradients again, in the space that the last one found.
     whiten : "auto" or bool
         Whether to whiten by the within-class covariance before estimating gradients. "auto"
-        takes the choice with the better leave-one-out likelihood.
+        takes the choice with the better leave-one-out likelihood, unless the search for the
+        window finds the other clearly better.
+    scale_outputs : bool
+        Scale each direction by the fourth root of its share of the sensitivity.
+    standardize : bool
+        Whether to standardise the columns first, or take them in their own units.
     scale_down : float above 0 and at most 1, optional
         Keep every direction, and multiply the outputs after `n_components` by this.
     max_rows : int or None
@@ -55,14 +84,23 @@ class SPCA(PairwiseProjection):
     classes_ : array of shape (classes,)
     """
 
+    # For pickles that lack them.
+    window: float | str = WINDOW_WIDENING
+    limit_focus = leave_out = scale_outputs = True
+
     def __init__(
         self,
         n_components: int | str | None = None,
         *,
         loss_matrix: ArrayLike | None = None,
         gradients: str = "parzen",
+        window: float | str = "auto",
+        limit_focus: bool = True,
+        leave_out: bool = True,
         n_rounds: int = 1,
         whiten: bool | str = "auto",
+        scale_outputs: bool = True,
+        standardize: bool = True,
         scale_down: float | None = None,
         max_rows: int | None = MAX_ROWS,
         verbose: bool = False,
@@ -71,8 +109,13 @@ class SPCA(PairwiseProjection):
         self.n_components = n_components
         self.loss_matrix = loss_matrix
         self.gradients = gradients
+        self.window = window
+        self.limit_focus = limit_focus
+        self.leave_out = leave_out
         self.n_rounds = n_rounds
         self.whiten = whiten
+        self.scale_outputs = scale_outputs
+        self.standardize = standardize
         self.scale_down = scale_down
         self.max_rows = max_rows
         self.verbose = verbose
@@ -89,23 +132,37 @@ class SPCA(PairwiseProjection):
     ) -> np.ndarray:
         if self.whiten not in ("auto", True, False):
             raise InputError(f"whiten must be 'auto', True or False, not {self.whiten!r}.")
-        return sensitive_basis(
-            z,
-            labels,
-            self._loss(),
-            groups=groups,
-            source=self._source(groups),
+        whiten = None if self.whiten == "auto" else bool(self.whiten)
+        sources, metrics = self._sources(groups), starting_metrics(z, labels, whiten, groups)
+        find = partial(
+            sensitive_basis,
+            loss=self._loss(),
             n_rounds=check_count("n_rounds", self.n_rounds),
-            whiten=None if self.whiten == "auto" else bool(self.whiten),
+            scaled=check_flag("scale_outputs", self.scale_outputs),
         )
+        metrics = metrics if len(sources) > 1 else metrics[:1]
+        bases = [one @ find(z @ one, labels, source) for one in metrics for source in sources]
+        return best_in_the_plane(bases, z, labels, groups)
 
     def _loss(self) -> np.ndarray | None:
+        if isinstance(self.loss_matrix, str):
+            check_choice("loss_matrix", self.loss_matrix, ["zero-one"])
+            return 1 - np.eye(len(self.classes_))
         if self.loss_matrix is None:
             return None
         return check_loss_matrix(self.loss_matrix, len(self.classes_))
 
-    def _source(self, groups: np.ndarray | None) -> GradientSource:
+    def _sources(self, groups: np.ndarray | None) -> list[GradientSource]:
         check_choice("gradients", self.gradients, ["parzen", *MODELS])
+        windows: Sequence[float] = _WINDOWS
+        if not (isinstance(self.window, str) and self.window == "auto"):
+            windows = [check_number("window, unless 'auto',", self.window, zero=False)]
+        parzen = partial(
+            parzen_gradients,
+            groups=groups,
+            limit_focus=check_flag("limit_focus", self.limit_focus),
+            leave_out=check_flag("leave_out", self.leave_out),
+        )
         if self.gradients == "parzen":
-            return partial(parzen_gradients, groups=groups)
-        return partial(MODELS[self.gradients], random=check_random_state(self.random_state))
+            return [partial(parzen, widening=window) for window in windows]
+        return [partial(MODELS[self.gradients], random=check_random_state(self.random_state))]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optifeat.families.stretch import Stretch
-from optifeat.numerics.checks import check_count
+from optifeat.numerics.checks import check_count, check_flag
 from optifeat.numerics.piecewise import sum_over_bins, sum_over_rows
 
 _NARROWEST_BIN = 1e-6  # in standard deviations; closer knots differ only by rounding
@@ -22,11 +22,16 @@ class Grid(Stretch):
         A column with tied values may get fewer.
     penalty : float
         The weight of `|theta|^2`.
+    equalize : bool
+        If False, theta = 0 leaves the columns as they are.
     """
 
-    def __init__(self, n_bins: int = 5, penalty: float = 10.0) -> None:
+    equalize = True  # for pickles that lack it
+
+    def __init__(self, n_bins: int = 5, penalty: float = 10.0, *, equalize: bool = True) -> None:
         self.n_bins = n_bins
         self.penalty = penalty
+        self.equalize = equalize
 
     def prepare(self, X: np.ndarray) -> None:
         super().prepare(X)
@@ -43,6 +48,9 @@ class Grid(Stretch):
             self._most[: len(widths), column] = np.append(widths[:-1], np.inf)
             self._even_slopes[: len(widths), column] = 1 / widths
         self._least[0] = -np.inf
+        if not check_flag("equalize", self.equalize):
+            self._even_slopes[:] = 1
+            return
         spread = self.apply(np.zeros(self.theta_shape(X)), X).std(axis=0)
         self._even_slopes /= np.where(spread > _NARROWEST_BIN, spread, 1)
 

@@ -40,6 +40,12 @@ def check_shrinkage(name: str, value: object) -> float | None:
     return None if value == "auto" else check_number(f"{name}, unless 'auto',", value, 1)
 
 
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {name} {value!r}. {suggest(str(value), choices)}")

@@ -21,7 +21,7 @@ class Focus(NamedTuple):
 
 def log_likelihoods(own_posteriors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return log p(y_i | z_i), for posteriors shaped (rows, candidates)."""
-    return _log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels), len(labels))
+    return log_mixed(own_posteriors, np.bincount(labels)[labels, None] / len(labels), len(labels))
 
 
 def best_focus(z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None) -> Focus:
@@ -63,7 +63,7 @@ def calibrated_posteriors(
     sharpest = 1 if focus else _SHARPEST
     posteriors = ParzenWindows(z * np.sqrt(magnitude), labels, groups).posteriors()
     shares = np.bincount(labels) / len(labels)
-    evidence = _log_mixed(posteriors, shares, len(z)) - np.log(shares)
+    evidence = log_mixed(posteriors, shares, len(z)) - np.log(shares)
 
     def log_posteriors(factor: float) -> np.ndarray:
         return log_softmax(factor * evidence + np.log(shares), axis=1)
@@ -81,7 +81,7 @@ def _scored_focuses(
     variance = z.var(axis=0).sum() or 1.0
     windows = ParzenWindows(z / np.sqrt(variance), labels, groups)
     own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
-    scores = _log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z))
+    scores = log_mixed(own, np.bincount(labels)[scored, None] / len(z), len(z))
     return _FOCUSES / variance, scores, scored
 
 
@@ -94,6 +94,6 @@ def _peak(focuses: np.ndarray, scores: np.ndarray) -> Focus:
     return Focus(focuses[best] * 2**octaves, scores[best])
 
 
-def _log_mixed(posteriors: np.ndarray, shares: np.ndarray, n_rows: int) -> np.ndarray:
+def log_mixed(posteriors: np.ndarray, shares: np.ndarray, n_rows: int) -> np.ndarray:
     """Mix in one row's worth of the class shares, so that a lone outlier costs a finite amount."""
     return np.log((posteriors * (n_rows - 1) + shares) / n_rows)

@@ -1,9 +1,11 @@
 """The directions along which the class posteriors, or the expected loss, change most."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from sklearn.utils import gen_batches
 
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.focus import best_focus, sufficient_focus
@@ -19,15 +21,41 @@ GradientSource = Callable[[np.ndarray, np.ndarray], GradientBlocks]
 
 # A derivative needs more smoothing than a value does.
 WINDOW_WIDENING = 2
+_BLOCK_ROWS = 128
 _LEAST_SENSITIVITY = 1e-12  # as a share of the largest; keeps the basis invertible
 
 
 def parzen_gradients(
-    z: np.ndarray, labels: np.ndarray, focus: float | None = None, groups: np.ndarray | None = None
+    z: np.ndarray,
+    labels: np.ndarray,
+    focus: float | None = None,
+    groups: np.ndarray | None = None,
+    *,
+    widening: float = WINDOW_WIDENING,
+    limit_focus: bool = True,
+    leave_out: bool = True,
 ) -> GradientBlocks:
-    scale = np.sqrt(focus or sufficient_focus(z, labels, groups)) / WINDOW_WIDENING
-    for posteriors, gradients in ParzenWindows(z * scale, labels, groups).posterior_gradients():
+    """The window is `widening` times as wide as that of the focus, by default the likeliest."""
+    if focus is None and limit_focus:
+        focus = sufficient_focus(z, labels, groups)
+    scale = np.sqrt(focus or best_focus(z, labels, groups).magnitude) / widening
+    blocks = (
+        ParzenWindows(z * scale, labels, groups).posterior_gradients()
+        if leave_out
+        else _gradients_with_own_row(z * scale, labels)
+    )
+    for posteriors, gradients in blocks:
         yield posteriors, gradients * scale
+
+
+def _gradients_with_own_row(z: np.ndarray, labels: np.ndarray) -> GradientBlocks:
+    """In float64, since beside a row's own weight float32 would lose those of the others."""
+    members = [np.flatnonzero(labels == k) for k in range(labels.max() + 1)]
+    for block in gen_batches(len(z), _BLOCK_ROWS):
+        weights = softmax(-cdist(z[block], z, "sqeuclidean"), axis=1)
+        posteriors = np.column_stack([weights[:, own].sum(axis=1) for own in members])
+        moments = np.stack([weights[:, own] @ z[own] for own in members], axis=1)
+        yield posteriors, 2 * (moments - posteriors[:, :, None] * moments.sum(1, keepdims=True))
 
 
 def best_decisions(posteriors: np.ndarray, loss: np.ndarray) -> np.ndarray:
@@ -54,36 +82,31 @@ def sensitivity_matrix(blocks: GradientBlocks, loss: np.ndarray | None) -> np.nd
     return np.asarray(sum(block.T @ block for block in flat))
 
 
-def starting_metric(
+def starting_metrics(
     z: np.ndarray, labels: np.ndarray, whiten: bool | None, groups: np.ndarray | None
-) -> np.ndarray:
-    """Return the identity or the within-class whitener; unless told, the likelier of the two."""
+) -> list[np.ndarray]:
+    """Return the identity or the within-class whitener; unless told, both, the likelier first."""
     whitener = within_class_whitener(z, labels, None, design_effect(z, labels, groups))
     metrics = [np.eye(z.shape[1]), whitener]
-    if whiten is None:
-        return max(
-            metrics, key=lambda metric: best_focus(z @ metric, labels, groups).log_likelihood
-        )
-    return metrics[whiten]
+    if whiten is not None:
+        return [metrics[whiten]]
+    return sorted(metrics, key=lambda one: -best_focus(z @ one, labels, groups).log_likelihood)
 
 
 def sensitive_basis(
     z: np.ndarray,
     labels: np.ndarray,
+    source: GradientSource,
     loss: np.ndarray | None = None,
     *,
-    groups: np.ndarray | None = None,
-    source: GradientSource | None = None,
     n_rounds: int = 1,
-    whiten: bool | None = None,
+    scaled: bool = True,
 ) -> np.ndarray:
-    """Return a square basis, most sensitive direction first, each scaled by sensitivity^(1/4).
+    """Return a square basis, most sensitive direction first.
 
-    By default the gradients are those of Parzen windows.
+    It is orthonormal or, if `scaled`, each direction has the length sensitivity^(1/4).
     """
-    source = source or partial(parzen_gradients, groups=groups)
-    metric = starting_metric(z, labels, whiten, groups)
-    z, basis = z @ metric, np.eye(z.shape[1])
+    basis = np.eye(z.shape[1])
     for done in range(n_rounds):
         report(f"gradients of {len(z):,} rows, round {done + 1} of {n_rounds}")
         # Gradients are carried back to the first space, so the rounds' scalings do not pile up.
@@ -92,4 +115,18 @@ def sensitive_basis(
         # Classes far apart have flat posteriors at every row, and then no direction is weaker.
         shares = values / values[0] if values[0] > 0 else np.ones_like(values)
         basis = axes * np.maximum(shares, _LEAST_SENSITIVITY) ** 0.25
-    return metric @ basis
+    return basis if scaled else axes
+
+
+def best_in_the_plane(
+    bases: Sequence[np.ndarray], z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """Return the basis in whose first two directions the labels are likeliest.
+
+    Those were fitted to the same rows, so any but the first must lead by Akaike's allowance.
+    """
+    if len(bases) == 1:
+        return bases[0]
+    scores = [best_focus(z @ basis[:, :2], labels, groups).log_likelihood for basis in bases]
+    scores[0] += bases[0][:, :2].size * design_effect(z, labels, groups) / len(z)
+    return bases[int(np.argmax(scores))]

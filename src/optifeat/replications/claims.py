@@ -1,61 +1,146 @@
-"""What every replication has: published numbers beside ours, and claims judged by rule."""
+"""What every replication shows: its claims, the choices that the paper leaves open, and a map."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import resources
+from typing import Generic, TypeVar
 
 import pandas as pd
 
-from optifeat.report.document import Callout, Element, Number, ReportTable, Text, Value
+from optifeat.replications.verdicts import NOT_COMPARABLE, OUTCOMES, RULE, Estimate, verdict
+from optifeat.report.document import BLANK, Callout, Number, ReportTable, Text, Value
+from optifeat.wording import counted, listed
 
-_OUTCOMES = {
-    True: Text("reproduced", tone="good"),
-    False: Text("not reproduced", tone="bad"),
-    None: Text("not comparable", tone="muted"),
-}
-AGREEMENT_RULE = "A published number counts as reproduced if it lies within our interval."
-NOT_RUN = "The study has no scores for this."
+# An arm says which of a study's methods, classifiers and data sets stand for the paper's.
+Arm = TypeVar("Arm")
 
 
 @dataclass(frozen=True)
-class Claim:
-    """`holds` is computed by `rule`. It is None where our run cannot be set beside the paper's."""
+class Claim(Generic[Arm]):
+    """The paper says that the `quantity` lies between `above` and `below`."""
 
     text: str
-    rule: str
-    evidence: str
-    holds: bool | None
+    quantity: str
+    measure: Callable[[Arm], Estimate | None]
+    published: float = math.nan
+    above: float = -math.inf
+    below: float = math.inf
+    is_comparable: bool = True
+
+    def outcome(self, arm: Arm) -> Text:
+        return verdict(self.measure(arm) if self.is_comparable else None, self.above, self.below)
+
+    @property
+    def condition(self) -> str:
+        limit = f"above {self.above:g}" if self.below == math.inf else f"below {self.below:g}"
+        return f"{self.quantity} is {limit}."
 
 
-def read_published(package: str) -> pd.DataFrame:
-    """Read a paper's published.csv. Lines from # on are comments."""
-    with resources.files(package).joinpath("published.csv").open(encoding="utf-8") as text:
+@dataclass(frozen=True)
+class Choice(Generic[Arm]):
+    """Something that the paper leaves open. With no `arm`, the other choice was not run."""
+
+    topic: str
+    ours: str
+    other: str
+    arm: Arm | None = None
+
+
+@dataclass(frozen=True)
+class Judgement(Generic[Arm]):
+    paper: str
+    claims: Sequence[Claim[Arm]]
+    choices: Sequence[Choice[Arm]]
+    as_published: Arm
+    default: Arm
+
+    def headline(self, findings: Sequence[str] = ()) -> Callout:
+        outcomes = [claim.outcome(self.as_published) for claim in self.claims]
+        counts = ", ".join(f"{outcomes.count(one)} {one}" for one in OUTCOMES)
+        lines = list(filter(None, findings))
+        if shaky := [str(n) for n, claim in self._numbered if any(self._changes(claim).values())]:
+            lines.insert(
+                0,
+                "Where the paper is silent, another reasonable choice changes the outcome of "
+                f"{counted(len(shaky), 'claim')}: {listed(shaky, most=len(shaky))}.",
+            )
+        return Callout("answer", f"The paper's {len(outcomes)} claims: {counts}.", lines)
+
+    def claims_table(self) -> ReportTable:
+        rows: list[list[Value]] = [
+            [
+                f"{number}. {claim.text}",
+                claim.outcome(self.as_published),
+                claim.condition,
+                Number(claim.published),
+                shown(claim.measure(self.as_published)),
+                shown(claim.measure(self.default)),
+                self._survival(claim),
+            ]
+            for number, claim in self._numbered
+        ]
+        columns = ["The paper's claim", "Outcome", "True if", "Published figure", "As published"]
+        columns += ["Our default", "Other choices"]
+        caption = (
+            f"{RULE} Intervals over splits say what a repeat on the same table would find. They "
+            "are too narrow for a claim about other rows."
+        )
+        return ReportTable(f"{self.paper}-claims", "The claims", caption, columns, rows)
+
+    def choices_table(self) -> ReportTable:
+        changes = [(number, self._changes(claim)) for number, claim in self._numbered]
+        rows: list[list[Value]] = []
+        for choice in self.choices:
+            tried = {number: own[choice] for number, own in changes if choice in own}
+            changed = "; ".join(f"{number}: {one}" for number, one in tried.items() if one)
+            effect = (changed or "none") if tried else BLANK
+            rows.append([choice.topic, choice.ours, choice.other, Number(len(tried), 0), effect])
+        columns = ["Left open", "Our choice", "Another", "Claims retried", "Outcomes that change"]
+        caption = (
+            "Each row changes one choice of the as-published arm, and judges the claims again."
+        )
+        title = "Where the paper is silent"
+        return ReportTable(f"{self.paper}-choices", title, caption, columns, rows)
+
+    @property
+    def _numbered(self) -> list[tuple[int, Claim[Arm]]]:
+        return list(enumerate(self.claims, start=1))
+
+    def _changes(self, claim: Claim[Arm]) -> dict[Choice[Arm], Text | None]:
+        """Return, for each choice that moves the claim's quantity, the outcome if it is another."""
+        ours, outcome = claim.measure(self.as_published), claim.outcome(self.as_published)
+        if outcome == NOT_COMPARABLE:
+            return {}
+        return {
+            choice: other if (other := claim.outcome(choice.arm)) != outcome else None
+            for choice in self.choices
+            if choice.arm is not None and claim.measure(choice.arm) not in (None, ours)
+        }
+
+    def _survival(self, claim: Claim[Arm]) -> str:
+        changes = list(self._changes(claim).values())
+        return f"the same under {changes.count(None)} of {len(changes)}" if changes else BLANK
+
+
+def shown(found: Estimate | None, signed: bool = False) -> Number:
+    if found is None:
+        return Number(math.nan)
+    return Number(found.value, signed=signed, interval=(found.low, found.high))
+
+
+def read_table(package: str, name: str) -> pd.DataFrame:
+    """Read a CSV file of a paper's package. Lines from # on are comments."""
+    with resources.files(package).joinpath(name).open(encoding="utf-8") as text:
         return pd.read_csv(text, comment="#")
 
 
-def agreement(published: float, ours: Value, comparable: bool = True) -> Text:
-    """Judge a published number by AGREEMENT_RULE, in the units that `ours` is shown in."""
-    if not comparable or not isinstance(ours, Number) or ours.interval is None:
-        return _OUTCOMES[None]
-    return _OUTCOMES[bool(ours.interval[0] <= published <= ours.interval[1])]
-
-
-def tally(outcomes: Sequence[Value]) -> str:
-    """Return a phrase such as "3 reproduced, 1 not reproduced, 2 not comparable"."""
-    counts = {outcome.text: outcomes.count(outcome) for outcome in _OUTCOMES.values()}
-    return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-
-
-def opening(paper: str, claims: Sequence[Claim], findings: Sequence[str] = ()) -> list[Element]:
-    """Return the count of claims, the `findings` under it, and the claims' table."""
-    outcomes = [_OUTCOMES[None if claim.holds is None else bool(claim.holds)] for claim in claims]
-    rows: list[list[Value]] = [
-        [claim.text, outcome, claim.evidence, claim.rule]
-        for claim, outcome in zip(claims, outcomes, strict=True)
-    ]
-    columns = ["The paper's claim", "Outcome", "What we found", "Reproduced if"]
-    caption = "Each outcome is computed from this study's scores by the rule beside it."
-    return [
-        Callout("answer", f"The paper's {len(claims)} claims: {tally(outcomes)}.", findings),
-        ReportTable(f"{paper}-claims", "The claims", caption, columns, rows),
-    ]
+def contents_table(paper: str, package: str) -> ReportTable:
+    contents = read_table(package, "contents.csv").fillna("")
+    caption = (
+        "Every section, table and figure of the paper. A name that starts with test_ checks the "
+        "statement by numbers, in the source's tests folder."
+    )
+    title = "The paper, part by part"
+    rows = contents.to_numpy().tolist()
+    return ReportTable(f"{paper}-contents", title, caption, list(contents.columns), rows)

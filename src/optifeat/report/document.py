@@ -148,6 +148,7 @@ class Section:
     summary: str = ""  # With one, the page shows a line that opens into the section.
     opened: bool = False
     own_methods: Sequence[str] = ()  # They serve only this section, and would clutter the others.
+    headline: Callout | None = None  # It opens the whole report.
 
     def walk(self) -> Iterator["Element"]:
         for element in self.elements:

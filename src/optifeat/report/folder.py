@@ -50,10 +50,10 @@ def build_report(
         raise InputError(f"{metric!r} is not a metric. {suggest(metric, get_args(Metric))}")
     layout = Layout(root)
     migrate_scores(layout)
-    results, pictures = Results(layout, metric), read_pictures(layout)
-    table = ComparisonTable(results)
-    rankings = rank_all(table)
+    table, pictures = ComparisonTable(Results(layout, metric)), read_pictures(layout)
     more = more_sections(table) if more_sections else []
+    table = table.without({name for section in more for name in section.own_methods})
+    results, rankings = table.results, rank_all(table)
     document = outline(results, rankings, pictures, more)
     width = results.settings.figure_width
     files = _tables_and_figures(document, width, known={})
@@ -69,7 +69,8 @@ def build_report(
         copied_texts, renamed = _beside_users_files(copy_to, texts)
         remarks += renamed + _publish(layout, copy_to, public, copied | copied_texts)
     write_files(root, files | listing | own_texts | _readme(root, document) | page)
-    return "\n".join([*_summary(results, rankings), *remarks])
+    headlines = [plain_callout(one.headline, lines=0) for one in more if one.headline]
+    return "\n".join([*headlines, *_summary(results, rankings), *remarks])
 
 
 def overview(root: Path) -> tuple[str, CellKey | None]:

@@ -5,7 +5,8 @@ The series hold only the main cells: those with every optional axis at its defau
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -96,12 +97,17 @@ class Results:
         self.settings = self.record.report
         self.metric = metric or self.settings.metric or self.record.metric
         self.scale = SCALES[self.metric]
-        self.cells = read_scores(layout.scores)
+        self.cells = self.every_cell = read_scores(layout.scores)
         self._check_cells_match_record()
-        main = main_rows(self.cells)
-        self.series = self._gather_series(main)
-        self.classifiers: list[str] = list(main["classifier"].unique())
-        self.dimensions: list[str] = sorted(main["dimension"].unique(), key=dimension_order)
+        self._keep(self._gather_series(main_rows(self.cells)))
+
+    def without(self, methods: Collection[str]) -> "Results":
+        """Leave methods out of all but `every_cell`, so that their failures still show."""
+        kept, others = copy(self), [name for name in self.record.methods if name not in methods]
+        kept.record = self.record.model_copy(update={"methods": others})
+        kept.cells = self.cells[~self.cells["method"].isin(methods)]
+        kept._keep({key: one for key, one in self.series.items() if key.method not in methods})
+        return kept
 
     def by_dimension(self, dataset: str, method: str, classifier: str) -> dict[str, Series]:
         """Return a method's series, with scores or not: numbers rising, then auto, then full."""
@@ -245,6 +251,11 @@ class Results:
             sides = (CellKey(dataset, *side) for side in (names[:3], names[3:]) if side[0])
             found[frozenset(sides)] = error
         return found
+
+    def _keep(self, series: dict[CellKey, Series]) -> None:
+        self.series = series
+        self.classifiers = list(dict.fromkeys(key.classifier for key in series))
+        self.dimensions = sorted({key.dimension for key in series}, key=dimension_order)
 
     def _within_scale(self, test: Difference, level: float) -> Interval:
         low, high = test.confidence_interval(1 - level)

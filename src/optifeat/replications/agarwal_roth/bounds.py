@@ -7,9 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
-from optifeat.replications.agarwal_roth.comparisons import CASES, case_name, gains, series_at
+from optifeat.replications.agarwal_roth.arms import AS_PUBLISHED, DEFAULT, Arm
+from optifeat.replications.agarwal_roth.comparisons import CASES, case_name, fits_of, series_at
 from optifeat.replications.agarwal_roth.tables import shown_error
 from optifeat.replications.claims import Claim
+from optifeat.replications.verdicts import Estimate, mean_of, share_of
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
 from optifeat.report.figures.palette import COLOURS
@@ -21,34 +23,40 @@ _BOUNDS = ("radius-margin", "span")
 Survey = dict[str, list[float]]
 
 
-def claims(fits: dict[str, Any]) -> list[Claim]:
-    surveys = [survey for case in fits["cells"] for survey in case["surveys"]]
-    misses = sum(_picked(survey, _BOUNDS[0]) > min(survey["error"]) for survey in surveys)
-    margin, span = (_mean_correlation(surveys, bound) for bound in _BOUNDS)
-    by_margin, by_span = (_mean_picked(surveys, bound) for bound in _BOUNDS)
+def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
+    def surveys(arm: Arm) -> list[Survey]:
+        return [one for case in fits_of(fits, arm).get("cells", []) for one in case["surveys"]]
+
+    def misses(arm: Arm) -> Estimate | None:
+        return share_of([_picked(one, _BOUNDS[0]) > min(one["error"]) for one in surveys(arm)])
+
+    def span_lead(arm: Arm) -> Estimate | None:
+        both = ([_correlation(one, bound) for one in surveys(arm)] for bound in _BOUNDS)
+        return mean_of([100 * (span - margin) for margin, span in zip(*both, strict=True)])
+
     return [
         Claim(
             "The test error does not always rise and fall with the bound (section 4.2).",
-            "On some split, the map with the lowest bound does not have the lowest test error.",
-            f"That happens on {misses} of {len(surveys)} splits.",
-            misses > 0,
+            "The share of splits, in per cent, where the lowest bound misses the lowest error",
+            misses,
+            above=0,
         ),
         Claim(
             "A sharper bound may estimate the error better (a suggestion in section 4.2).",
-            "The span bound has the higher mean rank correlation with the test error.",
-            f"Span {span}, radius-margin {margin}. The maps they pick err {by_span} % and "
-            f"{by_margin} %.",
-            span.value > margin.value,
+            "The span bound's lead in rank correlation with the error, times 100,",
+            span_lead,
+            above=0,
         ),
     ]
 
 
 def elements(table: ComparisonTable, fits: dict[str, Any]) -> list[Element]:
-    cases = {case_name(c["dataset"], c["dimension"]): c["surveys"] for c in fits["cells"]}
+    own = fits_of(fits, AS_PUBLISHED)
+    cases = {case_name(c["dataset"], c["dimension"]): c["surveys"] for c in (own or fits)["cells"]}
     surveys = next(iter(cases.values()))
     maps = (
         f"{len(surveys[0]['error'])} maps met on the way down the radius-margin bound from random "
-        "starts, each with MTR's own SVM at a fixed gamma of 1 / columns"
+        f"starts, {'as published' if own else 'by L-BFGS at a gamma of 1 / columns'}"
     )
     rows: list[list[Value]] = [
         [
@@ -82,14 +90,16 @@ def elements(table: ComparisonTable, fits: dict[str, Any]) -> list[Element]:
 
 
 def _training_table(table: ComparisonTable) -> ReportTable:
-    results, found = table.results, gains(table, "mtr-span", "mtr")
+    results, arms = table.results, (DEFAULT._replace(mtr="mtr-span"), DEFAULT)
+    both = ([series_at(results, arm, name, "mtr", width) for name, width in CASES] for arm in arms)
+    pairs = list(zip(*both, strict=True))
+    found = table.compare("four cases", pairs, "corrected_t", results.settings.level)
     rows: list[list[Value]] = []
-    for (name, width), gain in zip(CASES, found, strict=True):
-        both = (series_at(results, name, method, width) for method in ("mtr", "mtr-span"))
-        errors = [shown_error(results, series) for series in both]
-        rows.append([case_name(name, width), *errors, display.gain(results.scale, gain)])
+    for case, (span, margin), gain in zip(CASES, pairs, found, strict=True):
+        errors = [shown_error(results, series) for series in (margin, span)]
+        rows.append([case_name(*case), *errors, display.gain(results.scale, gain)])
     caption = sentences(
-        "Test error in per cent over the study's random splits, with MTR minimising each bound.",
+        "Test error in per cent over the random splits, with our default MTR on each bound.",
         display.explain_marks(results, found),
     )
     columns = ["Case", "Radius-margin", "Span", "Span's gain"]
@@ -106,13 +116,13 @@ def _mean_picked(surveys: list[Survey], bound: str) -> Number:
     return Number(100 * float(np.mean([_picked(survey, bound) for survey in surveys])))
 
 
-def _mean_correlation(surveys: list[Survey], bound: str) -> Number:
+def _correlation(survey: Survey, bound: str) -> float:
     """A split on which every map errs alike has no ranks, and counts as zero."""
-    found = [
-        spearmanr(survey[bound], survey["error"]).statistic if np.ptp(survey["error"]) else 0
-        for survey in surveys
-    ]
-    return Number(float(np.mean(found)), 2)
+    return spearmanr(survey[bound], survey["error"]).statistic if np.ptp(survey["error"]) else 0
+
+
+def _mean_correlation(surveys: list[Survey], bound: str) -> Number:
+    return Number(float(np.mean([_correlation(survey, bound) for survey in surveys])), 2)
 
 
 def _draw_bounds(surveys: dict[str, Survey], names: Sequence[str]) -> Figure:

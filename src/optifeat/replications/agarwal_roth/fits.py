@@ -3,8 +3,9 @@
 Errors are fractions, and the only rows kept are generated ones.
 """
 
+import itertools
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,23 +13,18 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
-from optifeat.criteria.svm_bounds import RadiusMargin, SpanBound
+from optifeat.criteria.svm_bounds import SpanBound
 from optifeat.data.generators.dnf import Dnf
-from optifeat.data.generators.lines import DiagonalLines, LineImages, StraightLines
-from optifeat.estimators.learned import LearnedTransform
+from optifeat.data.generators.lines import DiagonalLines, StraightLines
 from optifeat.estimators.minimum_risk import MinimumRiskClassifier
 from optifeat.estimators.mtr import MTR
 from optifeat.estimators.multitask import MultiTaskFeatures
 from optifeat.estimators.svm_selector import SVMFeatureSelector
+from optifeat.families.base import Family
 from optifeat.families.conjunctions import Conjunctions
 from optifeat.families.convolution import ConvolutionFeatures
-from optifeat.families.linear import Linear
 from optifeat.families.tanh import TanhFeatures
-from optifeat.numerics.decisions import winners
-from optifeat.numerics.svm import PairwiseSVM
 
 # Each table's training rows and dimensions.
 _TABLES = {"pima": (500, (2, 4)), "ionosphere": (240, (4, 12))}
@@ -38,27 +34,39 @@ _DIGITS_TRAINING_ROWS = 1200
 _SURVEY_STARTS, _SURVEY_STEPS = 3, (1, 3, 10, 30, 500)
 # The related tasks of section 5.3.
 _TASKS, _TASK_ROWS, _TASK_TEST_ROWS, _TASK_COLUMNS, _TASK_FEATURES = 10, 40, 1000, 20, 2
+# Arguments of MinimumRiskClassifier. The penalty is also its features'.
+_AS_PUBLISHED = {"penalty": 0, "n_starts": 1, "solver": "gradient-descent", "standardize": False}
+_CHANGES: dict[str, dict[str, Any]] = {
+    "published": {},
+    "brief": {"max_iter": 300},
+    "standardized": {"standardize": True},
+    "decayed": {"penalty": 0.5},
+    "lbfgs": {"solver": "lbfgs"},
+    "restarted": {"n_starts": 3},
+}
+_MORE_NOISE, _IMAGE_DRAWS = 0.2, 5
+
+Load = Callable[[str], tuple[np.ndarray, np.ndarray, list[str]]]
 
 
-def compute(
-    load: Callable[[str], tuple[np.ndarray, np.ndarray, list[str]]], seed: int
-) -> dict[str, Any]:
+def compute(load: Load, seed: int) -> dict[str, Any]:
+    """The fits of our defaults stand at the top, and those of other arms under `arms`."""
     seeds = np.random.SeedSequence(abs(seed)).generate_state(20).tolist()
-    cases = []
-    for name, (n_train, widths) in _TABLES.items():
-        X, y, _ = load(name)
-        labels = np.unique(y, return_inverse=True)[1]
-        for width in widths:
-            case = _table_case(X, labels, n_train, width, seeds[:10])
-            cases.append({"dataset": name, "dimension": width, **case})
-    return {
-        "cells": cases,  # the key in stored results
-        "lines": _line_problem(StraightLines, seeds[:5]),
-        "diagonals": _line_problem(DiagonalLines, seeds[:5]),
-        "dnf": [_dnf(one) for one in seeds],
+    # Gradient descent often ends at its limit of steps, which is part of the protocol.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        surveys, as_published = (_surveys(load, seeds[:10], flag) for flag in (False, True))
+        arms = {name: _features(_AS_PUBLISHED | own, seeds) for name, own in _CHANGES.items()}
+        arms["noisier"] = _line_problems(_AS_PUBLISHED, seeds, noise=_MORE_NOISE)
+    arms["published"]["cells"] = as_published
+    defaults = _features({}, seeds)
+    for draw, one in zip(defaults["dnf"], seeds, strict=True):
+        draw["conjunctions"] = _conjunctions(one)
+    return defaults | {
+        "cells": surveys,  # the key in stored results
         "digits": _digits(seeds[0]),
         "selection": [_selects_the_xor(one) for one in seeds],
         "tasks": [new_task_errors(one) for one in seeds],
+        "arms": arms,
     }
 
 
@@ -67,95 +75,95 @@ def _error(model: Any, X: np.ndarray, y: np.ndarray, n_train: int) -> float:
     return float(1 - model.fit(X[:n_train], y[:n_train]).score(X[n_train:], y[n_train:]))
 
 
-def _table_case(
-    X: np.ndarray, labels: np.ndarray, n_train: int, width: int, seeds: list[int]
-) -> dict[str, Any]:
-    own_svm, study_svm, surveys = [], [], []
-    for seed in seeds:
-        mtr = MTR(width, random_state=seed)
-        own_svm.append(_error(mtr, X, labels, n_train))
-        svc = SVC(kernel="poly", degree=2, coef0=1)
-        study_svm.append(_error(svc, mtr.transform(X), labels, n_train))
-        train, test, known, truth = train_test_split(
-            X, labels, train_size=n_train, stratify=labels, random_state=seed
-        )
-        surveys.append(_survey(train, known, test, truth, width, seed))
-    return {"own_svm": own_svm, "study_svm": study_svm, "surveys": surveys}
+def _surveys(load: Load, seeds: list[int], as_published: bool) -> list[dict[str, Any]]:
+    cases = []
+    for name, (n_train, widths) in _TABLES.items():
+        X, y, _ = load(name)
+        labels = np.unique(y, return_inverse=True)[1]
+        for width in widths:
+            surveys = [_survey(X, labels, n_train, width, one, as_published) for one in seeds]
+            cases.append({"dataset": name, "dimension": width, "surveys": surveys})
+    return cases
 
 
 def _survey(
-    train: np.ndarray,
-    labels: np.ndarray,
-    test: np.ndarray,
-    truth: np.ndarray,
-    width: int,
-    seed: int,
+    X: np.ndarray, y: np.ndarray, n_train: int, width: int, seed: int, as_published: bool
 ) -> dict[str, list[float]]:
     """Return both bounds and the SVM's test error for maps met while lowering the radius-margin."""
-    scale = StandardScaler().fit(train).transform
-    train, test = scale(train), scale(test)
-    margin, span = (bound(gamma=1 / train.shape[1]) for bound in (RadiusMargin, SpanBound))
+    train, test, labels, truth = train_test_split(
+        X, y, train_size=n_train, stratify=y, random_state=seed
+    )
+    model = MTR(width, init="random", n_starts=1)
+    if as_published:
+        model.set_params(gamma=1, solver="gradient-descent")
     found: dict[str, list[float]] = {"radius-margin": [], "span": [], "error": []}
-    for transform in _maps_on_the_way(train, labels, margin, width, seed):
-        z = transform.transform(train)
-        for name, bound in (("radius-margin", margin), ("span", span)):
-            found[name].append(
-                float(np.exp(bound.evaluate(z, labels, bound.start(z, labels)).value))
-            )
-        scores = PairwiseSVM(margin.kernel_, margin.C, z, labels).scores(transform.transform(test))
-        found["error"].append(float(np.mean(winners(scores) != truth)))
+    starts = np.random.SeedSequence(seed).generate_state(_SURVEY_STARTS).tolist()
+    for start, steps in itertools.product(starts, _SURVEY_STEPS):
+        z = model.set_params(max_iter=steps, random_state=start).fit_transform(train, labels)
+        span = SpanBound(gamma=model.gamma_)
+        found["span"].append(float(np.exp(span.evaluate(z, labels, span.start(z, labels)).value)))
+        found["radius-margin"].append(model.bound_)
+        found["error"].append(float(1 - model.score(test, truth)))
     return found
 
 
-def _maps_on_the_way(
-    X: np.ndarray, labels: np.ndarray, bound: RadiusMargin, width: int, seed: int
-) -> Iterator[LearnedTransform]:
-    family = Linear(width, unit_rows=True, init="random")
-    for start in np.random.SeedSequence(seed).generate_state(_SURVEY_STARTS).tolist():
-        for steps in _SURVEY_STEPS:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                transform = LearnedTransform(family, bound, max_iter=steps, random_state=start)
-                transform.fit(X, labels)
-            yield transform
+def _features(settings: dict[str, Any], seeds: list[int]) -> dict[str, Any]:
+    return _line_problems(settings, seeds) | {"dnf": [_dnf(settings, one) for one in seeds]}
 
 
-def _line_problem(generator: type[LineImages], seeds: list[int]) -> list[dict[str, Any]]:
-    draws: list[dict[str, Any]] = []
-    for seed in seeds:
-        images = generator(seed=seed)
-        X, y = images.generate()
-        draw = _kernels_against_pixels(ConvolutionFeatures(), X, y, _GENERATED_TRAINING_ROWS, seed)
-        if not draws:
-            samples = [X[y == label][:2] for label in (1, 0)]
-            draw["samples"] = _rounded(np.reshape(samples, (-1, images.size, images.size)))
-        draws.append(draw)
-    return draws
+def _classifiers(
+    family: Family, settings: dict[str, Any], seed: int
+) -> tuple[LogisticRegression, MinimumRiskClassifier]:
+    """Return the classifier of the raw inputs, and that of learned features."""
+    model = MinimumRiskClassifier(family, random_state=seed, **settings)
+    family.set_params(penalty=model.penalty)
+    C = 1 / (2 * model.penalty) if model.penalty else np.inf
+    return LogisticRegression(C=C, max_iter=1000), model
+
+
+def _line_problems(settings: dict[str, Any], seeds: list[int], **how: Any) -> dict[str, Any]:
+    found: dict[str, list[dict[str, Any]]] = {}
+    for name, generator in (("lines", StraightLines), ("diagonals", DiagonalLines)):
+        for seed in seeds[:_IMAGE_DRAWS]:
+            images = generator(seed=seed, **how)
+            X, y = images.generate()
+            draw = _kernels(ConvolutionFeatures(), settings, X, y, _GENERATED_TRAINING_ROWS, seed)
+            if name not in found:
+                samples = [X[y == label][:2] for label in (1, 0)]
+                draw["samples"] = _rounded(np.reshape(samples, (-1, images.size, images.size)))
+            found.setdefault(name, []).append(draw)
+    return found
 
 
 def _digits(seed: int) -> dict[str, Any]:
     X, y = load_digits(return_X_y=True)
     family = ConvolutionFeatures(6, kernel_size=3)
-    draw = _kernels_against_pixels(family, X / 16, y, _DIGITS_TRAINING_ROWS, seed)
+    draw = _kernels(family, {}, X / 16, y, _DIGITS_TRAINING_ROWS, seed)
     return draw | {"training_rows": _DIGITS_TRAINING_ROWS}
 
 
-def _kernels_against_pixels(
-    family: ConvolutionFeatures, X: np.ndarray, y: np.ndarray, n_train: int, seed: int
+def _kernels(
+    family: ConvolutionFeatures,
+    settings: dict[str, Any],
+    X: np.ndarray,
+    y: np.ndarray,
+    n_train: int,
+    seed: int,
 ) -> dict[str, Any]:
-    model = MinimumRiskClassifier(family, random_state=seed)
+    plain, model = _classifiers(family, settings, seed)
     return {
-        "raw": _error(LogisticRegression(max_iter=1000), X, y, n_train),
+        "raw": _error(plain, X, y, n_train),
         "learned": _error(model, X, y, n_train),
         "test_rows": len(y) - n_train,
         "kernels": _rounded(family.kernels(model.theta_)[:, 0]),
     }
 
 
-def _dnf(seed: int) -> dict[str, Any]:
+def _dnf(settings: dict[str, Any], seed: int) -> dict[str, Any]:
     X, y = Dnf(seed=seed).generate()
-    draw: dict[str, Any] = {"raw": _error(LogisticRegression(), X, y, _GENERATED_TRAINING_ROWS)}
+    draw: dict[str, Any] = {}
     for width in (2, 5):
-        model = MinimumRiskClassifier(TanhFeatures(width), random_state=seed)
+        plain, model = _classifiers(TanhFeatures(width), settings, seed)
         error = _error(model, X, y, _GENERATED_TRAINING_ROWS)
         # In the units of the bits. Tanh is odd, so each unit can be turned to vote for "true".
         slopes = model.theta_[:, :-1] / model.scale_
@@ -165,11 +173,16 @@ def _dnf(seed: int) -> dict[str, Any]:
             "units": _rounded(units * np.sign(model.coef_.T)),
             "weights": _rounded(np.abs(model.coef_[0])),
         }
+    return draw | {"raw": _error(plain, X, y, _GENERATED_TRAINING_ROWS)}
+
+
+def _conjunctions(seed: int) -> dict[str, Any]:
+    X, y = Dnf(seed=seed).generate()
     family = Conjunctions(2)
     model = MinimumRiskClassifier(family, n_starts=1)  # the greedy search from empty terms alone
     error = _error(model, X, y, _GENERATED_TRAINING_ROWS)
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
-    return draw | {"conjunctions": {"error": error, "terms": family.terms(model.theta_, names)}}
+    return {"error": error, "terms": family.terms(model.theta_, names)}
 
 
 def _selects_the_xor(seed: int) -> bool:

@@ -1,15 +1,21 @@
 """Agarwal and Roth's features for logistic regression (section 4.1), and their extensions."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from optifeat.replications.agarwal_roth.comparisons import published
-from optifeat.replications.agarwal_roth.tables import median_and_range
-from optifeat.replications.claims import AGREEMENT_RULE, Claim, agreement
+from optifeat.replications.agarwal_roth.arms import AS_PUBLISHED, DEFAULT, FEATURE_DEPARTURES, Arm
+from optifeat.replications.agarwal_roth.comparisons import fits_of, published
+from optifeat.replications.agarwal_roth.drawings import (
+    draw_coefficients,
+    draw_kernels,
+    draw_line_problems,
+)
+from optifeat.replications.claims import Claim
+from optifeat.replications.verdicts import Estimate, largest_of, mean_of, share_of
 from optifeat.report.document import (
     Bullets,
     Element,
@@ -19,65 +25,101 @@ from optifeat.report.document import (
     Section,
     Value,
 )
-from optifeat.report.figures.palette import COLOURS
-from optifeat.report.figures.style import SOFT, em, figure_width, new_figure, panels_across
 
 _PROBLEMS = {"lines": "Horizontal or vertical", "diagonals": "NW-SE or NE-SW"}
 # Each term's literals, as signed variable numbers.
 _TERMS = {"x1 and x2 and not x3": {1, 2, -3}, "x4 and not x5": {4, -5}}
-_POOR, _NEAR_PERFECT = 0.10, 0.02
-_NEARLY_ALL = 0.95
+_POOR, _NEAR_PERFECT = 90, 2  # per cent: an accuracy, and an error
 _SMALL_WEIGHT = 0.2
-_ON_NEARLY_ALL = f"on at least {100 * _NEARLY_ALL:g} % of the draws"
+# By problem and features: the name of a column, and the key of the paper's figure.
+_ERRORS = {
+    ("lines", "raw"): ("Horizontal or vertical: pixels", None),
+    ("lines", "learned"): ("Horizontal or vertical: one kernel", None),
+    ("diagonals", "raw"): ("Diagonals: pixels", None),
+    ("diagonals", "learned"): ("Diagonals: one kernel", None),
+    ("dnf", "raw"): ("DNF: bits", ("dnf", "raw", "full")),
+    ("dnf", "tanh2"): ("DNF: 2 units", ("dnf", "tanh", "2")),
+    ("dnf", "tanh5"): ("DNF: 5 units", ("dnf", "tanh", "5")),
+}
 
 
-def claims(fits: dict[str, Any]) -> list[Claim]:
-    two, five = ([draw[key] for draw in fits["dnf"]] for key in ("tanh2", "tanh5"))
-    matching = "a unit matches a term if its largest coefficients are the term's literals"
+def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
+    def on_pixels(arm: Arm) -> Estimate | None:
+        return largest_of([100 - _errors(fits, arm, problem, "raw") for problem in _PROBLEMS])
+
+    def with_kernel(problem: str, arm: Arm) -> Estimate | None:
+        return mean_of(_errors(fits, arm, problem, "learned"))
+
+    def typical(text: str, where: str, key: str, holds: Callable[[Any], bool]) -> Claim[Arm]:
+        def share(arm: Arm) -> Estimate | None:
+            return share_of([bool(holds(one[key])) for one in fits_of(fits, arm).get("dnf", [])])
+
+        return Claim(text, f"The share of draws, in per cent, {where}", share, above=50)
+
     return [
-        *(_one_kernel(title, fits[name]) for name, title in _PROBLEMS.items()),
-        _nearly_always(
-            "Two tanh features classify the DNF problem with no error (Figure 2).",
-            "The test error is 0",
-            [draw["error"] == 0 for draw in two],
+        Claim(
+            "Logistic regression on the pixels of line images is poor (Figure 1).",
+            "Its accuracy on the easier problem, in per cent,",
+            on_pixels,
+            below=_POOR,
         ),
-        _nearly_always(
-            "The two features approximate the two conjunctions (Figure 2).",
-            f"Both terms are matched ({matching})",
-            [_match_both_terms(draw["units"]) for draw in two],
+        *(
+            Claim(
+                f"{title} lines: one learned kernel is near perfect (Figure 1).",
+                "Its mean error, in per cent,",
+                partial(with_kernel, problem),
+                below=_NEAR_PERFECT,
+            )
+            for problem, title in _PROBLEMS.items()
         ),
-        _nearly_always(
+        typical(
+            "Two tanh features typically classify the DNF problem with no error (Figure 2).",
+            "with no test error",
+            "tanh2",
+            lambda draw: draw["error"] == 0,
+        ),
+        typical(
+            "The two features typically approximate the two conjunctions (Figure 2).",
+            "where each term's literals are a feature's largest coefficients",
+            "tanh2",
+            lambda draw: _match_both_terms(draw["units"]),
+        ),
+        typical(
             "Five features classify it with no error too (section 4.1.2).",
-            "The test error is 0",
-            [draw["error"] == 0 for draw in five],
+            "with no test error",
+            "tanh5",
+            lambda draw: draw["error"] == 0,
         ),
-        _nearly_always(
+        typical(
             "Of the five, two are the conjunctions and three get small weights (section 4.1.2).",
-            f"The two heaviest match the terms, and the rest weigh under {_SMALL_WEIGHT:g} of the "
-            "second,",
-            [_only_two_matter(draw) for draw in five],
+            f"where the two heaviest match the terms and the rest weigh under {_SMALL_WEIGHT:g} of "
+            "the second",
+            "tanh5",
+            _only_two_matter,
         ),
     ]
 
 
 def elements(fits: dict[str, Any]) -> list[Element]:
-    firsts = {title: fits[name][0] for name, title in _PROBLEMS.items()}
-    dnf, digits = fits["dnf"][0], fits["digits"]
+    drawn = fits_of(fits, AS_PUBLISHED) or fits
+    arm = "with our defaults" if drawn is fits else "as published"
+    firsts = {title: drawn[name][0] for name, title in _PROBLEMS.items()}
+    dnf, digits = drawn["dnf"][0], fits["digits"]
     figure_1 = ReportFigure(
         "agarwal-roth-figure-1",
         "Figure 1: line images and their kernels",
         "Two images of each class, the learned 5 x 5 kernel (red above zero, blue and dotted "
-        "below) and the test error of logistic regression, on the first draw. The paper describes "
-        "its images loosely, so the generator is our own.",
-        lambda: _draw_line_problems(firsts),
+        f"below) and the test error of logistic regression, on the first draw, {arm}. The paper "
+        "describes its images loosely, so the generator is our own.",
+        lambda: draw_line_problems(firsts),
     )
     figure_2 = ReportFigure(
         "agarwal-roth-figure-2",
         "Figure 2: the features learned for the DNF problem",
-        f"The target is ({') or ('.join(_TERMS)}). Coefficients on the first draw, with two "
-        "features and with five; grey is the bias. Each is signed so that its weight is positive. "
-        "Our weight decay, which the paper lacks, favours copies of a useful feature.",
-        lambda: _draw_coefficients(dnf["tanh2"], dnf["tanh5"]),
+        f"The target is ({') or ('.join(_TERMS)}). Coefficients on the first draw, {arm}, with "
+        "two features and with five; grey is the bias. Each is signed so that its weight is "
+        "positive.",
+        lambda: draw_coefficients(dnf["tanh2"], dnf["tanh5"]),
     )
     kernels = ReportFigure(
         "agarwal-roth-digits",
@@ -86,28 +128,22 @@ def elements(fits: dict[str, Any]) -> list[Element]:
         f"the first {digits['training_rows']} train and the other {digits['test_rows']} test. The "
         f"error is {100 * digits['raw']:.1f} % on pixels and {100 * digits['learned']:.1f} % with "
         "these kernels, on this one split. Red is above zero, and dotted blue below.",
-        lambda: _draw_kernels(digits["kernels"]),
+        lambda: draw_kernels(digits["kernels"]),
     )
     beyond = Section("beyond", "Beyond the paper's experiments", [_extensions(fits), kernels])
-    return [figure_1, figure_2, _errors_table(fits), beyond]
+    return [figure_1, figure_2, _errors_table(fits), _departures_table(fits), beyond]
 
 
-def _one_kernel(title: str, draws: list[dict[str, Any]]) -> Claim:
-    raw, learned = ([draw[key] for draw in draws] for key in ("raw", "learned"))
-    return Claim(
-        f"{title} lines: poor on pixels, near perfect with one learned kernel (Figure 1).",
-        f"On every draw the error is over {100 * _POOR:g} % on pixels and at most "
-        f"{100 * _NEAR_PERFECT:g} % with the kernel.",
-        f"Over {len(draws)} draws, at least {100 * min(raw):.1f} % on pixels and at most "
-        f"{100 * max(learned):.1f} % with the kernel.",
-        min(raw) > _POOR and round(max(learned), 9) <= _NEAR_PERFECT,
-    )
+def _errors(fits: dict[str, Any], arm: Arm, problem: str, features: str) -> np.ndarray:
+    """Return the test error on each draw, in per cent."""
+    found = [draw[features] for draw in fits_of(fits, arm).get(problem, [])]
+    return 100 * np.array([one["error"] if isinstance(one, dict) else one for one in found])
 
 
-def _nearly_always(text: str, condition: str, outcomes: list[bool]) -> Claim:
-    evidence = f"It holds on {sum(outcomes)} of {len(outcomes)} draws."
-    holds = sum(outcomes) / len(outcomes) >= _NEARLY_ALL
-    return Claim(text, f"{condition} {_ON_NEARLY_ALL}.", evidence, holds)
+def _mean_and_range(errors: np.ndarray) -> Number:
+    if not len(errors):
+        return Number(math.nan)
+    return Number(errors.mean(), interval=(errors.min(), errors.max()))
 
 
 def _match_both_terms(units: list[list[float]]) -> bool:
@@ -123,29 +159,35 @@ def _only_two_matter(draw: dict[str, Any]) -> bool:
 
 
 def _errors_table(fits: dict[str, Any]) -> ReportTable:
-    rows: list[list[Value]] = []
-
-    def add(problem: str, features: str, errors: list[float], paper: float = math.nan) -> None:
-        ours = median_and_range(errors)
-        outcome = agreement(paper, ours, not math.isnan(paper))
-        rows.append([problem, features, Number(len(errors), 0), Number(paper), ours, outcome])
-
-    for name, title in _PROBLEMS.items():
-        add(title, "pixels", [draw["raw"] for draw in fits[name]])
-        add(title, "one kernel", [draw["learned"] for draw in fits[name]])
-    add("DNF", "bits", [draw["raw"] for draw in fits["dnf"]], published()["dnf", "raw", "full"])
-    for width in "25":
-        errors = [draw[f"tanh{width}"]["error"] for draw in fits["dnf"]]
-        add("DNF", f"{width} tanh units", errors, published()["dnf", "tanh", width])
+    rows: list[list[Value]] = [
+        [
+            title,
+            Number(len(fits[key[0]]), 0),
+            Number(published()[paper] if paper else math.nan),
+            *(_mean_and_range(_errors(fits, arm, *key)) for arm in (AS_PUBLISHED, DEFAULT)),
+        ]
+        for key, (title, paper) in _ERRORS.items()
+    ]
     caption = (
-        "Test error in per cent, with 2,000 training and 1,000 test rows. Ours is the median over "
-        f"fresh draws of the data, and its interval is their range. {AGREEMENT_RULE} Our copy of "
-        "the paper has lost the numbers in Figure 1."
+        "Test error in per cent, with 2,000 training and 1,000 test rows: the mean and range over "
+        "fresh draws of the data. Our copy of the paper has lost the numbers in Figure 1."
     )
-    columns = ["Problem", "Features", "Draws", "Paper", "Ours", "Outcome"]
+    columns = ["Problem", "Draws", "Paper", "As published", "Default"]
     return ReportTable(
         "agarwal-roth-logistic", "The errors of Figures 1 and 2", caption, columns, rows
     )
+
+
+def _departures_table(fits: dict[str, Any]) -> ReportTable:
+    learned = {key: title for key, (title, _) in _ERRORS.items() if key[1] != "raw"}
+    rows: list[list[Value]] = [
+        [text, *(_mean_and_range(_errors(fits, arm, *key)) for key in learned)]
+        for text, arm in FEATURE_DEPARTURES.items()
+    ]
+    caption = "Test error in per cent, with one departure at a time: its mean and range, as above."
+    title = "What each of the learned features' departures is worth"
+    columns = ["Departure", *learned.values()]
+    return ReportTable("agarwal-roth-feature-departures", title, caption, columns, rows)
 
 
 def _extensions(fits: dict[str, Any]) -> Bullets:
@@ -165,71 +207,3 @@ def _extensions(fits: dict[str, Any]) -> Bullets:
             f"Sharing beats learning alone on {wins} of {len(tasks)} draws.",
         ]
     )
-
-
-def _draw_line_problems(draws: dict[str, dict[str, Any]]) -> Figure:
-    is_wide = panels_across(8, 7) == 7
-    mosaic, across = ("abcdkee", 7) if is_wide else ("abcd;kkee", 4)
-    row_height = figure_width() / across + 1.5 * em()
-    figure = new_figure(len(draws) * row_height * (1 if is_wide else 2))
-    parts = figure.subfigures(len(draws), squeeze=False).flat
-    for (title, draw), part in zip(draws.items(), parts, strict=True):
-        *panels, kernel, errors = map(part.subplot_mosaic(mosaic).__getitem__, "abcdke")
-        names = np.repeat(title.split(" or "), 2)
-        for axes, image, name in zip(panels, draw["samples"], names, strict=True):
-            axes.imshow(image, cmap="gray", vmin=-0.2, vmax=1)
-            axes.set_title(name[0].upper() + name[1:])
-            axes.set_axis_off()
-        _draw_kernel(kernel, draw["kernels"][0], "Learned kernel")
-        shown = [100 * draw["learned"], 100 * draw["raw"]]
-        bars = errors.barh(["kernel", "pixels"], shown, 0.6, color=[COLOURS[0], SOFT])
-        errors.bar_label(bars, fmt="%.1f", padding=3)
-        errors.set(title="Test error (%)", xticks=[])
-        errors.set_xlim(0, 130 * max(one["raw"] for one in draws.values()))
-        errors.grid(False)
-    return figure
-
-
-def _draw_kernels(weights: list[Any]) -> Figure:
-    across = panels_across(6, len(weights))
-    down = math.ceil(len(weights) / across)
-    figure = new_figure(down * (min(figure_width() / across, 1.25) + 2.5 * em()))
-    for number, kernel in enumerate(weights, start=1):
-        _draw_kernel(figure.add_subplot(down, across, number), kernel, f"Kernel {number}")
-    return figure
-
-
-def _draw_coefficients(*draws: dict[str, Any]) -> Figure:
-    """Draw a group of panels for each draw, its heaviest unit first."""
-    counts = [len(draw["units"]) for draw in draws]
-    downs = [math.ceil(count / panels_across(10, count)) for count in counts]
-    heights = [em() * (10 * down + 4.5) for down in downs]
-    figure = new_figure(sum(heights))
-    parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).flat
-    for part, draw, count, down in zip(parts, draws, counts, downs, strict=True):
-        across = panels_across(10, count)
-        panels = part.subplots(down, across, sharey=True, squeeze=False).ravel()
-        for axes, unit in zip(panels, np.argsort(draw["weights"])[::-1], strict=False):
-            bias, *slopes = draw["units"][unit]
-            axes.bar(0, bias, color="#aab2bc", linewidth=0)
-            axes.bar(range(1, len(slopes) + 1), slopes, color=COLOURS[0], linewidth=0)
-            axes.axhline(0, color=SOFT, linewidth=0.6)
-            axes.set_title(f"Weight {draw['weights'][unit]:.1f}")
-            is_wide = figure_width() / across > 25 * em()
-            axes.set_xticks([1, 2, 3, 4, 5, 10, 15, 20, 25] if is_wide else [1, 5, 15, 25])
-            axes.grid(False, axis="x")
-        for unused in panels[count:]:
-            unused.remove()
-        part.supxlabel("Variable")
-        part.supylabel(f"{count} features: coefficient")
-    return figure
-
-
-def _draw_kernel(axes: Axes, weights: list[list[float]], title: str) -> None:
-    reach = np.abs(weights).max()
-    axes.imshow(weights, cmap="RdBu_r", vmin=-reach, vmax=reach)
-    # In grey, red and blue look alike.
-    rows, columns = np.nonzero(np.array(weights) < 0)
-    axes.plot(columns, rows, ".", color="white", markeredgecolor="black", mew=0.4, ms=4)
-    axes.set_title(title)
-    axes.set_axis_off()

@@ -1,78 +1,61 @@
 """Petridis's published numbers, and ours to set beside them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cache
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from optifeat.replications.claims import read_published
-from optifeat.report.comparisons.pairs import Comparison
-from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.replications.claims import read_table
+from optifeat.replications.petridis.arms import Arm
 from optifeat.report.results import Results, Series
 from optifeat.study.cell import AUTO, FULL
 
-LEVEL = 0.10
-CLASSIFIER = "knn"
 BEST = "best"
 PUBLISHED_COLUMNS = {BEST: "best", "1": "d1", "2": "d2", "3": "d3"}
-NOT_COMPARABLE = {
+DIFFERING = {
     "horse": "horse is PROBEN1's version with three classes, where the paper's has two",
     "xorrot": "xorrot is our own reconstruction, since the paper does not define it",
 }
 
-
-@dataclass(frozen=True)
-class BothTests:
-    """One difference under the paper's test and under the corrected one, each on its own."""
-
-    plain: Comparison
-    corrected: Comparison
-    is_incomplete: bool
+Pair = tuple[Series | None, Series | None]
 
 
 @cache
 def published() -> pd.DataFrame:
-    return read_published(__package__).set_index("dataset")
+    return read_table(__package__, "published.csv").set_index("dataset")
 
 
 def comparable() -> list[str]:
-    return [name for name in published().index if name not in NOT_COMPARABLE]
+    return [name for name in published().index if name not in DIFFERING]
 
 
-def series_at(results: Results, dataset: str, method: str, dimension: str) -> Series | None:
-    """`dimension` may be BEST: the number with the best test accuracy, as the paper chose it."""
-    own = results.by_dimension(dataset, method, CLASSIFIER)
-    if dimension != BEST:
-        return own[dimension] if dimension in own and own[dimension].has_scores else None
-    numbered = [series for name, series in own.items() if name.isdigit() and series.is_rankable]
-    return max(numbered, key=lambda series: round(series.mean, 12), default=None)
+def series_at(
+    results: Results, arm: Arm, dataset: str, method: str, dimension: str
+) -> Series | None:
+    """`dimension` may be BEST: that with the best test accuracy, as the paper chose it."""
+    dataset = arm.heart if dataset == "heart" else dataset
+    found = [
+        series
+        for classifier in arm.classifiers
+        for name, series in results.by_dimension(dataset, method, classifier).items()
+        if series.is_rankable and (name == dimension or (dimension == BEST and name != AUTO))
+    ]
+    return max(found, key=lambda series: round(series.mean, 12), default=None)
 
 
-def spca_over_lda(table: ComparisonTable, dataset: str, dimension: str) -> BothTests | None:
-    spca, lda = (series_at(table.results, dataset, method, dimension) for method in ("spca", "lda"))
-    return _both_tests(table, spca, lda)
+def spca_and_lda(results: Results, arm: Arm, dataset: str, dimension: str) -> Pair:
+    spca, lda = (series_at(results, arm, dataset, one, dimension) for one in (arm.spca, arm.lda))
+    return spca, lda
 
 
-def isonlfs_over_spca(
-    table: ComparisonTable, dataset: str, dimension: str = BEST
-) -> BothTests | None:
-    isonlfs = series_at(table.results, dataset, "isonlfs", FULL)
-    return _both_tests(table, isonlfs, series_at(table.results, dataset, "spca", dimension))
+def isonlfs_and_spca(results: Results, arm: Arm, dataset: str, dimension: str = BEST) -> Pair:
+    isonlfs = series_at(results, arm, dataset, arm.isonlfs, FULL)
+    return isonlfs, series_at(results, arm, dataset, arm.spca, dimension)
 
 
-def spca_and_isonlfs(results: Results, dataset: str) -> list[Series | None]:
-    """Return the series of Table 3's columns: SPCA at its best, SPCA at auto, and ISONLFS."""
-    wanted = (("spca", BEST), ("spca", AUTO), ("isonlfs", FULL))
-    return [series_at(results, dataset, method, dimension) for method, dimension in wanted]
-
-
-def _both_tests(
-    table: ComparisonTable, first: Series | None, second: Series | None
-) -> BothTests | None:
-    if first is None or second is None:
-        return None
-    plain, corrected = (
-        table.compare("pair alone", [(first, second)], test, LEVEL)[0]
-        for test in ("paired_t", "corrected_t")
-    )
-    return BothTests(plain, corrected, first.is_incomplete or second.is_incomplete)
+def gains(pairs: Iterable[Pair]) -> NDArray | None:
+    """Return the first's lead in points on each split, averaged over the pairs."""
+    found = [100 * (a.scores - b.scores) if a and b else np.array([]) for a, b in pairs]
+    return np.mean(found, axis=0) if len(set(map(len, found))) == 1 and len(found[0]) else None

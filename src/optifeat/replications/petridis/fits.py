@@ -1,9 +1,11 @@
-"""The numbers behind Petridis's Figure 2, and behind ISONLFS's stretch curves on real data."""
+"""The fits of ISONLFS that a study's scores cannot give: Figure 2, its stretches, and sonar."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
 from optifeat.estimators.isonlfs import ISONLFS
 from optifeat.estimators.knn import KNN
@@ -13,6 +15,8 @@ _PLANE_ROWS, _NEW_ROWS = 600, 10_000
 _BORDERS = np.array([[0.22, 0.3, 0.38], [0.62, 0.7, 0.78]])  # along x, and along y
 _PLANE_PENALTY = 2.0  # below the default, so that the stretch is plain to see
 _GRID_LINES = 21
+_EXPERIMENTS, _SPLITS = 10, 30
+_BIN_COUNTS, _NEIGHBOURS = (5, 3, 10), (None, 1, 3, 5, 9)
 
 
 def compute(
@@ -21,6 +25,32 @@ def compute(
     return {
         "plane": _plane(np.random.default_rng(seed)),
         "curves": {name: _curves(*load(name)) for name in _CURVE_SETS},
+        "sonar": _repeated_experiments(*load("sonar")[:2], seed),
+    }
+
+
+def _repeated_experiments(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Any]:
+    """Return mean accuracies by arm and kind of split, shaped (experiments, bins, k)."""
+
+    def means(model: ISONLFS, splitter: Any, bin_counts: tuple[int, ...]) -> list[Any]:
+        splits = splitter(_EXPERIMENTS * _SPLITS, test_size=0.2, random_state=abs(seed) % 2**32)
+        scores = []
+        for (train, test), n_bins in itertools.product(splits.split(X, y), bin_counts):
+            z = model.set_params(n_bins=n_bins).fit(X[train], y[train]).transform(X)
+            scores += [KNN(k).fit(z[train], y[train]).score(z[test], y[test]) for k in _NEIGHBOURS]
+        shape = _EXPERIMENTS, _SPLITS, len(bin_counts), len(_NEIGHBOURS)
+        return np.reshape(scores, shape).mean(axis=1).round(5).tolist()
+
+    arms = {
+        "as published": ISONLFS(solver="local", penalty=0, equalize=False),
+        "default": ISONLFS(),
+    }
+    return {
+        name: {
+            "stratified": means(model, StratifiedShuffleSplit, _BIN_COUNTS),
+            "plain": means(model, ShuffleSplit, _BIN_COUNTS[:1]),
+        }
+        for name, model in arms.items()
     }
 
 

@@ -1,28 +1,25 @@
 """Petridis's Figure 1 and its claims: scaling the weak directions down instead of dropping them."""
 
+import itertools
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from optifeat.replications.claims import NOT_RUN, Claim
-from optifeat.replications.petridis.comparisons import LEVEL, published, series_at
-from optifeat.report.comparisons.pairs import BETTER, Comparison
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
+from optifeat.replications.claims import Claim
+from optifeat.replications.petridis.arms import AS_PUBLISHED, DEFAULT, Arm
+from optifeat.replications.petridis.comparisons import Pair, comparable, gains, published, series_at
+from optifeat.replications.verdicts import Estimate, largest_of
+from optifeat.report.document import Element, ReportFigure, ReportTable, Value
 from optifeat.report.figures.labels import Legend
-from optifeat.report.figures.palette import method_symbols
+from optifeat.report.figures.palette import symbols_for
 from optifeat.report.figures.style import SOFT, em, marker, new_figure, panels_across
 from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
-from optifeat.wording import listed
 
-_DIMENSION = "2"
-_METHODS = ("lda", "spca")
 _CONVERGED_POINTS = 0.5
-_SOME_PAIR = f"by the corrected test at {LEVEL:g}, with Holm's correction over all such pairs."
 
 
 class Curve(NamedTuple):
@@ -32,40 +29,41 @@ class Curve(NamedTuple):
     scaled: dict[float, Series]  # By rising factor.
 
 
-def scaled_down_methods(results: Results) -> dict[str, float]:
-    """Return the scale-down factor of each method that has one."""
-    return {
-        name: float(entry["params"]["scale_down"])
+def scaling_curves(results: Results, arm: Arm, datasets: Iterable[str]) -> list[Curve]:
+    """A method's scaled-down forms are named after it, as `lda-down-0.1` is after `lda`."""
+    factors = sorted(
+        (float(entry["params"]["scale_down"]), name)
         for name, entry in results.record.settings.get("methods", {}).items()
-        if name.partition("-down-")[0] in _METHODS and entry.get("params", {}).get("scale_down")
-    }
-
-
-def scaling_curves(results: Results) -> list[Curve]:
-    factors = sorted(scaled_down_methods(results).items(), key=lambda item: item[1])
+        if entry.get("params", {}).get("scale_down")
+    )
     curves = []
-    for dataset in published().index:
-        for method in _METHODS:
-            scaled = {
-                factor: one
-                for name, factor in factors
-                if name.startswith(method)
-                and (one := series_at(results, dataset, name, _DIMENSION))
-            }
-            if scaled and (rejected := series_at(results, dataset, method, _DIMENSION)):
-                curves.append(Curve(dataset, method, rejected, scaled))
+    for dataset, method in itertools.product(datasets, (arm.lda, arm.spca)):
+        scaled = {
+            factor: one
+            for factor, name in factors
+            if name.startswith(f"{method}-down-")
+            and (one := series_at(results, arm, dataset, name, arm.n_kept))
+        }
+        if scaled and (rejected := series_at(results, arm, dataset, method, arm.n_kept)):
+            curves.append(Curve(dataset, method, rejected, scaled))
     return curves
 
 
-def figure_1(results: Results, curves: list[Curve]) -> list[Element]:
+def figure_1(results: Results) -> list[Element]:
+    datasets = published().index
+    curves = scaling_curves(results, AS_PUBLISHED, datasets)
+    note = "The bases are orthonormal, so factor 1 gives the distances of the standardised columns."
+    if not curves:
+        curves = scaling_curves(results, DEFAULT, datasets)
+        note = "The factor comes on top of our defaults' own scaling of the outputs."
     if not curves:
         return []
-    kept = f"The first {_DIMENSION} directions are kept, and the rest"
+    kept = f"The first {AS_PUBLISHED.n_kept} directions are kept, and the rest"
     factors = sorted({factor for curve in curves for factor in curve.scaled})
     rows: list[list[Value]] = [
         [
             curve.dataset,
-            display.method(results, curve.method),
+            curve.method,
             display.mean(results.scale, curve.rejected),
             *(display.mean(results.scale, curve.scaled.get(factor)) for factor in factors),
         ]
@@ -79,10 +77,8 @@ def figure_1(results: Results, curves: list[Curve]) -> list[Element]:
         ReportFigure(
             "petridis-figure-1",
             "Figure 1: scaling down against rejection",
-            f"{kept} scaled down (dashed) or rejected (solid). Each panel has its own scale. "
-            "SPCA's outputs at factor 1 are already scaled, each by the fourth root of its share "
-            "of the sensitivity, and the factor comes on top of that.",
-            partial(_draw, results, curves),
+            f"{kept} scaled down (dashed) or rejected (solid). Panels differ in scale. {note}",
+            partial(_draw, curves),
         ),
         ReportTable(
             "petridis-figure-1", "The numbers of Figure 1", caption, columns, rows, folded=True
@@ -90,61 +86,52 @@ def figure_1(results: Results, curves: list[Curve]) -> list[Element]:
     ]
 
 
-def scaling_claims(table: ComparisonTable, curves: list[Curve]) -> list[Claim]:
-    ends = [(c.scaled[min(c.scaled)], c.scaled[max(c.scaled)]) for c in curves if len(c.scaled) > 1]
-    scaled = [(one, c.rejected) for c in curves for factor, one in c.scaled.items() if factor < 1]
-    between_ends = _compared(table, "smallest and largest factors", ends)
-    over_rejection = _compared(table, "factors under 1 against rejection", scaled)
-    smallest = [c.scaled[min(c.scaled)] for c in curves if min(c.scaled) < 1]
-    gaps = [100 * abs(over_rejection[one].gain) for one in smallest if one in over_rejection]
-    gap = Number(float(np.mean(gaps)), digits=2) if gaps else None
+def claims(results: Results) -> list[Claim[Arm]]:
+    def largest(pairs_of: Callable[[Curve], list[Pair]], arm: Arm) -> Estimate | None:
+        curves = scaling_curves(results, arm, comparable())
+        if len(curves) < 2 * len(comparable()):
+            return None
+        return largest_of([gains([pair]) for curve in curves for pair in pairs_of(curve)])
+
+    def between_the_ends(curve: Curve) -> list[Pair]:
+        ends = curve.scaled[min(curve.scaled)], curve.scaled[max(curve.scaled)]
+        return [ends, ends[::-1]]
+
+    def from_rejection(curve: Curve) -> list[Pair]:
+        ends = curve.scaled[min(curve.scaled)], curve.rejected
+        return [ends, ends[::-1]]
+
+    def over_rejection(curve: Curve) -> list[Pair]:
+        return [(one, curve.rejected) for factor, one in curve.scaled.items() if factor < 1]
+
+    anywhere = "on any data set and method, in points,"
     return [
         Claim(
             "Accuracy depends on how far the weak directions are scaled down (Figure 1).",
-            f"The smallest and largest factors differ on some data set, {_SOME_PAIR}",
-            *_somewhere(between_ends, "They differ", either_way=True),
+            f"The largest gap between the smallest and largest factors, {anywhere}",
+            partial(largest, between_the_ends),
+            above=0,
         ),
         Claim(
             "With a very small factor, accuracy converges to that of rejection (Figure 1).",
-            f"At the smallest factor the mean gap, ignoring sign, is under {_CONVERGED_POINTS} "
-            "points.",
-            f"The mean gap is {gap} points, and the largest {max(gaps):.2f}." if gap else NOT_RUN,
-            gap.value < _CONVERGED_POINTS if gap else None,
+            f"The largest gap between the smallest factor and rejection, {anywhere}",
+            partial(largest, from_rejection),
+            below=_CONVERGED_POINTS,
         ),
         Claim(
             "Scaling down by a suitable factor can beat rejection (Figure 1).",
-            f"Some factor under 1 beats rejection on some data set, {_SOME_PAIR}",
-            *_somewhere(over_rejection, "It does", either_way=False),
+            f"The largest gain of a factor under 1 over rejection, {anywhere}",
+            partial(largest, over_rejection),
+            above=0,
         ),
     ]
 
 
-def _compared(
-    table: ComparisonTable, family: str, pairs: list[tuple[Series, Series]]
-) -> dict[Series, Comparison]:
-    """Return the comparison of each pair that shares a split, by the first of the pair."""
-    found = zip(pairs, table.compare(family, pairs, "corrected_t", LEVEL), strict=True)
-    return {first: one for (first, _), one in found if not np.isnan(one.gain)}
-
-
-def _somewhere(
-    found: dict[Series, Comparison], subject: str, either_way: bool
-) -> tuple[str, bool | None]:
-    if not any(one.was_tested for one in found.values()):
-        return NOT_RUN, None
-    where = dict.fromkeys(
-        series.key.dataset
-        for series, one in found.items()
-        if (one.differs if either_way else one.mark == BETTER)
-    )
-    return f"{subject} on {listed(list(where)) or 'no data set'}.", bool(where)
-
-
-def _draw(results: Results, curves: list[Curve]) -> Figure:
+def _draw(curves: list[Curve]) -> Figure:
     datasets = list(dict.fromkeys(curve.dataset for curve in curves))
     across = panels_across(12, len(datasets))
     down = -(-len(datasets) // across)
-    symbols = {curve.method: method_symbols(results)[curve.method] for curve in curves}
+    symbols = symbols_for(list(dict.fromkeys(curve.method for curve in curves)))
     lines = [("scaled down", {"color": SOFT, "linestyle": "--"}), ("rejected", {"color": SOFT})]
     legend = Legend([*((name, marker(symbol)) for name, symbol in symbols.items()), *lines])
     figure = new_figure(legend.height + em() * (12.5 * down + 2))
@@ -159,7 +146,7 @@ def _draw(results: Results, curves: list[Curve]) -> Figure:
             # The marker says whose line it is, in grey too.
             ends, rejected = [factors[0], factors[-1]], 100 * curve.rejected.mean
             axes.plot(ends, [rejected] * 2, **style)
-        axes.xaxis.set_major_locator(LogLocator(numticks=3))
+        axes.xaxis.set_major_locator(LogLocator(numticks=4))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

@@ -6,7 +6,7 @@ gain, p-value and mark wherever it is shown.
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -80,6 +80,14 @@ class ComparisonTable:
         if metric == self.results.metric:
             return self
         return ComparisonTable(Results(self.results.layout, metric), self.rows)
+
+    def without(self, methods: Collection[str]) -> "ComparisonTable":
+        """Return a table that knows nothing of these methods, and adds its rows to these."""
+        if not methods:
+            return self
+        table = ComparisonTable(self.results.without(methods), self.rows)
+        table._chosen = self._chosen
+        return table
 
     def family_name(self, pairs: str, classifier: str) -> str:
         """Tell apart the families that each classifier has."""

@@ -105,24 +105,24 @@ def _about_the_cells(results: Results) -> Iterator[Callout]:
     if lines := results.record.merge_warnings:
         yield Callout("warning", "This study was merged from runs that differ.", lines)
     if left := results.record.cells_left:
-        done = len(results.cells)
+        done = len(results.every_cell)
         line = f"{done:,} of its {done + left:,} cells are done, so every number may still change."
         yield Callout("warning", "This study is partial.", [line])
-    status = results.cells["status"]
+    status = results.every_cell["status"]
     failed, timed_out = int((status == FAILED).sum()), int((status == TIMEOUT).sum())
     if failed or timed_out:
-        methods = list(results.cells["method"][status.isin(UNSOUND)].unique())
+        methods = list(results.every_cell["method"][status.isin(UNSOUND)].unique())
         title = f"{counted(failed, 'cell')} failed and {timed_out:,} timed out."
         line = f"They belong to {listed(methods)}. The report lists the reasons under Failures."
         yield Callout("warning", title, [line])
-    if len(others := conditions_off_the_curves(results.cells)):
+    if len(others := conditions_off_the_curves(results.every_cell)):
         title = f"The ranks, tests and curves leave out {counted(len(others), 'cell')}."
         places = listed([place.replace(", ", " with ") for place in others.unique()])
         line = f"They are those at {places}. scores.csv has their scores."
         yield Callout("note", title, [line])
     lines = list(results.record.warnings)
-    ungrouped = results.cells["method"][
-        results.cells["warning"].str.contains("respect (?:groups|order)")
+    ungrouped = results.every_cell["method"][
+        results.every_cell["warning"].str.contains("respect (?:groups|order)")
     ]
     if len(ungrouped):
         lines.append(

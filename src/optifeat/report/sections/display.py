@@ -59,7 +59,8 @@ def lineup_name(stem: str, lineup: Lineup, lineups: list[Lineup]) -> str:
 
 
 def method(results: Results, name: str) -> Text:
-    return Text(name, colour=method_symbols(results)[name].colour)
+    symbol = method_symbols(results).get(name)  # A replication's own methods have none.
+    return Text(name, colour=symbol.colour if symbol else "")
 
 
 def dataset(name: str) -> Text:

@@ -26,15 +26,12 @@ from optifeat.wording import counted, listed
 def outline(
     results: Results, rankings: list[Ranking], pictures: pd.DataFrame, more: Sequence[Section] = ()
 ) -> Section:
-    """`more` sections follow the ranking."""
-    record = results.record
-    ranked = {name for ranking in rankings for name in ranking.methods}
-    aside = {name for section in more for name in section.own_methods} - ranked
-    shown = [name for name in record.methods if name not in aside]
+    """`more` sections come first."""
+    record, shown = results.record, results.record.methods
     sections = [
+        *more,
         ranking_section(rankings),
         *details_sections(results, rankings),
-        *more,
         main_tables_section(rankings),
         significance_section(rankings),
         any_pair_section(rankings),
@@ -47,6 +44,7 @@ def outline(
         provenance_section(results, rankings, shown),
     ]
     elements: list[Element] = [
+        *(section.headline for section in more if section.headline),
         *recommendations(results, rankings),
         *verdicts(results, rankings),
         *cautions(results),

@@ -13,7 +13,7 @@ _MOST_UNFOLDED = 50
 
 
 def problems_section(results: Results) -> Section:
-    cells = results.cells
+    cells = results.every_cell
     failed = cells[cells["status"].isin(UNSOUND)]
     skipped = cells[cells["status"] == NOT_APPLICABLE]
     warned = cells[cells["warning"] != ""]

@@ -34,7 +34,7 @@ METHODS = {
         "sklearn.neighbors.NeighborhoodComponentsAnalysis", seconds_per_pair=2e-6, bytes_per_pair=40
     ),
     "lda": Preset("optifeat.LDA", nested=True, seconds_per_pair=0),
-    "spca": Preset("optifeat.SPCA", nested=True, seconds_per_pair=5e-8),
+    "spca": Preset("optifeat.SPCA", nested=True, seconds_per_pair=1e-7),
     "hda": Preset("optifeat.HDA"),
     "mmi": Preset("optifeat.MMI"),
     "isonlfs": Preset("optifeat.ISONLFS"),
@@ -98,6 +98,7 @@ _SVM_STEPS = 1_000_000
 
 CLASSIFIERS = {
     "knn": Preset("optifeat.estimators.knn.KNN", seconds_per_pair=5e-9),
+    "local-kernel": Preset("optifeat.LocalKernelClassifier", seconds_per_pair=5e-7),
     "logistic": Preset(
         "sklearn.linear_model.LogisticRegression", {"max_iter": 1000}, seconds_per_pair=0
     ),

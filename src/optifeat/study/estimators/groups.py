@@ -21,6 +21,7 @@ _OURS_HOLDING_NOTHING_OUT = {
     "OneHotTarget",
     "PLS",
     "Preprocessor",
+    "QuadraticSVM",
     "UMAP",
 }
 

@@ -35,6 +35,10 @@ _NAMES: dict[str, Prose] = {
     "umap": ("supervised UMAP", works.UMAP),
     "select-k": "univariate feature selection",
     "knn": ("k-nearest neighbours", works.KNN),
+    "local-kernel": (
+        "a reconstruction of the locally adaptive kernel classifier",
+        works.OPTIMAL_TRANSFORMS,
+    ),
     "logistic": "logistic regression",
     "svm-poly2": _SVM,
     "svm-rbf": _SVM,

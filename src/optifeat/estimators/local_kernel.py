@@ -1,0 +1,141 @@
+"""A kernel classifier whose window adapts to each point."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from optifeat.numerics.checks import as_loss_matrix, check_number, encode_labels
+from optifeat.numerics.columns import check_varies, location_and_scale
+from optifeat.numerics.focus import log_mixed
+from optifeat.numerics.groups import encode_groups, take_groups, usable_groups
+from optifeat.numerics.local_windows import LocalWindows
+from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
+
+_STRETCHES = (0, 0.25, 1, 4, 16)
+_SHARPNESSES = 2.0 ** np.arange(-1, 10)
+_MOST_SCORED = 1000
+_VALUES_PER_BATCH = 2**21
+
+
+class LocalKernelClassifier(ClassifierMixin, BaseEstimator):
+    """Parzen posteriors under a window that is fitted to the rows around each point.
+
+    The window at x is `exp(-r(x) |Q(x)'s|^2)`, where s is a step in standardised columns: the
+    focus of Petridis's section 3.2. It is sharper where rows are dense, and narrower across the
+    border between classes than along it. The paper gives no algorithm, so this is a reconstruction.
+
+    Parameters
+    ----------
+    stretch : "auto" or float
+        How far the window narrows across a border. At 0 it is round, and only r(x) adapts. "auto"
+        takes that of 0, 0.25, 1, 4 and 16 with the best leave-one-out likelihood.
+    loss_matrix : array of shape (classes, classes), optional
+        Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
+        `classes_`. `predict` then takes the decision of least expected loss.
+    max_rows : int or None
+        Of a longer table, a stratified sample of this size is kept. None keeps every row.
+    random_state : int or RandomState, optional
+        Used for the sample.
+
+    Attributes
+    ----------
+    stretch_ : float
+    sharpness_ : float
+        A row as far as a point's sqrt(n)-th neighbour weighs `exp(-sharpness_)`.
+    mean_, scale_ : array of shape (columns,)
+    classes_ : array of shape (classes,)
+    """
+
+    __metadata_request__fit = {"groups": True}
+
+    def __init__(
+        self,
+        stretch: float | str = "auto",
+        *,
+        loss_matrix: ArrayLike | None = None,
+        max_rows: int | None = MAX_ROWS,
+        random_state: Seed = None,
+    ) -> None:
+        self.stretch = stretch
+        self.loss_matrix = loss_matrix
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Keep rows X and their classes y. Rows that share one of `groups` are held out as one."""
+        stretches: tuple[float, ...] = _STRETCHES
+        if not (isinstance(self.stretch, str) and self.stretch == "auto"):
+            stretches = (check_number("stretch, unless 'auto',", self.stretch),)
+        rows, targets = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        self.classes_, labels = encode_labels(targets)
+        self._loss = as_loss_matrix(self.loss_matrix, len(self.classes_))
+        used = stratified_rows(labels, self.max_rows, check_random_state(self.random_state))
+        self.mean_, self.scale_ = location_and_scale(rows[used])
+        self._rows, self._labels = (rows[used] - self.mean_) / self.scale_, labels[used]
+        check_varies(self._rows)
+        codes = take_groups(encode_groups(groups, len(rows)), used)
+        codes = usable_groups(codes, self._labels, self.classes_, type(self).__name__)
+
+        self._round_sharpness = None
+        self._round_sharpness = self._likeliest((0,), codes)[1]
+        self.stretch_, self.sharpness_ = self._likeliest(stretches, codes)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return each class's share of the weight in the window at each row of X."""
+        windows = self._windows_at(X)
+        sharpness = np.array([self.sharpness_])
+        return np.concatenate([one.posteriors(self.stretch_, sharpness)[0] for one in windows])
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's likeliest class, or that of least expected loss."""
+        posteriors = self.predict_proba(X)
+        risks = -posteriors if self.loss_matrix is None else posteriors @ self._loss.T
+        return self.classes_[risks.argmin(axis=1)]
+
+    def focus(self, X: ArrayLike) -> np.ndarray:
+        """Return r(x) at each row of X."""
+        windows = self._windows_at(X)
+        return np.concatenate([one.focuses(self.stretch_, self.sharpness_) for one in windows])
+
+    def angle(self, X: ArrayLike) -> np.ndarray:
+        """Return Q(x), of determinant 1, at each row of X: shape (rows, columns, columns)."""
+        return np.concatenate([one.angles(self.stretch_) for one in self._windows_at(X)])
+
+    def _likeliest(
+        self, stretches: tuple[float, ...], groups: np.ndarray | None
+    ) -> tuple[float, float]:
+        """Return the stretch and the sharpness under which held-out labels are likeliest."""
+        labels, n_rows = self._labels, len(self._labels)
+        units = np.arange(n_rows) if groups is None else groups
+        n_scored = max(_MOST_SCORED, len(self.classes_))
+        scored = np.arange(n_rows)[stratified_rows(labels, n_scored, np.random.RandomState(0))]
+        shares, totals = np.bincount(labels) / n_rows, np.zeros((len(stretches), len(_SHARPNESSES)))
+        for batch in self._batches(len(scored)):
+            held = scored[batch]
+            windows = self._windows(self._rows[held], units[held, None] == units)
+            for total, stretch in zip(totals, stretches, strict=True):
+                own = windows.posteriors(stretch, _SHARPNESSES)[:, range(len(held)), labels[held]]
+                total += log_mixed(own, shares[labels[held]], n_rows).sum(axis=1)
+        best_stretch, best_sharpness = np.unravel_index(totals.argmax(), totals.shape)
+        return float(stretches[best_stretch]), float(_SHARPNESSES[best_sharpness])
+
+    def _windows_at(self, X: ArrayLike) -> Iterator[LocalWindows]:
+        check_is_fitted(self)
+        points = (validate_data(self, X, dtype=np.float64, reset=False) - self.mean_) / self.scale_
+        return (self._windows(points[batch]) for batch in self._batches(len(points)))
+
+    def _windows(self, points: np.ndarray, hidden: np.ndarray | None = None) -> LocalWindows:
+        windows = LocalWindows(self._rows, self._labels, points, hidden)
+        if self._round_sharpness is not None:
+            windows.find_borders(self._round_sharpness)
+        return windows
+
+    def _batches(self, n_points: int) -> Iterator[slice]:
+        per_point = len(self.classes_) * max(self._rows.shape)
+        return gen_batches(n_points, max(_VALUES_PER_BATCH // per_point, 1))
