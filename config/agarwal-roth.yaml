@@ -48,11 +48,10 @@ methods:
     classifiers:
       svm-published: &svm {estimator: optifeat.replications.agarwal_roth.svm.QuadraticSVM}
       svm-soft: &soft {<<: *svm, params: {C: 0.1}}
-      svm-hard: &hard {<<: *svm, params: {C: 10}}
       svm-hinge: &hinge {estimator: svm-poly2, params: {gamma: 1, max_iter: -1}}
   pca-published:
     estimator: pca
-    classifiers: {svm-published: *svm, svm-soft: *soft, svm-hard: *hard, svm-hinge: *hinge}
+    classifiers: {svm-published: *svm, svm-soft: *soft, svm-hinge: *hinge}
   mtr-published:
     estimator: mtr
     params: &mtr {gamma: 1, init: random, solver: gradient-descent, standardize: false}
@@ -63,10 +62,23 @@ methods:
   pca-published-minmax: {estimator: pca, scaling: minmax, classifiers: *one}
   mtr-published-minmax: {estimator: mtr, params: *mtr, scaling: minmax, classifiers: *one}
   mtr-published-soft: {estimator: mtr, params: {<<: *mtr, C: 0.1}, classifiers: {svm-soft: *soft}}
-  mtr-published-hard: {estimator: mtr, params: {<<: *mtr, C: 10}, classifiers: {svm-hard: *hard}}
   mtr-published-brief: {estimator: mtr, params: {<<: *mtr, max_iter: 50}, classifiers: *one}
 
   # One departure each.
   mtr-published-gamma: {estimator: mtr, params: {<<: *mtr, gamma: null}, classifiers: *one}
   mtr-published-lda: {estimator: mtr, params: {<<: *mtr, init: lda}, classifiers: *one}
   mtr-published-lbfgs: {estimator: mtr, params: {<<: *mtr, solver: lbfgs}, classifiers: *one}
+
+  # Ionosphere at 12 dimensions and on all its inputs has a hard margin, which C = 10,000 gives.
+  raw-published-hard:
+    estimator: passthrough
+    <<: &hard {dimensions: [12], classifiers: {svm-hard: {<<: *svm, params: {C: 10000}}}}
+  pca-published-hard: {<<: *hard, estimator: pca}
+  mtr-published-hard: {<<: *hard, estimator: mtr, params: &hard-mtr {<<: *mtr, C: 10000}}
+  raw-published-minmax-hard: {<<: *hard, estimator: passthrough, scaling: minmax}
+  pca-published-minmax-hard: {<<: *hard, estimator: pca, scaling: minmax}
+  mtr-published-minmax-hard: {<<: *hard, estimator: mtr, params: *hard-mtr, scaling: minmax}
+  mtr-published-brief-hard: {<<: *hard, estimator: mtr, params: {<<: *hard-mtr, max_iter: 50}}
+  mtr-published-gamma-hard: {<<: *hard, estimator: mtr, params: {<<: *hard-mtr, gamma: null}}
+  mtr-published-lda-hard: {<<: *hard, estimator: mtr, params: {<<: *hard-mtr, init: lda}}
+  mtr-published-lbfgs-hard: {<<: *hard, estimator: mtr, params: {<<: *hard-mtr, solver: lbfgs}}

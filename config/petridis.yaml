@@ -66,6 +66,7 @@ methods:
   # Other choices where the paper is silent.
   lda-published-minmax: {<<: *grid, estimator: lda, params: *lda, scaling: minmax}
   lda-published-scaled: {<<: *grid, estimator: lda, params: {<<: *lda, scale_outputs: true}}
+  lda-published-ridge: {<<: *grid, estimator: lda, params: {<<: *lda, shrinkage: 0.01}}
   spca-published-minmax: {<<: *grid, estimator: spca, params: *spca, scaling: minmax}
   spca-published-wide: {<<: *grid, estimator: spca, params: {<<: *spca, window: 2}}
   spca-published-wider: {<<: *grid, estimator: spca, params: {<<: *spca, window: 4}}

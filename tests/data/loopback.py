@@ -6,7 +6,7 @@
         subprocess.run(command, env=os.environ | server.environment)
 
 Recorded replies are served where the mirror has them. The others are constructed in their shape:
-most OpenML descriptions, every suite, UCI's answer to an unknown id, and UCI's `data.csv`.
+most OpenML descriptions, every suite and task, UCI's answer to an unknown id, and UCI's `data.csv`.
 """
 
 import gzip
@@ -17,8 +17,26 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PRIVATE_ID, DEACTIVATED_ID = 112, 40675
+TASK_OFFSET = 1000  # from a suite's data ids to its task ids
 PAGE = b"<!DOCTYPE html>\n<html><body><p>Please sign in<br></body></html>"
 _NAMESPACE = 'xmlns:oml="http://openml.org/openml"'
+_SPLITS_HEADER = """@relation splits
+@attribute type {TRAIN,TEST}
+@attribute rowid numeric
+@attribute repeat numeric
+@attribute fold numeric
+@data
+"""
+_TASK = """<oml:task xmlns:oml="http://openml.org/openml">
+<oml:task_id>{}</oml:task_id><oml:task_type_id>{}</oml:task_type_id>
+<oml:task_type>Some Type</oml:task_type>
+<oml:input name="source_data"><oml:data_set>
+<oml:data_set_id>{}</oml:data_set_id><oml:target_feature>{}</oml:target_feature>
+</oml:data_set></oml:input>
+<oml:input name="estimation_procedure"><oml:estimation_procedure>
+<oml:type>crossvalidation</oml:type><oml:data_splits_url>{}</oml:data_splits_url>
+</oml:estimation_procedure></oml:input>
+</oml:task>"""
 
 
 def answer(status, content=b"", **headers):
@@ -93,6 +111,7 @@ class Loopback(ThreadingHTTPServer):
             "OPTIFEAT_OPENML_SERVER": self.url,
             "OPTIFEAT_UCI_SERVER": self.url,
             "OPTIFEAT_PROBEN1_SERVER": f"{self.url}/proben1",
+            "OPTIFEAT_UCI121_SERVER": f"{self.url}/files/uci121",
             "no_proxy": "127.0.0.1",
         }
         self.files, self.suites, self.faults = {}, {}, {}
@@ -112,10 +131,25 @@ class Loopback(ThreadingHTTPServer):
         """Meet the next requests whose path starts with `prefix` with these faults, one each."""
         self.faults[prefix] = list(faults)
 
+    def offer_task(self, data_id, target, test_folds, kind=1):
+        """`test_folds` has, for each repeat, the fold that tests each row."""
+        task_id, lines = data_id + TASK_OFFSET, [_SPLITS_HEADER]
+        for repeat, folds in enumerate(test_folds):
+            lines += [
+                f"{'TEST' if own == fold else 'TRAIN'},{row},{repeat},{fold}\n"
+                for fold in range(max(folds) + 1)
+                for row, own in enumerate(folds)
+            ]
+        path = f"/api_splits/get/{task_id}/Task_{task_id}_splits.arff"
+        self.files[path] = "".join(lines).encode()
+        reply = _TASK.format(task_id, kind, data_id, target, self.url + path)
+        self.files[f"/api/v1/xml/task/{task_id}"] = reply.encode()
+        return task_id
+
     def reply_to(self, path):
         if path in self.files:
             return 200, self.files[path]
-        routes = {r"/api/v1/xml/study/(\d+)": self._suite}
+        routes = {r"/api/v1/xml/study/(\d+)": self._suite, r"/api/v1/xml/task/(\d+)": self._no_task}
         if self.mirror:
             routes |= {
                 r"/api/v1/xml/data/(\d+)": self._openml_description,
@@ -161,6 +195,9 @@ class Loopback(ThreadingHTTPServer):
             status="deactivated" if int(data_id) == DEACTIVATED_ID else "active",
         )
 
+    def _no_task(self, task_id):
+        return 412, openml_error(151, "Unknown task")
+
     def _suite(self, suite_id):
         if int(suite_id) not in self.suites:
             return 412, openml_error(601, "Study does not exist")
@@ -174,7 +211,7 @@ class Loopback(ThreadingHTTPServer):
             "creation_date": "2019-02-21T18:47:13",
             "creator": 1,
             "data": "".join(f"<oml:data_id>{one}</oml:data_id>" for one in members),
-            "tasks": "".join(f"<oml:task_id>{one}</oml:task_id>" for one in members),
+            "tasks": "".join(f"<oml:task_id>{one + TASK_OFFSET}</oml:task_id>" for one in members),
         }
         elements = "".join(f"<oml:{key}>{value}</oml:{key}>" for key, value in fields.items())
         return 200, f"<oml:study {_NAMESPACE}>{elements}</oml:study>".encode()

@@ -8,9 +8,13 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
+from email.utils import formatdate
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from optifeat.data import limits
@@ -22,6 +26,7 @@ from tests.data import loopback
 from tests.data.loopback import answer, openml_description
 from tests.data.samples import assert_is_sample, text, warnings_of
 
+REAL_PAUSES = network.PAUSES_SECONDS
 CSV = text().encode()
 ARFF = b"@relation r\n@attribute class {x,y}\n@attribute id real\n@attribute a real\n@data\n"
 ARFF += b"x,1,5\ny,2,6\n"
@@ -357,3 +362,79 @@ def test_the_cache_of_the_first_release_needs_no_download(cache, monkeypatch):
         assert ("A. Maker" in table.origin["credit"]) == ("url" not in entry)
     assert suite_members(7, []) == [5, 61]
     assert stored(cache) == before
+
+
+@pytest.fixture
+def pauses(server, monkeypatch):
+    """The real pauses are taken note of, and not waited for."""
+    taken = []
+    monkeypatch.setattr(network, "PAUSES_SECONDS", REAL_PAUSES)
+    monkeypatch.setattr(network, "time", Mock(sleep=taken.append, monotonic=time.monotonic))
+    return taken
+
+
+def test_an_outage_is_waited_out_for_minutes(fetch, server, mine, pauses):
+    server.fail("/t.csv", *[loopback.bad_gateway] * 6)
+    assert_is_sample(fetch(**mine))
+    assert pauses == sorted(pauses) and sum(pauses) > 300
+
+
+def test_a_server_is_left_alone_for_as_long_as_it_asks(fetch, server, mine, pauses):
+    asked = "77", formatdate(time.time() + 600, usegmt=True), "soon", "7200"
+    server.fail("/t.csv", *(answer(429, Retry_After=one) for one in asked))
+    with pytest.raises(InputError, match=r"4 attempts.*429.*alone for 120 minutes"):
+        fetch(**mine)
+    assert pauses == [77, pytest.approx(600, abs=100), REAL_PAUSES[2]]
+
+
+def test_a_host_with_no_network_is_told_soon(fetch, pauses):
+    with socket.socket() as deaf, pytest.raises(InputError, match="3 attempts"):
+        deaf.bind(("127.0.0.1", 0))
+        fetch(url=f"http://127.0.0.1:{deaf.getsockname()[1]}/t.csv")
+    assert sum(pauses) < 15
+
+
+@pytest.mark.parametrize("kind", [name for name in REQUESTS if name != "url"])
+def test_a_services_web_page_is_a_passing_fault(fetch, server, entries, kind):
+    source, path = REQUESTS[kind]
+    server.fail(path, *[loopback.web_page] * 2)
+    assert fetch(**entries[source]).features.shape == SIZES[source]
+
+
+@pytest.fixture
+def two_formats(server):
+    arff = ARFF.replace(b"id real", b"id {1,2}")
+    frame = pd.DataFrame({"class": ["x", "y"], "id": ["1", "2"]}, dtype="category").assign(a=[5, 6])
+    server.files |= {"/f.arff": arff, "/f.pq": frame.to_parquet()}
+    addresses = {"url": f"{server.url}/f.arff", "parquet_url": f"{server.url}/f.pq"}
+    server.files["/api/v1/xml/data/5"] = openml_description(
+        arff, name="mine", default_target_attribute="class", **addresses
+    )
+
+
+@pytest.mark.parametrize("fault", [loopback.web_page, answer(404), answer(200, b"@relation")])
+def test_parquet_stands_in_for_arff_and_gives_the_same_table(
+    fetch, server, two_formats, cache, fault
+):
+    server.fail("/f.arff", *[fault] * 9)
+    table = fetch(openml=5)
+    server.requests.clear()
+    assert fetch(openml=5).digest == table.digest and not server.requests
+    assert "Parquet" in " ".join(table.notes)
+    shutil.rmtree(cache)
+    server.faults.clear()
+    assert fetch(openml=5).digest == table.digest and "/f.pq" not in server.requests
+
+
+@pytest.mark.parametrize("fault", [loopback.bad_gateway, answer(404), answer(200, b"PAR1 and")])
+def test_and_arff_for_parquet(fetch, server, two_formats, fault):
+    server.fail("/f.arff", loopback.bad_gateway)
+    server.fail("/f.pq", *[fault] * 9)
+    assert "Parquet" not in " ".join(fetch(openml=5).notes)
+    assert server.requests[1:] == ["/f.arff", "/f.pq", "/f.arff"]
+
+
+def test_a_pinned_set_is_never_taken_unchecked(fetch, server, two_formats):
+    server.fail("/f.arff", answer(404))
+    with pytest.raises(InputError, match="404"):
+        fetch(openml=5, sha256="0" * 64)

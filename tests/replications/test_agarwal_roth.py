@@ -35,13 +35,15 @@ def made_fits(good):
     survey = {"error": rising, "radius-margin": margin, "span": span}
     images = {"raw": 0.2 * good, "learned": error, "kernels": [TERMS], "samples": [TERMS] * 4}
     dnf = {
-        "raw": 0.057,
+        "raw": 0.057 * good,
         "tanh2": {"error": error, "units": units, "weights": [5, 5]},
         "tanh5": {"error": error, "units": (units * 3)[:5], "weights": [5, 5, 0.1, 0.1, 0.1]},
         "conjunctions": {"terms": ["x4 and not x5"]},
     }
     return {
-        "cells": [{"dataset": name, "dimension": int(n), "surveys": [survey]} for name, n in CASES],
+        "cells": [
+            {"dataset": name, "dimension": int(n), "surveys": [survey] * 2} for name, n in CASES
+        ],
         "lines": [images] * 2,
         "diagonals": [images] * 2,
         "dnf": [dnf] * 6,
@@ -54,18 +56,15 @@ def made_fits(good):
 def outcomes(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
     """With direction -1 the published errors are mirrored. Our defaults go the other way."""
     wobble = np.random.default_rng(0).normal(0, 1e-4, (len(published()), 30))
-    parts = [
-        generated_scores([dataset], ["raw"], classifier=arm.classifier).assign(
-            method=arm.method(method),
-            dimension=dimension,
-            accuracy=own + 0.5 + sign * (0.5 - error / 100),
-        )
-        for arm, sign in ((AS_PUBLISHED, direction), (DEFAULT, -direction))
-        for ((dataset, method, dimension), error), own in zip(
-            published().items(), wobble, strict=True
-        )
-        if dataset in datasets
-    ]
+    parts = []
+    for arm, sign in ((AS_PUBLISHED, direction), (DEFAULT, -direction)):
+        for (case, error), own in zip(published().items(), wobble, strict=True):
+            key, accuracy = arm.key(*case), own + 0.5 + sign * (0.5 - error / 100)
+            blank = generated_scores([key.dataset], ["raw"], classifier=key.classifier)
+            if key.dataset in datasets:
+                parts.append(
+                    blank.assign(method=key.method, dimension=key.dimension, accuracy=accuracy)
+                )
     write_study(root, pd.concat(parts), paper="agarwal-roth")
     if numbers:
         Layout(root).exhibits.write_text(json.dumps(numbers))
@@ -79,18 +78,17 @@ def outcomes(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
 
 def test_the_papers_own_numbers_are_reproduced(tmp_path):
     numbers = made_fits(False) | {"arms": {"published": made_fits(True)}}
-    assert outcomes(tmp_path, 1, numbers) == ["reproduced"] * 15
+    assert outcomes(tmp_path, 1, numbers) == ["reproduced"] * 16
 
 
 def test_their_opposites_are_contradicted(tmp_path):
     found = outcomes(tmp_path, -1, made_fits(True) | {"arms": {"published": made_fits(False)}})
-    # That something never happens cannot be shown by samples.
-    assert found == ["contradicted"] * 6 + ["inconclusive"] + ["contradicted"] * 8
+    assert found == ["contradicted"] * 16
 
 
 def test_what_was_not_run_as_published_is_not_comparable(tmp_path):
     yes, absent = "reproduced", "not comparable"
-    expected = [yes, yes, absent, absent, yes] + [absent] * 10
+    expected = [yes, yes, absent, absent, yes] + [absent] * 11
     assert outcomes(tmp_path, numbers=made_fits(True), datasets=["pima"]) == expected
 
 
@@ -101,15 +99,18 @@ def test_computed_fits_fill_the_page(tmp_path):
     survey = fits._survey(X, (X[:, 0] > 0).astype(int), 60, 2, 0, as_published=True)
     assert min(survey["error"]) < 0.2
     arm = made_fits(True) | {"dnf": [fits._dnf(fits._AS_PUBLISHED, 0)] * 6}
-    arm["cells"][0]["surveys"] = [survey]
+    arm["cells"][0]["surveys"] = [survey] * 2
     found = outcomes(tmp_path, 1, made_fits(True) | {"arms": {"published": arm}})
-    assert found[11:14] == ["reproduced"] * 3
+    assert found[11:15] == ["reproduced"] * 4
 
 
 def test_each_arm_is_in_the_shipped_study():
     study = load_study(ROOT / "config/agarwal-roth.yaml")
     chosen = [choice.arm for choice in CHOICES if choice.arm]
     for arm in [*chosen, *MTR_DEPARTURES.values(), *FEATURE_DEPARTURES.values()]:
-        for method in ("raw", "pca", "mtr") if arm in chosen else ("mtr",):
-            assert arm.classifier in study.classifiers_of(arm.method(method))
+        for case in published():
+            key = arm.key(*case)
+            if case[0] != "dnf" and (arm in chosen or case[1] == "mtr"):
+                assert key.classifier in study.classifiers_of(key.method)
+                assert key.dimension in {"full", *study.dimensions_of(key.dataset, key.method)}
         assert arm.fits in {"", "noisier", *fits._CHANGES}

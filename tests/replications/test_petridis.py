@@ -31,7 +31,7 @@ def levels(paper, direction, arm):
         found[f"spca{arm}", dimension] = own = spca - 40 * (dimension != "4")
         found[f"lda{arm}", dimension] = own - direction * paper[column]
     for method in (f"spca{arm}", f"lda{arm}"):
-        offsets = (-5, 3, 0) if direction > 0 else (-2, -1, -2)
+        offsets = (-5, 3, 0) if direction > 0 else (-2, -3, -2)
         for factor, offset in zip(FACTORS, offsets, strict=True):
             found[f"{method}-down-{factor}", "2"] = found[method, "2"] + offset
     return found
@@ -62,12 +62,14 @@ def test_the_published_means_over_the_comparable_sets():
 def test_verdicts_follow_the_as_published_arm_alone(tmp_path, direction, outcome):
     arms = {"-published": direction, "": -direction, "-published-minmax": -direction}
     section, tables, outcomes = section_of(tmp_path, arms)
-    assert outcomes == [outcome] * 2 + ["not comparable"] + [outcome] * 9
-    assert f"11 {outcome}" in section.headline.title
-    for *_, paper, as_published, default, _ in tables["petridis-claims"].rows[:9]:
+    assert outcomes == [outcome] * 3 + ["not comparable"] + [outcome] * 9
+    assert f"12 {outcome}" in section.headline.title
+    for *_, paper, as_published, default, _ in tables["petridis-claims"].rows[:10]:
         assert as_published.value == pytest.approx(direction * paper.value)
         assert default.value == pytest.approx(-direction * paper.value)
-    assert tables["petridis-claims"].rows[0][-1] == "the same under 0 of 1"
+    changes = {row[2]: row[-1] for row in tables["petridis-choices"].rows}
+    opposite = "contradicted" if direction > 0 else "reproduced"
+    assert changes["from 0 to 1, as in PROBEN1"].count(opposite) == 9
     survivors = "soybean again" if direction > 0 else "finds none again"
     assert survivors in " ".join(section.headline.lines)
     (figure,) = (one for one in section.walk() if isinstance(one, ReportFigure))
@@ -76,7 +78,7 @@ def test_verdicts_follow_the_as_published_arm_alone(tmp_path, direction, outcome
 
 def test_claims_about_absent_data_sets_or_arms_are_not_comparable(tmp_path):
     outcomes = section_of(tmp_path / "a", {"-published": 1}, ["glass"])[2]
-    assert outcomes == ["not comparable"] * 5 + ["reproduced"] + ["not comparable"] * 6
+    assert outcomes == ["not comparable"] * 6 + ["reproduced"] + ["not comparable"] * 6
     _, tables, outcomes = section_of(tmp_path / "b", {"": 1})
     assert set(outcomes) == {"not comparable"} and "petridis-figure-1" in tables
 
@@ -85,7 +87,7 @@ def test_claims_about_absent_data_sets_or_arms_are_not_comparable(tmp_path):
 def test_the_report_opens_with_the_count_and_ranks_only_the_defaults(tmp_path, metric):
     section_of(tmp_path, {"-published": 1, "": 1}, ["glass"])
     said = build_report(tmp_path, metric=metric, more_sections=paper_sections)
-    count = "12 claims: 1 reproduced, 0 contradicted, 0 inconclusive, 11 not comparable."
+    count = "13 claims: 1 reproduced, 0 contradicted, 0 inconclusive, 12 not comparable."
     assert count in said.splitlines()[0] and count in (tmp_path / "README.md").read_text()[:500]
     assert "published" not in (tmp_path / "tables/means-glass.csv").read_text()
 

@@ -39,7 +39,7 @@ def test_missing_repeats_give_no_verdict():
         assert str(verdict(found, above=0)) == "not comparable"
 
 
-def test_only_choices_that_move_a_claims_quantity_count_for_it():
+def test_choices_that_bear_on_a_claim_count_even_if_they_failed():
     shifts = {"ours": 5, "idle": 5, "mild": 3, "fatal": -4, "default": -9}
 
     def measure(arm):
@@ -47,9 +47,13 @@ def test_only_choices_that_move_a_claims_quantity_count_for_it():
 
     choices = [Choice(arm, "", "", arm) for arm in ("idle", "mild", "fatal", "not run")]
     judgement = Judgement(
-        "p", [Claim("It rises.", "It", measure, above=0)], choices, "ours", "default"
+        "p", [Claim("It rises.", "It", measure, shifts.get, above=0)], choices, "ours", "default"
     )
     (row,) = judgement.claims_table().rows
-    assert (str(row[1]), row[-1]) == ("reproduced", "the same under 1 of 2")
-    assert [row[-1] for row in judgement.choices_table().rows][1:3] == ["none", "1: contradicted"]
+    assert (str(row[1]), row[-1]) == ("reproduced", "the same under 1 of 3")
+    assert [row[-1] for row in judgement.choices_table().rows][1:] == [
+        "none",
+        "1: contradicted",
+        "1: not comparable",
+    ]
     assert "changes the outcome of 1 claim: 1." in judgement.headline().lines[0]

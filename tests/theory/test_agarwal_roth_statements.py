@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, linprog, minimize
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, scale
 from sklearn.svm import SVC
@@ -179,3 +180,21 @@ def test_richer_features_fit_noise_that_new_rows_lack():
         return model.fit(X, y).score(X, y) - model.score(*noisy_rings(4000, seed=5))
 
     assert gap(20, 100) > max(gap(2, 100), gap(20, 3000)) + 0.05
+
+
+def test_ionosphere_has_a_hard_margin_from_12_dimensions(real_data):
+    rows = np.loadtxt(real_data / "uci/ionosphere.data", str, delimiter=",")
+    rows = RANDOM(0).permutation(rows)[:240]
+    z, y = PCA().fit_transform(scale(rows[:, :-1].astype(float))), (rows[:, -1] == "g") * 1
+    assert not a_plane_parts(PolynomialFeatures(2, include_bias=False).fit_transform(z[:, :4]), y)
+    for width in (12, 33):
+        scores = QuadraticSVM(10_000).fit(z[:, :width], y).decision_function(z[:, :width])
+        assert ((2 * y - 1) * scores).min() > 0.95
+
+
+def test_a_reduction_helps_an_svm_among_irrelevant_columns():
+    X = RANDOM(0).normal(size=(2200, 12))
+    y = (X[:, 0] + X[:, 1] > 0) * 1
+    reduced, whole = MTR(2, random_state=0), QuadraticSVM()
+    scores = [one.fit(X[:200], y[:200]).score(X[200:], y[200:]) for one in (reduced, whole)]
+    assert scores[0] > scores[1] + 0.05

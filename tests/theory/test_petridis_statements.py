@@ -8,7 +8,9 @@ import pytest
 from scipy import linalg, stats
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_wine
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 
 from optifeat import ISONLFS, LDA, SPCA, LearnedTransform, families, metrics
 from optifeat.criteria import ParzenInformation
@@ -209,10 +211,37 @@ def test_stretching_changes_what_a_fixed_focus_sees():
     assert (np.diff(found) > 0.05).all()
 
 
-def test_eq_20_a_sharper_focus_nears_the_truth():
+def test_a_vanishing_stretch_ends_at_the_reduction():
+    X, y = two_gaussians(500, 2)
+    for score in (metrics.mutual_information, metrics.bayes_loss):
+        assert score(X * [1, 1e-4], y, focus=2) == pytest.approx(score(X[:, 0], y, focus=2), 1e-4)
+
+
+def test_eq_19_is_the_rows_plus_the_windows_noise():
+    """A focus of 1/2 adds a variance of 1, which leaves the means sqrt(2) deviations apart."""
     X, y = two_gaussians(8000)
-    gaps = [metrics.bayes_loss(X, y, focus=focus) - stats.norm.cdf(-1) for focus in (0.1, 1, 30)]
-    assert gaps[0] > gaps[1] > 0.03 and abs(gaps[2]) < 0.01
+    effective = metrics.bayes_loss(X + RANDOM(1).normal(size=X.shape), y)
+    assert effective == pytest.approx(stats.norm.cdf(-(0.5**0.5)), abs=0.01)
+    assert effective < metrics.bayes_loss(X, y, focus=0.5) < effective + 0.04
+
+
+@pytest.mark.parametrize("angle", [None, [[1, 0.5], [0, 2]]])
+def test_eq_20_a_sharper_focus_nears_the_truth(angle):
+    X, y = two_gaussians(8000, 2)
+    found = [metrics.bayes_loss(X, y, focus=focus, angle=angle) for focus in (0.1, 1, 30)]
+    gaps = np.array(found) - stats.norm.cdf(-1)
+    assert gaps[0] > gaps[1] > 0.03 and abs(gaps[2]) < 0.015
+
+
+@pytest.mark.parametrize("classifier", [KNeighborsClassifier(), SVC()], ids=repr)
+def test_isotropic_classifiers_gain_from_a_stretch(classifier):
+    X = RANDOM(0).uniform(-1, 1, (1500, 5))
+    y, rows = np.sin(6 * X[:, 0]) > 0, np.arange(500)
+    plain, stretched = (
+        classifier.fit(z[rows], y[rows]).score(z[500:], y[500:])
+        for z in (X, ISONLFS().fit(X[rows], y[rows]).transform(X))
+    )
+    assert stretched > plain + 0.1
 
 
 def test_one_bin_is_linear_scaling():

@@ -1,6 +1,7 @@
 """Giving a source's columns their roles, and checking that the result can be classified."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,8 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
     labels = classes.astype(str)[codes]
-    return Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations, order)
+    table = Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations, order)
+    return replace(table, given_splits=raw.given_splits)
 
 
 def labelled_rows(

@@ -46,6 +46,7 @@ def with_external_rows(table: Table, source: RawTable, spec: DataSpec) -> Table:
         labels=np.append(table.labels, labels),
         groups=groups,
         order=order,
+        given_splits=None,
         n_external=len(labels),
         origin=table.origin | {"test_source": file, "test_sha256": checksum(content)},
         notes=[

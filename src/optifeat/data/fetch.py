@@ -24,7 +24,7 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
     from optifeat.data.external import with_external_rows
-    from optifeat.data.sources import builtin, files, openml, proben1, uci
+    from optifeat.data.sources import builtin, files, openml, openml_task, proben1, uci, uci121
 
     if spec.openml_suite is not None:
         raise InputError(
@@ -35,7 +35,9 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
     loaders = {
         "builtin": builtin.load,
         "openml": openml.load,
+        "openml_task": openml_task.load,
         "uci": uci.load,
+        "uci121": uci121.load,
         "proben1": proben1.load,
         "url": files.load_url,
         "path": files.load_path,

@@ -8,6 +8,7 @@ import numpy as np
 
 from optifeat.data.spec import DataSpec
 
+UNUSED, TRAIN, TEST = 0, 1, 2  # a row's role in a split
 BLANKS = frozenset({"", "?"})
 # These could be the name of a category, so taking them as missing is always announced.
 NA_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
@@ -44,6 +45,8 @@ class RawTable:
     default_target: str | None = None
     # Ids and columns that give the class away: never features, though they may be given a role.
     ignored: list[str] = field(default_factory=list)
+    # The source's own splits: each row's role, shaped (splits, rows).
+    given_splits: np.ndarray | None = None
     origin: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -58,7 +61,8 @@ class RawTable:
         """Return the rows that a mask keeps, which still know their places in the file."""
         positions = np.arange(1, len(kept) + 1) if self.positions is None else self.positions
         columns = {name: values[kept] for name, values in self.columns.items()}
-        return replace(self, columns=columns, positions=positions[kept])
+        splits = None if self.given_splits is None else self.given_splits[:, kept]
+        return replace(self, columns=columns, positions=positions[kept], given_splits=splits)
 
 
 def transpose_advice(spec: DataSpec) -> str:

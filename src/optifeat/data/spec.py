@@ -16,10 +16,13 @@ from pydantic import (
 )
 
 from optifeat.data.generators import GENERATORS
-from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256
+from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256, uci121_sets
 from optifeat.errors import suggest
 
-SOURCE_KEYS = ("builtin", "openml", "openml_suite", "uci", "proben1", "url", "path")
+SOURCE_KEYS = (
+    *("builtin", "openml", "openml_task", "openml_suite", "uci", "uci121", "proben1"),
+    *("url", "path"),
+)
 # The keys that name a local file, each with the key of its checksum in a table's origin.
 CHECKSUM_KEYS = {"path": "sha256", "test_path": "test_sha256"}
 _ROLE_KEYS = ("target", "folds", "groups", "order")
@@ -33,13 +36,16 @@ class DataSpec(BaseModel):
 
     builtin: str | None = Field(default=None, description="A bundled set or a generator.")
     openml: int | None = Field(default=None, gt=0, description="An OpenML data id.")
+    openml_task: int | None = Field(default=None, gt=0, description="An OpenML task id.")
     openml_suite: int | None = Field(default=None, gt=0, description="An OpenML suite id.")
     uci: int | None = Field(default=None, gt=0, description="A UCI data set id.")
+    uci121: str | None = Field(default=None, description="A set of Fernández-Delgado's benchmark.")
     proben1: str | None = Field(default=None, description="A PROBEN1 set's name.")
     url: str | None = Field(default=None, description="The address of a table's file.")
     path: Path | None = Field(default=None, description="A local table's file.")
 
     test_path: Path | None = Field(default=None, description="A local file of rows to test on.")
+    tasks: bool = Field(default=False, description="Whether to take a suite's tasks, not its sets.")
     params: dict[str, Any] = Field(default={}, description="A generator's settings.")
     sha256: str | None = Field(default=None, description="The checksum the source must have.")
 
@@ -73,7 +79,7 @@ class DataSpec(BaseModel):
         """The local files, by their key."""
         return {key: file for key in CHECKSUM_KEYS if (file := getattr(self, key)) is not None}
 
-    @field_validator("openml", "openml_suite", "uci", mode="before")
+    @field_validator("openml", "openml_task", "openml_suite", "uci", mode="before")
     @classmethod
     def _check_id(cls, value: object) -> object:
         if isinstance(value, bool) or (isinstance(value, str) and not value.strip().isdecimal()):
@@ -93,6 +99,13 @@ class DataSpec(BaseModel):
     def _check_proben1(cls, name: str | None) -> str | None:
         if name is not None and name not in PROBEN1_SHA256:
             raise ValueError(f"There is no PROBEN1 set {name!r}. {suggest(name, PROBEN1_SHA256)}")
+        return name
+
+    @field_validator("uci121")
+    @classmethod
+    def _check_uci121(cls, name: str | None) -> str | None:
+        if name is not None and name not in uci121_sets():
+            raise ValueError(f"There is no uci121 set {name!r}. {suggest(name, uci121_sets())}")
         return name
 
     @field_validator("url")
@@ -160,7 +173,7 @@ class DataSpec(BaseModel):
         if len(sources) != 1:
             found = f" Found {' and '.join(sources)}." if sources else ""
             raise ValueError(f"Give exactly one source of: {', '.join(SOURCE_KEYS)}.{found}")
-        if self.sha256 and self.source in ("builtin", "openml_suite"):
+        if self.sha256 and self.source in ("builtin", "openml_suite", "uci121"):
             raise ValueError(f"`sha256` checks one file, so it does not go with `{self.source}`.")
         if self.proben1 and self.sha256 not in (None, PROBEN1_SHA256[self.proben1]):
             raise ValueError(
@@ -171,6 +184,10 @@ class DataSpec(BaseModel):
             is_set = getattr(self, key) != DataSpec.model_fields[key].default
             if is_set and self.source not in ("path", "url"):
                 raise ValueError(f"`{key}` goes with `path` or `url`, not with `{self.source}`.")
+        if self.tasks and not self.openml_suite:
+            raise ValueError("`tasks` goes with `openml_suite`. For one task, use `openml_task`.")
+        if self.target and (self.openml_task or self.tasks):
+            raise ValueError("A task names its own target. For another, take the set by `openml`.")
         if self.test_path and self.openml_suite:
             raise ValueError("`test_path` tests one data set, so it does not go with a suite.")
         for key in ("test_path", "order"):

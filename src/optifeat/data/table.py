@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 NEIGHBOURS_ALIKE = "Warning: Neighbouring rows are alike"
 _METADATA_KEY = b"optifeat"
 _ROLES = ("labels", "groups", "folds", "order")
+_SPLIT_PREFIX = "split:"
 _FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
 
 
@@ -42,6 +43,7 @@ class Table:
     A column of `features` is float64, or nominal (objects that are str). NaN marks a missing
     value in both. `labels`, `groups`, `folds` and `order` are arrays of str. `order` holds numbers,
     or dates that sort as text. The last `n_external` rows come from a file to test on.
+    `given_splits` are the source's own: each row's role, shaped (splits, rows).
 
     `caveats` are those of the `notes` that undermine a verdict. `notations` lets new rows be read
     as these were, and leaves out the columns that were stored as plain numbers.
@@ -57,6 +59,7 @@ class Table:
     notations: dict[str, Notation] = field(default_factory=dict)
     order: np.ndarray | None = None
     n_external: int = 0
+    given_splits: np.ndarray | None = None
 
     @property
     def n_training(self) -> int:
@@ -68,6 +71,8 @@ class Table:
         if len(rows) == len(self.labels):
             return self
         roles = {role: own[rows] for role in _ROLES if (own := getattr(self, role)) is not None}
+        if self.given_splits is not None:
+            roles["given_splits"] = self.given_splits[:, rows]
         features = self.features.iloc[rows].reset_index(drop=True)
         return replace(
             self, features=features, n_external=int(np.sum(rows >= self.n_training)), **roles
@@ -148,6 +153,7 @@ def read_table(path: Path) -> Table:
         )
     columns = {name: stored[name].to_numpy() for name in stored.column_names}
     roles = {role: columns.pop(role).astype(str) for role in _ROLES if role in columns}
+    splits = [columns.pop(name) for name in stored.column_names if name.startswith(_SPLIT_PREFIX)]
     features = {name.removeprefix(_FEATURE_PREFIX): values for name, values in columns.items()}
     notations = {
         name: Notation(**fields | {"words": tuple(fields["words"])})
@@ -160,6 +166,7 @@ def read_table(path: Path) -> Table:
         caveats=about.get("caveats", []),
         notations=notations,
         n_external=about.get("n_external", 0),
+        given_splits=np.array(splits, np.int8) if splits else None,
         **roles,
     )
 
@@ -175,4 +182,6 @@ def _stored_columns(table: Table) -> dict[str, np.ndarray]:
     for role in _ROLES:
         if getattr(table, role) is not None:
             columns[role] = np.asarray(getattr(table, role), dtype=object)
+    for number, roles in enumerate(() if table.given_splits is None else table.given_splits):
+        columns[f"{_SPLIT_PREFIX}{number}"] = roles.astype(float)
     return columns

@@ -123,7 +123,7 @@ def best_in_the_plane(
 ) -> np.ndarray:
     """Return the basis in whose first two directions the labels are likeliest.
 
-    Those were fitted to the same rows, so any but the first must lead by Akaike's allowance.
+    Those were fitted to the same rows, so any but the first must lead by a nat for each weight.
     """
     if len(bases) == 1:
         return bases[0]

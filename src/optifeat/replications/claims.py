@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import resources
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
@@ -18,11 +18,15 @@ Arm = TypeVar("Arm")
 
 @dataclass(frozen=True)
 class Claim(Generic[Arm]):
-    """The paper says that the `quantity` lies between `above` and `below`."""
+    """The paper says that the `quantity` lies between `above` and `below`.
+
+    `inputs` names what the claim takes from an arm. A choice that changes those is tried on it.
+    """
 
     text: str
     quantity: str
     measure: Callable[[Arm], Estimate | None]
+    inputs: Callable[[Arm], object]
     published: float = math.nan
     above: float = -math.inf
     below: float = math.inf
@@ -108,19 +112,24 @@ class Judgement(Generic[Arm]):
         return list(enumerate(self.claims, start=1))
 
     def _changes(self, claim: Claim[Arm]) -> dict[Choice[Arm], Text | None]:
-        """Return, for each choice that moves the claim's quantity, the outcome if it is another."""
-        ours, outcome = claim.measure(self.as_published), claim.outcome(self.as_published)
+        """Return, for each choice that bears on the claim, the outcome if it is another."""
+        ours, outcome = claim.inputs(self.as_published), claim.outcome(self.as_published)
         if outcome == NOT_COMPARABLE:
             return {}
         return {
             choice: other if (other := claim.outcome(choice.arm)) != outcome else None
             for choice in self.choices
-            if choice.arm is not None and claim.measure(choice.arm) not in (None, ours)
+            if choice.arm is not None and claim.inputs(choice.arm) != ours
         }
 
     def _survival(self, claim: Claim[Arm]) -> str:
         changes = list(self._changes(claim).values())
         return f"the same under {changes.count(None)} of {len(changes)}" if changes else BLANK
+
+
+def on_the_side_of(published: float) -> dict[str, Any]:
+    """Return the range of a claim that a difference has the sign of the published one."""
+    return {"above" if published > 0 else "below": 0}
 
 
 def shown(found: Estimate | None, signed: bool = False) -> Number:

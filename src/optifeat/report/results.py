@@ -31,6 +31,7 @@ from optifeat.study.cell import (
     CellKey,
     dimension_order,
 )
+from optifeat.study.config.presets import RAW
 from optifeat.study.evaluation.metrics import guessing_scores
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import read_record
@@ -105,8 +106,19 @@ class Results:
         """Leave methods out of all but `every_cell`, so that their failures still show."""
         kept, others = copy(self), [name for name in self.record.methods if name not in methods]
         kept.record = self.record.model_copy(update={"methods": others})
-        kept.cells = self.cells[~self.cells["method"].isin(methods)]
-        kept._keep({key: one for key, one in self.series.items() if key.method not in methods})
+        # raw runs with every method's classifiers, and so loses those that only these have.
+        theirs, ours = (
+            {key.classifier for key in self.series if key.method in names}
+            for names in (methods, {*others} - {RAW})
+        )
+        unused = theirs - ours if ours else set()
+
+        def is_kept(key: CellKey) -> bool:
+            return key.method not in methods and key.classifier not in unused
+
+        cells = self.cells
+        kept.cells = cells[~cells["method"].isin(methods) & ~cells["classifier"].isin(unused)]
+        kept._keep({key: one for key, one in self.series.items() if is_kept(key)})
         return kept
 
     def by_dimension(self, dataset: str, method: str, classifier: str) -> dict[str, Series]:

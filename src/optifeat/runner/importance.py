@@ -23,7 +23,7 @@ from optifeat.runner.child import WatchedChild
 from optifeat.runner.plan import Job, Plan
 from optifeat.study.cell import CLASS_AVERAGES, OK, CellKey, CellResult, variant_name
 from optifeat.study.digests import seed_from
-from optifeat.study.evaluation.metrics import all_metrics
+from optifeat.study.evaluation.influence import row_weights
 from optifeat.study.evaluation.pooling import Pool, pool_of, pseudo_values
 from optifeat.study.splits.folds import by_first_appearance, proportional_order
 from optifeat.study.splits.split_file import TEST, TRAIN, Splits, read_splits, write_splits
@@ -60,10 +60,11 @@ class _Shuffler:
             return found.model_copy(update={"reason": f"there are over {MOST_COLUMNS} columns"})
         table = read_table(self._layout.table(self._job.table_key))
         splits = read_splits(self._layout.splits(self._job.splits_key))
-        donors = np.flatnonzero((splits.roles[: self._data.splits] == TEST).any(axis=0))
+        held_out = np.flatnonzero((splits.roles[: self._data.splits] == TEST).any(axis=0))
         tested, cells = [], []
         for split in self._split_numbers():
             train, test = splits.rows(split)
+            donors = test if self._data.is_in_periods else held_out  # A column may drift.
             tested.append(self._sample(test, table.labels))
             cells.append(self._cell(split, *self._shuffled(table, train, tested[-1], donors)))
             if cells[-1].status != OK:
@@ -108,7 +109,8 @@ class _Shuffler:
         start, columns = len(unused) + len(train), {}
         for number, (name, column) in enumerate(table.features.items(), start=1):
             own, first = rows.copy(), start + number * len(test)
-            own[first : first + len(test)] = np.resize(self._random.permutation(donors), len(test))
+            drawn = np.resize(self._random.permutation(donors), len(test))
+            own[first : first + len(test)] = self._random.permutation(drawn)  # Each repeat anew.
             columns[name] = column.iloc[own].reset_index(drop=True)
         roles = np.zeros((self._data.splits, len(rows)), np.int8)
         roles[:, len(unused) : start], roles[:, start:] = TRAIN, TEST
@@ -152,5 +154,7 @@ class _Shuffler:
         if (metric := self._results.metric) in CLASS_AVERAGES:
             return float(pseudo_values(pool, metric).mean())
         losses = self._results.record.loss_matrix(self._series.dataset)
-        score = all_metrics(pool.truth, pool.predicted, pool.class_scores, losses)[metric]
-        return self._results.scale.sign * float(score)
+        errors = pool.truth != pool.predicted
+        if metric == "loss" and losses is not None:
+            errors = losses[pool.predicted, pool.truth]
+        return -float(row_weights(pool, metric) @ errors)

@@ -3,8 +3,9 @@
 import json
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -17,7 +18,7 @@ from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import dimension_param, make_task
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import EstimatorSpec
-from optifeat.study.splits.split_file import DataSummary, read_summary, write_splits
+from optifeat.study.splits.split_file import DataSummary, Splits, read_summary, write_splits
 from optifeat.study.store.code_digest import code_digest
 from optifeat.study.store.fingerprints import (
     FileKeys,
@@ -29,6 +30,9 @@ from optifeat.study.store.fingerprints import (
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
 from optifeat.study.task import Settings, Task
+
+if TYPE_CHECKING:
+    from optifeat.data.table import Table
 
 # A job pays a few seconds of imports, and should be short enough to share out and to repeat.
 JOB_SECONDS = 120
@@ -136,21 +140,28 @@ def exhibits_key(study: Study, keys: FileKeys) -> str | None:
     return digest(paper, keys.tables, study.protocol.seed, code_digest([fits_module(paper)]))
 
 
+def splits_of(study: Study, name: str, table: "Table") -> tuple[Splits, DataSummary]:
+    from optifeat.study.splits.make import make_splits
+
+    dataset = study.datasets[name]
+    if not dataset.takes_given_splits:
+        table = replace(table, given_splits=None)
+    return make_splits(name, table, study.protocol_of(name), dataset.max_rows, study.needs_halves)
+
+
 def split_all(study: Study, keys: FileKeys, layout: Layout) -> dict[str, DataSummary]:
     """Split each table that is newer than its splits, and name every one that cannot be split."""
     # Imported here, since a fit job reads the plan and should not load scikit-learn for that.
     from optifeat.data.table import read_table
-    from optifeat.study.splits.make import make_splits
 
     errors = []
-    for name, dataset in study.datasets.items():
+    for name in study.datasets:
         table, target = layout.table(keys.tables[name]), layout.splits(keys.splits[name])
         if target.exists() and target.stat().st_mtime_ns >= table.stat().st_mtime_ns:
             continue
-        settings = study.protocol_of(name), dataset.max_rows, study.needs_halves
         try:
             with about(f"datasets.{name}"):
-                write_splits(target, *make_splits(name, read_table(table), *settings))
+                write_splits(target, *splits_of(study, name, read_table(table)))
         except InputError as error:
             errors.append(str(error))
     if errors:

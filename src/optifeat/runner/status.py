@@ -9,8 +9,9 @@ from tabulate import tabulate
 
 from optifeat.errors import InputError, about
 from optifeat.runner.batches import batch_jobs
-from optifeat.runner.plan import Job, plan_jobs, read_plan
+from optifeat.runner.plan import Job, plan_jobs, read_plan, splits_of
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
+from optifeat.runner.unavailable import why_unavailable
 from optifeat.study.cell import UNSOUND, CellKey
 from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import check_estimators
@@ -137,18 +138,16 @@ def _known_summary(study: Study, name: str, layout: Layout, keys: FileKeys) -> D
         return read_summary(splits)
     from optifeat.data.fetch import fetch_table
     from optifeat.data.table import read_table
-    from optifeat.study.splits.make import make_splits
 
     dataset = study.datasets[name]
     with about(f"datasets.{name}"):
-        if (stored := layout.table(keys.tables[name])).exists():
+        if (stored := layout.table(keys.tables[name])).exists() and not why_unavailable(stored):
             table = read_table(stored)
         elif dataset.builtin or dataset.path:
             table = fetch_table(dataset.data_spec(), [], lambda text: None)
         else:
             return None
-        protocol = study.protocol_of(name)
-        return make_splits(name, table, protocol, dataset.max_rows, study.needs_halves)[1]
+        return splits_of(study, name, table)[1]
 
 
 def _assumed(study: Study, name: str) -> DataSummary:

@@ -19,6 +19,7 @@ from optifeat.errors import InputError, about, is_full_disk
 from optifeat.files import write_text
 from optifeat.runner.environment import private_numba_cache, restore_cache_home, use_threads
 from optifeat.runner.messages import BAD_INPUT, NO_SUMMARY_VARIABLE, complain, say
+from optifeat.runner.unavailable import mark_unavailable, why_unavailable
 from optifeat.study.store.inventory import write_inventory
 from optifeat.study.store.layout import Layout
 
@@ -40,6 +41,7 @@ def _before_any_step() -> None:
 def fetch(source: Json, output: File) -> None:
     """Turn one data source into one checked table."""
     from optifeat.data.fetch import fetch_table
+    from optifeat.data.sources.network import UnreachableError
     from optifeat.data.spec import CHECKSUM_KEYS, DataSpec
     from optifeat.data.table import write_table
 
@@ -51,7 +53,14 @@ def fetch(source: Json, output: File) -> None:
         say(f"{given['name']}: {text}")
 
     with about(f"datasets.{given['name']}"):
-        table = fetch_table(spec, [Path(folder) for folder in given["mirrors"]], progress)
+        try:
+            table = fetch_table(spec, [Path(folder) for folder in given["mirrors"]], progress)
+        except InputError as error:
+            # No edit of the study file can mend a server, or one member of a suite.
+            if not (isinstance(error, UnreachableError) or given["is_in_suite"]):
+                raise
+            print(error)
+            return mark_unavailable(output, str(error))
         for key, file in spec.files.items():
             if given["checksums"][key] != table.origin[CHECKSUM_KEYS[key]]:
                 raise InputError(
@@ -81,6 +90,12 @@ def plan(root: Folder, settings: Json, output: File) -> None:
     keys = FileKeys(study, given["checksums"])
     if keys.code != given["code"]:
         raise InputError("Code has changed since the run began. Run the same command again.")
+    reasons = {name: why_unavailable(layout.table(key)) for name, key in keys.tables.items()}
+    fetched = {name: entry for name, entry in study.datasets.items() if not reasons[name]}
+    if not fetched:
+        raise InputError("\n".join(f"datasets.{name}: {why}" for name, why in reasons.items()))
+    exhibits = exhibits_key(study, keys) if fetched == study.datasets else None
+    study = study.model_copy(update={"datasets": fetched})
     summaries = split_all(study, keys, layout)
     jobs = plan_jobs(study, keys, summaries)
     counts = count_cells(layout, jobs)
@@ -89,9 +104,14 @@ def plan(root: Folder, settings: Json, output: File) -> None:
         record=make_record(study, summaries),
         jobs=jobs,
         batches=batch_jobs(study, unfinished),
-        table_keys=keys.tables,
-        exhibits_key=exhibits_key(study, keys),
+        table_keys={name: keys.tables[name] for name in fetched},
+        exhibits_key=exhibits,
     )
+    planned.record.warnings += [
+        f"The data set {name} is left out, and the same command will try it again. {why}"
+        for name, why in reasons.items()
+        if why
+    ]
     for warning in planned.record.warnings:
         say(f"Warning: {warning}")
     for reason in reasons_to_refit(study, layout, unfinished.values()):

@@ -17,6 +17,7 @@ from optifeat.runner.environment import lend_cache_home
 from optifeat.runner.lock import clear_snakemake_locks, run_lock
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.runner.plan import Plan, exhibits_key, read_plan
+from optifeat.runner.unavailable import why_unavailable
 from optifeat.study.config.loading import ORIGINAL_VARIABLE, check_study, with_suites_expanded
 from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import check_estimators
@@ -48,6 +49,7 @@ class Run:
         self.study_folder = study_folder
         self.layout = Layout(Path(os.path.relpath(study.output)))
         self.study = with_suites_expanded(study)
+        self._members = self.study.datasets.keys() - study.datasets.keys()
         self._keys = keys = FileKeys(self.study, checksums)
         self.plan_key = plan_key or digest(keys.plan, exhibits_key(self.study, keys))
         self._plan_file = self.layout.plan(self.plan_key)
@@ -96,6 +98,7 @@ class Run:
         return _as_json(
             name=name,
             settings=dataset.source_settings(),
+            is_in_suite=name in self._members,
             mirrors=self.study.mirrors,
             checksums={key: self._keys.checksums[str(file)] for key, file in dataset.files.items()},
         )
@@ -123,6 +126,9 @@ class Run:
         for file in damaged:
             say(f"{file} is damaged, and will be made again.")
             file.unlink()
+        for table in filter(why_unavailable, map(layout.table, self.dataset_of_table)):
+            table.unlink()
+            is_whole = False
         if self._plan_file.exists():
             if not (is_whole and layout.stored_inventory.exists() and _is_plan(self._plan_file)):
                 self._plan_file.unlink()

@@ -5,6 +5,7 @@
 """
 
 import math
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -54,4 +55,5 @@ def periods_test(
     """
     by_periods = corrected_t_test(scores_a, scores_b, test_fraction)
     by_rows = tested(by_periods.difference, math.sqrt(_BOTH_ROLES) * row_error, row_df)
-    return max(by_periods, by_rows, key=lambda one: one.confidence_interval()[1])
+    wider = max(by_periods, by_rows, key=lambda one: one.confidence_interval()[1])
+    return replace(wider, pvalue=max(by_periods.pvalue, by_rows.pvalue))

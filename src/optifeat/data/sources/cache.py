@@ -22,40 +22,75 @@ from optifeat.files import atomic_path, cache_folder
 if TYPE_CHECKING:  # planning a study comes here, and does without NumPy
     from optifeat.data.raw import RawTable
 
+    Reader = Callable[[bytes], RawTable]
+
 
 def download(
-    url: str, sha256: str | None, read: Callable[[bytes], RawTable], progress: Progress
+    url: str, sha256: str | None, read: Reader, progress: Progress, *, is_users: bool = False
 ) -> RawTable:
-    """Return what `read` makes of the file. Only a file that it accepts enters the cache."""
-    shown = network.public_url(url)
-    seen = load_record(url) or {}
-    known = sha256 or seen.get("sha256")
-    raw = None
-    if known and (cached := _load_file(known)):
-        with suppress(TransientError):  # the source now expects another file
-            raw = read(cached)
+    """Return what `read` makes of the file. Only a file that it accepts enters the cache.
+
+    A web page is a passing fault, unless the address `is_users`, and so more likely wrong.
+    """
+    return download_any({url: read}, sha256, progress, is_users=is_users)
+
+
+def download_any(
+    readers: dict[str, Reader], sha256: str | None, progress: Progress, *, is_users: bool = False
+) -> RawTable:
+    """Take the first cached of a table's copies, or else try their addresses in turn."""
+    for url, read in readers.items():
+        known = sha256 or (load_record(url) or {}).get("sha256")
+        if known and (cached := _load_file(known)):
+            with suppress(TransientError):  # the source now expects another file
+                return _with_any_change(read(cached), url, sha256)
+    offered = dict(readers)
 
     def attempt() -> RawTable:
-        content = network.get(url, progress)
-        if is_web_page(content):
-            raise InputError(
-                f"{shown} sent a web page, not data. Use the address of the file itself (often a "
-                "link called Raw or Download), and check that it needs no sign-in."
-            )
-        found = verify(content, sha256, shown)
-        fresh = read(content)
-        seen.update(sha256=found, first=seen.get("first", found))
-        _write(f"files/{found}", content, progress)
-        store_record(url, seen, progress)
-        return fresh
+        faults: list[TransientError] = []
+        for url, read in list(offered.items()):
+            if len(offered) < len(readers) or faults:
+                progress(f"Trying {network.public_url(url)} instead")
+            try:
+                return _with_any_change(_fetch(url, sha256, read, progress, is_users), url, sha256)
+            except TransientError as fault:
+                faults.append(fault)
+            except network.RefusedError:
+                del offered[url]
+                if not offered:
+                    raise
+        raise max(faults, key=lambda fault: (fault.retry_after, fault.is_connected))
 
-    if raw is None:
-        progress(f"Downloading {shown}")
-        raw = network.retry(attempt, shown, progress)
-    if sha256 is None and seen["first"] != seen["sha256"]:
+    shown = network.public_url(next(iter(readers)))
+    progress(f"Downloading {shown}")
+    return network.retry(attempt, shown, progress)
+
+
+def _fetch(
+    url: str, sha256: str | None, read: Reader, progress: Progress, is_users: bool
+) -> RawTable:
+    shown, content = network.public_url(url), network.get(url, progress)
+    if is_web_page(content):
+        if not is_users:
+            raise TransientError("the server sent a web page, not data")
+        raise InputError(
+            f"{shown} sent a web page, not data. Use the address of the file itself (often a "
+            "link called Raw or Download), and check that it needs no sign-in."
+        )
+    found = verify(content, sha256, shown)
+    raw = read(content)
+    _write(f"files/{found}", content, progress)
+    first = (load_record(url) or {}).get("first", found)
+    store_record(url, {"sha256": found, "first": first}, progress)
+    return raw
+
+
+def _with_any_change(raw: RawTable, url: str, sha256: str | None) -> RawTable:
+    if sha256 is None and (seen := load_record(url)) and seen["first"] != seen["sha256"]:
         raw.notes.append(
-            f"Warning: {shown} has changed since it was first downloaded: its sha256 was "
-            f"{seen['first']} and is now {seen['sha256']}. Set `sha256` to the one you want."
+            f"Warning: {network.public_url(url)} has changed since it was first downloaded: its "
+            f"sha256 was {seen['first']} and is now {seen['sha256']}. Set `sha256` to the one you "
+            "want."
         )
     return raw
 

@@ -1,5 +1,8 @@
 """What is known about public data sets beyond what their files say."""
 
+import csv
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 _WISCONSIN = "W. Wolberg, O. Mangasarian, N. Street (University of Wisconsin Hospitals)"
@@ -200,3 +203,11 @@ UCI_ORIGINALS = {
     109: UciOriginal("wine", ("wine.data",), ["class", *_WINE]),
     151: UciOriginal("sonar", ("sonar.all-data",), [*_numbered("Attribute", 60), "class"]),
 }
+
+
+@cache
+def uci121_sets() -> dict[str, dict[str, str]]:
+    """Return each set's rows, features, classes, has_test_file, family and role, by its name."""
+    lines = files(__package__).joinpath("uci121.csv").read_text(encoding="utf-8").splitlines()
+    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
+    return {row["name"]: row for row in rows}

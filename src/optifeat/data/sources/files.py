@@ -33,7 +33,7 @@ def load_url(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> Raw
         return raw
 
     copy = _from_mirrors(url, spec.sha256, mirrors)
-    return read(copy) if copy else download(url, spec.sha256, read, progress)
+    return read(copy) if copy else download(url, spec.sha256, read, progress, is_users=True)
 
 
 def _from_mirrors(url: str, sha256: str | None, mirrors: Sequence[Path]) -> bytes | None:

@@ -11,12 +11,15 @@ from urllib.parse import urlsplit
 
 from optifeat.data.limits import check_bytes
 from optifeat.errors import InputError
+from optifeat.wording import counted
 
 Progress = Callable[[str], None]
 T = TypeVar("T")
 
 SILENCE_SECONDS = 30.0
-PAUSES_SECONDS: tuple[float, ...] = (1, 3)
+PAUSES_SECONDS: tuple[float, ...] = (2, 10, 30, 60, 120, 240)
+LONGEST_PAUSE_SECONDS = 900  # that a server may ask for
+_ATTEMPTS_WITH_NO_CONNECTION = 3  # More likely than an outage, this host has no network.
 REPORT_EVERY_SECONDS = 2.0
 BROKEN_REPLY = "the server sent an error page or a broken reply"
 _CHUNK_BYTES = 64 * 1024
@@ -25,6 +28,7 @@ _RETRIED_CLIENT_ERRORS = (408, 429)
 _SERVERS = {
     "OPENML": "https://www.openml.org",
     "UCI": "https://archive.ics.uci.edu",
+    "UCI121": "http://persoal.citius.usc.es/manuel.fernandez.delgado/papers/jmlr",
     "PROBEN1": "https://raw.githubusercontent.com/jeffheaton/proben1/"
     "1c63a400c5811fdd924510e08ccdba631d118c96",
 }
@@ -33,9 +37,17 @@ _SERVERS = {
 class TransientError(Exception):
     """A failure that another attempt may not meet. The message is a clause giving the cause."""
 
+    def __init__(self, cause: str, retry_after: float = 0, is_connected: bool = True):
+        super().__init__(cause)
+        self.retry_after, self.is_connected = retry_after, is_connected
+
 
 class UnreachableError(InputError):
     """Every attempt failed."""
+
+
+class RefusedError(InputError):
+    """The server will not send this file, however often it is asked."""
 
 
 def server(name: str) -> str:
@@ -50,27 +62,23 @@ def public_url(url: str) -> str:
 
 def retry(attempt: Callable[[], T], what: str, progress: Progress) -> T:
     """Repeat a request together with the reading of its reply, where most failures show."""
-    import tenacity
-
-    def announce(state: tenacity.RetryCallState) -> None:
-        error = state.outcome and state.outcome.exception()
-        progress(f"{what}: {error}; trying again in {state.upcoming_sleep:g} s")
-
-    attempts = len(PAUSES_SECONDS) + 1
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(TransientError),
-        stop=tenacity.stop_after_attempt(attempts),
-        wait=tenacity.wait_chain(*map(tenacity.wait_fixed, PAUSES_SECONDS)),
-        before_sleep=announce,
-        reraise=True,
+    for number, pause in enumerate([*PAUSES_SECONDS, None], start=1):
+        try:
+            return attempt()
+        except TransientError as error:
+            cause = str(error)
+            if error.retry_after > LONGEST_PAUSE_SECONDS:
+                cause += f", and asks to be left alone for {error.retry_after / 60:.0f} minutes"
+                break
+            if pause is None or (number >= _ATTEMPTS_WITH_NO_CONNECTION and not error.is_connected):
+                break
+            seconds = max(pause, error.retry_after)
+        progress(f"{what}: {cause}; trying again in {seconds:.0f} s")
+        time.sleep(seconds)
+    raise UnreachableError(
+        f"Could not get {what} in {counted(number, 'attempt')}: {cause}. Check the network and try "
+        "again later, or use a local copy (`mirrors` or `path`)."
     )
-    try:
-        return retrying(attempt)
-    except TransientError as error:
-        raise UnreachableError(
-            f"Could not get {what} in {attempts} attempts: {error}. Check the network and try "
-            "again later, or use a local copy (`mirrors` or `path`)."
-        ) from None
 
 
 def get(url: str, progress: Progress, accept: Container[int] = (200,)) -> bytes:
@@ -82,7 +90,7 @@ def get(url: str, progress: Progress, accept: Container[int] = (200,)) -> bytes:
     try:
         with requests.get(url, stream=True, timeout=SILENCE_SECONDS) as reply:
             if reply.status_code not in accept:
-                raise _status_error(reply.status_code, shown)
+                raise _status_error(reply.status_code, reply.headers.get("Retry-After", ""), shown)
             length = reply.headers.get("Content-Length", "")
             # A compressed reply states its length before unpacking.
             total = (
@@ -98,32 +106,45 @@ def get(url: str, progress: Progress, accept: Container[int] = (200,)) -> bytes:
                     of_total = f" of {total / 1e6:.1f}" if total else ""
                     progress(f"Downloaded {len(content) / 1e6:.1f}{of_total} MB")
     except requests.RequestException as error:
-        raise TransientError(_cause(error)) from error
+        raise _failure(error) from error
     if not content or len(content) < total:
         raise TransientError("the reply was cut off")
     return bytes(content)
 
 
-def _status_error(status: int, shown: str) -> Exception:
+def _status_error(status: int, retry_after: str, shown: str) -> Exception:
     if status >= 500 or status in _RETRIED_CLIENT_ERRORS:
-        return TransientError(f"the server answered HTTP {status}")
-    return InputError(
+        return TransientError(f"the server answered HTTP {status}", _seconds(retry_after))
+    return RefusedError(
         f"{shown} answered HTTP {status}. Check the address and that it needs no sign-in, "
         "or download the file yourself and use `path`."
     )
 
 
-def _cause(error: Exception) -> str:
+def _seconds(retry_after: str) -> float:
+    """Read a Retry-After header: a number of seconds, or a date."""
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
+    try:
+        return Retry().parse_retry_after(retry_after)
+    except InvalidHeader:
+        return 0
+
+
+def _failure(error: Exception) -> TransientError:
     """Word an exception of `requests`, whose own text is long and repeats the whole address."""
     import requests
 
     # A stall in mid-body arrives as a ConnectionError.
     if isinstance(error, requests.Timeout) or "timed out" in str(error):
-        return f"the server was silent for {SILENCE_SECONDS:g} s"
+        is_connected = not isinstance(error, requests.ConnectTimeout)
+        return TransientError(f"the server was silent for {SILENCE_SECONDS:g} s", 0, is_connected)
     if isinstance(error, requests.exceptions.SSLError):
-        return "no secure connection could be made (is the certificate valid?)"
+        cause = "no secure connection could be made (is the certificate valid?)"
+        return TransientError(cause, is_connected=False)
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the reply was cut off"
+        return TransientError("the reply was cut off")
     if isinstance(error, requests.ConnectionError):
-        return "the server is unreachable"
-    return f"the request failed ({type(error).__name__})"
+        return TransientError("the server is unreachable", 0, "Connection aborted" in str(error))
+    return TransientError(f"the request failed ({type(error).__name__})", is_connected=False)

@@ -1,11 +1,12 @@
 """An OpenML data set, by its id."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.arff import read_arff
+from optifeat.data.formats.parquet import PARQUET_MARK, read_parquet
 from optifeat.data.formats.text import decode
 from optifeat.data.formats.unpack import unpack
 from optifeat.data.raw import RawTable
@@ -57,7 +58,18 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
         raw.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
         return raw
 
-    raw = cache.download(about["url"], spec.sha256, read, progress)
+    def read_other(content: bytes) -> RawTable:
+        if not content.endswith(PARQUET_MARK):
+            raise TransientError("the reply was cut off")
+        raw = read_parquet(content, name)
+        raw.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
+        raw.notes.append("The ARFF file could not be had. The Parquet one has no checksum to meet.")
+        return raw
+
+    readers: dict[str, Callable[[bytes], RawTable]] = {about["url"]: read}
+    if (other := about.get("parquet_url")) and spec.sha256 is None:  # A pin is the ARFF file's.
+        readers[other] = read_other
+    raw = cache.download_any(readers, spec.sha256, progress)
     if stored is None:  # only now, so that a wrong description is asked for again
         cache.store_record(key, about, progress)
     raw.ignored = about["ignored"]

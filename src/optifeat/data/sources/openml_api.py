@@ -1,4 +1,4 @@
-"""Asking OpenML for the description of a data set and for the members of a suite.
+"""Asking OpenML for the description of a data set or a task, and for the members of a suite.
 
 The `openml` package is not used: its requests have no time limit, and parallel jobs corrupt its
 cache.
@@ -7,7 +7,7 @@ cache.
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypedDict, TypeVar
+from typing import NotRequired, TypedDict, TypeVar
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from optifeat.data.content import read_file
@@ -22,16 +22,24 @@ T = TypeVar("T")
 _ERROR_STATUS = 412
 _OVERLOADED = "107"
 _PRIVATE = "112"
-_UNKNOWN_IDS = ("111", "601")
+_UNKNOWN_IDS = ("111", "151", "601")
+_CLASSIFICATION = "1"  # the type of a task
 
 
 class Description(TypedDict):
     name: str
     url: str
+    parquet_url: NotRequired[str | None]  # A cached description may lack the key.
     md5: str | None
     target: str | None
     ignored: list[str]
     creators: str
+
+
+class Task(TypedDict):
+    data_id: int
+    target: str
+    splits_url: str
 
 
 def describe(data_id: int, progress: Progress) -> Description:
@@ -51,6 +59,7 @@ def describe(data_id: int, progress: Progress) -> Description:
         return Description(
             name=name,
             url=url,
+            parquet_url=next(iter(_texts(reply, "parquet_url")), None),
             md5=next(iter(_texts(reply, "md5_checksum")), None),
             target=",".join(_texts(reply, "default_target_attribute")) or None,
             ignored=ignored,
@@ -60,35 +69,52 @@ def describe(data_id: int, progress: Progress) -> Description:
     return _request(f"data/{data_id}", read, what, progress)
 
 
-def suite_members(suite_id: int, mirrors: Sequence[Path]) -> list[int]:
-    """Return a suite's data ids.
+def describe_task(task_id: int, progress: Progress) -> Task:
+    what = f"OpenML task {task_id}"
+
+    def read(reply: Element) -> Task:
+        (kind,) = _texts(reply, "task_type_id")
+        if kind != _CLASSIFICATION:
+            name = "".join(_texts(reply, "task_type"))
+            raise InputError(f"{what} is for {name}, not for Supervised Classification.")
+        (data_id,) = _texts(reply, "input/{*}data_set/{*}data_set_id")
+        (target,) = _texts(reply, "input/{*}data_set/{*}target_feature")
+        (splits_url,) = _texts(reply, "input/{*}estimation_procedure/{*}data_splits_url")
+        return Task(data_id=int(data_id), target=target, splits_url=splits_url)
+
+    return _request(f"task/{task_id}", read, what, progress)
+
+
+def suite_members(suite_id: int, mirrors: Sequence[Path], tasks: bool = False) -> list[int]:
+    """Return a suite's data ids, or its task ids.
 
     Every job's parse of the workflow comes here, perhaps on a node with no network. So the server
     is asked only once, which also keeps a study's plan from changing under it.
     """
-    listing = f"openml/suite_{suite_id}.txt"
+    kind, suffix = ("task", "_tasks") if tasks else ("data", "")
+    listing = f"openml/suite_{suite_id}{suffix}.txt"
     if path := next(in_mirrors(mirrors, listing), None):
         words = read_file(path).removeprefix(b"\xef\xbb\xbf").split()
         if not words or not all(word.isdigit() and int(word) for word in words):
-            raise InputError(f"{path} must list OpenML data ids, one a line, and nothing else.")
+            raise InputError(f"{path} must list OpenML {kind} ids, one a line, and nothing else.")
         return list(dict.fromkeys(map(int, words)))
-    key = f"{network.server('OPENML')} suite {suite_id}"
+    key = f"{network.server('OPENML')} suite {suite_id}{suffix}"
     members = cache.load_record(key)
     if members is None:
         try:
-            members = _list_suite(suite_id)
+            members = _list_suite(suite_id, tasks)
         except network.UnreachableError as error:
             raise InputError(f"{error} A mirror lists the suite's ids in {listing}.") from None
         cache.store_record(key, members, _to_stderr)
     return members
 
 
-def _list_suite(suite_id: int) -> list[int]:
+def _list_suite(suite_id: int, tasks: bool) -> list[int]:
     what = f"OpenML suite {suite_id}"
 
     def read(reply: Element) -> list[int]:
         (kind,) = _texts(reply, "main_entity_type")
-        members = _texts(reply, "data/{*}data_id")
+        members = _texts(reply, "tasks/{*}task_id" if tasks else "data/{*}data_id")
         if kind != "task" or not members:  # the other kind is a collection of runs
             raise InputError(f"{what} is not a benchmark suite of data sets. Check the id.")
         return list(dict.fromkeys(map(int, members)))

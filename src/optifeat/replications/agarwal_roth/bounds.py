@@ -11,7 +11,7 @@ from optifeat.replications.agarwal_roth.arms import AS_PUBLISHED, DEFAULT, Arm
 from optifeat.replications.agarwal_roth.comparisons import CASES, case_name, fits_of, series_at
 from optifeat.replications.agarwal_roth.tables import shown_error
 from optifeat.replications.claims import Claim
-from optifeat.replications.verdicts import Estimate, mean_of, share_of
+from optifeat.replications.verdicts import mean_of
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
 from optifeat.report.figures.palette import COLOURS
@@ -20,31 +20,30 @@ from optifeat.report.sections import display
 from optifeat.wording import sentences
 
 _BOUNDS = ("radius-margin", "span")
+_MONOTONIC = 90
 Survey = dict[str, list[float]]
 
 
 def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
-    def surveys(arm: Arm) -> list[Survey]:
-        return [one for case in fits_of(fits, arm).get("cells", []) for one in case["surveys"]]
-
-    def misses(arm: Arm) -> Estimate | None:
-        return share_of([_picked(one, _BOUNDS[0]) > min(one["error"]) for one in surveys(arm)])
-
-    def span_lead(arm: Arm) -> Estimate | None:
-        both = ([_correlation(one, bound) for one in surveys(arm)] for bound in _BOUNDS)
-        return mean_of([100 * (span - margin) for margin, span in zip(*both, strict=True)])
+    def correlations(arm: Arm, bound: str) -> np.ndarray:
+        """Return one for each seed, since a data set's cases share that seed's split."""
+        cases = fits_of(fits, arm).get("cells", [])
+        found = [[_correlation(one, bound) for one in case["surveys"]] for case in cases]
+        return 100 * np.mean(found, axis=0) if found else np.array([])
 
     return [
         Claim(
             "The test error does not always rise and fall with the bound (section 4.2).",
-            "The share of splits, in per cent, where the lowest bound misses the lowest error",
-            misses,
-            above=0,
+            "Their mean rank correlation, times 100,",
+            lambda arm: mean_of(correlations(arm, "radius-margin")),
+            lambda _: None,
+            below=_MONOTONIC,
         ),
         Claim(
             "A sharper bound may estimate the error better (a suggestion in section 4.2).",
-            "The span bound's lead in rank correlation with the error, times 100,",
-            span_lead,
+            "The span bound's lead in that correlation",
+            lambda arm: mean_of(correlations(arm, "span") - correlations(arm, "radius-margin")),
+            lambda _: None,
             above=0,
         ),
     ]

@@ -11,7 +11,6 @@ from optifeat.report.results import Results, Series
 
 # The data sets and dimensions of the paper's Tables 1 and 2.
 CASES = [("pima", "2"), ("pima", "4"), ("ionosphere", "4"), ("ionosphere", "12")]
-FILE_ORDER = "-file-order"
 
 
 @cache
@@ -28,8 +27,7 @@ def case_name(dataset: str, dimension: str | int) -> str:
 def series_at(
     results: Results, arm: Arm, dataset: str, method: str, dimension: str
 ) -> Series | None:
-    dataset += FILE_ORDER * (dataset in arm.in_file_order)
-    series = results.by_dimension(dataset, arm.method(method), arm.classifier).get(dimension)
+    series = results.series.get(arm.key(dataset, method, dimension))
     return series if series and series.is_rankable else None
 
 

@@ -28,6 +28,7 @@ from optifeat.families.tanh import TanhFeatures
 
 # Each table's training rows and dimensions.
 _TABLES = {"pima": (500, (2, 4)), "ionosphere": (240, (4, 12))}
+_HARD_C = {12: 10_000}  # by dimension, where a hard margin exists
 _GENERATED_TRAINING_ROWS = 2000
 _DIGITS_TRAINING_ROWS = 1200
 # The survey of the bounds: random starts, and the steps after which each is stopped.
@@ -95,12 +96,12 @@ def _survey(
     )
     model = MTR(width, init="random", n_starts=1)
     if as_published:
-        model.set_params(gamma=1, solver="gradient-descent")
+        model.set_params(gamma=1, solver="gradient-descent", C=_HARD_C.get(width, 1))
     found: dict[str, list[float]] = {"radius-margin": [], "span": [], "error": []}
     starts = np.random.SeedSequence(seed).generate_state(_SURVEY_STARTS).tolist()
     for start, steps in itertools.product(starts, _SURVEY_STEPS):
         z = model.set_params(max_iter=steps, random_state=start).fit_transform(train, labels)
-        span = SpanBound(gamma=model.gamma_)
+        span = SpanBound(gamma=model.gamma_, C=model.C)
         found["span"].append(float(np.exp(span.evaluate(z, labels, span.start(z, labels)).value)))
         found["radius-margin"].append(model.bound_)
         found["error"].append(float(1 - model.score(test, truth)))

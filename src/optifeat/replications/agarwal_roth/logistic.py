@@ -50,17 +50,24 @@ def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
     def with_kernel(problem: str, arm: Arm) -> Estimate | None:
         return mean_of(_errors(fits, arm, problem, "learned"))
 
+    def of_images(arm: Arm) -> str:
+        return arm.fits
+
+    def of_bits(arm: Arm) -> str:
+        return AS_PUBLISHED.fits if arm.fits == "noisier" else arm.fits
+
     def typical(text: str, where: str, key: str, holds: Callable[[Any], bool]) -> Claim[Arm]:
         def share(arm: Arm) -> Estimate | None:
             return share_of([bool(holds(one[key])) for one in fits_of(fits, arm).get("dnf", [])])
 
-        return Claim(text, f"The share of draws, in per cent, {where}", share, above=50)
+        return Claim(text, f"The share of draws, in per cent, {where}", share, of_bits, above=50)
 
     return [
         Claim(
             "Logistic regression on the pixels of line images is poor (Figure 1).",
             "Its accuracy on the easier problem, in per cent,",
             on_pixels,
+            of_images,
             below=_POOR,
         ),
         *(
@@ -68,9 +75,18 @@ def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
                 f"{title} lines: one learned kernel is near perfect (Figure 1).",
                 "Its mean error, in per cent,",
                 partial(with_kernel, problem),
+                of_images,
                 below=_NEAR_PERFECT,
             )
             for problem, title in _PROBLEMS.items()
+        ),
+        Claim(
+            "Logistic regression on the bits does not solve the DNF problem (Figure 2).",
+            "Its mean error, in per cent,",
+            lambda arm: mean_of(_errors(fits, arm, "dnf", "raw")),
+            of_bits,
+            published()["dnf", "raw", "full"],
+            above=_NEAR_PERFECT,
         ),
         typical(
             "Two tanh features typically classify the DNF problem with no error (Figure 2).",

@@ -18,7 +18,7 @@ def section(table: ComparisonTable, fits: dict[str, Any]) -> Section:
         "The as-published methods are ours with every departure from the paper switched off; "
         "config/agarwal-roth.yaml gives MTR's arguments. The paper gives the size of one split of "
         "each set, but not its rows, its scaling or how its hard margin copes with classes that "
-        "overlap.",
+        "overlap. It describes its line images well enough to generate, so they get verdicts.",
         judgement.claims_table(),
         judgement.choices_table(),
         *tables.elements(table),

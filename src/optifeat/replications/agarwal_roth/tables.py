@@ -1,18 +1,24 @@
 """Agarwal and Roth's Tables 1 and 2, and the claims that rest on them."""
 
 import math
-from functools import partial
 
-from optifeat.replications.agarwal_roth.arms import AS_PUBLISHED, DEFAULT, MTR_DEPARTURES, Arm
+import numpy as np
+
+from optifeat.replications.agarwal_roth.arms import (
+    AS_PUBLISHED,
+    DEFAULT,
+    FILE_ORDER,
+    MTR_DEPARTURES,
+    Arm,
+)
 from optifeat.replications.agarwal_roth.comparisons import (
     CASES,
-    FILE_ORDER,
     case_name,
     gains,
     published,
     series_at,
 )
-from optifeat.replications.claims import Claim, shown
+from optifeat.replications.claims import Claim, on_the_side_of, shown
 from optifeat.replications.verdicts import LEVEL, Estimate, largest_of, mean_of
 from optifeat.report.comparisons.pairs import BETTER, WORSE, Comparison
 from optifeat.report.comparisons.table import ComparisonTable
@@ -49,9 +55,12 @@ def finding(table: ComparisonTable) -> str:
         listed([case_name(*case) for case, one in marks if one.mark == mark]) or "none"
         for mark in (BETTER, WORSE)
     )
+    spreads = {case: _spread(table.results, *case).interval or (0, 0) for case in CASES}
+    n_within = sum(low <= _paper_lead(*case) <= high for case, (low, high) in spreads.items())
     return (
-        "The paper tests no difference. Of its four cases, the corrected test finds MTR as "
-        f"published better than PCA in {better}, and worse in {worse}."
+        "Claims 1 to 6 are orders read from the paper's tables, which rest on one split and no "
+        f"test. Of its four gaps between MTR and PCA, {n_within} lie within the range of our "
+        f"single splits. The corrected test finds MTR better in {better}, and worse in {worse}."
     )
 
 
@@ -93,15 +102,15 @@ def _lead(results: Results, dataset: str, width: str) -> Claim[Arm]:
 
     paper = _paper_lead(dataset, width)
     winner, loser = ("MTR", "PCA") if paper > 0 else ("PCA", "MTR")
-    claim = partial(
-        Claim,
+    return Claim(
         f"On {case_name(dataset, width)} dimensions, {winner} errs less than {loser} "
-        f"({_TABLES[dataset]}).",
-        "PCA's error less MTR's, in points,",
+        f"(the order in {_TABLES[dataset]}).",
+        "PCA's mean error less MTR's, in points,",
         lead,
+        lambda arm: [arm.key(dataset, method, width) for method in ("mtr", "pca")],
         paper,
+        **on_the_side_of(paper),
     )
-    return claim(above=0) if paper > 0 else claim(below=0)
 
 
 def _inputs_are_best(results: Results, dataset: str) -> Claim[Arm]:
@@ -114,9 +123,10 @@ def _inputs_are_best(results: Results, dataset: str) -> Claim[Arm]:
 
     return Claim(
         f"On {dataset.capitalize()}, all the inputs do better than any reduction "
-        f"({_TABLES[dataset]}).",
+        f"(the order in {_TABLES[dataset]}).",
         "The best reduction's gain over them, in points,",
         best_gain,
+        lambda arm: [arm.key(*key) for key in (raw, *reductions)],
         published()[raw] - min(published()[key] for key in reductions),
         below=0,
     )
@@ -157,15 +167,24 @@ def _gains_table(table: ComparisonTable) -> ReportTable:
             case_name(*case),
             Number(_paper_lead(*case), 2, signed=True),
             *(display.gain(table.results.scale, one) for one in both),
+            _spread(table.results, *case),
         ]
         for case, *both in zip(CASES, as_published, default, strict=True)
     ]
     caption = (
         "PCA's test error less MTR's over random splits, in points, so MTR is ahead above zero. "
-        f"{display.explain_marks(table.results, [*as_published, *default])}"
+        "The paper's figure is from one split, so the last column gives the median and the range "
+        f"of our single splits. {display.explain_marks(table.results, [*as_published, *default])}"
     )
-    columns = ["Case", "Paper", "As published", "Default"]
+    columns = ["Case", "Paper", "As published", "Default", "Single splits, as published"]
     return ReportTable("agarwal-roth-gains", "MTR against PCA", caption, columns, rows)
+
+
+def _spread(results: Results, dataset: str, width: str) -> Number:
+    found = gains(results, *_pair(results, AS_PUBLISHED, dataset, width))
+    if found is None:
+        return Number(math.nan)
+    return Number(float(np.median(found)), signed=True, interval=(found.min(), found.max()))
 
 
 def _departures_table(results: Results) -> ReportTable:

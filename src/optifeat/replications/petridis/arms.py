@@ -19,7 +19,7 @@ class Arm(NamedTuple):
 
 AS_PUBLISHED, DEFAULT = Arm(), Arm("lda", "spca", "isonlfs")
 
-_K = "The K of K-NN", "by leave-one-out on the training rows"
+_K = "The K of K-NN", "the odd K up to 31 with the best leave-one-out accuracy"
 _WINDOW = "SPCA's Parzen window", "the likeliest by leave-one-out"
 _BINS = "ISONLFS's bins", "5, of equal shares"
 CHOICES: list[Choice[Arm]] = [
@@ -46,6 +46,12 @@ CHOICES: list[Choice[Arm]] = [
         "unit variance within classes",
         AS_PUBLISHED.with_variant("scaled", "lda"),
     ),
+    Choice(
+        "LDA's singular scatter",
+        "directions with no spread within classes come first",
+        "a ridge of 1 %",
+        AS_PUBLISHED.with_variant("ridge", "lda"),
+    ),
     Choice(*_BINS, "3", AS_PUBLISHED.with_variant("3-bins", "isonlfs")),
     Choice(*_BINS, "10", AS_PUBLISHED.with_variant("10-bins", "isonlfs")),
     Choice("Which heart", "all four hospitals", "Cleveland alone", Arm(heart="heartc")),
@@ -55,6 +61,13 @@ CHOICES: list[Choice[Arm]] = [
         "each row's steepest diagonal stretch, averaged by bin and followed as far as MII gains",
         "see the departures",
     ),
+    Choice(
+        "How MII is estimated",
+        "the mean of log(p + 0.01) at each row's class, left out, under a focus that is fitted too",
+        "no floor under p, or a fixed focus",
+    ),
+    Choice("A tied vote", "goes to the class of the nearest", "is drawn at random"),
+    Choice("Missing values", "as PROBEN1 fills and marks them", "another coding"),
     Choice("LDA beyond classes - 1", "principal axes where the class means coincide", "any others"),
     Choice("The dimensions tried", "1 to 6, 8, 10, 14, 20, 30 and all", "every one"),
     Choice("The splits", "stratified", "unstratified: see the table on sonar"),

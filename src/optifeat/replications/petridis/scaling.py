@@ -101,8 +101,13 @@ def claims(results: Results) -> list[Claim[Arm]]:
         ends = curve.scaled[min(curve.scaled)], curve.rejected
         return [ends, ends[::-1]]
 
-    def over_rejection(curve: Curve) -> list[Pair]:
-        return [(one, curve.rejected) for factor, one in curve.scaled.items() if factor < 1]
+    def over_both_ends(curve: Curve) -> list[Pair]:
+        """Where rejection loses information, even no scaling at all would beat it."""
+        end = max(curve.rejected, curve.scaled[max(curve.scaled)], key=lambda one: one.mean)
+        return [(one, end) for factor, one in curve.scaled.items() if factor < 1]
+
+    def inputs(arm: Arm) -> object:
+        return arm.n_kept, arm.heart
 
     anywhere = "on any data set and method, in points,"
     return [
@@ -110,18 +115,21 @@ def claims(results: Results) -> list[Claim[Arm]]:
             "Accuracy depends on how far the weak directions are scaled down (Figure 1).",
             f"The largest gap between the smallest and largest factors, {anywhere}",
             partial(largest, between_the_ends),
+            inputs,
             above=0,
         ),
         Claim(
             "With a very small factor, accuracy converges to that of rejection (Figure 1).",
             f"The largest gap between the smallest factor and rejection, {anywhere}",
             partial(largest, from_rejection),
+            inputs,
             below=_CONVERGED_POINTS,
         ),
         Claim(
             "Scaling down by a suitable factor can beat rejection (Figure 1).",
-            f"The largest gain of a factor under 1 over rejection, {anywhere}",
-            partial(largest, over_rejection),
+            f"The largest gain over both rejection and no scaling, {anywhere}",
+            partial(largest, over_both_ends),
+            inputs,
             above=0,
         ),
     ]

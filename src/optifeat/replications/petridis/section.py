@@ -1,10 +1,9 @@
 """The replication of Petridis's paper."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
-from optifeat.replications.claims import Claim, Judgement, contents_table
+from optifeat.replications.claims import Claim, Judgement, contents_table, on_the_side_of
 from optifeat.replications.petridis import beyond, scaling
 from optifeat.replications.petridis.arms import AS_PUBLISHED, CHOICES, DEFAULT, Arm
 from optifeat.replications.petridis.comparisons import (
@@ -68,36 +67,50 @@ def _table_2_claims(results: Results) -> list[Claim[Arm]]:
         paper = published().loc[datasets, [PUBLISHED_COLUMNS[one] for one in dimensions]]
         return Claim(
             f"{text} (Table 2).",
-            f"Its {'mean ' * (len(datasets) > 1)}lead, in points,",
+            "SPCA's mean lead, in points,",
             lead,
+            lambda arm: (arm.lda, *_shared_inputs(arm, datasets)),
             paper.mean(axis=None),
-            above=0,
             is_comparable=DIFFERING.keys().isdisjoint(datasets),
+            **on_the_side_of(paper.mean(axis=None)),
         )
 
+    others, ahead = [name for name in comparable() if name != "soybean"], "SPCA is more accurate"
     return [
-        claim("SPCA is more accurate than LDA, each at its best dimension", comparable(), [BEST]),
-        claim("SPCA is more accurate than LDA at 1, 2 and 3 dimensions", comparable(), "123"),
-        claim("On xorrot at 2 dimensions, SPCA is more accurate than LDA", ["xorrot"], "2"),
+        claim(f"{ahead} than LDA, each at its best dimension", comparable(), [BEST]),
+        claim(f"{ahead} than LDA at 1, 2 and 3 dimensions, soybean apart", others, "123"),
+        claim("On soybean at 2 and 3 dimensions, LDA is the more accurate", ["soybean"], "23"),
+        claim(f"On xorrot at 2 dimensions, {ahead} than LDA", ["xorrot"], "2"),
     ]
 
 
 def _table_3_claims(results: Results) -> list[Claim[Arm]]:
-    def lead(datasets: Sequence[str], arm: Arm) -> Estimate | None:
-        return mean_of(gains(isonlfs_and_spca(results, arm, dataset) for dataset in datasets))
+    def claim(text: str, datasets: Sequence[str]) -> Claim[Arm]:
+        def lead(arm: Arm) -> Estimate | None:
+            return mean_of(gains(isonlfs_and_spca(results, arm, dataset) for dataset in datasets))
 
-    paper = published().eval("isonlfs - spca")
-    text = "ISONLFS is more accurate than SPCA overall (Table 3)."
-    overall = partial(lead, comparable())
-    claims = [
-        Claim(text, "Its mean lead, in points,", overall, paper[comparable()].mean(), above=0)
+        paper = published().eval("isonlfs - spca")[datasets].mean()
+        return Claim(
+            f"{text} (Table 3).",
+            "Its mean lead, in points,",
+            lead,
+            lambda arm: (arm.isonlfs, *_shared_inputs(arm, datasets)),
+            paper,
+            **on_the_side_of(paper),
+        )
+
+    words = {BETTER: "more", WORSE: "less"}
+    return [
+        claim("ISONLFS is more accurate than SPCA overall", comparable()),
+        *(
+            claim(f"On {name}, ISONLFS is significantly {words[mark]} accurate than SPCA", [name])
+            for name, mark in _published_marks().items()
+        ),
     ]
-    for dataset, mark in _published_marks().items():
-        word, side = ("more", "above") if mark == BETTER else ("less", "below")
-        text = f"On {dataset}, ISONLFS is significantly {word} accurate than SPCA (Table 3)."
-        here, limit = partial(lead, [dataset]), dict[str, Any]({side: 0})
-        claims.append(Claim(text, "Its lead, in points,", here, paper[dataset], **limit))
-    return claims
+
+
+def _shared_inputs(arm: Arm, datasets: Sequence[str]) -> tuple[object, ...]:
+    return arm.spca, arm.classifiers, "heart" in datasets and arm.heart
 
 
 def _published_marks() -> dict[str, str]:

@@ -119,10 +119,11 @@ def _members(name: str, entry: Dataset, mirrors: list[Path]) -> Iterator[tuple[s
     from optifeat.data.fetch import suite_members  # Few studies need it, and it is slow to load.
 
     with about(f"datasets.{name}"):
-        members = suite_members(entry.openml_suite, mirrors)
-    shared = entry.model_dump(exclude_unset=True, exclude={"openml_suite"})
+        members = suite_members(entry.openml_suite, mirrors, entry.tasks)
+    shared = entry.model_dump(exclude_unset=True, exclude={"openml_suite", "tasks"})
+    source = "openml_task" if entry.tasks else "openml"
     for member in members:
-        yield f"{name}-{member}", Dataset(**shared, openml=member)
+        yield f"{name}-{member}", Dataset.model_validate(shared | {source: member})
 
 
 def _describe(problem: ErrorDetails) -> str:

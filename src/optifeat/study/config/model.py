@@ -97,6 +97,13 @@ class Dataset(DataSpec):
         """The key that gives the splits, in place of the protocol."""
         return "folds" if self.folds else "test_path" if self.test_path else None
 
+    @property
+    def takes_given_splits(self) -> bool:
+        """Whether the source has splits of its own, and the entry asks for no others."""
+        is_own = self.splits_key or self.groups or self.order
+        has_splits = self.uci121 or self.openml_task
+        return bool(has_splits and not is_own and not self.protocol.model_fields_set & SPLIT_KEYS)
+
     def data_spec(self) -> DataSpec:
         return DataSpec(**self.source_settings())
 
@@ -280,6 +287,8 @@ class Study(Settings):
                 problem = f"{key} already gives the splits. Remove protocol.{min(own_way)}."
             elif dataset.order and (other := own_way - PERIOD_KEYS):
                 problem = f"order tests on `splits` periods. Remove protocol.{min(other)}."
+            elif dataset.takes_given_splits or dataset.tasks:
+                continue
             elif protocol.first_rows and dataset.max_rows and not dataset.splits_key:
                 problem = "first_rows counts the file's rows, which max_rows thins. Remove one."
             elif "repeats" in protocol.model_fields_set and not protocol.k_fold:

@@ -15,6 +15,7 @@ from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary, Splits
 from optifeat.study.splits.splitters import (
     ExternalRows,
     FirstRows,
+    GivenSplits,
     HoldOut,
     KFold,
     Periods,
@@ -35,7 +36,10 @@ def make_splits(
     if way in (HoldOut, KFold):
         _check_class_sizes(table.labels)
     seed = seed_from(protocol.seed, name, "sample")
-    sample = sample_rows(table.labels[: table.n_training], max_rows, seed)
+    # A source's own test rows are all kept, so that scores compare with published ones.
+    most_training_rows = max_rows if way is GivenSplits else None
+    most_rows = None if way is GivenSplits else max_rows
+    sample = sample_rows(table.labels[: table.n_training], most_rows, seed)
     used = np.append(sample, np.arange(table.n_training, len(table.labels)))
     splitter = way(name, protocol, table.take(used))
     labels, groups, folds = splitter.table.labels, splitter.table.groups, splitter.table.folds
@@ -44,6 +48,7 @@ def make_splits(
     by_split, tests, gaps = [], [], []
     for split, (train, test) in enumerate(splitter.row_pairs()):
         place = splitter.place(split, test)
+        train = train[sample_rows(labels[train], most_training_rows, seed)]
         _check_split(splitter.table, place, train, test)
         _check_train_sizes(protocol, labels[train], place)
         if way is Periods:
@@ -76,6 +81,7 @@ def make_splits(
         1 if column.dtype.kind == "f" else column.nunique(dropna=False)
         for _, column in splitter.table.features.items()
     ]
+    n_train = int(np.sum(roles[: len(tests)] == TRAIN, axis=1).max())
     together = table.groups if table.folds is None else table.folds
     return Splits(roles, None if together is None else pd.factorize(together)[0]), DataSummary(
         digest=table.digest,
@@ -88,7 +94,10 @@ def make_splits(
         origin=table.origin,
         notes=[note for note in table.notes if note not in moot] + warned,
         caveats=[note for note in table.caveats if note not in moot] + warned,
-        splitting=splitter.description() + ("" if groups is None else ", groups kept whole"),
+        splitting=splitter.description()
+        + ("" if groups is None else ", groups kept whole")
+        + f", each trained on {n_train:,} of its rows" * (n_train == most_training_rows),
+        training_rows=n_train,
         splits=len(tests),
         test_fraction=float(np.mean([len(test) for test in tests]) / len(used)),
         half_splits=len(roles) - len(tests),

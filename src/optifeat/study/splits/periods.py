@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-# However many periods are tested, the earliest half of the rows only trains.
+# However many periods are tested, about the earliest half of the rows only trains.
 MOST_TESTED = 0.5
 _LEAST_OF_A_PERIOD = 0.25  # the share of its rows to test on, when groups span periods
 

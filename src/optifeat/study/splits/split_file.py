@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, model_validator
 
+from optifeat.data import raw
 from optifeat.errors import InputError
 from optifeat.files import atomic_path
 
-UNUSED, TRAIN, TEST = 0, 1, 2
+UNUSED, TRAIN, TEST = raw.UNUSED, raw.TRAIN, raw.TEST
 
 # For the conservative Z test, whose splits are numbered from -1 downward.
 HALVINGS = 10
@@ -48,6 +49,7 @@ class DataSummary(BaseModel):
     repeats: int = 1  # of k-fold; random splits all belong to one
     groups: int = 0  # the given folds or else the groups, where rows stay together
     rows_left_out: int = 0  # by max_rows
+    training_rows: int = 0  # the most that any split has
     is_in_periods: bool = False
     has_pooled_column: bool = False  # one with so many values that the rare ones share a column
 

@@ -20,6 +20,7 @@ from optifeat.study.digests import seed_from
 from optifeat.study.splits.folds import by_first_appearance, dealt_folds, stratified_folds
 from optifeat.study.splits.periods import MOST_TESTED, RowPair, forward_splits
 from optifeat.study.splits.protocol import Protocol
+from optifeat.study.splits.split_file import TEST, TRAIN
 from optifeat.wording import counted
 
 _MOST_ROLES = 10**9  # splits x rows, a byte each
@@ -143,6 +144,16 @@ class ExternalRows(Partition):
         return f"tested on the {self.table.n_external:,} rows of a separate file"
 
 
+class GivenSplits(Splitter):
+    def row_pairs(self) -> Iterator[RowPair]:
+        assert self.table.given_splits is not None
+        for roles in self.table.given_splits:
+            yield np.flatnonzero(roles == TRAIN), np.flatnonzero(roles == TEST)
+
+    def description(self) -> str:
+        return f"the source's own {counted(len(np.asarray(self.table.given_splits)), 'split')}"
+
+
 class Periods(Splitter):
     @cached_property
     def _pairs(self) -> list[RowPair]:
@@ -176,6 +187,8 @@ class Periods(Splitter):
 def splitter_for(protocol: Protocol, table: Table) -> type[Splitter]:
     if table.n_external:
         return ExternalRows
+    if table.given_splits is not None:
+        return GivenSplits
     if table.order is not None:
         return Periods
     if table.folds is not None:

@@ -94,8 +94,8 @@ class FileKeys:
         keys = {}
         for name, dataset in self._study.datasets.items():
             protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})
-            halves = self._study.needs_halves
-            key = digest(self.tables[name], protocol, dataset.max_rows, halves, code)
+            others = dataset.max_rows, dataset.takes_given_splits, self._study.needs_halves
+            key = digest(self.tables[name], protocol, *others, code)
             keys[name] = f"{slug(name)}-{key}"
         return keys
 

@@ -24,6 +24,7 @@ _MOST_DESCRIBED = 10
 # By words of a data set's credit. OpenML's may name UCI among the creators, and so goes first.
 _SOURCES: dict[str, Prose] = {
     "OpenML": ("from OpenML", references.OPENML),
+    "Fernández-Delgado": "from the benchmark of Fernández-Delgado et al. (JMLR, 2014)",
     "PROBEN1": ("from PROBEN1", references.PROBEN1),
     "bundled with scikit-learn": (
         "from scikit-learn's copy of the UCI repository",
@@ -71,7 +72,11 @@ def _sources(results: Results, datasets: dict[str, DataSummary]) -> Iterator[Pro
         )
         yield f"They have {rows} rows, {columns} columns and {classes} classes."
     limits = {name: results.record.entry(name).get("max_rows") for name in datasets}
-    if capped := [name for name, most in limits.items() if most and datasets[name].rows >= most]:
+    if capped := [
+        name
+        for name, most in limits.items()
+        if datasets[name].rows == most or (most and datasets[name].rows_left_out)
+    ]:
         caps = {name: f"{limits[name]:,}" for name in capped}
         yield f"Stratified sampling capped the rows at {_where_run(results, caps)}."
 
