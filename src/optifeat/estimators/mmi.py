@@ -4,19 +4,25 @@ import warnings
 from functools import partial
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
 
 from optifeat.criteria.parzen import ParzenInformation
+from optifeat.errors import InputError
 from optifeat.estimators.base import PairwiseProjection
+from optifeat.estimators.mmi_batches import BatchSearch, batch_plan
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
-from optifeat.numerics.checks import check_number
+from optifeat.numerics.checks import check_count, check_number
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.floor import POSTERIOR_FLOOR
 from optifeat.numerics.groups import design_effect
 from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.progress import report
 from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import parzen_gradients, sensitive_basis, starting_metrics
 
+_MOST_ROWS_AT_ONCE = 1000
 _START_ROUNDS = 3
 _START_VARIANCES = 2.0 ** np.arange(6)  # of the outputs, in squared window widths
 _COLLAPSED = 0.05  # window widths; rows this close all weigh the same
@@ -25,7 +31,7 @@ _COLLAPSED = 0.05  # window widths; rows this close all weigh the same
 class MMI(PairwiseProjection):
     """The linear map whose outputs tell most about the class, as Parzen windows estimate it.
 
-    The search starts from SPCA. Outputs are in window widths, and the widest comes first.
+    Outputs are in window widths, and the widest comes first.
 
     Parameters
     ----------
@@ -35,17 +41,21 @@ class MMI(PairwiseProjection):
     penalty : float
         The weight of the squared map of the standardised columns, against a cost summed over
         the rows. It fades by itself as rows are added.
+    batch_size : "auto", int or None
+        With a number, each step of a stochastic descent sees that many rows. With None, L-BFGS
+        sees all pairs of rows, starting from SPCA. "auto" takes batches on over 1,000 rows, unless
+        there are several starts.
     n_starts : int
         Starts after the first are random. The one that ends with the lowest cost is kept.
     max_iter : int
     tol : float
-        A start ends once a step gains less than this many nats.
+        L-BFGS ends once a step gains less than this many nats.
     max_rows : int or None
-        A longer table is learned from a stratified sample of this size. None uses all pairs of
-        rows, in a time that grows with their number.
+        A longer table is learned from a stratified sample of this size. None uses every row.
     verbose : bool
         Print progress to standard error.
     random_state : int or RandomState, optional
+        Used for the sample, further starts and the batches. Unset, the batches have a fixed seed.
 
     Attributes
     ----------
@@ -54,16 +64,19 @@ class MMI(PairwiseProjection):
     n_components_ : int
     mean_ : array of shape (columns,)
     history_ : array
-        The penalised conditional entropy, step by step.
+        The penalised conditional entropy, step by step: of each batch, if there are batches.
     n_iter_ : int
     classes_ : array of shape (classes,)
     """
+
+    batch_size: int | str | None = None  # for pickles that lack it
 
     def __init__(
         self,
         n_components: int | str | None = None,
         *,
         penalty: float = 20.0,
+        batch_size: int | str | None = "auto",
         n_starts: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
@@ -73,6 +86,7 @@ class MMI(PairwiseProjection):
     ) -> None:
         self.n_components = n_components
         self.penalty = penalty
+        self.batch_size = batch_size
         self.n_starts = n_starts
         self.max_iter = max_iter
         self.tol = tol
@@ -92,11 +106,62 @@ class MMI(PairwiseProjection):
     ) -> np.ndarray:
         width = self._width(z, labels, groups, z.shape[1])
         penalty = check_number("penalty", self.penalty)
-        start = _best_scaled(
-            self._basis(z, labels, groups)[:, :width].T, z, labels, groups, penalty
-        )
+        search = self._in_batches if self._takes_batches(len(z)) else self._on_all_pairs
+        theta = search(z, labels, groups, width, penalty)
+        outputs = z @ theta.T
+        if outputs.std(axis=0).max() < _COLLAPSED:
+            warnings.warn(
+                f"MMI found no map that is worth penalty={penalty:g}, so its outputs have shrunk "
+                "to nearly zero. The rows may be too few, or say little about the class. "
+                "Lower the penalty, or try LDA.",
+                stacklevel=2,
+            )
+        return theta.T @ descending_eigh(outputs.T @ outputs)[1]
+
+    def _takes_batches(self, n_rows: int) -> bool:
+        has_one_start = check_count("n_starts", self.n_starts) == 1
+        if self.batch_size is None or str(self.batch_size) == "auto":
+            return bool(self.batch_size) and n_rows > _MOST_ROWS_AT_ONCE and has_one_start
+        check_count("batch_size, unless 'auto' or None,", self.batch_size, least=2)
+        if not has_one_start:
+            raise InputError("Batches take one start. Set n_starts=1, or batch_size=None.")
+        return True
+
+    def _in_batches(
+        self,
+        z: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray | None,
+        width: int,
+        penalty: float,
+    ) -> np.ndarray:
+        size, n_steps = batch_plan(len(z), len(self.classes_), width)
+        size = size if isinstance(self.batch_size, str | None) else self.batch_size
+        check_number("tol", self.tol)
+        if check_count("max_iter", self.max_iter) < n_steps:
+            warnings.warn(
+                f"MMI stops after max_iter={self.max_iter} of its {n_steps} steps. Raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        self.n_iter_ = min(n_steps, self.max_iter)
+        report(f"{self.n_iter_} steps on batches of {size:,} rows")
+        seed = check_random_state(self.random_state or 0).randint(2**31)
+        search = BatchSearch(z, labels, groups, penalty, size, np.random.default_rng(seed))
+        theta, self.history_ = search.run(width, self.n_iter_)
+        return theta
+
+    def _on_all_pairs(
+        self,
+        z: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray | None,
+        width: int,
+        penalty: float,
+    ) -> np.ndarray:
+        start = self._basis(z, labels, groups)[:, :width].T
         solution = optimise(
-            Linear(width, init=start, penalty=penalty),
+            Linear(width, init=_best_scaled(start, z, labels, groups, penalty), penalty=penalty),
             ParzenInformation(focus=1.0),
             z,
             labels,
@@ -107,15 +172,7 @@ class MMI(PairwiseProjection):
             random_state=self.random_state,
         )
         self.history_, self.n_iter_ = np.array(solution.history), solution.n_iter
-        outputs = z @ solution.theta.T
-        if outputs.std(axis=0).max() < _COLLAPSED:
-            warnings.warn(
-                f"MMI found no map that is worth penalty={penalty:g}, so its outputs have shrunk "
-                "to nearly zero. The rows may be too few, or say little about the class. "
-                "Lower the penalty, or try LDA.",
-                stacklevel=2,
-            )
-        return solution.theta.T @ descending_eigh(outputs.T @ outputs)[1]
+        return solution.theta
 
 
 def _best_scaled(

@@ -11,7 +11,7 @@ import numpy as np
 
 from optifeat.numerics import kernels
 
-_WIDEST_DIRECT = 4
+WIDEST_DIRECT = 4
 _PANEL = 8  # BLAS multiplies whole panels of columns fastest, even if the last is partly zeros
 _ROUNDING = 2.0**-24
 _WORTH_PACKING = 0.75  # of a tile's columns
@@ -88,7 +88,7 @@ def positions(queries: slice) -> np.ndarray:
 
 def skips_far_rows(z: np.ndarray) -> bool:
     """Tell whether these rows get the matrix products, which gain from blocks of near rows."""
-    return z.shape[1] > _WIDEST_DIRECT
+    return z.shape[1] > WIDEST_DIRECT
 
 
 def pairs_of(z: np.ndarray, edges: np.ndarray, groups: np.ndarray) -> DirectPairs | ProductPairs:
