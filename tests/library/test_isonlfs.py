@@ -73,3 +73,8 @@ def test_a_loss_matrix_stops_it_from_stretching_what_costs_nothing():
 def test_inverting_the_wrong_width_is_refused():
     with pytest.raises(InputError, match=r"3 columns.*gives 4"):
         ISONLFS().fit(*step_problem()).inverse_transform(np.zeros((2, 3)))
+
+
+def test_a_wide_table_gets_advice():
+    with pytest.warns(UserWarning, match="30 columns, and 20 rows.*LDA"):
+        ISONLFS().fit(np.random.default_rng(0).normal(size=(20, 30)), np.arange(20) % 2)

@@ -39,3 +39,10 @@ def test_whitening_helps_spca_on_iris(accuracy):
 @pytest.mark.parametrize("make", [LDA, HDA, SPCA, MMI])
 def test_soybeans_singular_scatter_and_19_classes(accuracy, make):
     assert accuracy(make(14), 1, proben1="soybean") > 0.85
+
+
+def test_spca_takes_a_wide_window_for_many_classes_unless_told_otherwise(accuracy):
+    lda, chosen, narrow = (
+        accuracy(one, 1, openml=32) for one in (LDA(2), SPCA(2), SPCA(2, window=2))
+    )
+    assert chosen > lda - 0.02 > narrow + 0.05

@@ -134,3 +134,11 @@ def test_uci121_is_downloaded_once_and_a_wrong_archive_is_named(server):
     assert (sizes, len(server.requests)) == ([150, 178], 2)
     with pytest.raises(ValueError, match="Did you mean 'wine'"):
         DataSpec(uci121="wien")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_warned"), [("image-segmentation", True), ("statlog-landsat", False)]
+)
+def test_a_test_file_on_another_scale_is_warned_of(real_data, name, is_warned):
+    caveats = fetch_table(DataSpec(uci121=name), [real_data], print).caveats
+    assert any("spread otherwise" in caveat for caveat in caveats) == is_warned

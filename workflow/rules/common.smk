@@ -1,6 +1,6 @@
 import sys
 
-from optifeat.runner import batches
+from optifeat.runner import batches, step_client
 from optifeat.runner.workflow import load_run
 
 study_run = load_run(
@@ -13,8 +13,7 @@ study_run = load_run(
 OUT = study_run.layout.root
 PLAN = OUT / f"work/plans/{study_run.plan_key}.json"
 # Each rule runs one function of runner/steps.py.
-# -P keeps the working folder's own .py files from replacing the modules that we import.
-STEP = [sys.executable, "-P", "-m", "optifeat.runner.steps"]
+STEP = [sys.executable, "-P", step_client.__file__]
 # A submitted job reads these rules too. Were it to try again itself, it would do so inside the
 # allocation that it has just outgrown.
 RETRIES = batches.RETRIES if workflow.is_main_process else 0

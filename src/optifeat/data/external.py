@@ -13,7 +13,7 @@ from optifeat.data.content import checksum, read_file
 from optifeat.data.new_columns import spellings_among
 from optifeat.data.new_rows import features_like, read_matching
 from optifeat.data.order import read_order
-from optifeat.data.raw import RawTable
+from optifeat.data.raw import TEST, TRAIN, RawTable
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, rank_of
 from optifeat.errors import InputError, about, suggest
@@ -57,6 +57,15 @@ def with_external_rows(table: Table, source: RawTable, spec: DataSpec) -> Table:
         ],
         caveats=table.caveats + caveats,
     )
+
+
+def with_shifts_described(table: Table) -> Table:
+    """Warn likewise of a source's one split, whose two sides were prepared apart."""
+    assert table.given_splits is not None
+    train, test = (table.take(np.flatnonzero(table.given_splits[0] == r)) for r in (TRAIN, TEST))
+    shifts = describe_shifts(train, test.features, test.labels)
+    caveats = [f"Warning: In the source's test rows: {shift}" for shift in shifts]
+    return replace(table, notes=table.notes + caveats, caveats=table.caveats + caveats)
 
 
 def _labels(

@@ -1,5 +1,6 @@
 """Isotropic non-linear feature scaling."""
 
+import warnings
 from typing import Self, cast
 
 import numpy as np
@@ -102,6 +103,12 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         check_choice("solver", self.solver, ("direct", "local"))
         criterion = self._criterion()
         rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
+        if rows.shape[1] > len(rows):
+            warnings.warn(
+                f"ISONLFS keeps all {rows.shape[1]:,} columns, and {len(rows):,} rows are too few to "
+                "tell which to shrink. Select columns first, or use LDA or MMI.",
+                stacklevel=2,
+            )
         family = Grid(self.n_bins, self.penalty, equalize=self.equalize)
         if self.solver == "local":
             family = LocalGrid(self.n_bins, self.penalty, criterion, codes, equalize=self.equalize)

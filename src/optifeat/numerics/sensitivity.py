@@ -120,13 +120,11 @@ def sensitive_basis(
 
 def best_in_the_plane(
     bases: Sequence[np.ndarray], z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-) -> np.ndarray:
-    """Return the basis in whose first two directions the labels are likeliest.
+) -> int:
+    """Return the number of the basis in whose first two directions the labels are likeliest.
 
     Those were fitted to the same rows, so any but the first must lead by a nat for each weight.
     """
-    if len(bases) == 1:
-        return bases[0]
     scores = [best_focus(z @ basis[:, :2], labels, groups).log_likelihood for basis in bases]
     scores[0] += bases[0][:, :2].size * design_effect(z, labels, groups) / len(z)
-    return bases[int(np.argmax(scores))]
+    return int(np.argmax(scores))

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -22,6 +23,7 @@ from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.fingerprints import code_behind
 from optifeat.study.store.layout import Layout
 
+START_METHOD = "spawn"  # A step of `step_server` has the libraries loaded already, and forks.
 _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_SEARCHES = 1  # for the processes that a fit has started
 # The child sends this, a result, or an exception, which means that the job has failed.
@@ -82,7 +84,7 @@ class WatchedChild:
         self._pipe.close()
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
+        context: Any = multiprocessing.get_context(START_METHOD)
         self._pipe, far_end = context.Pipe()
         self._child = context.Process(
             target=_serve, args=(self._layout, self._study_folder, far_end)
@@ -145,8 +147,9 @@ class WatchedChild:
 def _serve(layout: Layout, study_folder: Path, parent: Connection) -> None:
     """All that the child does."""
     _end_with_parent()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.dup2(1, 2)  # Whatever estimators print belongs in the job's log.
-    # Imported here, so that the parent never loads scikit-learn.
+    # Imported here, so that the parent need not load scikit-learn.
     from optifeat.data.table import read_table
     from optifeat.study.evaluation.evaluate import evaluate
 

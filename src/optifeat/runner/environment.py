@@ -66,6 +66,8 @@ def private_numba_cache(layout: Layout) -> Iterator[None]:
         _unpack_newest(archives, folder)
         before = _stamps(folder)
         os.environ["NUMBA_CACHE_DIR"] = scratch
+        if config := sys.modules.get("numba.core.config"):
+            config.reload_config()
         yield
         if (after := _stamps(folder)) != before:
             _publish(folder, list(after), archives)

@@ -20,6 +20,7 @@ from optifeat.files import write_text
 from optifeat.runner.lock import run_lock
 from optifeat.runner.messages import NO_SUMMARY_VARIABLE
 from optifeat.runner.progress import RunMonitor
+from optifeat.runner.step_server import serving_steps
 from optifeat.study.config.loading import (
     MIRRORS_VARIABLE,
     ORIGINAL_VARIABLE,
@@ -94,7 +95,8 @@ def launch(
     variables |= {} if with_summary else {NO_SUMMARY_VARIABLE: "1"}
     before = _stamp(layout.page)
     try:
-        monitor, exit_code = _run(command, variables, log)
+        with serving_steps() as address:
+            monitor, exit_code = _run(command, variables | address, log)
     finally:
         with suppress(OSError):
             log.close()

@@ -17,6 +17,7 @@ from optifeat.runner.environment import lend_cache_home
 from optifeat.runner.lock import clear_snakemake_locks, run_lock
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.runner.plan import Plan, exhibits_key, read_plan
+from optifeat.runner.step_client import ADDRESS_VARIABLE
 from optifeat.runner.unavailable import why_unavailable
 from optifeat.study.config.loading import ORIGINAL_VARIABLE, check_study, with_suites_expanded
 from optifeat.study.config.model import Study
@@ -70,6 +71,7 @@ class Run:
         with _without_traceback():
             self._hold_folder()
         if not is_local:
+            os.environ.pop(ADDRESS_VARIABLE, None)  # A submitted job must keep to its allocation.
             lend_cache_home(self.layout.work / "cache")
             # Submitted jobs read the Snakefile again, by when the study file may have been edited,
             # and on hosts that may reach neither the data sources nor the network.
