@@ -105,8 +105,8 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
         if rows.shape[1] > len(rows):
             warnings.warn(
-                f"ISONLFS keeps all {rows.shape[1]:,} columns, and {len(rows):,} rows are too few to "
-                "tell which to shrink. Select columns first, or use LDA or MMI.",
+                f"ISONLFS keeps all {rows.shape[1]:,} columns, and {len(rows):,} rows are too few "
+                "to tell which to shrink. Select columns first, or use LDA or MMI.",
                 stacklevel=2,
             )
         family = Grid(self.n_bins, self.penalty, equalize=self.equalize)

@@ -1,6 +1,5 @@
 """Supervised principal component analysis."""
 
-import itertools
 from collections.abc import Sequence
 from functools import partial
 
@@ -17,9 +16,8 @@ from optifeat.numerics.checks import (
     check_loss_matrix,
     check_number,
 )
-from optifeat.numerics.groups import take_groups
 from optifeat.numerics.model_gradients import MODELS
-from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
+from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import (
     WINDOW_WIDENING,
     GradientSource,
@@ -31,7 +29,6 @@ from optifeat.numerics.sensitivity import (
 
 # The wide window sees what parts many classes at once, as LDA does; the narrow one, their borders.
 _WINDOWS = (WINDOW_WIDENING, 8)
-_MOST_SEARCHED = 2000  # rows; a longer table's other bases come from a sample
 
 
 class SPCA(PairwiseProjection):
@@ -143,15 +140,9 @@ class SPCA(PairwiseProjection):
             n_rounds=check_count("n_rounds", self.n_rounds),
             scaled=check_flag("scale_outputs", self.scale_outputs),
         )
-        first = metrics[0] @ find(z @ metrics[0], labels, sources[0])
         if len(sources) == 1:
-            return first
-        used = stratified_rows(
-            labels, max(_MOST_SEARCHED, labels.max() + 1), np.random.RandomState(0)
-        )
-        ways = list(itertools.product(metrics, self._sources(take_groups(groups, used))))
-        ways = ways[1:] if len(z) <= _MOST_SEARCHED else ways
-        bases = [first, *(one @ find(z[used] @ one, labels[used], source) for one, source in ways)]
+            return metrics[0] @ find(z @ metrics[0], labels, sources[0])
+        bases = [one @ find(z @ one, labels, source) for one in metrics for source in sources]
         return bases[best_in_the_plane(bases, z, labels, groups)]
 
     def _loss(self) -> np.ndarray | None:
