@@ -1,12 +1,14 @@
-# The 72 sets of OpenML-CC18. It needs a network and a cluster: see docs/cluster.md.
+# The 72 tasks of OpenML-CC18, on their own 10 folds. It needs a network and a cluster: see
+# docs/cluster.md.
 output: ../results/openml-cc18
-protocol: {k_fold: 10, seed: 0}
+protocol: {seed: 0}
 dimensions: [2, full]
 limits: {seconds: 3600, mem_mb: 16000}
 
 datasets:
-  # The cap keeps NCA, which holds several rows x rows arrays, within the memory limit.
-  cc18: {openml_suite: 99, max_rows: 10000}
+  # The cap on training rows keeps NCA, which holds several rows x rows arrays, within the memory
+  # limit. Every test row is scored.
+  cc18: {openml_suite: 99, tasks: true, max_rows: 10000}
 
 methods:
   raw: {}
@@ -17,10 +19,7 @@ methods:
   mmi: {}
   isonlfs: {}
   nca: {}
-  forest:
-    estimator: passthrough
-    classifiers:
-      forest: {estimator: sklearn.ensemble.RandomForestClassifier, params: {n_estimators: 150}}
+  forest: {estimator: passthrough, classifiers: {forest: {}}}
   tuned-svm:
     estimator: passthrough
     classifiers:

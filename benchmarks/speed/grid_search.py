@@ -18,7 +18,7 @@ from benchmarks.speed.measuring import print_header, print_row
 from benchmarks.speed.studies import PETRIDIS, run_study
 from benchmarks.speed.tables import Split, load
 from optifeat.estimators.knn import LARGEST_K
-from optifeat.study.evaluation.selection import AUTO_WIDTHS
+from optifeat.study.cell import AUTO_WIDTHS
 from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.layout import Layout
 

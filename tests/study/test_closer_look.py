@@ -98,3 +98,9 @@ def test_too_few_groups_get_no_test(study):
         report={"test": "calibrated"},
     ).compute()
     assert "No test is made on t" in answer(study)[0]
+
+
+@pytest.mark.parametrize(("metric", "is_warned"), [("f1_macro", True), ("accuracy", False)])
+def test_macro_f1_with_a_rare_class_is_warned_of(tmp_path, metric, is_warned):
+    text, _ = answer(one_table(tmp_path, visits(80, 0), metric=metric))
+    assert ("Macro F1 is hard to test on t" in text) == is_warned

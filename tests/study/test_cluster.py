@@ -1,12 +1,15 @@
+import math
 import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import pytest
 
+from optifeat.runner import partitions
 from optifeat.runner.batches import RETRIES, fit_mem_mb, fit_runtime
 from optifeat.runner.plan import read_plan
 from tests.study.harness import LEADING, OPTIFEAT, StudyFolder, comparable
@@ -64,9 +67,15 @@ def test_slurm_gives_the_local_scores_though_a_job_is_cancelled(private_slurm, t
     assert {(fit["slurm"]["PARTITION"], fit["threads"]) for fit in fits} == {("other", "2")}
 
 
-def test_a_job_that_outgrows_its_memory_is_submitted_again_with_more(private_slurm, tmp_path):
-    greedy = {"estimator": "planted.Greedy", "resources": {"mem_mb": 1400}}
-    study = StudyFolder(tmp_path / "a", methods={"greedy": greedy}, protocol={"splits": 1})
+def test_a_job_is_submitted_again_with_more_memory_as_far_as_its_partition_goes(
+    private_slurm, tmp_path
+):
+    greedy = {"estimator": "planted.Greedy", "dimensions": [1]}
+    methods = {
+        "greedy": greedy | {"resources": {"mem_mb": 1400}},
+        "cramped": greedy | {"resources": {"mem_mb": 5000, "runtime": 30, "partition": "small"}},
+    }
+    study = StudyFolder(tmp_path / "a", methods=methods, protocol={"splits": 1})
     shim, requests = tmp_path / "sbatch", tmp_path / "requests"
     shim.write_text(f'#!/bin/sh\necho "$@" >> {requests}\nexec {shutil.which("sbatch")} "$@"\n')
     shim.chmod(0o755)
@@ -81,8 +90,29 @@ def test_a_job_that_outgrows_its_memory_is_submitted_again_with_more(private_slu
     assert done.returncode == 0, done.stderr
     own = [line for line in requests.read_text().splitlines() if "batch=greedy/" in line]
     assert [re.search(r"--mem (\d+)", line)[1] for line in own] == ["1400", "2800"]
-    assert [fit["granted_mb"] for fit in study.fits()] == [1400, 2800]
-    assert set(study.scores()["status"]) == {"ok"}
+    assert sorted(fit["granted_mb"] for fit in study.fits()) == [1400, 1500, 2800]
+    (capped,) = [line for line in requests.read_text().splitlines() if "batch=cramped/" in line]
+    assert "-t 4 " in capped and "cramped on iris may need 5,000 MB" in done.stderr
+    (failed,) = study.scores().query("status != 'ok'").itertuples()
+    assert failed.method == "cramped" and "partition's 1500 MB" in failed.reason
+
+
+def test_slurms_limits_are_read_as_it_prints_them(monkeypatch):
+    replies = {
+        "sinfo": ["short 64000", "short 128000", "long 256000"],
+        "scontrol": [
+            "PartitionName=short Default=YES MaxTime=01:30:00 MaxMemPerNode=UNLIMITED",
+            "PartitionName=long Default=NO MaxTime=2-00:00:00 MaxMemPerNode=100000",
+            "PartitionName=open Default=NO MaxTime=UNLIMITED MaxMemPerCPU=4000",
+        ],
+    }
+    monkeypatch.setattr(partitions, "_lines", lambda program, *_: replies[program])
+    for default, expected in ((None, (128000, 90)), ("long", (100000, 2880))):
+        with mock.patch.dict(os.environ):
+            partitions.ask_slurm(default)
+            assert partitions.ceiling_of(None) == expected
+            assert partitions.ceiling_of("short,long") == (100000, 90)
+            assert partitions.ceiling_of("open") == (math.inf, math.inf)
 
 
 def test_requests_follow_the_data_and_grow_until_our_own_limits_act_first(study):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from optifeat import LDA, SPCA
+from optifeat.study.cell import AUTO_WIDTHS
 from optifeat.study.config.presets import METHODS as SHIPPED
-from optifeat.study.evaluation.selection import AUTO_WIDTHS
 
 ROWS, COLUMNS, TEST_FRACTION = 60, 40, 0.7
 FEW, MANY = 2, 16  # shuffles

@@ -1,6 +1,6 @@
 import sys
 
-from optifeat.runner import batches, step_client
+from optifeat.runner import batches, partitions, step_client
 from optifeat.runner.workflow import load_run
 
 study_run = load_run(
@@ -47,19 +47,29 @@ def batch(wildcards):
     return study_run.plan.batch(wildcards.batch)
 
 
+def granted(resource, amount, jobs=None):
+    if workflow.is_main_process and getattr(workflow.executor_plugin, "name", "") == "slurm":
+        partitions.ask_slurm(workflow.get_rule("fit").resources.get("slurm_partition").value)
+    return study_run.granted(resource, amount, jobs)
+
+
 def fit_mem_mb(wildcards, attempt):
-    return batches.fit_mem_mb(batch(wildcards), attempt)
+    return granted("mem_mb", batches.fit_mem_mb(batch(wildcards), attempt), batch(wildcards))
 
 
 def fit_runtime(wildcards, attempt):
-    return batches.fit_runtime(batch(wildcards), attempt)
+    return granted("runtime", batches.fit_runtime(batch(wildcards), attempt), batch(wildcards))
 
 
-def growing(base, per_cell=0):
+def growing(resource, base, per_cell=0):
     """A resource that follows the study's size, and doubles on each retry."""
-    return lambda wildcards, attempt: batches.grown(base + per_cell * study_run.n_cells(), attempt)
+    return lambda wildcards, attempt: granted(
+        resource, batches.grown(base + per_cell * study_run.n_cells(), attempt)
+    )
 
 
 def like_the_largest_job(resource):
     """For a refit of whichever pipeline wins, with the table's shuffled copies beside it."""
-    return lambda wildcards, attempt: batches.grown(2 * study_run.most_asked(resource), attempt)
+    return lambda wildcards, attempt: granted(
+        resource, batches.grown(2 * study_run.most_asked(resource), attempt)
+    )

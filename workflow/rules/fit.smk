@@ -86,8 +86,8 @@ rule exhibits:
         environment
     threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
+        mem_mb=growing("mem_mb", 2000),
+        runtime=growing("runtime", 60),
     params:
         step=untracked(STEP),
         root=untracked(OUT),

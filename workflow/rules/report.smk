@@ -13,8 +13,8 @@ rule score:
         environment
     threads: 1
     resources:
-        mem_mb=growing(1500, per_cell=0.003),
-        runtime=growing(10, per_cell=5e-05),
+        mem_mb=growing("mem_mb", 1500, per_cell=0.003),
+        runtime=growing("runtime", 10, per_cell=5e-05),
     params:
         step=untracked(STEP),
         root=untracked(OUT),
@@ -70,8 +70,8 @@ rule build_report:
         environment
     threads: 1
     resources:
-        mem_mb=growing(2000, per_cell=0.003),
-        runtime=growing(10, per_cell=5e-05),
+        mem_mb=growing("mem_mb", 2000, per_cell=0.003),
+        runtime=growing("runtime", 10, per_cell=5e-05),
     params:
         step=untracked(STEP),
         root=untracked(OUT),

@@ -15,6 +15,8 @@ from typing import Any
 import psutil
 
 from optifeat.errors import InputError, is_full_disk
+from optifeat.runner.costs import IDLE_MB, IDLE_SECONDS
+from optifeat.runner.partitions import ceiling_of
 from optifeat.runner.plan import Job
 from optifeat.study.cell import FAILED, TIMEOUT, CellKey, CellResult
 from optifeat.study.estimators.other_python import call_under
@@ -41,6 +43,10 @@ class WatchedChild:
     def __init__(self, layout: Layout, study_folder: Path, is_last_try: bool):
         self._layout, self._study_folder, self._is_last_try = layout, study_folder, is_last_try
         self.is_alive = False
+        # Stopping short of Slurm's limits gives a cell its reason, and spares the rest of the job.
+        self._ceiling = ceiling_of(os.environ.get("SLURM_JOB_PARTITION"))
+        self._most_mb = self._ceiling.mem_mb - IDLE_MB
+        self._most_seconds = 60 * self._ceiling.minutes - IDLE_SECONDS
 
     def begin(self, job: Job, keys: list[CellKey]) -> None:
         """Ask for cells, which `next_result` then gives in order for as long as `is_alive`."""
@@ -53,7 +59,7 @@ class WatchedChild:
             self._pipe.send((job, keys))
 
     def next_result(self, meanwhile: Callable[[], None]) -> CellResult:
-        budget, peak_mb = self._job.budget, 0.0
+        budget, ceiling, peak_mb = self._job.budget, self._ceiling, 0.0
         result = None
         while result is None:
             meanwhile()
@@ -61,7 +67,13 @@ class WatchedChild:
             peak_mb = max(peak_mb, self._memory_mb())
             if result is not None or self._fit_start is None:
                 continue
-            if peak_mb > budget.fit_mem_mb_limit:
+            if peak_mb > self._most_mb:
+                reason = f"the fit needs more memory than the partition's {ceiling.mem_mb:g} MB"
+                result = self._stopped(FAILED, reason)
+            elif time.monotonic() - self._cell_start > self._most_seconds:
+                reason = f"the cell needs more time than the partition's {ceiling.minutes:g} min"
+                result = self._stopped(TIMEOUT, reason)
+            elif peak_mb > budget.fit_mem_mb_limit:
                 reason = f"the fit passed the memory limit of {budget.fit_mem_mb_limit} MB"
                 result = self._stopped(FAILED, reason)
             elif time.monotonic() - self._fit_start > budget.fit_seconds_limit:

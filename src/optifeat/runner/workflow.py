@@ -13,9 +13,11 @@ from typing import Any
 
 from optifeat.errors import InputError, about
 from optifeat.files import write_text
+from optifeat.runner.batches import Batch
 from optifeat.runner.environment import lend_cache_home
 from optifeat.runner.lock import clear_snakemake_locks, run_lock
 from optifeat.runner.messages import BAD_INPUT, complain, say
+from optifeat.runner.partitions import ceiling_of
 from optifeat.runner.plan import Plan, exhibits_key, read_plan
 from optifeat.runner.step_client import ADDRESS_VARIABLE
 from optifeat.runner.unavailable import why_unavailable
@@ -55,6 +57,7 @@ class Run:
         self.plan_key = plan_key or digest(keys.plan, exhibits_key(self.study, keys))
         self._plan_file = self.layout.plan(self.plan_key)
         self._lock: ExitStack | None = None
+        self._warned: set[tuple[str, str, str]] = set()
 
     def prepare(self) -> None:
         """Check all that can be checked before a job starts, then tidy up after earlier runs."""
@@ -92,6 +95,26 @@ class Run:
     def most_asked(self, resource: str) -> int:
         jobs = self.plan.jobs.values() if self._plan_file.exists() else ()
         return max((getattr(job.budget, resource) for job in jobs), default=1)
+
+    def granted(self, resource: str, amount: int, batch: Batch | None = None) -> int:
+        """Cap a request for `mem_mb` or `runtime` at its partition's, and warn where that hurts."""
+        jobs = list((batch or {}).values())
+        partition = self.study.methods[jobs[0].task.method].resources.partition if jobs else None
+        most = ceiling_of(partition)[resource == "runtime"]
+        for job in jobs:
+            name, asked = (
+                (job.task.method, job.task.dataset, resource),
+                getattr(job.budget, resource),
+            )
+            if asked > most and name not in self._warned:
+                self._warned.add(name)
+                unit = "min" if resource == "runtime" else "MB"
+                say(
+                    f"Warning: {name[0]} on {name[1]} may need {asked:,} {unit}, and the partition "
+                    f"grants {most:,g}. A fit that needs more will be stopped and reported. Give "
+                    "the method another partition, or the data set a lower max_rows."
+                )
+        return int(min(amount, most))
 
     def source_as_json(self, table_key: str) -> str:
         """With the checksums of any local files, from which the key was made."""

@@ -86,6 +86,16 @@ def variant_params(variant: str) -> dict[str, Any]:
     return {param: json.loads(value)} if variant else {}
 
 
+# Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
+AUTO_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
+
+
+def widths_to_try(dimension: str, n_columns: int) -> list[str]:
+    if dimension != AUTO:
+        return [dimension]
+    return [str(width) for width in AUTO_WIDTHS if width <= n_columns] + [FULL]
+
+
 def dimension_order(dimension: str) -> tuple[bool, int, str]:
     """Sort key: numbers rising, then auto, then full."""
     return not dimension.isdigit(), len(dimension), dimension

@@ -13,11 +13,12 @@ from optifeat.study.store.scores import read_halves
 from optifeat.wording import counted, listed
 
 _MOST_CAVEATS = 8
+_FEW_ROWS_FOR_F1 = 50  # At 20, the calibrated test is above its level in simulation.
 
 
 def cautions(results: Results) -> list[Callout]:
     kinds = (_about_the_data, _about_format_1, _about_pooling, _about_the_cells, _about_the_tests)
-    return [callout for kind in kinds for callout in kind(results)]
+    return [callout for kind in (*kinds, _about_rare_classes) for callout in kind(results)]
 
 
 def _about_the_data(results: Results) -> Iterator[Callout]:
@@ -167,3 +168,18 @@ def _about_stand_ins(results: Results) -> Iterator[Callout]:
     if few and asked == CALIBRATED:
         line = f"No test keeps its level on fewer than {FEWEST_GROUPS} groups or given folds."
         yield Callout("warning", f"No test is made on {listed(few)}.", [line])
+
+
+def _about_rare_classes(results: Results) -> Iterator[Callout]:
+    rare = [
+        name
+        for name, data in results.record.datasets.items()
+        if results.test_on(name) == CALIBRATED
+        and min(data.class_sizes, default=0) < _FEW_ROWS_FOR_F1
+    ]
+    if rare and results.metric == "f1_macro":
+        line = (
+            f"A class has under {_FEW_ROWS_FOR_F1} rows, so the test may raise a few more false "
+            "alarms than its level, and intervals may be too narrow. Balanced accuracy is safe."
+        )
+        yield Callout("warning", f"Macro F1 is hard to test on {listed(rare)}.", [line])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import ParameterGrid
 
 from optifeat.errors import is_full_disk
-from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL
+from optifeat.study.cell import CLASS_AVERAGES, widths_to_try
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import (
     CANNOT_FOLLOW_ORDER,
@@ -28,9 +28,6 @@ from optifeat.study.splits.folds import stratified_folds
 from optifeat.study.splits.periods import RowPair, inner_forward_splits
 from optifeat.study.task import Task
 
-# Fixed, so that changing a study's list of dimensions does not change its `auto` cells.
-AUTO_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256)
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -44,9 +41,7 @@ def candidates(
     task: Task, dimension: str, classifier: EstimatorSpec, columns: int
 ) -> list[Candidate]:
     """List what a cell may choose from, the narrowest first."""
-    dimensions = [dimension]
-    if dimension == AUTO:
-        dimensions = [str(width) for width in AUTO_WIDTHS if width <= columns] + [FULL]
+    dimensions = widths_to_try(dimension, columns)
     grids = ParameterGrid(task.spec.tune), ParameterGrid(classifier.tune)
     return [Candidate(*parts) for parts in itertools.product(dimensions, *grids)]
 

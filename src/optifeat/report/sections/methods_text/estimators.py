@@ -18,9 +18,8 @@ from optifeat.report.sections.methods_text.phrases import (
     value_text,
     wherever,
 )
-from optifeat.study.cell import AUTO, FULL, dimension_order
+from optifeat.study.cell import AUTO, AUTO_WIDTHS, FULL, dimension_order
 from optifeat.study.config.presets import RAW
-from optifeat.study.evaluation.selection import AUTO_WIDTHS
 
 _OF_CLASSIFIER = "classifier."  # before a parameter's name in the `tuned` column
 
