@@ -74,6 +74,8 @@ def test_verdicts_follow_the_as_published_arm_alone(tmp_path, direction, outcome
     assert survivors in " ".join(section.headline.lines)
     (figure,) = (one for one in section.walk() if isinstance(one, ReportFigure))
     assert len(figure.draw().axes) == 10
+    (met,) = (one for one in section.walk() if str(one).startswith("At the smallest factor"))
+    assert f" {20 * (direction > 0)} of the 20 curves" in met
 
 
 def test_claims_about_absent_data_sets_or_arms_are_not_comparable(tmp_path):

@@ -14,6 +14,8 @@ from sklearn.svm import SVC
 
 from optifeat import ISONLFS, LDA, SPCA, LearnedTransform, families, metrics
 from optifeat.criteria import ParzenInformation
+from optifeat.data.fetch import fetch_table
+from optifeat.data.spec import DataSpec
 from optifeat.numerics.focus import best_focus
 from optifeat.study.config.loading import load_study
 from tests.test_docs import ROOT
@@ -202,6 +204,18 @@ def test_eq_17_runs_from_a_rotation_to_rejection(make):
 
     np.testing.assert_allclose(distances(1), pdist(WINE))
     np.testing.assert_allclose(distances(1e-6), distances(None), atol=1e-6)
+
+
+def test_tied_rows_keep_soybean_from_converging(real_data):
+    table = fetch_table(DataSpec(proben1="soybean"), [real_data], print)
+    X, y = scale(table.features.to_numpy(float)), np.asarray(table.labels)
+
+    def share_tied_with_another_class(factor):
+        Z = as_published(LDA, n_components=2, scale_down=factor).fit_transform(X, y)
+        return np.mean(((cdist(Z, Z) < 1e-6) & (y[:, None] != y)).any(axis=1))
+
+    assert share_tied_with_another_class(None) > 0.8
+    assert share_tied_with_another_class(1e-5) < 0.01
 
 
 def test_stretching_changes_what_a_fixed_focus_sees():

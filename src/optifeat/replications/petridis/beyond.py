@@ -73,12 +73,13 @@ def local_table(table: ComparisonTable) -> ReportTable:
     return with_mean("petridis-local", title, caption, rows)
 
 
-def sonar_table(fits: dict[str, Any]) -> Iterator[ReportTable]:
+def sonar_table(fits: dict[str, Any]) -> Iterator[ReportTable | str]:
     """Yield nothing for stored fits that lack this experiment."""
     if "sonar" not in fits:
         return
     paper = published().loc["sonar", "isonlfs"]
     rows: list[list[Value]] = []
+    luck, protocol_gain, highest = 0.0, 0.0, 0.0
     for arm, by_splits in fits["sonar"].items():
         # Shaped (experiments, bins, k). The study's own setting is the first of both.
         stratified, plain = (100 * np.array(by_splits[way]) for way in ("stratified", "plain"))
@@ -88,7 +89,11 @@ def sonar_table(fits: dict[str, Any]) -> Iterator[ReportTable]:
             "K chosen on the test rows": stratified[:, 0].max(axis=1),
             "K and the bins chosen on the test rows": stratified.max(axis=(1, 2)),
         }
+        own = protocols["As in this study"]
+        luck = max(luck, own.max() - own.mean())
         for protocol, means in protocols.items():
+            protocol_gain = max(protocol_gain, means.mean() - own.mean())
+            highest = max(highest, means.max())
             ours = Number(means.mean(), interval=(means.min(), means.max()))
             rows.append([arm.capitalize(), protocol, ours, Number(np.sum(means >= paper), 0)])
     caption = (
@@ -99,3 +104,12 @@ def sonar_table(fits: dict[str, Any]) -> Iterator[ReportTable]:
     )
     columns = ["ISONLFS", "Protocol", "Accuracy", "Experiments that reach the paper's"]
     yield ReportTable("petridis-sonar", "Where the gap on sonar lies", caption, columns, rows)
+    conclusion = (
+        "No experiment reaches the paper's figure, so the rest of the gap is the reconstruction's."
+        if highest < paper
+        else "Some experiments reach the paper's figure, so splits and protocol may explain it."
+    )
+    yield (
+        f"Another protocol adds at most {Number(protocol_gain)} points on average, and the "
+        f"luckiest splits add {Number(luck)}. {conclusion}"
+    )

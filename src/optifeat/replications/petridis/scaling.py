@@ -18,6 +18,7 @@ from optifeat.report.figures.palette import symbols_for
 from optifeat.report.figures.style import SOFT, em, marker, new_figure, panels_across
 from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
+from optifeat.wording import listed
 
 _CONVERGED_POINTS = 0.5
 
@@ -80,10 +81,35 @@ def figure_1(results: Results) -> list[Element]:
             f"{kept} scaled down (dashed) or rejected (solid). Panels differ in scale. {note}",
             partial(_draw, curves),
         ),
+        _convergence(curves),
         ReportTable(
             "petridis-figure-1", "The numbers of Figure 1", caption, columns, rows, folded=True
         ),
     ]
+
+
+def _convergence(curves: list[Curve]) -> str:
+    def meet(first: Series, second: Series) -> bool:
+        return 100 * abs(first.mean - second.mean) < _CONVERGED_POINTS
+
+    apart = [one for one in curves if not meet(one.scaled[min(one.scaled)], one.rejected)]
+    text = (
+        f"At the smallest factor, {len(curves) - len(apart)} of the {len(curves)} curves are "
+        f"within {_CONVERGED_POINTS} points of rejection."
+    )
+    flat = [
+        f"{curve.method} on {curve.dataset}"
+        for curve in apart
+        if len(curve.scaled) > 1 and meet(*list(curve.scaled.values())[:2])
+    ]
+    if flat:
+        text += (
+            f" The curve has levelled off away from it for {listed(flat)}. A curve cannot converge "
+            "where the kept directions put rows of different classes on one point, as LDA's do if "
+            "the classes have no spread along them. Rejection then leaves k-NN with ties, and any "
+            "factor above zero lets the weak directions break them."
+        )
+    return text
 
 
 def claims(results: Results) -> list[Claim[Arm]]:
