@@ -26,8 +26,9 @@ def new_rows(save):
         frame().assign(**{"class": None}).to_csv(index=False),
         frame().assign(extra=[[1], [2], [], None]).to_parquet(),
         workbook(),
+        frame().rename(columns=str.upper).to_csv(index=False),
     ],
-    ids=["same", "title", "reordered", "empty labels", "parquet", "xlsx"],
+    ids=["same", "title", "reordered", "empty labels", "parquet", "xlsx", "upper case"],
 )
 def test_the_same_rows_give_the_same_features(new_rows, read, content):
     pd.testing.assert_frame_equal(new_rows(content), read(text()).features)
@@ -47,6 +48,12 @@ def test_categories_take_the_fitted_spelling(new_rows):
         "code": ["02", "01", "3"],
         "ok": ["TRUE", "FALSE", "TRUE"],
     }
+
+
+@pytest.mark.parametrize("entry", [{}, {"drop": ["A"]}])
+def test_a_column_is_not_taken_for_another_that_training_had(new_rows, entry):
+    with pytest.raises(InputError, match="lacks 'a'"):
+        new_rows("A,b\n1,2\n", "a,A,b,class\n1,5,2,x\n2,3,4,y\n", **entry)
 
 
 def test_one_feature(new_rows):
@@ -75,7 +82,8 @@ def test_a_set_from_another_source(save):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("length,Income,colour\n1,2,red\n", r"new\.csv: The file lacks 'income'.*also has Income"),
+        ("length,Incme,colour\n1,2,red\n", r"new\.csv: The file lacks 'income'.*also has Incme"),
+        ("length,Income,INCOME,colour\n1,2,3,red\n", "lacks 'income'.*has Income and INCOME"),
         ("length,income,colour\n1,2,red\n1,lots,red\n", "'income' must hold.*'lots' in line 3"),
         ("length,income,colour\ninf,2,red\n", "'length' is infinite in line 2"),
     ],

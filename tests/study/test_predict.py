@@ -71,6 +71,14 @@ def test_a_kept_formula_stays_text(clinic):
     assert list(predict(clinic, "--keep=id")[1]["id"]) == ["'=1+1"]
 
 
+def test_a_header_in_capitals_gives_the_same_predictions(clinic):
+    new = visits(20, 1)
+    new.to_csv(clinic.folder / "new.csv", index=False)
+    expected = predict(clinic, "--keep=age")[1]
+    new.rename(columns=str.upper).to_csv(clinic.folder / "new.csv", index=False)
+    assert predict(clinic, "--keep=AGE")[1].rename(columns={"AGE": "age"}).equals(expected)
+
+
 def test_unseen_categories_are_counted(clinic):
     new = visits(50, 1)
     new.loc[:2, "ward"] = "south"

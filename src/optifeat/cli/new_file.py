@@ -104,9 +104,11 @@ class NewFile:
 
 
 def _kept_column(raw: RawTable, name: str) -> np.ndarray:
-    if name not in raw.columns:
+    # The study's own columns have taken its letter case by now.
+    alike = [one for one in raw.columns if one.casefold() == name.casefold()]
+    if name not in alike and len(alike) != 1:
         raise InputError(f"--keep: there is no column {name!r}. {suggest(name, raw.columns)}")
-    return as_text(raw.columns[name])
+    return as_text(raw.columns[name if name in alike else alike[0]])
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Reading rows that a fitted pipeline is to transform, from a file or from a DataFrame."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,7 @@ def read_matching(content: bytes, file_name: str, spec: DataSpec, like: Table) -
     with about(file_name):
         if raw.headerless and all(map(is_position_name, names)):
             raw = _renumbered(raw, spec, names)
+        raw = _in_known_case(raw, [*names, *spec.roles.values()], spec.drop)
         _check_present(raw, names, spec)
     return raw
 
@@ -144,17 +146,23 @@ def _renumbered(raw: RawTable, spec: DataSpec, names: list[str]) -> RawTable:
     unlabelled = [name for name in whole if name != spec.target]
     for layout in (whole, unlabelled, names):
         if len(layout) == len(raw.columns):
-            columns = dict(zip(layout, raw.columns.values(), strict=True))
-            renamed = dict(zip(raw.columns, layout, strict=True))
-            marks = {renamed[name]: mark for name, mark in raw.decimal_marks.items()}
-            units = {renamed[name]: unit for name, unit in raw.shown_units.items()}
-            return replace(
-                raw, columns=columns, untyped=set(columns), decimal_marks=marks, shown_units=units
-            )
+            renamed = raw.renamed(dict(zip(raw.columns, layout, strict=True)))
+            return replace(renamed, untyped=set(layout))
     raise InputError(
         f"The file has no header and {len(raw.columns)} columns. Give it the {len(whole)} of the "
         f"study's data, those without the target, or just the {len(names)} features."
     )
+
+
+def _in_known_case(raw: RawTable, known: list[str], dropped: Iterable[str]) -> RawTable:
+    """Take AGE for age, unless that leaves a doubt on either side."""
+    absent, strange = defaultdict(list), defaultdict(list)
+    for name in set(known).difference(raw.columns):
+        absent[name.casefold()].append(name)
+    for name in set(raw.columns).difference(known, dropped):
+        strange[name.casefold()].append(name)
+    pairs = ((strange[key], names) for key, names in absent.items())
+    return raw.renamed({old[0]: new[0] for old, new in pairs if len(old) == len(new) == 1})
 
 
 def _check_present(raw: RawTable, names: list[str], spec: DataSpec) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,19 @@ class RawTable:
     def locate(self, name: str, text: str) -> str:
         """Quote a text of a column, and say where it first occurs."""
         return f"{text[:60]!r} in {self.place(self.columns[name].tolist().index(text))}"
+
+    def renamed(self, names: dict[str, str]) -> RawTable:
+        def keyed(by_name: dict[str, Any]) -> dict[str, Any]:
+            return {names.get(name, name): value for name, value in by_name.items()}
+
+        return replace(
+            self,
+            columns=keyed(self.columns),
+            untyped={names.get(name, name) for name in self.untyped},
+            examples=keyed(self.examples),
+            decimal_marks=keyed(self.decimal_marks),
+            shown_units=keyed(self.shown_units),
+        )
 
     def only(self, kept: np.ndarray) -> RawTable:
         """Return the rows that a mask keeps, which still know their places in the file."""
