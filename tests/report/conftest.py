@@ -92,4 +92,4 @@ def unrendered(monkeypatch):
     from optifeat.report.figures import style
 
     blank = style.render(lambda: Figure().text(0, 0, "x").figure)
-    monkeypatch.setattr(style, "render", lambda draw, width: draw() and blank)
+    monkeypatch.setattr(style, "render", lambda draw, width, **_: draw() and blank)

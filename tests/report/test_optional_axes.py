@@ -24,7 +24,7 @@ from matplotlib.figure import Figure
 from optifeat.report.figures import style
 from optifeat.report.folder import build_report
 blank = style.render(lambda: Figure().text(0, 0, "x").figure)
-style.render = lambda draw, width: draw() and blank
+style.render = lambda draw, width, **_: draw() and blank
 for root in map(pathlib.Path, sys.argv[1:]):
     (root / "message.txt").write_text(build_report(root), "utf-8")
 """

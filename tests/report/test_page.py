@@ -1,9 +1,20 @@
 """The page in a real browser."""
 
+import io
 import shutil
+import subprocess
+import zipfile
+from unittest import mock
 
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
+
+from benchmarks.large_report import generated_scores, write_study
+from optifeat.report.figures import style
+from optifeat.report.folder import build_report
+from optifeat.wording import p_equals
 
 LEADERBOARD = "#table-leaderboard"
 
@@ -24,7 +35,16 @@ def page(browser, awkward_report, tmp_path):
     page.goto(address)
     yield page
     page.close()
-    assert [trouble for trouble in troubles if not str(trouble).startswith("data:")] == [address]
+    assert {trouble for trouble in troubles if not str(trouble).startswith("data:")} == {address}
+
+
+@pytest.fixture(scope="module")
+def many_sets(tmp_path_factory):
+    scores = generated_scores([f"set-{n}" for n in range(116)], ["raw", "a", "b"], ["auto"], 5)
+    root = write_study(tmp_path_factory.mktemp("many") / "study", scores)
+    with mock.patch.object(style, "render", return_value=style.render(Figure)):
+        build_report(root)
+    return root
 
 
 def column(page, number):
@@ -72,3 +92,102 @@ def test_a_link_opens_its_data_set(page):
 def test_nothing_sticks_out_of_the_window(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def downloaded(page, link):
+    with page.expect_download() as download:
+        link.click()
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def test_every_download_is_in_the_page(page, awkward_report):
+    assert page.locator(".files a:not([href^='data:'])").count() == 0
+    figure = page.locator("figure").first
+    for folder, part in {"tables": page.locator(LEADERBOARD), "figures": figure}.items():
+        links = part.locator(".files a").all()
+        assert len(links) > 1
+        for link in links:
+            name, content = downloaded(page, link)
+            assert content == (awkward_report / folder / name).read_bytes()
+    archive = zipfile.ZipFile(io.BytesIO(downloaded(page, page.locator("footer a"))[1]))
+    assert {"tables/comparisons.csv", "methods.tex"} < set(archive.namelist())
+    for name in archive.namelist():
+        assert archive.read(name) == (awkward_report / name).read_bytes()
+
+
+def pick(page, first, second):
+    for select, label in zip(page.locator("#picker select").all(), (first, second), strict=True):
+        select.select_option(label=label)
+    return [row.locator("td").all_text_contents() for row in page.locator("#picker tbody tr").all()]
+
+
+def test_any_two_pipelines_can_be_picked(page, awkward_report, awkward_names):
+    listing = pd.read_csv(awkward_report / "tables/comparisons.csv", dtype={"Dimension": str})
+    method, dataset = awkward_names[0], awkward_names[0]
+    own = listing.query("Method == @method and Against == 'raw' and Dimension == '2'")
+    (known,) = own[own["Data set"] == dataset].to_dict("records")
+    pair = f"{method} at 2 with knn", "raw at full with knn"
+    rows = pick(page, *pair)
+    assert [row[0] for row in rows] == ["All data sets", *awkward_names[:2]]
+    _, ahead, lead, evidence, *_ = rows[1]
+    assert ahead == pair[known["Gain"] < 0] and lead.startswith(f"+{abs(known['Gain']):.1f}")
+    assert evidence == p_equals(known["p (Holm)"])
+    assert pick(page, *pair[::-1]) == rows
+    assert not pick(page, pair[0], pair[0])
+    assert "two different" in page.locator("#picker [role=status]").inner_text()
+
+
+def test_the_best_method_at_each_dimension_is_named(page, awkward_report):
+    scores = pd.read_csv(awkward_report / "scores.csv", dtype={"dimension": str})
+    whole = scores[~scores["method"].isin(scores.query("status != 'ok'")["method"])]
+    means = whole.groupby(["dimension", "method"])["accuracy"].mean().drop("full")
+    shown = page.locator("#table-best-by-dimension tbody td:nth-child(-n + 2)").all_text_contents()
+    assert shown == [name for key in means.groupby("dimension").idxmax() for name in key]
+
+
+CUT_OFF = "boxes => boxes.filter(b => b.checkVisibility() && b.scrollWidth > b.clientWidth + 1)"
+
+
+def test_on_a_phone_no_table_is_cut_off_and_figures_are_drawn_to_fit(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.reload()
+    page.locator("details").evaluate_all("parts => parts.forEach(part => part.open = true)")
+    page.wait_for_function(f"!({CUT_OFF})([...document.querySelectorAll('.scroll')]).length")
+    cell = page.locator(f"{LEADERBOARD} .stacked td").nth(3)
+    assert "Gain over raw" in cell.evaluate("cell => getComputedStyle(cell, '::before').content")
+    # 7-point text in a figure of 3.3 inches, at 225 dots to the inch.
+    image = page.locator("picture img").first
+    assert image.evaluate("image => image.currentSrc === image.previousElementSibling.srcset")
+    assert 7 / 72 * 225 * image.evaluate("image => image.width / image.naturalWidth") > 9
+
+
+def test_on_paper_no_table_is_cut_off(page, program, tmp_path):
+    page.locator(f"{LEADERBOARD} td").last.evaluate("cell => cell.textContent = 'FARTHEST'")
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    command = [program("pdftotext"), tmp_path / "page.pdf", "-"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "FARTHEST" in text and "Markdown" not in text
+
+
+def test_the_keyboard_sorts_picks_and_opens(page):
+    page.keyboard.press("Tab")
+    assert page.locator(":focus").inner_text() == "Skip to the answer"
+    page.locator(f"{LEADERBOARD} .scroll").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.locator(f"{LEADERBOARD} th").first.get_attribute("aria-sort") == "ascending"
+    before = page.locator("#picker tbody").inner_text()
+    page.locator("#picker select").last.press("ArrowDown")
+    assert page.locator("#picker tbody").inner_text() not in ("", before)
+    page.locator("#table-pipelines summary").press("Enter")
+    assert page.locator("#table-pipelines table").is_visible()
+
+
+@pytest.mark.parametrize("size", [(360, 640), (1280, 720)])
+def test_116_data_sets_open_on_the_answer_with_their_parts_closed(browser, many_sets, size):
+    page = browser.new_page(viewport=dict(zip(("width", "height"), size, strict=True)))
+    page.goto((many_sets / "report.html").as_uri())
+    title = page.locator("header + .answer .title").bounding_box()
+    assert title["y"] + title["height"] < size[1]
+    assert page.locator("details.part").count() == 116 > page.locator("img:visible").count() * 10
+    page.close()

@@ -1,7 +1,7 @@
 """What a report is made of. Every string here is plain text, which each format escapes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -111,12 +111,22 @@ class ReportTable:
 
 @dataclass(frozen=True)
 class ReportFigure:
-    """`name` is the stem of the files in figures/. `draw` is called once, in the report's style."""
+    """`name` is the stem of the files in figures/. `draw` is called in the report's style."""
 
     name: str
     title: str
     caption: str
     draw: Callable[[], "Figure"]
+
+
+@dataclass(frozen=True)
+class PairPicker:
+    """Two lists of `choices`, and a table of the chosen pair. Only the page can show it."""
+
+    choices: Sequence[str]
+    columns: Sequence[str]
+    rows: Mapping[tuple[int, int], Sequence[Sequence[str]]]  # by two indices, the lower first
+    caption: str
 
 
 @dataclass(frozen=True)
@@ -157,4 +167,4 @@ class Section:
                 yield from element.walk()
 
 
-Element = str | ReportTable | ReportFigure | Callout | Bullets | Code | Section
+Element = str | ReportTable | ReportFigure | PairPicker | Callout | Bullets | Code | Section

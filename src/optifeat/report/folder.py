@@ -28,6 +28,7 @@ from optifeat.wording import one_line
 
 _LARGEST_COPY_MB = 10
 _TERMINAL_WIDTH = 100
+_PHONE_INCHES = 3.3
 _COMPARISONS = "tables/comparisons.csv"
 _TABLE_WRITERS = {"csv": csv_table, "md": markdown_table_file, "tex": latex_table}
 
@@ -59,8 +60,10 @@ def build_report(
     files = _tables_and_figures(document, width, known={})
     # Too long for a page, and so a file alone.
     listing = {_COMPARISONS: csv_table(comparisons_listing(table)).encode()} if table.rows else {}
-    page = {layout.page.name: html_page(document, files).encode()}
     texts = methods_files(methods_paragraphs(results, rankings))
+    unlinked = listing | {name: text.encode() for name, text in texts.items()}
+    html = html_page(document, files, _for_phones(document), unlinked)
+    page = {layout.page.name: html.encode()}
     own_texts, remarks = _beside_users_files(root, texts)
     if copy_to is not None and copy_to.resolve() != root.resolve():
         # The pictures show rows of data, and a copy could not rebuild them.
@@ -104,6 +107,19 @@ def _tables_and_figures(
             drawn = {} if paths["png"] in known else render(element.draw, width)
             files |= {path: known.get(path) or drawn[end] for end, path in paths.items()}
     return files
+
+
+def _for_phones(section: Section) -> dict[str, bytes]:
+    """Draw the figures again as narrow PNGs, by name. Those in closed parts are too many."""
+    from optifeat.report.figures.style import render
+
+    found: dict[str, bytes] = {}
+    for element in section.elements:
+        if isinstance(element, ReportFigure):
+            found[element.name] = render(element.draw, _PHONE_INCHES, with_pdf=False)["png"]
+        elif isinstance(element, Section) and (element.opened or not element.summary):
+            found |= _for_phones(element)
+    return found
 
 
 def _summary(results: Results, rankings: list[Ranking]) -> list[str]:

@@ -163,7 +163,7 @@ def claims(results: Results) -> list[Claim[Arm]]:
 
 def _draw(curves: list[Curve]) -> Figure:
     datasets = list(dict.fromkeys(curve.dataset for curve in curves))
-    across = panels_across(12, len(datasets))
+    across = panels_across(14, len(datasets))
     down = -(-len(datasets) // across)
     symbols = symbols_for(list(dict.fromkeys(curve.method for curve in curves)))
     lines = [("scaled down", {"color": SOFT, "linestyle": "--"}), ("rejected", {"color": SOFT})]

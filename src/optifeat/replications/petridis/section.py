@@ -23,7 +23,7 @@ from optifeat.report.comparisons.pairs import BETTER, WORSE
 from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import Element, Number, Section
 from optifeat.report.results import Results
-from optifeat.wording import listed
+from optifeat.wording import listed, sentences
 
 
 def section(table: ComparisonTable, fits: dict[str, Any]) -> Section:
@@ -127,10 +127,12 @@ def _survivors(table: ComparisonTable) -> str:
         listed([name for name in marks if both_tests(table, pairs[name])[i].mark == marks[name]])
         for i in (0, 1)
     )
-    return (
+    return sentences(
         f"Of the {len(marks)} differences that Table 3 calls significant, the paper's own test "
-        f"finds {plain or 'none'} again. The corrected test, which allows for the splits' overlap, "
-        f"finds {corrected or 'none'}."
+        f"finds {plain or 'none'} again.",
+        f"The corrected test, which allows for the splits' overlap, finds {corrected or 'none'}."
+        if plain
+        else "",
     )
 
 

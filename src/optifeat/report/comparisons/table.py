@@ -120,6 +120,14 @@ class ComparisonTable:
         a, b = self._identity(scope, first, second)
         return self._compared.get((a, scope, b)) or self._compared[b, scope, a].reversed()
 
+    def find(self, scope: str, first: Pipeline, second: Pipeline) -> Comparison | None:
+        """Return None for a pair that has no scores in common, or that a large study left out."""
+        try:
+            one = self.get(scope, first, second)
+        except KeyError:
+            return None
+        return None if math.isnan(one.gain) else one
+
     def mean_ranks(
         self, scope: str, pipelines: Sequence[Pipeline], n_datasets: int
     ) -> dict[Pipeline, float]:

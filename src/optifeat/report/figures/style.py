@@ -28,7 +28,9 @@ _SMALLEST_POINTS = 7
 _WIDER_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei")
 
 
-def render(draw: Callable[[], Figure], width: float | None = None) -> dict[str, bytes]:
+def render(
+    draw: Callable[[], Figure], width: float | None = None, with_pdf: bool = True
+) -> dict[str, bytes]:
     """Return a figure's files by extension. The same figure always gives the same bytes.
 
     `draw` learns the width from `figure_width`. Without one, it suits a screen.
@@ -43,7 +45,8 @@ def render(draw: Callable[[], Figure], width: float | None = None) -> dict[str, 
             figure.set_layout_engine(None)
         png, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(png, format="png", pil_kwargs={"compress_level": 0})
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        if with_pdf:
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": _with_palette(png, figure.dpi), "pdf": pdf.getvalue()}
 
 

@@ -1,20 +1,29 @@
 """report.html: one file that needs no network."""
 
 import base64
+import io
+import json
 import math
 import struct
+import zipfile
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 import jinja2
 from markupsafe import Markup, escape
 
-from optifeat.report.document import Number, Section, Text, Value
+from optifeat.report.document import Number, PairPicker, Section, Text, Value
 
 CSS_PIXELS_PER_DOT = 0.66
 
 
-def html_page(document: Section, files: Mapping[str, bytes]) -> str:
-    """`files` holds each figure's PNG, by its path in the folder."""
+def html_page(
+    document: Section,
+    files: Mapping[str, bytes],
+    narrow_figures: Mapping[str, bytes],
+    other_files: Mapping[str, bytes],
+) -> str:
+    """`files` are the tables' and figures', by path. `other_files` are offered as one archive."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("optifeat.report.formats"),
         autoescape=True,
@@ -25,18 +34,54 @@ def html_page(document: Section, files: Mapping[str, bytes]) -> str:
     environment.filters |= {
         "kind": lambda element: type(element).__name__,
         "contents": _contents,
-        "image": lambda name: _image_attributes(files[f"figures/{name}.png"]),
+        "image": lambda name: _image_attributes(files[f"figures/{name}.png"], "src"),
+        "narrow_image": lambda name: _image_attributes(narrow_figures[name], "srcset"),
+        "download": lambda path: _download_attributes(path, files[path]),
+        "picker_json": _picker_json,
     }
-    return environment.get_template("page.html.j2").render(document=document)
+    return environment.get_template("page.html.j2").render(
+        document=document,
+        narrow_figures=narrow_figures,
+        archived=list(other_files),
+        archive=_download_attributes("more.zip", _zipped(other_files)),
+    )
 
 
-def _image_attributes(png: bytes) -> dict[str, object]:
+def _data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _image_attributes(png: bytes, source: str) -> dict[str, object]:
     width, height = struct.unpack(">II", png[16:24])
     return {
         "width": round(CSS_PIXELS_PER_DOT * width),
         "height": round(CSS_PIXELS_PER_DOT * height),
-        "src": f"data:image/png;base64,{base64.b64encode(png).decode()}",
+        source: _data_url(png, "image/png"),
     }
+
+
+def _download_attributes(path: str, content: bytes) -> dict[str, str]:
+    name = PurePosixPath(path).name
+    return {"download": name, "href": _data_url(content, "application/octet-stream")}
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    """A ZipInfo has a fixed date, so the same files always give the same page."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for path, file in files.items():
+            archive.writestr(zipfile.ZipInfo(path), file, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def _picker_json(picker: PairPicker) -> str:
+    """Most texts recur, so each is stored once and the rows hold its index."""
+    texts: dict[str, int] = {}
+    pairs = {
+        f"{i} {j}": [[texts.setdefault(text, len(texts)) for text in row] for row in rows]
+        for (i, j), rows in picker.rows.items()
+    }
+    return json.dumps({"texts": list(texts), "pairs": pairs}, separators=(",", ":"))
 
 
 def _contents(value: Value, numeric: bool) -> Markup:

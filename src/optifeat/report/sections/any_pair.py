@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON
+from optifeat.report.comparisons.pairs import BAYESIAN, WILCOXON, Comparison
 from optifeat.report.comparisons.ranking import Ranking, line_up
 from optifeat.report.comparisons.remaining import (
     add_remaining_pairs,
@@ -11,9 +11,10 @@ from optifeat.report.comparisons.remaining import (
     has_every_pair,
 )
 from optifeat.report.comparisons.table import OVERALL, ComparisonTable, Pipeline
-from optifeat.report.document import Element, PValue, ReportTable, Row, Section
+from optifeat.report.document import Element, PairPicker, PValue, ReportTable, Row, Section
+from optifeat.report.results import Results
 from optifeat.report.sections import display
-from optifeat.wording import listed, sentences
+from optifeat.wording import counted, listed, p_equals, sentences
 
 _MOST_ROWS = 1_000
 
@@ -24,6 +25,7 @@ def any_pair_section(rankings: list[Ranking]) -> Section:
         lineups = line_up(rankings)
         add_remaining_pairs(table, lineups)
         elements.append(_where_to_look(table, [str(lineup.control) for lineup in lineups]))
+        elements.append(_picker(table, at_ranked_dimensions(lineups[0])))
         choices = table.pipelines, at_ranked_dimensions(lineups[0])
         shown = next((own for own in choices if math.comb(len(own), 2) <= _MOST_ROWS), [])
         if pairs := _every_pair(table, shown):
@@ -44,6 +46,43 @@ def _where_to_look(table: ComparisonTable, controls: list[str]) -> str:
         if cut
         else "",
     )
+
+
+def _picker(table: ComparisonTable, ranked: list[Pipeline]) -> PairPicker:
+    results, choices = table.results, ranked + [p for p in table.pipelines if p not in ranked]
+    rows = {}
+    for (i, first), (j, second) in itertools.combinations(enumerate(choices), 2):
+        found = ((scope, table.find(scope, first, second)) for scope in table.scopes)
+        if own := [_picked(results, scope, first, second, one) for scope, one in found if one]:
+            rows[i, j] = own
+    caption = (
+        f"Leads are in {results.scale.gain_unit}, with {display.confidence(results)} intervals. A "
+        "mark means that the test passed. The unadjusted p-value holds only for a pair that was "
+        "chosen before the scores were seen."
+    )
+    columns = ["Data set", "Ahead", "Lead", "Evidence", "p (unadjusted)", "Test"]
+    return PairPicker(list(map(str, choices)), columns, rows, caption)
+
+
+def _picked(
+    results: Results, scope: str, first: Pipeline, second: Pipeline, one: Comparison
+) -> list[str]:
+    """The row reads the same whichever of the two was picked first."""
+    ahead, one = (first, one) if one.gain >= 0 else (second, one.reversed())
+    evidence = p_equals(one.pvalue) if one.was_tested else "not tested"
+    if one.probabilities:
+        evidence = ", ".join(f"{name} = {p}" for name, p in display.probabilities(one).items())
+    test = display.TEST_NAMES[one.test] if one.was_tested or one.unadjusted_pvalue >= 0 else ""
+    if one.family_size > 1:
+        test += f", allowing for {counted(one.family_size, 'comparison')}"
+    return [
+        "All data sets" if scope == OVERALL else scope,
+        str(ahead) if one.gain else "neither",
+        str(display.gain(results.scale, one)),
+        evidence,
+        str(PValue(one.unadjusted_pvalue)),
+        test.removeprefix("the ").removeprefix(", "),
+    ]
 
 
 def _every_pair(table: ComparisonTable, shown: list[Pipeline]) -> ReportTable | None:

@@ -8,6 +8,7 @@ from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.document import Callout, Element, Section
 from optifeat.report.results import Results
 from optifeat.report.sections.any_pair import any_pair_section
+from optifeat.report.sections.best_by_dimension import best_by_dimension_section
 from optifeat.report.sections.cautions import cautions
 from optifeat.report.sections.curves import curves_section
 from optifeat.report.sections.datasets import datasets_section
@@ -35,6 +36,7 @@ def outline(
         main_tables_section(rankings),
         significance_section(rankings),
         any_pair_section(rankings),
+        best_by_dimension_section(rankings),
         curves_section(results, rankings),
         cost_section(rankings),
         datasets_section(results, rankings, shown, pictures),

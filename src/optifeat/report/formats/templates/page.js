@@ -38,11 +38,84 @@ function openTarget(hash) {
   }
 }
 
+function showPair(picker, { texts, pairs }) {
+  const chosen = [...picker.querySelectorAll("select")].map((select) => select.selectedIndex);
+  const rows = pairs[chosen.sort((a, b) => a - b).join(" ")] ?? [];
+  const box = picker.querySelector(".scroll"), body = picker.querySelector("tbody");
+  body.replaceChildren();
+  for (const row of rows) {
+    const line = body.insertRow();
+    for (const index of row) line.insertCell().textContent = texts[index];
+    line.lastChild.className = "long";
+  }
+  box.hidden = !rows.length;
+  picker.querySelector("[role=status]").textContent = rows.length ? ""
+    : chosen[0] === chosen[1] ? "Pick two different pipelines." : "These two were not compared.";
+  fitToScreen(box);
+}
+
+const PHONE = matchMedia("(max-width: 40rem)");
+const PAPER_WIDTH = 680; // CSS pixels within the margins of A4 or Letter
+
+// A table that is too wide is made smaller or, past `leastZoom`, shows each row as a block.
+function fit(box, width, leastZoom) {
+  const table = box.firstElementChild;
+  box.classList.remove("stacked");
+  table.style.zoom = "";
+  table.style.width = "min-content";
+  const zoom = (width - 2) / table.offsetWidth;
+  table.style.width = "";
+  if (zoom >= 1) return;
+  if (zoom >= leastZoom) {
+    table.style.zoom = zoom;
+    return;
+  }
+  const [header, ...rows] = table.rows;
+  for (const row of rows) {
+    for (const cell of row.cells) cell.dataset.label = header.cells[cell.cellIndex].textContent;
+  }
+  box.classList.add("stacked");
+}
+
+// On a wider screen, a table scrolls.
+function fitToScreen(box) {
+  if (box.checkVisibility()) fit(box, PHONE.matches ? box.parentNode.clientWidth : Infinity, 0.85);
+}
+
+const boxes = [...document.querySelectorAll(".scroll")];
+const fitAll = () => boxes.forEach(fitToScreen);
+let fittedWidth = innerWidth;
+addEventListener("resize", () => {
+  // A phone's address bar changes the height at every scroll.
+  if (innerWidth !== fittedWidth) fitAll();
+  fittedWidth = innerWidth;
+});
+addEventListener("beforeprint", () => {
+  for (const box of boxes) if (box.checkVisibility()) fit(box, PAPER_WIDTH, 0.6);
+});
+addEventListener("afterprint", fitAll);
+document.addEventListener("toggle", (event) => {
+  event.target.querySelectorAll(".scroll").forEach(fitToScreen);
+}, true);
+
 document.addEventListener("click", (event) => {
-  const header = event.target.closest("th");
+  const header = event.target.closest("th:has(button)");
   if (header) sortBy(header);
   const link = event.target.closest("a[href^='#']");
   if (link) openTarget(link.hash);
 });
-document.addEventListener("input", (event) => filterBy(event.target));
+document.addEventListener("input", (event) => {
+  if (event.target.dataset.filters) filterBy(event.target);
+});
+// The page holds each picture once.
+for (const link of document.querySelectorAll("[data-saves-image]")) {
+  link.href = link.closest("figure").querySelector("img").src;
+}
+const picker = document.getElementById("picker");
+if (picker) {
+  const comparisons = JSON.parse(picker.dataset.pairs);
+  picker.addEventListener("change", () => showPair(picker, comparisons));
+  showPair(picker, comparisons);
+}
 openTarget(location.hash);
+if (PHONE.matches) fitAll();
