@@ -17,7 +17,32 @@ __all__ = ["plot_components", "plot_embedding", "plot_kernels", "plot_stretches"
 
 
 def plot_embedding(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
-    """Show rows along the first two outputs, by class. Held-out rows give the honest picture."""
+    """Show rows along the first two outputs, by class. Held-out rows give the honest picture.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted transform.
+    X : array of shape (n_samples, n_features)
+        The rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    ax : Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LDA
+    >>> from optifeat.plots import plot_embedding
+    >>> X, y = load_wine(return_X_y=True)
+    >>> ax = plot_embedding(LDA().fit(X[::2], y[::2]), X[1::2], y[1::2])
+    """
     outputs = np.asarray(model.transform(X))
     classes = pd.Series(list(map(_as_text, np.asarray(y))), name="Class")
     order = list(map(_as_text, np.unique(y)))
@@ -35,7 +60,32 @@ def plot_embedding(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = 
 
 
 def plot_components(model: Any, X: ArrayLike, *, most: int = 30, ax: Axes | None = None) -> Axes:
-    """Show a linear map's weights per standard deviation of X's columns, the `most` heaviest."""
+    """Show a linear map's weights per standard deviation of X's columns.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted linear transform.
+    X : array of shape (n_samples, n_features)
+        The rows.
+    most : int, default=30
+        Only this many of the heaviest columns are shown.
+    ax : Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LDA
+    >>> from optifeat.plots import plot_components
+    >>> X, y = load_wine(return_X_y=True)
+    >>> ax = plot_components(LDA().fit(X, y), X)
+    """
     weights = _learned(model, "components_", "a linear transform") * np.asarray(X).std(axis=0)
     heaviest = np.sort(np.argsort(-np.linalg.norm(weights, axis=0))[:most])
     names = _column_names(model)
@@ -55,7 +105,30 @@ def plot_components(model: Any, X: ArrayLike, *, most: int = 30, ax: Axes | None
 def plot_stretches(
     model: Any, columns: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Show ISONLFS's stretch along each named column; by default the 6 that it stretches most."""
+    """Show ISONLFS's stretch along some columns.
+
+    Parameters
+    ----------
+    model : ISONLFS
+        A fitted one.
+    columns : list of str, default=None
+        Their names. By default, the 6 that it stretches most.
+    ax : Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import ISONLFS
+    >>> from optifeat.plots import plot_stretches
+    >>> X, y = load_wine(return_X_y=True)
+    >>> ax = plot_stretches(ISONLFS().fit(X, y))
+    """
     stretches = _learned(model, "stretches_", "ISONLFS")
     names = _column_names(model)
     if columns is None:
@@ -76,7 +149,29 @@ def plot_stretches(
 
 
 def plot_kernels(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Show the kernels of a model on ConvolutionFeatures side by side, one channel a row."""
+    """Show the kernels of a model on ConvolutionFeatures side by side, one channel a row.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model whose family is `ConvolutionFeatures`.
+    ax : Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from optifeat import ConvolutionFeatures, MinimumRiskClassifier
+    >>> from optifeat.plots import plot_kernels
+    >>> X, y = load_digits(n_class=2, return_X_y=True)
+    >>> model = MinimumRiskClassifier(ConvolutionFeatures(2, kernel_size=3), random_state=0)
+    >>> ax = plot_kernels(model.fit(X, y))
+    """
     family = _learned(model, "family_", "a model on ConvolutionFeatures")
     kernels = _learned_from(family, "kernels", "a model on ConvolutionFeatures")(model.theta_)
     with_gaps = np.pad(kernels, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=np.nan)

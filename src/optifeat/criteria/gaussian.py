@@ -17,10 +17,23 @@ class GaussianInformation(Criterion):
 
     Parameters
     ----------
-    shrinkage : float from 0 to 1
+    shrinkage : float from 0 to 1, default=0.1
         How far each class covariance S_k moves toward the pooled one. 1 gives LDA's criterion.
-    priors : array of shape (classes,), optional
+    priors : array of shape (n_classes,), default=None
         Positive weights for p_k. By default the classes' shares of the rows.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 13.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Linear(1), criteria.GaussianInformation()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 1)
     """
 
     affine_invariant = True

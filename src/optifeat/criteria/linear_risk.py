@@ -14,11 +14,20 @@ class LinearRisk(Criterion):
 
     Parameters
     ----------
-    loss : "logistic" or "squared"
+    loss : "logistic" or "squared", default="logistic"
         The logistic loss of several classes is the softmax cross-entropy. The squared loss aims
         each score at +1 for its class and at -1 for the others.
-    penalty : float
+    penalty : float, default=0.5
         The weight of the classifier's `|w|^2`, against the loss summed over the rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.TanhFeatures(2), criteria.LinearRisk()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 2)
     """
 
     respects_groups = True

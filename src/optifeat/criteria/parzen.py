@@ -55,10 +55,23 @@ class ParzenInformation(ParzenCriterion):
 
     Parameters
     ----------
-    focus : float, optional
+    focus : float, default=None
         r in the window `exp(-r |Q's|^2)`. By default it is learned with the transform.
-    angle : array of shape (outputs, outputs), optional
+    angle : array of shape (n_components, n_components), default=None
         Q, which is rescaled to a determinant of size 1. By default the window is isotropic.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eqs. 5 and 18.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Linear(2, penalty=20), criteria.ParzenInformation(focus=1)
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 2)
     """
 
     def __init__(self, focus: float | None = None, angle: ArrayLike | None = None) -> None:
@@ -80,12 +93,27 @@ class ParzenLoss(ParzenCriterion):
 
     Parameters
     ----------
-    loss_matrix : array of shape (classes, classes), optional
+    loss_matrix : array of shape (n_classes, n_classes), default=None
         Entry [k, j] is the loss of deciding class k when the truth is j. By default errors cost 1.
-    focus, angle
-        As in `ParzenInformation`.
-    temperature : float
+    focus : float, default=None
+        r in the window `exp(-r |Q's|^2)`. By default it is learned with the transform.
+    angle : array of shape (n_components, n_components), default=None
+        Q, which is rescaled to a determinant of size 1. By default the window is isotropic.
+    temperature : float, default=0.2
         How soft the decision is. It and the cost are in units of the mean regret of an error.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eqs. 2 and 18.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> missing_class_0_costs_8 = criteria.ParzenLoss([[0, 1, 1], [8, 0, 1], [8, 1, 0]])
+    >>> LearnedTransform(families.Scaling(), missing_class_0_costs_8).fit_transform(X, y).shape
+    (178, 13)
     """
 
     def __init__(

@@ -17,11 +17,24 @@ class LossSensitivity(Criterion):
 
     Parameters
     ----------
-    loss_matrix : array of shape (classes, classes), optional
+    loss_matrix : array of shape (n_classes, n_classes), default=None
         Entry [k, j] is the loss of deciding class k when the truth is j. Without it, the
         gradients of all the class posteriors count.
-    focus : float
+    focus : float, default=1.0
         The window is `exp(-focus * mean squared difference of the whitened outputs)`.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 15.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Linear(1), criteria.LossSensitivity()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 1)
     """
 
     affine_invariant = True

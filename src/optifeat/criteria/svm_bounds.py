@@ -66,15 +66,25 @@ class RadiusMargin(SVMBound):
 
     Parameters
     ----------
-    kernel : "poly", "rbf" or "linear"
+    kernel : "poly", "rbf" or "linear", default="poly"
         `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
-    degree : int
-    gamma : float, optional
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    gamma : float, default=None
         By default it is learned, as the criterion's one weight, from 1 / the number of features.
-    C : float
+    C : float, default=1.0
         The SVM minimises `|w|^2 + C * sum of squared slacks`.
-    tol : float
+    tol : float, default=0.001
         The accuracy to which the duals are solved.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Linear(2, unit_rows=True), criteria.RadiusMargin()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 2)
     """
 
     def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -103,7 +113,29 @@ class SpanBound(SVMBound):
     """The logarithm of the smoothed span estimate of the leave-one-out error rate.
 
     From Chapelle, Vapnik, Bousquet and Mukherjee (2002). Each evaluation inverts a matrix
-    as large as the support. It takes `RadiusMargin`'s parameters.
+    as large as the support.
+
+    Parameters
+    ----------
+    kernel : "poly", "rbf" or "linear", default="poly"
+        `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    gamma : float, default=None
+        By default it is learned, from 1 / the number of features.
+    C : float, default=1.0
+        The SVM minimises `|w|^2 + C * sum of squared slacks`.
+    tol : float, default=0.001
+        The accuracy to which the duals are solved.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Linear(2, unit_rows=True), criteria.SpanBound()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 2)
     """
 
     def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:

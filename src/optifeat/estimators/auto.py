@@ -31,32 +31,54 @@ class AutoTransform(SupervisedTransform):
 
     Parameters
     ----------
-    n_components : int, optional
+    n_components : int, default=None
         By default, and at most, the rank of X; with scores, the classes less one if that is more.
-    linear : bool
+    linear : bool, default=False
         Learn a linear map only, and set `components_`.
-    omit : collection of str
+    omit : collection of str, default=()
         Parts of the recipe to leave out: "indicators", "sensitivity", "stretch", "whitening",
         "scores", "evidence" or "polish".
-    max_iter : int
+    max_iter : int, default=100
         Steps allowed to the stretch, and again to the polish.
-    max_rows : int or None
+    max_rows : int or None, default=3000
         A longer table is sampled by class. Memory grows with rows squared, and time up to cubed.
-    verbose : bool
-    random_state : int or RandomState, optional
+    verbose : bool, default=False
+        Print progress to standard error.
+    random_state : int or RandomState, default=None
         Only used to sample tables of more than 1,000 rows.
 
     Attributes
     ----------
-    feature_importances_ : array of shape (columns,)
+    feature_importances_ : array of shape (n_features,)
         Each column's share of a kernel fit's squared gradient, per standard deviation.
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         If `linear`, the outputs are `(X - mean_) @ components_.T`.
-    mean_ : array of shape (columns,)
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
     n_components_ : int
+        The number of outputs.
     n_iter_ : int
         The steps of the longest search.
-    classes_ : array of shape (classes,)
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    A. Radhakrishnan, D. Beaglehole, P. Pandit and M. Belkin (2024). Mechanism for feature learning
+    in neural networks and backpropagation-free machine learning models. *Science* 383.
+
+    S. Petridis. *Classification-Optimal Feature Transforms*, sections 2.4 and 3.3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from optifeat import AutoTransform
+    >>> X, y = load_wine(return_X_y=True)
+    >>> pipeline = make_pipeline(AutoTransform(), KNeighborsClassifier())
+    >>> pipeline.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     __metadata_request__fit = {"groups": True}

@@ -19,31 +19,49 @@ class HDA(Projection):
 
     Parameters
     ----------
-    n_components : int or "lossless", optional
+    n_components : int or "lossless", default=None
         Up to the rank of X; by default one fewer than the classes. "lossless" takes the fewest
         that keep the information.
-    shrinkage : "auto" or float from 0 to 1
+    shrinkage : "auto" or float from 0 to 1, default="auto"
         How far the pooled covariance moves toward a sphere, as in `LDA`.
-    pooling : "auto" or float from 0 to 1
+    pooling : "auto" or float from 0 to 1, default="auto"
         How far each class's covariance moves toward the pooled one; 1 gives LDA. "auto" is
         rank / (rank + rows of the class).
-    n_starts : int
+    n_starts : int, default=1
         Starts after the first are random. The one that ends with the most information is kept.
-    max_iter : int
-    tol : float
+    max_iter : int, default=200
+        The most steps of the search.
+    tol : float, default=1e-06
         A start ends once a step gains less than this, relative to the information if above 1.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
+        Seeds the starts after the first.
 
     Attributes
     ----------
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         In the units of the raw columns.
     n_components_ : int
-    mean_ : array of shape (columns,)
-    history_ : array
+        The number of outputs.
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
+    history_ : array of shape (n_steps,)
         Minus the Gaussian information in nats, step by step.
     n_iter_ : int
-    classes_ : array of shape (classes,)
+        The steps that the search took.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 2.3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import HDA
+    >>> X, y = load_wine(return_X_y=True)
+    >>> HDA(n_components=3).fit_transform(X, y).shape
+    (178, 3)
     """
 
     def __init__(

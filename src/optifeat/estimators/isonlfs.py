@@ -24,31 +24,32 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
 
     Parameters
     ----------
-    criterion : "auto", "mii" or "mil"
+    criterion : "auto", "mii" or "mil", default="auto"
         Isotropic information or isotropic loss. "auto" takes the loss if there is a loss matrix.
-    loss_matrix : array of shape (classes, classes), optional
+    loss_matrix : array of shape (n_classes, n_classes), default=None
         Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
         `classes_`. "mii" ignores it.
-    solver : "direct" or "local"
+    solver : "direct" or "local", default="direct"
         Optimise every stretch, or estimate one at each row and average them by bin.
-    n_bins : int
+    n_bins : int, default=5
         The most bins a column gets; they hold equal shares of the rows.
-    penalty : float
+    penalty : float, default=10.0
         The weight of the squared log-stretches, against a cost summed over the rows. It fades by
         itself as rows are added.
-    equalize : bool
+    equalize : bool, default=True
         Start from the map that gives a column's bins equal widths, in place of the identity.
-    standardize : bool
+    standardize : bool, default=True
         Whether to standardise the columns first, or take them in their own units.
-    max_iter : int
-    tol : float
+    max_iter : int, default=100
+        The most steps of the search.
+    tol : float, default=0.0001
         The fit ends once a step gains less than this.
-    max_rows : int or None
+    max_rows : int or None, default=10000
         A longer table is learned from a stratified sample of this size. None uses all pairs of
         rows, in a time that grows with their number.
-    verbose : bool
+    verbose : bool, default=False
         Print progress to standard error.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
         Used for the sample.
 
     Attributes
@@ -57,10 +58,28 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         Each column's bin edges, in its raw units.
     stretches_ : list of arrays
         The slope in each of those bins, per unit of the column once it is standardised.
-    history_ : array
+    history_ : array of shape (n_steps,)
         The penalised cost, step by step.
     n_iter_ : int
-    classes_ : array of shape (classes,)
+        The steps that the search took.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 3.3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import ISONLFS
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = ISONLFS().fit(X, y)
+    >>> Z = model.transform(X)
+    >>> Z.shape
+    (178, 13)
+    >>> bool(abs(model.inverse_transform(Z) - X).max() < 1e-6)
+    True
     """
 
     equalize = True  # for pickles that lack it

@@ -15,29 +15,50 @@ class LDA(Projection):
 
     Parameters
     ----------
-    n_components : int or "lossless", optional
+    n_components : int or "lossless", default=None
         By default the most there are: one fewer than the classes, or with `complete_basis`
         the rank of X. "lossless" takes the fewest that keep the information.
-    shrinkage : "auto" or float from 0 to 1
+    shrinkage : "auto" or float from 0 to 1, default="auto"
         How far the within-class covariance of the standardised columns moves toward a sphere.
         "auto" is Ledoit and Wolf's estimate, and 0 is the textbook method.
-    complete_basis : bool
+    complete_basis : bool, default=False
         Follow the discriminants with the principal directions of what they leave.
-    scale_outputs : bool
+    scale_outputs : bool, default=True
         Give each output unit variance within the classes. Otherwise the directions are made
         orthonormal, in their order, so that distances along them are those between the rows.
-    standardize : bool
+    standardize : bool, default=True
         Whether to standardise the columns first, or take them in their own units.
-    scale_down : float above 0 and at most 1, optional
+    scale_down : float above 0 and at most 1, default=None
         Keep the whole completed basis, and multiply the outputs after `n_components` by this.
 
     Attributes
     ----------
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         In the units of the raw columns.
     n_components_ : int
-    mean_ : array of shape (columns,)
-    classes_ : array of shape (classes,)
+        The number of outputs.
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    R. A. Fisher (1936). The use of multiple measurements in taxonomic problems. *Annals of
+    Eugenics* 7.
+
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 14.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LDA
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = LDA().fit(X, y)
+    >>> model.transform(X).shape
+    (178, 2)
+    >>> model.components_.shape
+    (2, 13)
     """
 
     scale_outputs = True  # for pickles that lack it

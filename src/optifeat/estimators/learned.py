@@ -99,28 +99,46 @@ class LearnedTransform(FamilyTransform):
         One from `optifeat.families`, or your own.
     criterion : Criterion
         One from `optifeat.criteria`, or your own.
-    n_starts : int
+    n_starts : int, default=1
         The start that ends with the lowest cost is kept.
-    max_iter : int
+    max_iter : int, default=200
         Steps allowed to each start.
-    tol : float
+    tol : float, default=0.0001
         A start ends once a step gains less than this, relative to the cost if that is above 1.
-    max_rows : int or None
+    max_rows : int or None, default=10000
         A longer table is learned from a stratified sample of this size. None uses every row.
-    verbose : bool
+    verbose : bool, default=False
         Print progress to standard error.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
+        Seeds the sample and the random starts.
 
     Attributes
     ----------
-    family_, theta_
-        The prepared family and its parameters, which act on `(X - mean_) / scale_`.
-    components_ : array of shape (outputs, columns)
+    family_ : Family
+        The prepared family.
+    theta_ : array
+        Its parameters, which act on the standardised columns.
+    components_ : array of shape (n_components, n_features)
         For a linear family, in the units of the raw columns.
-    history_ : array
+    history_ : array of shape (n_steps,)
         The kept start's penalised cost, step by step.
     n_iter_ : int
-    classes_ : array of shape (classes,)
+        The steps that the search took.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 2.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = LearnedTransform(families.Linear(2), criteria.GaussianInformation())
+    >>> model.fit(X, y).components_.shape
+    (2, 13)
     """
 
     __metadata_request__fit = {"groups": True}

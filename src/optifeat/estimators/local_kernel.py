@@ -31,24 +31,44 @@ class LocalKernelClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    stretch : "auto" or float
+    stretch : "auto" or float, default="auto"
         How far the window narrows across a border. At 0 it is round, and only r(x) adapts. "auto"
         takes that of 0, 0.25, 1, 4 and 16 with the best leave-one-out likelihood.
-    loss_matrix : array of shape (classes, classes), optional
+    loss_matrix : array of shape (n_classes, n_classes), default=None
         Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
         `classes_`. `predict` then takes the decision of least expected loss.
-    max_rows : int or None
+    max_rows : int or None, default=10000
         Of a longer table, a stratified sample of this size is kept. None keeps every row.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
         Used for the sample.
 
     Attributes
     ----------
     stretch_ : float
+        The stretch, as given or chosen.
     sharpness_ : float
         A row as far as a point's sqrt(n)-th neighbour weighs `exp(-sharpness_)`.
-    mean_, scale_ : array of shape (columns,)
-    classes_ : array of shape (classes,)
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
+    scale_ : array of shape (n_features,)
+        Each column's standard deviation, or 1 if it is constant.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 3.2.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LocalKernelClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = LocalKernelClassifier().fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.angle(X[:5]).shape
+    (5, 13, 13)
     """
 
     __metadata_request__fit = {"groups": True}

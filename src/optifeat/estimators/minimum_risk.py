@@ -23,37 +23,60 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
 
     Parameters
     ----------
-    features : Family, optional
+    features : Family, default=None
         By default `TanhFeatures()`.
-    loss : "logistic" or "squared"
-    penalty : float
+    loss : "logistic" or "squared", default="logistic"
+        The loss of the linear classifier.
+    penalty : float, default=0.5
         The weight of the classifier's `|w|^2`, against the loss summed over the rows.
-    standardize : bool
+    standardize : bool, default=True
         Whether to standardise the columns first, or take them in their own units.
-    n_starts : int
+    n_starts : int, default=3
         The start that ends with the lowest penalised training risk is kept.
-    solver : "lbfgs" or "gradient-descent"
+    solver : "lbfgs" or "gradient-descent", default="lbfgs"
         The paper's experiments use the second, which needs many more steps.
-    max_iter : int
+    max_iter : int, default=1000
         Steps allowed to each start.
-    tol : float
+    tol : float, default=1e-06
         A start ends once a step lowers the risk by less than this.
-    max_rows : int or None
+    max_rows : int or None, default=50000
         A longer table is learned from a stratified sample of this size. None uses every row.
-    verbose : bool
+    verbose : bool, default=False
         Print progress to standard error.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
+        Seeds the sample and the starts.
 
     Attributes
     ----------
-    family_, theta_
-        The prepared family and its parameters, which act on `(X - mean_) / scale_`.
-    coef_ : array of shape (classes, features), or (1, features) for two classes
-    intercept_ : array of shape (classes,), or (1,)
-    history_ : array
+    family_ : Family
+        The prepared family.
+    theta_ : array
+        Its parameters, which act on the standardised columns.
+    coef_ : array of shape (n_classes, n_components), or (1, n_components) for two classes
+        The linear classifier's weights.
+    intercept_ : array of shape (n_classes,), or (1,)
+        Its intercepts.
+    history_ : array of shape (n_steps,)
         The kept start's penalised risk, step by step.
     n_iter_ : int
-    classes_ : array of shape (classes,)
+        The steps that the search took.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, section 3.1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MinimumRiskClassifier, TanhFeatures
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = MinimumRiskClassifier(TanhFeatures(2), random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.transform(X).shape
+    (178, 2)
     """
 
     solver = "lbfgs"  # for pickles that lack it

@@ -35,38 +35,58 @@ class MMI(PairwiseProjection):
 
     Parameters
     ----------
-    n_components : int or "lossless", optional
+    n_components : int or "lossless", default=None
         By default the rank of X. "lossless" takes the fewest SPCA directions that keep the
         information, and refines those.
-    penalty : float
+    penalty : float, default=20.0
         The weight of the squared map of the standardised columns, against a cost summed over
         the rows. It fades by itself as rows are added.
-    batch_size : "auto", int or None
+    batch_size : "auto", int or None, default="auto"
         With a number, each step of a stochastic descent sees that many rows. With None, L-BFGS
         sees all pairs of rows, starting from SPCA. "auto" takes batches on over 1,000 rows, unless
         there are several starts.
-    n_starts : int
+    n_starts : int, default=1
         Starts after the first are random. The one that ends with the lowest cost is kept.
-    max_iter : int
-    tol : float
+    max_iter : int, default=200
+        The most steps of the search.
+    tol : float, default=0.0001
         L-BFGS ends once a step gains less than this many nats.
-    max_rows : int or None
+    max_rows : int or None, default=10000
         A longer table is learned from a stratified sample of this size. None uses every row.
-    verbose : bool
+    verbose : bool, default=False
         Print progress to standard error.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
         Used for the sample, further starts and the batches. Unset, the batches have a fixed seed.
 
     Attributes
     ----------
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         In the units of the raw columns.
     n_components_ : int
-    mean_ : array of shape (columns,)
-    history_ : array
+        The number of outputs.
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
+    history_ : array of shape (n_steps,)
         The penalised conditional entropy, step by step: of each batch, if there are batches.
     n_iter_ : int
-    classes_ : array of shape (classes,)
+        The steps that the search took.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 2.1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MMI
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = MMI(n_components=2).fit(X, y)
+    >>> model.transform(X).shape
+    (178, 2)
+    >>> bool(model.history_[-1] < model.history_[0])
+    True
     """
 
     batch_size: int | str | None = None  # for pickles that lack it

@@ -22,48 +22,73 @@ class MTR(ClassifierMixin, FamilyTransform):
 
     Parameters
     ----------
-    n_components : int, optional
+    n_components : int, default=None
         By default the number of columns, or of rows if that is less.
-    kernel : "poly", "rbf" or "linear"
+    kernel : "poly", "rbf" or "linear", default="poly"
         `(1 + gamma a.b) ^ degree`, `exp(-gamma |a - b|^2)` or `gamma a.b`.
-    degree : int
-    gamma : float, optional
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    gamma : float, default=None
         By default it is learned with the map. A fixed one can draw the map toward directions of
         low variance, which are then its only way to shrink the radius.
-    C : float
+    C : float, default=1.0
         The SVM minimises `|w|^2 + C * sum of squared slacks`.
-    bound : "radius-margin" or "span"
-    standardize : bool
+    bound : "radius-margin" or "span", default="radius-margin"
+        The error bound to minimise. The span bound is tighter, and costs more.
+    standardize : bool, default=True
         Whether to standardise the columns first, or take them in their own units.
-    init : "lda", "pca" or "random"
+    init : "lda", "pca" or "random", default="lda"
         The first start. The others are random.
-    n_starts : int
+    n_starts : int, default=3
         The lowest bound wins.
-    solver : "lbfgs" or "gradient-descent"
+    solver : "lbfgs" or "gradient-descent", default="lbfgs"
         The paper's experiments use the second, which needs many more steps.
-    max_iter : int
+    max_iter : int, default=500
         Steps allowed to each start.
-    tol : float
+    tol : float, default=0.0001
         A start ends once a step lowers the bound by less than about this share.
-    max_rows : int or None
+    max_rows : int or None, default=2000
         A longer table is learned from a stratified sample of this size. None uses every row,
         at a cost in memory of about 32 bytes for each pair of rows.
-    verbose : bool
+    verbose : bool, default=False
         Print progress to standard error.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
+        Seeds the sample and the random starts.
 
     Attributes
     ----------
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         In the units of the raw columns.
-    mean_ : array of shape (columns,)
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
     gamma_ : float
+        The kernel's scale, as given or learned.
     bound_ : float
         The bound on the error rate. The radius-margin one is loose, and often above 1.
-    history_ : array
+    history_ : array of shape (n_steps,)
         The logarithm of the kept start's bound, step by step.
     n_iter_ : int
-    classes_ : array of shape (classes,)
+        The steps that the search took.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, section 3.2.
+
+    O. Chapelle, V. Vapnik, O. Bousquet and S. Mukherjee (2002). Choosing multiple parameters for
+    support vector machines. *Machine Learning* 46.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MTR
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = MTR(n_components=2, random_state=0).fit(X[::2], y[::2])
+    >>> model.transform(X).shape
+    (178, 2)
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     init, solver = "lda", "lbfgs"  # for pickles that lack them

@@ -24,16 +24,57 @@ class MultiTaskFeatures(FamilyTransform):
 
     Parameters
     ----------
-    features, loss, penalty, n_starts, max_iter, tol, verbose, random_state
-        As in `MinimumRiskClassifier`.
+    features : Family, default=None
+        By default `TanhFeatures()`.
+    loss : "logistic" or "squared", default="logistic"
+        The loss of the linear classifier.
+    penalty : float, default=0.5
+        The weight of each classifier's `|w|^2`, against the loss summed over its rows.
+    n_starts : int, default=3
+        The start that ends with the lowest penalised risk is kept.
+    max_iter : int, default=1000
+        Steps allowed to each start.
+    tol : float, default=1e-06
+        A start ends once a step lowers the risk by less than this.
+    verbose : bool, default=False
+        Print progress to standard error.
+    random_state : int or RandomState, default=None
+        Seeds the starts.
 
     Attributes
     ----------
-    tasks_ : array of shape (tasks,)
+    tasks_ : array of shape (n_tasks,)
         The sorted names of the tasks.
-    task_classes_, coefs_, intercepts_ : lists with an array for each task
-    family_, theta_, history_, n_iter_
-        As in `MinimumRiskClassifier`.
+    task_classes_ : list of arrays
+        Each task's class labels, sorted.
+    coefs_ : list of arrays
+        Each task's classifier weights.
+    intercepts_ : list of arrays
+        Each task's intercepts.
+    family_ : Family
+        The prepared family.
+    theta_ : array
+        Its parameters, which act on the standardised columns.
+    history_ : array of shape (n_steps,)
+        The kept start's penalised risk, step by step.
+    n_iter_ : int
+        The steps that the search took.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, section 5.3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MultiTaskFeatures, TanhFeatures
+    >>> X, y = load_wine(return_X_y=True)
+    >>> tasks = ["even", "odd"] * (len(y) // 2)
+    >>> model = MultiTaskFeatures(TanhFeatures(2), random_state=0).fit(X, y, tasks)
+    >>> model.tasks_.tolist()
+    ['even', 'odd']
+    >>> model.predict(X[:2], tasks[:2]).tolist()
+    [0, 0]
     """
 
     def __init__(

@@ -21,22 +21,40 @@ class NegentropyReduction(LinearMap):
 
     Parameters
     ----------
-    n_components : int, optional
+    n_components : int, default=None
         By default the rank of X.
-    max_iter : int
+    max_iter : int, default=200
         Steps allowed to FastICA.
-    tol : float
+    tol : float, default=0.0001
         The kept subspace has settled once a step turns it by less than this, as 1 - cosine.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
+        Seeds FastICA.
 
     Attributes
     ----------
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         In the units of the raw columns.
-    negentropies_ : array of shape (outputs,)
+    negentropies_ : array of shape (n_components,)
         In bits, largest first.
-    mean_ : array of shape (columns,)
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
     n_iter_ : int
+        The steps that the search took.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 2.3.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from optifeat import NegentropyReduction
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(1000, 3))
+    >>> X[:, 1] += random.choice([-4, 4], 1000)
+    >>> model = NegentropyReduction(n_components=1, random_state=0).fit(X)
+    >>> int(abs(model.components_).argmax())
+    1
     """
 
     def __init__(

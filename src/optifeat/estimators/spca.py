@@ -38,50 +38,68 @@ class SPCA(PairwiseProjection):
 
     Parameters
     ----------
-    n_components : int or "lossless", optional
+    n_components : int or "lossless", default=None
         By default the rank of X. "lossless" takes the fewest that keep the information or, given
         a loss matrix, the Bayes loss.
-    loss_matrix : array of shape (classes, classes) or "zero-one", optional
+    loss_matrix : array of shape (n_classes, n_classes) or "zero-one", default=None
         Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
         `classes_`. Without it, the gradients of all the class posteriors count.
-    gradients : "parzen", "svm", "network" or "ridge"
+    gradients : "parzen", "svm", "network" or "ridge", default="parzen"
         The model of the posteriors: Parzen windows, RBF SVMs, a neural network, or kernel ridge
         regression.
-    window : "auto" or float
+    window : "auto" or float, default="auto"
         The width of the Parzen window, as a multiple of the likeliest. "auto" takes 2, or 8 if
         the first two outputs then tell the training rows' classes clearly better.
-    limit_focus : bool
+    limit_focus : bool, default=True
         Where the classes are far apart, count from the widest window that does about as well as
         the likeliest.
-    leave_out : bool
+    leave_out : bool, default=True
         Leave each row, or its group, out of the Parzen sums at that row.
-    n_rounds : int
+    n_rounds : int, default=1
         Each further round estimates the gradients again, in the space that the last one found.
-    whiten : "auto" or bool
+    whiten : "auto" or bool, default="auto"
         Whether to whiten by the within-class covariance before estimating gradients. "auto"
         takes the choice with the better leave-one-out likelihood, unless the search for the
         window finds the other clearly better.
-    scale_outputs : bool
+    scale_outputs : bool, default=True
         Scale each direction by the fourth root of its share of the sensitivity.
-    standardize : bool
+    standardize : bool, default=True
         Whether to standardise the columns first, or take them in their own units.
-    scale_down : float above 0 and at most 1, optional
+    scale_down : float above 0 and at most 1, default=None
         Keep every direction, and multiply the outputs after `n_components` by this.
-    max_rows : int or None
+    max_rows : int or None, default=10000
         A longer table is learned from a stratified sample of this size. None uses all pairs of
         rows, in a time that grows with their number.
-    verbose : bool
+    verbose : bool, default=False
         Print progress to standard error.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
         Used for the sample, by "network", and by "ridge" above 1,500 rows.
 
     Attributes
     ----------
-    components_ : array of shape (outputs, columns)
+    components_ : array of shape (n_components, n_features)
         In the units of the raw columns.
     n_components_ : int
-    mean_ : array of shape (columns,)
-    classes_ : array of shape (classes,)
+        The number of outputs.
+    mean_ : array of shape (n_features,)
+        The mean of the training rows.
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, section 2.4.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import SPCA
+    >>> X, y = load_wine(return_X_y=True)
+    >>> wide, narrow = SPCA().fit(X, y), SPCA(n_components=2).fit(X, y)
+    >>> wide.components_.shape
+    (13, 13)
+    >>> bool(abs(wide.components_[:2] - narrow.components_).max() < 1e-9)
+    True
     """
 
     # For pickles that lack them.

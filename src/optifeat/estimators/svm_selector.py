@@ -27,25 +27,52 @@ class SVMFeatureSelector(SelectorMixin, SupervisedTransform):
 
     Parameters
     ----------
-    n_components : int, optional
+    n_components : int, default=None
         The number of columns to keep; by default half, rounded up.
-    kernel : "rbf", "poly" or "linear"
+    kernel : "rbf", "poly" or "linear", default="rbf"
         With "poly", outlying rows set the radius, and weak columns are found less reliably.
-    degree, C, bound, max_iter, tol, max_rows, verbose
-        As in `MTR`.
-    gamma : float, optional
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    gamma : float, default=None
         By default 1 / the number of columns left in the round.
-    random_state : int or RandomState, optional
+    C : float, default=1.0
+        The SVM minimises `|w|^2 + C * sum of squared slacks`.
+    bound : "radius-margin" or "span", default="radius-margin"
+        The error bound to minimise. The span bound is tighter, and costs more.
+    max_iter : int, default=500
+        Steps allowed to each round.
+    tol : float, default=0.0001
+        A round ends once a step lowers the bound by less than about this share.
+    max_rows : int or None, default=2000
+        A longer table is learned from a stratified sample of this size. None uses every row.
+    verbose : bool, default=False
+        Print progress to standard error.
+    random_state : int or RandomState, default=None
         It matters only above `max_rows`.
 
     Attributes
     ----------
-    support_ : array of bool, shape (columns,)
-    ranking_ : array of shape (columns,)
+    support_ : bool array of shape (n_features,)
+        True for each kept column.
+    ranking_ : array of shape (n_features,)
         1 for each kept column, then 2, 3, ... from the last dropped to the first.
     n_iter_ : int
         The steps of the longest round.
-    classes_ : array of shape (classes,)
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, section 5.2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from optifeat import SVMFeatureSelector
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = X[:, 1] * X[:, 4] > 0
+    >>> SVMFeatureSelector(n_components=2).fit(X, y).get_support(indices=True).tolist()
+    [1, 4]
     """
 
     def __init__(

@@ -19,10 +19,21 @@ class Conjunctions(Family):
 
     Parameters
     ----------
-    n_components : int
+    n_components : int, default=2
         The number of conjunctions.
-    penalty : float
+    penalty : float, default=4.0
         What a literal must gain, summed over the rows, to be kept.
+
+    Examples
+    --------
+    >>> import itertools
+    >>> import numpy as np
+    >>> from optifeat import MinimumRiskClassifier, families
+    >>> X = np.array(list(itertools.product([0, 1], repeat=4)) * 10)
+    >>> y = (X[:, 0] == 1) & (X[:, 2] == 0)
+    >>> model = MinimumRiskClassifier(families.Conjunctions(1), random_state=0).fit(X, y)
+    >>> model.theta_.astype(int).tolist()
+    [[1, 0, -1, 0]]
     """
 
     discrete = True

@@ -21,13 +21,28 @@ class ConvolutionFeatures(Family):
 
     Parameters
     ----------
-    n_kernels : int
-    kernel_size : int
+    n_kernels : int, default=1
+        The number of kernels.
+    kernel_size : int, default=5
         The side of a kernel, in pixels.
-    image_shape : (height, width) or (channels, height, width), optional
+    image_shape : (height, width) or (channels, height, width), default=None
         By default the image is taken to be square.
-    penalty : float
+    penalty : float, default=0.5
         The weight of the kernels' sum of squares.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, section 4.1.1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from optifeat import ConvolutionFeatures, MinimumRiskClassifier
+    >>> X, y = load_digits(n_class=2, return_X_y=True)
+    >>> features = ConvolutionFeatures(kernel_size=3)
+    >>> model = MinimumRiskClassifier(features, n_starts=1, random_state=0).fit(X, y)
+    >>> model.transform(X).shape
+    (360, 36)
     """
 
     def __init__(

@@ -18,12 +18,21 @@ class Grid(Stretch):
 
     Parameters
     ----------
-    n_bins : int
+    n_bins : int, default=5
         A column with tied values may get fewer.
-    penalty : float
+    penalty : float, default=10.0
         The weight of `|theta|^2`.
-    equalize : bool
+    equalize : bool, default=True
         If False, theta = 0 leaves the columns as they are.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Grid(n_bins=3), criteria.ParzenInformation()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 13)
     """
 
     equalize = True  # for pickles that lack it

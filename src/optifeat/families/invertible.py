@@ -13,8 +13,17 @@ class InvertibleLinear(Stretch):
 
     Parameters
     ----------
-    penalty : float
+    penalty : float, default=10.0
         The weight of `|theta|^2`, which draws the map toward the identity.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.InvertibleLinear(), criteria.ParzenInformation()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 13)
     """
 
     linear = True

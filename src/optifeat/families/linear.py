@@ -15,14 +15,23 @@ class Linear(Family):
 
     Parameters
     ----------
-    n_components : int, optional
+    n_components : int, default=None
         By default the number of columns, or of rows if that is less.
-    unit_rows : bool
+    unit_rows : bool, default=False
         Keep each row of A at length 1.
-    init : "lda", "pca", "random" or array of shape (outputs, inputs)
+    init : "lda", "pca", "random" or array of shape (n_components, n_features), default="lda"
         The first start, on standardised columns. Further starts are random.
-    penalty : float
+    penalty : float, default=0.0
         The weight of `|A|^2`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Linear(2), criteria.GaussianInformation()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 2)
     """
 
     linear = True

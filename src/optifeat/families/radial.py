@@ -13,10 +13,19 @@ class RadialFeatures(Family):
 
     Parameters
     ----------
-    n_components : int
+    n_components : int, default=8
         The number of units, which may exceed the number of columns but not of rows.
-    penalty : float
+    penalty : float, default=0.5
         Holds each log s_j near its first value, so that no unit shrinks onto a single row.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MinimumRiskClassifier, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> features = families.RadialFeatures(3)
+    >>> MinimumRiskClassifier(features, random_state=0).fit(X, y).transform(X).shape
+    (178, 3)
     """
 
     def __init__(self, n_components: int = 8, *, penalty: float = 0.5) -> None:

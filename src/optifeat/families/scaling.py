@@ -10,8 +10,17 @@ class Scaling(Stretch):
 
     Parameters
     ----------
-    penalty : float
+    penalty : float, default=10.0
         The weight of `|theta|^2`, which draws the factors toward 1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Scaling(), criteria.ParzenInformation()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 13)
     """
 
     linear = True

@@ -16,7 +16,17 @@ class Selection(Family):
 
     Parameters
     ----------
-    n_components : int
+    n_components : int, default=1
+        The number of columns to keep.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import LearnedTransform, criteria, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> family, criterion = families.Selection(2), criteria.GaussianInformation()
+    >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
+    (178, 2)
     """
 
     linear = True

@@ -19,6 +19,15 @@ class Stack(Family):
     ----------
     layers : list of Family
         None of them may be discrete.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MinimumRiskClassifier, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> features = families.Stack([families.TanhFeatures(4), families.TanhFeatures(2)])
+    >>> MinimumRiskClassifier(features, random_state=0).fit(X, y).transform(X).shape
+    (178, 2)
     """
 
     def __init__(self, layers: Sequence[Family]) -> None:

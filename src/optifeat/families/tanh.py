@@ -11,10 +11,19 @@ class TanhFeatures(Family):
 
     Parameters
     ----------
-    n_components : int
+    n_components : int, default=8
         The number of units, which may exceed the number of columns.
-    penalty : float
+    penalty : float, default=0.5
         The weight of `|v|^2`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat import MinimumRiskClassifier, families
+    >>> X, y = load_wine(return_X_y=True)
+    >>> features = families.TanhFeatures(3)
+    >>> MinimumRiskClassifier(features, random_state=0).fit(X, y).transform(X).shape
+    (178, 3)
     """
 
     def __init__(self, n_components: int = 8, *, penalty: float = 0.5) -> None:

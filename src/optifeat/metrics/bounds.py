@@ -16,6 +16,28 @@ def bayes_error_bounds(information: float, y: ArrayLike) -> tuple[float, float]:
 
     The least solves Fano's inequality, so it holds for two classes too. The most is half the
     class entropy that remains. Neither exceeds the error of always naming the largest class.
+
+    Parameters
+    ----------
+    information : float
+        The mutual information of the features and the class, in bits.
+    y : array of shape (n_samples,)
+        Each row's class.
+
+    Returns
+    -------
+    tuple of two floats
+        The least and the most error rate.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 6.
+
+    Examples
+    --------
+    >>> from optifeat.metrics import bayes_error_bounds
+    >>> [round(bound, 2) for bound in bayes_error_bounds(0.5, ["a", "b"] * 50)]
+    [0.11, 0.25]
     """
     counts = np.bincount(encode_labels(column_or_1d(y))[1])
     whole = entropy(counts, base=2)

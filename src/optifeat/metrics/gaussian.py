@@ -29,6 +29,32 @@ def negentropy(X: ArrayLike, *, random_state: int = 0) -> float:
     """Return how much less entropy X has, in bits, than a Gaussian of its covariance.
 
     This is the sum over FastICA's components, so it falls short where they remain dependent.
+
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+        The rows.
+    random_state : int, default=0
+        Seeds FastICA.
+
+    Returns
+    -------
+    float
+        The negentropy in bits.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 12.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from optifeat.metrics import negentropy
+    >>> random = np.random.default_rng(0)
+    >>> negentropy(random.normal(size=(5000, 1))) < 0.02
+    True
+    >>> negentropy(random.uniform(size=(5000, 1))) > 0.1
+    True
     """
     z = standardised(features(X))
     check_varies(z)
@@ -41,6 +67,32 @@ def information_split(X: ArrayLike, y: ArrayLike, *, random_state: int = 0) -> I
 
     Every class must vary in all the directions that X does, or the Gaussian term is infinite.
     Each term has had its small-sample bias on Gaussian rows taken off, so it can fall below zero.
+
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+        The rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    random_state : int, default=0
+        Seeds FastICA.
+
+    Returns
+    -------
+    InformationSplit
+        In bits: `gaussian`, `negentropy`, `class_negentropy`, and the `information` that they give.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 13.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat.metrics import information_split
+    >>> X, y = load_wine(return_X_y=True)
+    >>> information_split(X[:, :2], y).gaussian > 0.5
+    True
     """
     rows, labels = labelled(X, y)
     z = standardised(rows)

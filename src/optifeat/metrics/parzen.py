@@ -22,21 +22,41 @@ def mutual_information(
 ) -> float:
     """Return the information, in bits, that the columns of X together carry about the class.
 
+    With neither `focus` nor `angle`, the columns are standardised first. With either, the window
+    is in the units of X, and the result is the information of the effective feature vector.
+
     Parameters
     ----------
-    X : array of shape (rows, columns) or (rows,)
-    y : array of shape (rows,)
-    focus : float, optional
+    X : array of shape (n_samples, n_features) or (n_samples,)
+        The rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    focus : float, default=None
         r in the window `exp(-r |Q's|^2)`. By default, the one that makes the labels likeliest, and
         its blur is then undone as far as that makes them likelier still. A given focus keeps its
         blur. Either way, confidence that the labels do not bear out is removed.
-    angle : array of shape (columns, columns), optional
+    angle : array of shape (n_features, n_features), default=None
         Q, which is rescaled to a determinant of size 1.
-    groups : array of shape (rows,), optional
+    groups : array of shape (n_samples,), default=None
         A row's posteriors come from the rows of other groups, not from all other rows.
 
-    With neither `focus` nor `angle`, the columns are standardised first. With either, the window
-    is in the units of X, and the result is the information of the effective feature vector.
+    Returns
+    -------
+    float
+        The information in bits.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 5.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from optifeat.metrics import mutual_information
+    >>> y = np.arange(400) % 2
+    >>> x = 20 * y + np.random.default_rng(0).normal(size=400)
+    >>> round(mutual_information(x, y), 1)
+    1.0
     """
     rows, labels, codes = grouped(X, y, groups, "mutual_information")
     left = entropy(_posteriors(rows, labels, codes, focus, angle), base=2, axis=1).mean()
@@ -54,8 +74,39 @@ def bayes_loss(
 ) -> float:
     """Return the mean expected loss of the best decision; by default, the Bayes error.
 
-    Entry [k, j] of `loss_matrix` is the loss of deciding class k when the truth is j, with the
-    classes in sorted order. The other arguments, and the posteriors, are `mutual_information`'s.
+    The posteriors are those of `mutual_information`.
+
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+        The rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    loss_matrix : array of shape (n_classes, n_classes), default=None
+        Entry [k, j] is the loss of deciding class k when the truth is j, in sorted class order.
+    focus : float, default=None
+        As in `mutual_information`.
+    angle : array of shape (n_features, n_features), default=None
+        As in `mutual_information`.
+    groups : array of shape (n_samples,), default=None
+        A row's posteriors come from the rows of other groups, not from all other rows.
+
+    Returns
+    -------
+    float
+        The loss for one row, on average.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 2.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat.metrics import bayes_loss
+    >>> X, y = load_wine(return_X_y=True)
+    >>> bayes_loss(X, y) < bayes_loss(X[:, 0], y)
+    True
     """
     rows, labels, codes = grouped(X, y, groups, "bayes_loss")
     loss = check_loss_matrix(loss_matrix, labels.max() + 1)
@@ -72,8 +123,34 @@ def loss_sensitivity(
 ) -> np.ndarray:
     """Return the mean squared derivative of the expected loss by each column, in the units of X.
 
-    The sum is the Bayes loss sensitivity. Without `loss_matrix`, all the class posteriors count.
-    `groups` is as in `mutual_information`.
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+        The rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    loss_matrix : array of shape (n_classes, n_classes), default=None
+        Entry [k, j] is the loss of deciding class k when the truth is j, in sorted class order.
+        Without it, all the class posteriors count.
+    groups : array of shape (n_samples,), default=None
+        A row's posteriors come from the rows of other groups, not from all other rows.
+
+    Returns
+    -------
+    array of shape (n_features,)
+        Its sum is the Bayes loss sensitivity.
+
+    References
+    ----------
+    S. Petridis. *Classification-Optimal Feature Transforms*, eq. 15.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from optifeat.metrics import loss_sensitivity
+    >>> X = np.random.default_rng(0).normal(size=(300, 3))
+    >>> int(loss_sensitivity(X, X[:, 2] > 0).argmax())
+    2
     """
     rows, labels, codes = grouped(X, y, groups, "loss_sensitivity")
     loss = None if loss_matrix is None else check_loss_matrix(loss_matrix, labels.max() + 1)

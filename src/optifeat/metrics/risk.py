@@ -20,17 +20,43 @@ from optifeat.numerics.groups import encode_groups
 
 
 def transformation_risk(Z: ArrayLike, y: ArrayLike, loss: str = "logistic") -> float:
-    """Return the least mean loss of any linear classifier on the features Z (eq. 4).
+    """Return the least mean loss of any linear classifier on the features Z.
 
-    `loss` is "logistic", in nats, or "squared", as in `criteria.LinearRisk`. This is a training
-    risk: more features never raise it. `algorithm_risk` estimates the risk on new rows.
+    This is a training risk: more features never raise it. `algorithm_risk` estimates the risk on
+    new rows.
+
+    Parameters
+    ----------
+    Z : array of shape (n_samples, n_features)
+        The transformed rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    loss : "logistic" or "squared", default="logistic"
+        The loss of the linear classifier.
+
+    Returns
+    -------
+    float
+        The mean loss. The logistic loss is in nats.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, eq. 4.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from optifeat.metrics import transformation_risk
+    >>> X, y = load_wine(return_X_y=True)
+    >>> transformation_risk(X[:, :2], y) < transformation_risk(X[:, :1], y)
+    True
     """
     rows, labels = labelled(Z, y)
     centred = standardised(rows)
     z = centred @ principal_axes(centred)
     # Whitening leaves the least risk as it is, and brings it within a few steps.
     objective = Objective(Linear(), LinearRisk(loss, penalty=0), z, labels)
-    return objective.settle(np.diag(1 / z.std(axis=0)), max_iter=2000, tol=1e-12).value
+    return float(objective.settle(np.diag(1 / z.std(axis=0)), max_iter=2000, tol=1e-12).value)
 
 
 def algorithm_risk(
@@ -42,13 +68,44 @@ def algorithm_risk(
     cv: Any = 5,
     groups: ArrayLike | None = None,
 ) -> float:
-    """Estimate the error rate of `classifier` after `transform` by cross-validation (eq. 7).
+    """Estimate the error rate of `classifier` after `transform` by cross-validation.
 
-    Both are fitted afresh on each fold's training rows. With no transform, X holds the features.
-    `cv` is a number of stratified, unshuffled folds, or any scikit-learn splitter.
+    Both are fitted afresh on each fold's training rows.
 
-    Given `groups`, a number of folds keeps each group whole. They also reach a splitter, and each
-    estimator or pipeline step whose `fit` takes them.
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+        The rows.
+    y : array of shape (n_samples,)
+        Each row's class.
+    classifier : estimator
+        Any scikit-learn classifier.
+    transform : estimator, default=None
+        Any transformer. With none, X holds the features.
+    cv : int or splitter, default=5
+        A number of stratified, unshuffled folds, or any scikit-learn splitter.
+    groups : array of shape (n_samples,), default=None
+        A number of folds then keeps each group whole. They also reach a splitter, and each
+        estimator or pipeline step whose `fit` takes them.
+
+    Returns
+    -------
+    float
+        The share of held-out rows that are classified wrongly.
+
+    References
+    ----------
+    S. Agarwal and D. Roth. *Minimum Risk Feature Transformations*, eq. 7.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from optifeat import LDA
+    >>> from optifeat.metrics import algorithm_risk
+    >>> X, y = load_wine(return_X_y=True)
+    >>> algorithm_risk(X, y, KNeighborsClassifier(), LDA()) < 0.05
+    True
     """
     model = classifier if transform is None else make_pipeline(transform, classifier)
     score = partial(cross_val_score, model, X, y, scoring="accuracy", error_score="raise")

@@ -54,9 +54,9 @@ def run_study(
     ----------
     study : path
         The study file. Cells that its output folder already holds are not computed again.
-    cores : int, optional
+    cores : int, default=None
         By default, all of them.
-    retry_failed : bool
+    retry_failed : bool, default=False
         Compute again the cells that failed or timed out before.
 
     Returns

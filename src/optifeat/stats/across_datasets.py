@@ -29,13 +29,61 @@ class Tally(NamedTuple):
 
 
 def mean_ranks(scores: ArrayLike, higher_is_better: bool = True) -> NDArray:
-    """Return each method's rank, averaged over data sets. 1 is best, and ties share their ranks."""
+    """Return each method's rank, averaged over data sets. 1 is best, and ties share their ranks.
+
+    Parameters
+    ----------
+    scores : array of shape (n_datasets, n_methods)
+        One score for each data set and method.
+    higher_is_better : bool, default=True
+        False for a loss.
+
+    Returns
+    -------
+    array of shape (n_methods,)
+        Each method's mean rank.
+
+    References
+    ----------
+    J. Demšar (2006). Statistical comparisons of classifiers over multiple data sets. *Journal of
+    Machine Learning Research* 7.
+
+    Examples
+    --------
+    >>> from optifeat.stats import mean_ranks
+    >>> scores = [[90, 80, 70], [80, 70, 60], [70, 80, 60], [90, 60, 50], [80, 70, 50]]
+    >>> mean_ranks(scores).tolist()
+    [1.2, 1.8, 3.0]
+    """
     table = checked(scores, "scores", axes=2)
     return _ranks_by_row(-table if higher_is_better else table).mean(axis=0)
 
 
 def friedman_test(scores: ArrayLike) -> RankTest:
-    """Test whether any methods differ in rank, by Friedman's test corrected for ties."""
+    """Test whether any methods differ in rank, by Friedman's test corrected for ties.
+
+    Parameters
+    ----------
+    scores : array of shape (n_datasets, n_methods)
+        One score for each data set and method.
+
+    Returns
+    -------
+    RankTest
+        The `statistic` and the `pvalue`.
+
+    References
+    ----------
+    J. Demšar (2006). Statistical comparisons of classifiers over multiple data sets. *Journal of
+    Machine Learning Research* 7.
+
+    Examples
+    --------
+    >>> from optifeat.stats import friedman_test
+    >>> scores = [[90, 80, 70], [80, 70, 60], [70, 80, 60], [90, 60, 50], [80, 70, 50]]
+    >>> round(friedman_test(scores).statistic, 1)
+    8.4
+    """
     table = checked(scores, "scores", axes=2)
     datasets, methods = table.shape
     if datasets < FRIEDMAN_LEAST_DATASETS or methods < 2:
@@ -54,6 +102,30 @@ def wilcoxon_test(scores_a: ArrayLike, scores_b: ArrayLike) -> RankTest:
     """Test two methods by Wilcoxon's signed ranks. Data sets on which they tie are left out.
 
     The two-sided p-value is exact, with tied ranks too. The statistic is the smaller rank sum.
+
+    Parameters
+    ----------
+    scores_a : array of shape (n_datasets,)
+        The first method's score on each data set.
+    scores_b : array of shape (n_datasets,)
+        The second method's, on the same data sets.
+
+    Returns
+    -------
+    RankTest
+        The `statistic` and the `pvalue`.
+
+    References
+    ----------
+    J. Demšar (2006). Statistical comparisons of classifiers over multiple data sets. *Journal of
+    Machine Learning Research* 7.
+
+    Examples
+    --------
+    >>> from optifeat.stats import wilcoxon_test
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> wilcoxon_test(a, b).pvalue
+    0.125
     """
     gaps = differences(scores_a, scores_b)
     gaps = gaps[gaps != 0]
@@ -75,7 +147,29 @@ def datasets_needed(level: float, comparisons: int) -> int:
 def wins_ties_losses(
     scores_a: ArrayLike, scores_b: ArrayLike, higher_is_better: bool = True
 ) -> Tally:
-    """Count the data sets on which a does better than b, the same, and worse."""
+    """Count the data sets on which a does better than b, the same, and worse.
+
+    Parameters
+    ----------
+    scores_a : array of shape (n_datasets,)
+        The first method's score on each data set.
+    scores_b : array of shape (n_datasets,)
+        The second method's, on the same data sets.
+    higher_is_better : bool, default=True
+        False for a loss.
+
+    Returns
+    -------
+    Tally
+        The counts `wins`, `ties` and `losses`.
+
+    Examples
+    --------
+    >>> from optifeat.stats import wins_ties_losses
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> wins_ties_losses(a, b)
+    Tally(wins=4, ties=1, losses=0)
+    """
     gaps = differences(scores_a, scores_b) * (1 if higher_is_better else -1)
     return Tally(int(np.sum(gaps > 0)), int(np.sum(gaps == 0)), int(np.sum(gaps < 0)))
 

@@ -36,7 +36,38 @@ def bayesian_t_test(
     *,
     n_groups: int | None = None,
 ) -> Probabilities:
-    """Compare scores on the same splits of one data set, by the correlated t-test."""
+    """Compare scores on the same splits of one data set, by the correlated t-test.
+
+    Parameters
+    ----------
+    scores_a : array of shape (n_splits,)
+        The first method's score on each split.
+    scores_b : array of shape (n_splits,)
+        The second method's, on the same splits.
+    test_fraction : float
+        The share of rows that one split holds out: 1 / k in k-fold cross-validation.
+    rope : float, default=0.01
+        The largest difference that does not matter, in the units of the scores.
+    n_groups : int, default=None
+        The number of groups, if the splits keep groups whole. It caps the degrees of freedom.
+
+    Returns
+    -------
+    Probabilities
+        The probabilities `higher`, `equivalent` and `lower`, of a's score against b's.
+
+    References
+    ----------
+    A. Benavoli, G. Corani, J. Demšar and M. Zaffalon (2017). Time for a change. *Journal of Machine
+    Learning Research* 18.
+
+    Examples
+    --------
+    >>> from optifeat.stats import bayesian_t_test
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> round(bayesian_t_test(a, b, test_fraction=0.2).higher, 2)
+    0.8
+    """
     _check_rope(rope)
     test = corrected_t_test(scores_a, scores_b, test_fraction, n_groups=n_groups)
     if test.standard_error == 0:
@@ -55,6 +86,34 @@ def bayesian_signed_rank_test(
     """Compare one score a data set: how probably each outcome is the commonest on such data.
 
     The probabilities are sampled, with a standard error under 0.004.
+
+    Parameters
+    ----------
+    scores_a : array of shape (n_datasets,)
+        The first method's score on each data set.
+    scores_b : array of shape (n_datasets,)
+        The second method's, on the same data sets.
+    rope : float, default=0.01
+        The largest difference that does not matter, in the units of the scores.
+    random_state : int or None, default=0
+        Seeds the sampling.
+
+    Returns
+    -------
+    Probabilities
+        The probabilities `higher`, `equivalent` and `lower`, of a's score against b's.
+
+    References
+    ----------
+    A. Benavoli, G. Corani, J. Demšar and M. Zaffalon (2017). Time for a change. *Journal of Machine
+    Learning Research* 18.
+
+    Examples
+    --------
+    >>> from optifeat.stats import bayesian_signed_rank_test
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> bayesian_signed_rank_test(a, b).lower < 0.01
+    True
     """
     _check_rope(rope)
     gaps = np.append(differences(scores_a, scores_b), 0)  # The prior is one tied data set.

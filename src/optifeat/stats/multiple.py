@@ -11,6 +11,22 @@ def holm(pvalues: ArrayLike) -> NDArray:
     """Return p-values adjusted by Holm's step-down procedure (1979), in the order given.
 
     Rejecting those at or under a level keeps the chance of any false alarm within that level.
+
+    Parameters
+    ----------
+    pvalues : array of shape (n_tests,)
+        The p-values of one family of tests.
+
+    Returns
+    -------
+    array of shape (n_tests,)
+        The adjusted p-values.
+
+    Examples
+    --------
+    >>> from optifeat.stats import holm
+    >>> holm([0.01, 0.04, 0.03]).round(2).tolist()
+    [0.03, 0.06, 0.06]
     """
     if np.size(pvalues) == 0:
         return np.empty(0)

@@ -53,6 +53,26 @@ def paired_t_test(scores_a: ArrayLike, scores_b: ArrayLike) -> Difference:
 
     Splits of one data set share rows, so on them this test raises many false alarms. Use it to
     replicate a paper that did, and `corrected_t_test` otherwise.
+
+    Parameters
+    ----------
+    scores_a : array of shape (n_splits,)
+        The first method's score on each split.
+    scores_b : array of shape (n_splits,)
+        The second method's, on the same splits.
+
+    Returns
+    -------
+    Difference
+        It has `difference` (a - b), `statistic`, the two-sided `pvalue`, `standard_error`, `df` and
+        `confidence_interval()`.
+
+    Examples
+    --------
+    >>> from optifeat.stats import paired_t_test
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> round(paired_t_test(a, b).pvalue, 3)
+    0.047
     """
     return _t_test(differences(scores_a, scores_b, least=2), overlap=0)
 
@@ -62,9 +82,36 @@ def corrected_t_test(
 ) -> Difference:
     """Test scores on the same splits, allowing for the rows that the splits share.
 
-    This is the corrected resampled t-test of Nadeau and Bengio (2003). `test_fraction` is the
-    share of rows that one split holds out: 1 / k in k-fold cross-validation. If the splits keep
-    `n_groups` groups whole, more splits cannot raise the degrees of freedom above one fewer.
+    This is the corrected resampled t-test.
+
+    Parameters
+    ----------
+    scores_a : array of shape (n_splits,)
+        The first method's score on each split.
+    scores_b : array of shape (n_splits,)
+        The second method's, on the same splits.
+    test_fraction : float
+        The share of rows that one split holds out: 1 / k in k-fold cross-validation.
+    n_groups : int, default=None
+        The number of groups, if the splits keep groups whole. It caps the degrees of freedom.
+
+    Returns
+    -------
+    Difference
+        It has `difference` (a - b), `statistic`, the two-sided `pvalue`, `standard_error`, `df` and
+        `confidence_interval()`.
+
+    References
+    ----------
+    C. Nadeau and Y. Bengio (2003). Inference for the generalization error. *Machine Learning* 52.
+
+    Examples
+    --------
+    >>> from optifeat.stats import corrected_t_test
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> test = corrected_t_test(a, b, test_fraction=0.2)
+    >>> round(test.difference, 3), round(test.pvalue, 3)
+    (0.02, 0.132)
     """
     check_share(test_fraction, "test_fraction")
     gaps = differences(scores_a, scores_b, least=2)
@@ -81,9 +128,37 @@ def conservative_z_test(
 ) -> Difference:
     """Test scores on the same splits, with a variance measured on disjoint halves of the rows.
 
-    This is the conservative Z of Nadeau and Bengio (2003). `halves_a` and `halves_b` have shape
-    (halvings, 2): a method's mean score over splits within each half of each random halving. If
-    they keep `n_groups` groups whole, the variance rests on so few that Student's t is used.
+    Parameters
+    ----------
+    scores_a : array of shape (n_splits,)
+        The first method's score on each split.
+    scores_b : array of shape (n_splits,)
+        The second method's, on the same splits.
+    halves_a : array of shape (n_halvings, 2)
+        The first method's mean score over splits within each half of each random halving.
+    halves_b : array of shape (n_halvings, 2)
+        The second method's, on the same halves.
+    n_groups : int, default=None
+        The number of groups, if the halves keep groups whole. The variance then rests on so few
+        that Student's t is used.
+
+    Returns
+    -------
+    Difference
+        It has `difference` (a - b), `statistic`, the two-sided `pvalue`, `standard_error`, `df` and
+        `confidence_interval()`.
+
+    References
+    ----------
+    C. Nadeau and Y. Bengio (2003). Inference for the generalization error. *Machine Learning* 52.
+
+    Examples
+    --------
+    >>> from optifeat.stats import conservative_z_test
+    >>> a, b = [0.91, 0.88, 0.93, 0.90, 0.92], [0.89, 0.87, 0.90, 0.90, 0.88]
+    >>> halves_a, halves_b = [[0.90, 0.88], [0.87, 0.91]], [[0.87, 0.88], [0.86, 0.87]]
+    >>> round(conservative_z_test(a, b, halves_a, halves_b).pvalue, 3)
+    0.346
     """
     gaps = differences(scores_a, scores_b)
     a, b = checked(halves_a, "halves_a", axes=2), checked(halves_b, "halves_b", axes=2)
@@ -100,8 +175,26 @@ def conservative_z_test(
 def mcnemar_test(hits_a: ArrayLike, hits_b: ArrayLike) -> Difference:
     """Test two classifiers on one set of test rows, by McNemar's exact test.
 
-    A hit is 1 or True for a row classified correctly. The statistic counts the rows that only a
-    gets right, less those that only b does.
+    The statistic counts the rows that only a gets right, less those that only b does.
+
+    Parameters
+    ----------
+    hits_a : array of shape (n_samples,)
+        1 or True for each row that the first classifier gets right.
+    hits_b : array of shape (n_samples,)
+        The same for the second.
+
+    Returns
+    -------
+    Difference
+        It has `difference` (a - b), `statistic`, the two-sided `pvalue`, `standard_error`, `df` and
+        `confidence_interval()`.
+
+    Examples
+    --------
+    >>> from optifeat.stats import mcnemar_test
+    >>> mcnemar_test([1] * 10, [0] * 5 + [1] * 5).pvalue
+    0.0625
     """
     for hits in (hits_a, hits_b):
         if not np.isin(checked(hits, "the hits"), (0, 1)).all():

@@ -47,11 +47,11 @@ def fit_pipeline(
         The study file. It need not have been run.
     method : str
         A name under `methods:`.
-    dataset : str, optional
+    dataset : str, default=None
         A name under `datasets:`; needed only if there are several.
-    dimension : int, "auto" or "full", optional
+    dimension : int, "auto" or "full", default=None
         By default "auto" if the study runs the method at "auto", and otherwise "full".
-    classifier : str, optional
+    classifier : str, default=None
         One of the method's classifiers. With it, the pipeline predicts instead of transforming.
 
     Returns
