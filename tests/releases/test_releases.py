@@ -14,7 +14,7 @@ import sklearn
 from sklearn.base import clone
 
 from optifeat import run_study
-from optifeat.cli import compare
+from optifeat.cli.compare import SPLITS
 from tests.releases import record
 from tests.study.harness import comparable, optifeat
 
@@ -54,7 +54,7 @@ def test_commands_keep_their_flags_and_defaults(release):
     old, now = offered(release, "commands"), record.command_line()
     # Unless given, it follows the table, and is still 10 on a small one.
     assert now["compare --splits"] == [False, "None"]
-    now["compare --splits"] = [False, str(compare.SPLITS)]
+    now["compare --splits"] = [False, str(SPLITS)]
     assert old.items() and all(now.get(flag) == old[flag] for flag in old)
     commands = {flag.split()[0] for flag in old}
     assert not [f for f in now.keys() - old.keys() if now[f][0] and f.split()[0] in commands]

@@ -49,6 +49,7 @@ def test_the_section_holds_the_plane_and_one_figure_a_data_set(numbers):
 
 
 def test_choosing_on_test_rows_can_only_raise_the_repeated_experiments(numbers):
-    (table,) = sonar_table(numbers)
+    table, conclusion = sonar_table(numbers)
+    assert conclusion.endswith("may explain it.") == any(row[3].value for row in table.rows)
     for own, _, with_k, with_bins in np.reshape([row[2].value for row in table.rows], (2, 4)):
         assert 85 < own <= with_k <= with_bins
