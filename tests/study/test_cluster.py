@@ -12,7 +12,9 @@ import pytest
 from optifeat.runner import partitions
 from optifeat.runner.batches import RETRIES, fit_mem_mb, fit_runtime
 from optifeat.runner.plan import read_plan
-from tests.study.harness import LEADING, OPTIFEAT, StudyFolder, comparable
+from tests.manual import commands
+from tests.study.harness import LEADING, OPTIFEAT, StudyFolder, comparable, optifeat
+from tests.study.test_commands import invoke
 
 # Starts the run, cancels the job of the first planted fit, spoils the study file, and waits.
 CANCEL_ONE = """
@@ -38,20 +40,30 @@ def private_slurm():
     return ["unshare", "--net", "--mount", "bash", str(Path(__file__).with_name("with_slurm.sh"))]
 
 
-def test_slurm_gives_the_local_scores_though_a_job_is_cancelled(private_slurm, tmp_path):
+def test_the_manuals_steps_give_the_local_scores_though_a_job_is_cancelled(private_slurm, tmp_path):
+    init, plan, dry_run, submit, status, report = (
+        [word.replace("~", str(tmp_path)) for word in words[1:]]
+        for words in commands("docs/cluster.md")
+        if words[0] == "optifeat"
+    )
+    invoke(*init)
     resources = {"partition": "other", "threads": 2}
     methods = {"mine": LEADING | {"params": {"pause": 1}, "resources": resources}}
-    local, study = (
-        StudyFolder(tmp_path / "a", methods=methods),
-        StudyFolder(tmp_path / "b", methods=methods),
-    )
+    local = StudyFolder(tmp_path / "local", methods=methods)
+    study = StudyFolder(tmp_path / "mine", methods=methods, output="results")
+    optifeat(*plan)
+    assert "9 of 9 cells to compute" in optifeat(*dry_run)
+
     # Compute nodes get a home folder that not even root can write in.
-    shim = tmp_path / "sbatch"
-    shim.write_text(
-        f'#!/bin/sh\nunset OPTIFEAT_CACHE\nHOME=/proc/none exec {shutil.which("sbatch")} "$@"\n'
+    requests = tmp_path / "requests"
+    sbatch = (
+        f'echo "$@" >> {requests}\nunset OPTIFEAT_CACHE\n'
+        f'HOME=/proc/none exec {shutil.which("sbatch")} "$@"'
     )
-    shim.chmod(0o755)
-    run = [*OPTIFEAT, "run", "study.yaml", "--profile", "slurm", *QUICK_POLLING]
+    for name, script in {"sbatch": sbatch, "sacctmgr": "echo my-project"}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    run = [*OPTIFEAT, *submit, *QUICK_POLLING]
     done = subprocess.run(
         ["timeout", "-k", "30", "600", *private_slurm, "bash", "-c", CANCEL_ONE, "-", *run],
         cwd=study.folder,
@@ -61,10 +73,16 @@ def test_slurm_gives_the_local_scores_though_a_job_is_cancelled(private_slurm, t
     )
     assert done.returncode == 0, done.stderr
     pd.testing.assert_frame_equal(comparable(study.scores()), comparable(local.compute()))
-    assert study.layout.page.exists()
     fits = study.fits()
     assert len({fit["slurm"]["ID"] for fit in fits}) == 2
     assert {(fit["slurm"]["PARTITION"], fit["threads"]) for fit in fits} == {("other", "2")}
+    submitted = requests.read_text().splitlines()
+    assert all(re.search(r"-A '?my-project", line) for line in submitted)
+    assert re.search(r"-p '?short'? .*-t 9 ", submitted[-1])  # the partition's most
+    assert "9 done" in invoke(*status)
+    study.layout.page.unlink()
+    invoke(*report)
+    assert study.layout.page.exists()
 
 
 def test_a_job_is_submitted_again_with_more_memory_as_far_as_its_partition_goes(

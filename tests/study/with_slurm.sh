@@ -35,6 +35,7 @@ SlurmdParameters=config_overrides
 EnforcePartLimits=ALL
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=12000
 PartitionName=main Nodes=localhost Default=YES MaxTime=600 State=UP
+PartitionName=short Nodes=localhost MaxTime=9 State=UP
 PartitionName=other Nodes=localhost MaxTime=600 State=UP
 PartitionName=small Nodes=localhost MaxTime=4 MaxMemPerNode=1500 State=UP
 CONF

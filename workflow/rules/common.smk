@@ -47,9 +47,16 @@ def batch(wildcards):
     return study_run.plan.batch(wildcards.batch)
 
 
+def default_partition():
+    """The user's, as typed. A formula names no known partition, and so caps nothing."""
+    given = workflow.get_rule("fit").resources.get("slurm_partition")
+    name = given.raw if given.is_evaluable() else given.value
+    return None if name is None else str(name).strip("'\"")
+
+
 def granted(resource, amount, jobs=None):
     if workflow.is_main_process and getattr(workflow.executor_plugin, "name", "") == "slurm":
-        partitions.ask_slurm(workflow.get_rule("fit").resources.get("slurm_partition").value)
+        partitions.ask_slurm(default_partition())
     return study_run.granted(resource, amount, jobs)
 
 
