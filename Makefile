@@ -1,15 +1,20 @@
 # `make` runs the default study and `make test` the tests. Each first sets up .venv if it must.
 PYTHON ?= python3
 STUDY ?= config/config.yaml
+SITE ?= site
 INSTALLED := .venv/.installed
 
-.PHONY: study test lint install pins schema
+.PHONY: study test docs lint install pins schema
 
 study: $(INSTALLED)
 	.venv/bin/optifeat run "$(STUDY)"
 
 test: $(INSTALLED)
 	.venv/bin/pytest -n auto --dist worksteal
+
+# Open site/index.html afterwards. It needs no server and no network.
+docs: $(INSTALLED)
+	.venv/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . "$(SITE)"
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,20 @@ def real_data():
             pytest.fail(reason)
         pytest.skip(reason)
     return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a program that CI installs."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        if os.environ.get("CI"):
+            pytest.fail(f"needs {name}")
+        pytest.skip(f"needs {name}")
+
+    return find
 
 
 @pytest.fixture(scope="session", autouse=True)

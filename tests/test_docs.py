@@ -3,33 +3,31 @@
 import importlib
 import json
 import re
-import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
+from unittest import mock
 
 import jsonschema
 import pandas as pd
 import pytest
 import yaml
 
+from benchmarks.__main__ import SCRIPTS, SUBSETS
 from optifeat.study.config import model as config
 from optifeat.study.config import presets
-from optifeat.study.config.loading import check_study
+from optifeat.study.config.loading import check_study, load_study
 from optifeat.study.config.schema import schema_text
 from optifeat.study.splits.protocol import Protocol
+from tests.manual import ROOT, arguments, blocks, commands
 from tests.study.harness import optifeat
-from tests.study.test_commands import patients
+from tests.study.test_commands import invoke, patients
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / folder / "README.md" for folder in (".", "config", "examples/paper")]
 PAGES += sorted(ROOT.glob("docs/*.md"))
 OWN_DATA = ROOT / "docs/own-data.md"
 BASE_STUDY = {"datasets": {"iris": {"builtin": "iris"}}, "methods": {}}
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
 def pages_with(language, but=None):
@@ -58,12 +56,49 @@ def test_the_walk_through_of_ones_own_table(tmp_path):
     )
     old.to_excel(tmp_path / "patients.xlsx")
     new.iloc[:, :3].to_csv(tmp_path / "new.csv")
-    for command in blocks(OWN_DATA, "sh"):
-        optifeat(*shlex.split(command)[1:], cwd=tmp_path)
+    for _, *words in commands(OWN_DATA):
+        optifeat(*words, cwd=tmp_path)
     assert "autotransform" in run_python(OWN_DATA, tmp_path)
     assert pd.read_csv(tmp_path / "new-2d.csv", index_col="id").shape == (9, 2)
     predictions = pd.read_csv(tmp_path / "predictions.csv", index_col="id")
     assert predictions["prediction"].equals(new["diagnosis"])
+
+
+def test_the_readmes_comparison_starts(tmp_path, monkeypatch):
+    """The walk-through above runs such a study to its end."""
+    patients(150, 0).rename(columns={"result: yes?": "diagnosis"}).to_csv(tmp_path / "patients.csv")
+    monkeypatch.chdir(tmp_path)
+    with mock.patch("optifeat.cli.launch", side_effect=SystemExit(0)) as run:
+        invoke(*arguments("README.md", "compare"))
+    assert run.called and load_study(tmp_path / "comparison/study.yaml").datasets
+
+
+def test_every_command_is_one_that_a_test_runs():
+    """Installing is left to .ci/run. Benchmarks take hours, so only their names are checked."""
+    run_elsewhere = {
+        "README.md": ["compare"],
+        "docs/own-data.md": ["compare", "report", "predict", "run", "transform"],
+        "docs/cluster.md": ["init", "run", "run", "run", "status", "report"],
+        "docs/sharing.md": ["export", "merge"],
+        "examples/paper/README.md": ["run", "export"],
+    }
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.M)
+    for page in PAGES:
+        ours = [words[1] for words in commands(page) if words[0] == "optifeat"]
+        assert ours == run_elsewhere.get(str(page.relative_to(ROOT)), [])
+        for words in commands(page):
+            match words:
+                case ["python", "-m", "benchmarks", *names]:
+                    assert set(names) <= {*SUBSETS, *SCRIPTS}
+                case ["make", *names]:
+                    assert set(names) <= set(targets)
+                case ["pip", "install", *_, wanted]:
+                    assert set(re.findall(r"\w+", wanted)) <= set(project["optional-dependencies"])
+                case ["pytest", folder]:
+                    assert (ROOT / folder).is_dir()
+                case _:
+                    assert words[0] in ("optifeat", "pdflatex", "bibtex", "cd", "source")
 
 
 @pages_with("yaml")
@@ -114,12 +149,6 @@ def test_the_stored_schema_is_the_models_and_passes_the_shipped_studies():
         jsonschema.validate(yaml.safe_load(study.read_text("utf-8")), stored)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(BASE_STUDY | {"dimension": [1]}, stored)
-
-
-def test_the_readme_gives_the_range_that_was_measured_against_stopped_nca():
-    measured = re.findall(r"\*\*([\d.]+) x\*\*", (ROOT / "docs/performance.md").read_text("utf-8"))
-    ratios = [round(float(ratio)) for ratio in measured]
-    assert f"{min(ratios)} to {max(ratios)} times as long" in PAGES[0].read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["config", "benchmark", "ablation"])

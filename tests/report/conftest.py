@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 
 import pytest
@@ -15,20 +13,6 @@ AWKWARD = [
     "[c](../d) *e* `f` $\\frac$",
     "../../café 数据\nnext",
 ]
-
-
-@pytest.fixture(scope="session")
-def program():
-    """Find a program that CI installs."""
-
-    def find(name):
-        if path := shutil.which(name):
-            return path
-        if os.environ.get("CI"):
-            pytest.fail(f"needs {name}")
-        pytest.skip(f"needs {name}")
-
-    return find
 
 
 @pytest.fixture(scope="session")

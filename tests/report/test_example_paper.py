@@ -3,11 +3,13 @@
 import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
+from tests.manual import arguments
 from tests.study.harness import optifeat
 
 EXAMPLE = Path(__file__).parents[2] / "examples/paper"
@@ -26,10 +28,14 @@ def quick_study():
 
 
 def test_the_paper_compiles_with_the_scores_of_the_run(tmp_path, program, compile_paper):
+    export = arguments(EXAMPLE / "README.md", "export")
+    assert export == arguments("docs/sharing.md", "export")
     for name in ("margin_axes.py", "paper.tex"):
         shutil.copy(EXAMPLE / name, tmp_path)
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(quick_study(), sort_keys=False))
-    optifeat("run", "study.yaml", cwd=tmp_path)
+    optifeat(*arguments(EXAMPLE / "README.md", "run"), cwd=tmp_path)
+    optifeat(*export, cwd=tmp_path)
+    assert "margin_axes.py" in " ".join(zipfile.ZipFile(tmp_path / "bundle.zip").namelist())
     assert re.findall(r"Overfull.*|.*undefined.*", compile_paper(tmp_path)) == []
 
     text = subprocess.check_output([program("pdftotext"), tmp_path / "paper.pdf", "-"], text=True)

@@ -20,6 +20,7 @@ from optifeat.study.store import record as record_module
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import read_record
 from optifeat.study.store.scores import read_scores
+from tests.manual import arguments
 from tests.study.harness import LEADING, StudyFolder, comparable
 
 IRIS, WINE = {"iris": {"builtin": "iris"}}, {"wine": {"builtin": "wine"}}
@@ -57,15 +58,17 @@ def base(tmp_path_factory):
     return run(tmp_path_factory.mktemp("base"))
 
 
-def test_two_halves_give_the_scores_and_tables_of_the_whole(tmp_path):
+def test_two_halves_give_the_scores_and_tables_of_the_whole(tmp_path, monkeypatch):
     datasets = IRIS | {"wine": {"builtin": "wine", "protocol": {"splits": 1}}}
-    first = run(tmp_path / "a", datasets=datasets, methods={"mine": LEADING})
-    second = run(tmp_path / "b", datasets=datasets, methods={"pca": {}})
+    first = run(tmp_path / "laptop", datasets=datasets, methods={"mine": LEADING})
+    second = run(tmp_path / "cluster", datasets=datasets, methods={"pca": {}})
     whole = run(tmp_path / "w", datasets=datasets, methods={"mine": LEADING, "pca": {}})
+    monkeypatch.chdir(tmp_path)
+    first, second = (root.rename(root.with_name("results")) for root in (first, second))
     before = contents(first) | contents(second)
     merged = tmp_path / "merged"
     with mock.patch("signal.signal"):
-        done = CliRunner().invoke(app, ["merge", str(first), str(second), f"--output={merged}"])
+        done = CliRunner().invoke(app, arguments("docs/sharing.md", "merge"))
         assert done.exit_code == 0, done.output
         assert contents(first) | contents(second) == before
         shutil.rmtree(first)

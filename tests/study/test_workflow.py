@@ -12,6 +12,7 @@ from optifeat.files import sha256_of
 from optifeat.runner.plan import read_plan
 from optifeat.study.store.result_files import result_files
 from tests.data.loopback import DEACTIVATED_ID, PRIVATE_ID, Loopback
+from tests.manual import blocks
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat
 
 CHECKOUT = Path(__file__).parents[2]
@@ -109,13 +110,9 @@ def test_bad_data_gets_one_message_each_and_touches_nothing(study, real_data):
 
 
 def test_another_snakefile_can_use_the_workflow_as_a_module(study):
+    (module,) = blocks("docs/api.md", "snakemake")
     (study.folder / "Snakefile").write_text(
-        "from importlib.resources import files\n"
-        "configfile: 'study.yaml'\n"
-        "module optifeat:\n"
-        "    snakefile: str(files('optifeat') / 'workflow' / 'Snakefile')\n"
-        "    config: config\n"
-        "use rule * from optifeat as optifeat_*\n"
+        f"{module}"
         "rule mine:\n"
         "    input: 'out/scores.csv'\n"
         "    output: 'copy.csv'\n"

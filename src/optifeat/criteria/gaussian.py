@@ -13,7 +13,9 @@ _LEAST_VARIANCE = 1e-9  # as a share of the total; for a class with no spread
 
 
 class GaussianInformation(Criterion):
-    """Minus the Gaussian term of the information, `(log|S| - sum_k p_k log|S_k|) / 2`, in nats.
+    """Minus the information that z would hold if it and each class were Gaussian.
+
+    That information is `(log|S| - sum_k p_k log|S_k|) / 2`, in nats.
 
     Parameters
     ----------

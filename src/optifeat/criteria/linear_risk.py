@@ -8,9 +8,10 @@ from optifeat.numerics.checks import check_choice, check_number
 
 
 class LinearRisk(Criterion):
-    """The mean loss of the scores `z @ weights[:-1] + weights[-1]` (Agarwal and Roth's eq. 10).
+    """The mean loss of a linear classifier: Agarwal and Roth's equation 10.
 
-    Two classes have one score, which is positive for the second. More have a score each.
+    Its scores are `z @ weights[:-1] + weights[-1]`. Two classes have one score, which is positive
+    for the second. More have a score each.
 
     Parameters
     ----------

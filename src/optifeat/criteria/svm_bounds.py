@@ -60,7 +60,7 @@ class SVMBound(Criterion):
 
 
 class RadiusMargin(SVMBound):
-    """`log(radius^2 / margin^2 / rows)`: Agarwal and Roth's eq. 23.
+    """`log(radius^2 / margin^2 / rows)`: Agarwal and Roth's equation 23.
 
     It is summed over the machines of all pairs of classes, and holds a few rows x rows matrices.
 

@@ -7,7 +7,9 @@ from optifeat.numerics.checks import check_count, check_number
 
 
 class TanhFeatures(Family):
-    """`z_j = tanh(v_j . x + b_j)` (Agarwal and Roth's eq. 12). Row j of theta is v_j, then b_j.
+    """Hidden units `z_j = tanh(v_j @ x + b_j)`: Agarwal and Roth's equation 12.
+
+    Row j of theta is v_j, then b_j.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""The study file's model. config/README.md describes each key."""
+"""The study file's model. The manual's reference of keys is made from it."""
 
 import json
 import re
@@ -77,11 +77,20 @@ Requirements = Annotated[
 
 
 class Dataset(DataSpec):
-    protocol: Protocol = Protocol.model_validate({})
-    dimensions: Dimensions | None = None
-    scaling: Scaling | None = None
-    max_rows: StrictInt | None = Field(None, ge=4)
-    loss_matrix: dict[str, dict[str, Loss]] | None = None
+    protocol: Protocol = Field(
+        default=Protocol.model_validate({}),
+        description="How its rows are split, in place of the study's way.",
+    )
+    dimensions: Dimensions | None = Field(
+        default=None, description="Output widths, in place of the study's."
+    )
+    scaling: Scaling | None = Field(default=None, description="Scaling, in place of the study's.")
+    max_rows: StrictInt | None = Field(
+        None, ge=4, description="The size of a stratified sample to use."
+    )
+    loss_matrix: dict[str, dict[str, Loss]] | None = Field(
+        default=None, description="The loss of each decision, by true class."
+    )
 
     @field_validator("loss_matrix", mode="before")
     @classmethod
@@ -116,12 +125,20 @@ class Dataset(DataSpec):
 class EstimatorConfig(Settings):
     shipped: ClassVar[dict[str, Preset]]
 
-    estimator: str | None = None
-    params: dict[str, Value] = {}
-    tune: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
-    python: Path | None = None
+    estimator: str | None = Field(
+        default=None, description="A shipped name or an import path. By default, the entry's name."
+    )
+    params: dict[str, Value] = Field(default={}, description="The estimator's arguments.")
+    tune: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(
+        default={}, description="Lists of arguments for inner folds to choose from."
+    )
+    python: Path | None = Field(
+        default=None, description="Another environment's interpreter to run it under."
+    )
     # Loading sets `python` too, if these need an environment of their own.
-    requirements: Requirements | None = None
+    requirements: Requirements | None = Field(
+        default=None, description="Packages to build its environment from."
+    )
 
     @model_validator(mode="after")
     def _fixed_or_tuned(self) -> Self:
@@ -172,31 +189,47 @@ Classifiers = Annotated[
 class Limits(Settings):
     """What one fit may take before it is stopped."""
 
-    seconds: float = Field(1800, gt=0, allow_inf_nan=False)
-    mem_mb: StrictInt = Field(8000, gt=0)
+    seconds: float = Field(1800, gt=0, allow_inf_nan=False, description="Seconds for one fit.")
+    mem_mb: StrictInt = Field(8000, gt=0, description="Megabytes for the whole fitting process.")
 
 
 class Resources(Settings):
     """What a method's jobs ask of the scheduler, in place of the estimates."""
 
-    mem_mb: StrictInt | None = Field(None, gt=0)
-    runtime: StrictInt | None = Field(None, gt=0)  # minutes
-    threads: StrictInt = Field(1, ge=1)
-    partition: str | None = Field(None, pattern=r"^[\w.,-]+$")
-    gpu: StrictInt = Field(0, ge=0)
+    mem_mb: StrictInt | None = Field(None, gt=0, description="Megabytes for a job.")
+    runtime: StrictInt | None = Field(None, gt=0, description="Minutes for a job.")
+    threads: StrictInt = Field(1, ge=1, description="Threads for a job.")
+    partition: str | None = Field(None, pattern=r"^[\w.,-]+$", description="Slurm's partition.")
+    gpu: StrictInt = Field(0, ge=0, description="GPUs for a job.")
 
 
 class Method(EstimatorConfig):
     shipped = presets.METHODS
 
-    sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
-    dimension_param: str | None = None
-    nested: bool | None = None
-    dimensions: Dimensions | None = None
-    scaling: Scaling | None = None
-    classifiers: Classifiers | None = None
-    limits: Limits = Limits.model_validate({})
-    resources: Resources = Resources.model_validate({})
+    sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(
+        default={}, description="One parameter, each of whose values is scored."
+    )
+    dimension_param: str | None = Field(
+        default=None, description="The parameter that sets the width. By default, n_components."
+    )
+    nested: bool | None = Field(
+        default=None, description="Whether a narrow fit is the start of a wide one."
+    )
+    dimensions: Dimensions | None = Field(
+        default=None, description="Output widths, in place of the data set's."
+    )
+    scaling: Scaling | None = Field(
+        default=None, description="Scaling, in place of the data set's."
+    )
+    classifiers: Classifiers | None = Field(
+        default=None, description="Classifiers, in place of the study's."
+    )
+    limits: Limits = Field(
+        default=Limits.model_validate({}), description="Limits, in place of the study's."
+    )
+    resources: Resources = Field(
+        default=Resources.model_validate({}), description="What its jobs ask of the scheduler."
+    )
 
     @model_validator(mode="after")
     def _one_plain_parameter_swept(self) -> Self:
@@ -238,37 +271,72 @@ class Method(EstimatorConfig):
 
 
 class ReportSettings(Settings):
-    metric: Metric | None = None
-    level: float = Field(0.05, gt=0, lt=1)
-    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian", "calibrated"] = (
-        "corrected_t"
+    metric: Metric | None = Field(
+        default=None, description="The score to rank and test by. By default, the study's."
     )
-    rope: float = Field(0.01, ge=0, allow_inf_nan=False)
-    dimension: Dimension | None = None
-    paper: Literal["petridis", "agarwal-roth"] | None = None
-    note: str = ""
-    focus: str | None = None
-    baseline: str = RAW
-    figure_width: float | None = Field(None, ge=2, le=20)  # inches
-    importance: bool = False
+    level: float = Field(0.05, gt=0, lt=1, description="The level of the tests.")
+    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian", "calibrated"] = Field(
+        default="corrected_t", description="The test on one data set."
+    )
+    rope: float = Field(
+        0.01,
+        ge=0,
+        allow_inf_nan=False,
+        description="The largest difference that the Bayesian tests ignore.",
+    )
+    dimension: Dimension | None = Field(
+        default=None, description="The dimension at which every method is ranked."
+    )
+    paper: Literal["petridis", "agarwal-roth"] | None = Field(
+        default=None, description="The paper whose replication is added."
+    )
+    note: str = Field(default="", description="Your own text, shown under the answer.")
+    focus: str | None = Field(
+        default=None, description="The method to compare with each of the others."
+    )
+    baseline: str = Field(default=RAW, description="The method that gains are measured from.")
+    figure_width: float | None = Field(
+        None, ge=2, le=20, description="The width of every figure, in inches."
+    )
+    importance: bool = Field(
+        default=False, description="Whether to measure each column's importance."
+    )
 
 
 class Report(ReportSettings):
-    copy_to: Path | None = None
+    copy_to: Path | None = Field(default=None, description="A folder for a copy to publish.")
 
 
 class Study(Settings):
-    output: Path = Path("results")
-    protocol: Protocol = Protocol.model_validate({})
-    dimensions: Dimensions = ["1", "2", "3", AUTO, FULL]
-    metric: Metric = "accuracy"
-    scaling: Scaling = "standard"
-    mirrors: list[Path] = []
-    datasets: Annotated[dict[str, Dataset], Field(min_length=1), Named]
-    methods: Annotated[dict[str, Method], Named, AfterValidator(_all_known)]
-    classifiers: Classifiers = {"knn": Classifier()}
-    limits: Limits = Limits.model_validate({})
-    report: Report = Report.model_validate({})
+    output: Path = Field(
+        default=Path("results"), description="The folder for all that a run writes."
+    )
+    protocol: Protocol = Field(
+        default=Protocol.model_validate({}), description="How rows are split."
+    )
+    dimensions: Dimensions = Field(
+        default=["1", "2", "3", AUTO, FULL],
+        description="Output widths: whole numbers, auto or full.",
+    )
+    metric: Metric = Field(
+        default="accuracy", description="The score behind inner choices, tests and ranks."
+    )
+    scaling: Scaling = Field(default="standard", description="The scaling of numeric columns.")
+    mirrors: list[Path] = Field(default=[], description="Folders to search before any download.")
+    datasets: Annotated[dict[str, Dataset], Field(min_length=1), Named] = Field(
+        description="The data sets, by name."
+    )
+    methods: Annotated[dict[str, Method], Named, AfterValidator(_all_known)] = Field(
+        description="The transforms, by name. raw is always added."
+    )
+    classifiers: Classifiers = Field(
+        default={"knn": Classifier()},
+        description="The classifiers, by name. Each follows each method.",
+    )
+    limits: Limits = Field(default=Limits.model_validate({}), description="What one fit may take.")
+    report: Report = Field(
+        default=Report.model_validate({}), description="What the report tests and shows."
+    )
 
     @field_validator("methods")
     @classmethod

@@ -24,15 +24,25 @@ def _rows_or_share(size: object) -> object:
 
 
 class Protocol(Settings):
-    splits: StrictInt = Field(30, ge=1)
-    test_fraction: float = Field(0.2, gt=0, lt=1)
-    k_fold: StrictInt | None = Field(None, ge=2)
-    repeats: StrictInt = Field(1, ge=1)
-    first_rows: StrictInt | None = Field(None, ge=2)
-    inner_folds: StrictInt = Field(3, ge=2)
-    seed: StrictInt = 0
-    train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = []
-    noise_columns: list[Annotated[StrictInt, Field(ge=0, le=MAX_COLUMNS)]] = []
+    splits: StrictInt = Field(30, ge=1, description="The number of random stratified splits.")
+    test_fraction: float = Field(
+        0.2, gt=0, lt=1, description="The share of rows that a random split tests."
+    )
+    k_fold: StrictInt | None = Field(
+        None, ge=2, description="The number of folds, in place of random splits."
+    )
+    repeats: StrictInt = Field(1, ge=1, description="How many times the folds are drawn.")
+    first_rows: StrictInt | None = Field(
+        None, ge=2, description="One split, which trains on this many first rows."
+    )
+    inner_folds: StrictInt = Field(3, ge=2, description="The folds on which auto and tune choose.")
+    seed: StrictInt = Field(default=0, description="The seed of every random draw.")
+    train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = Field(
+        default=[], description="Smaller training sets to add, as rows or shares."
+    )
+    noise_columns: list[Annotated[StrictInt, Field(ge=0, le=MAX_COLUMNS)]] = Field(
+        default=[], description="Numbers of noise columns to add."
+    )
 
     @model_validator(mode="after")
     def _one_way_to_split(self) -> Self:
