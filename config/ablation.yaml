@@ -31,10 +31,11 @@ methods:
   raw: {}
   autotransform: {dimensions: [2, full]}
   no-indicators: {estimator: autotransform, params: {omit: [indicators]}}
+  no-weights: {estimator: autotransform, params: {omit: [weights]}}
   no-sensitivity: {estimator: autotransform, params: {omit: [sensitivity]}}
-  no-stretch: {estimator: autotransform, params: {omit: [stretch]}}
   no-whitening: {estimator: autotransform, params: {omit: [whitening]}}
+  no-forest: {estimator: autotransform, params: {omit: [forest]}}
   no-evidence: {estimator: autotransform, params: {omit: [evidence]}}
-  no-scores: {estimator: autotransform, params: {omit: [scores]}}
+  no-cross-fitting: {estimator: autotransform, params: {omit: [cross-fitting]}}
   no-polish: {estimator: autotransform, params: {omit: [polish]}, dimensions: [2, full]}
   linear: {estimator: autotransform, params: {linear: true}, dimensions: [2, full]}

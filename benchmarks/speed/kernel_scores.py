@@ -50,7 +50,8 @@ def accuracies(split: Split) -> list[float]:
         for omit in (["scores"], [])
     )
     # The scores have no public way out, as the outputs mix them with the geometry.
-    scores = whole._scores(whole._views((split.test - whole.mean_) / whole._scale))
+    standardised = (split.test - whole.mean_) / whole._scale
+    scores = whole._scores(standardised, whole._views(standardised))
     decided = whole.classes_[whole._scores.posteriors(scores).argmax(axis=1)]
     return [
         split.accuracy(FunctionTransformer()),

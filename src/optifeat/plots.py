@@ -12,12 +12,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from optifeat.errors import InputError, suggest
+from optifeat.estimators.as_new import transform_as_new
 
 __all__ = ["plot_components", "plot_embedding", "plot_kernels", "plot_stretches"]
 
 
 def plot_embedding(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """Show rows along the first two outputs, by class. Held-out rows give the honest picture.
+
+    `AutoTransform`'s training rows are honest too: they are shown as `fit_transform` gives them.
 
     Parameters
     ----------
@@ -43,7 +46,7 @@ def plot_embedding(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = 
     >>> X, y = load_wine(return_X_y=True)
     >>> ax = plot_embedding(LDA().fit(X[::2], y[::2]), X[1::2], y[1::2])
     """
-    outputs = np.asarray(model.transform(X))
+    outputs = np.asarray(transform_as_new(model, X))
     classes = pd.Series(list(map(_as_text, np.asarray(y))), name="Class")
     order = list(map(_as_text, np.unique(y)))
     ax = ax or plt.subplots()[1]

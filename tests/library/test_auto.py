@@ -6,19 +6,24 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from optifeat import AutoTransform
 from optifeat.errors import InputError
+from optifeat.estimators import auto
+from optifeat.estimators.as_new import transform_as_new
 from optifeat.estimators.auto import PARTS
 from optifeat.estimators.knn import KNN
-from tests.library.test_petridis_contract import awkward_tables
+from optifeat.numerics import kernel_cells
+from tests.library.test_petridis_contract import awkward_tables, copies_are_held_out_together
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -36,7 +41,8 @@ def accuracy(Z, y, n_training, classifier=None):
 
 
 def learned(model, X, y, n_training):
-    return model.fit(X[:n_training], y[:n_training]).transform(X)
+    trained = model.fit_transform(X[:n_training], y[:n_training])
+    return np.vstack([trained, model.transform(X[n_training:])])
 
 
 def hidden_xor():
@@ -44,7 +50,7 @@ def hidden_xor():
     return X, (X[:, 3] * X[:, 7] > 0).astype(int)
 
 
-@parametrize_with_checks(FORMS[:3])
+@parametrize_with_checks(FORMS[:3], expected_failed_checks=copies_are_held_out_together)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -83,6 +89,7 @@ def test_units_offsets_and_label_names_change_nothing(estimator):
         ({"linear": "yes"}, "linear"),
         ({"max_iter": 0, "linear": True}, "max_iter"),
         ({"max_rows": 2}, "max_rows"),
+        ({"max_rows": "all"}, "max_rows"),
     ],
     ids=str,
 )
@@ -100,7 +107,7 @@ def test_a_constant_table_and_a_lone_class_are_refused():
 
 def test_stopping_early_warns():
     with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
-        model = AutoTransform(max_iter=1).fit(*load_wine(return_X_y=True))
+        model = AutoTransform(1, max_iter=1).fit(*load_wine(return_X_y=True))
     assert model.n_iter_ == 1
 
 
@@ -112,6 +119,7 @@ def test_pandas_float32_and_pickle():
         Z = model.fit_transform(X, y.astype(str).astype("category"))
     assert list(Z.columns) == ["autotransform0", "autotransform1"]
     pd.testing.assert_index_equal(Z.index, X.index)
+    Z = model.transform(X)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), Z)
     single = model.transform(X.astype(np.float32))
     assert single.dtype == np.float32
@@ -129,7 +137,7 @@ def test_the_linear_form_is_its_components_in_raw_units(width):
     assert not hasattr(AutoTransform(width).fit(X, y), "components_")
 
 
-def test_training_rows_get_no_special_treatment():
+def test_transform_gives_training_rows_no_special_treatment():
     X, y = load_wine(return_X_y=True)
     model = AutoTransform().fit(X, y)
     np.testing.assert_allclose(model.transform(X * (1 + 1e-6)), model.transform(X), atol=1e-3)
@@ -155,7 +163,7 @@ def test_it_finds_the_two_columns_of_a_hidden_xor(linear):
     X, y = hidden_xor()
     model = AutoTransform(linear=linear)
     assert accuracy(learned(model, X, y, 400), y, 400) > accuracy(X, y, 400) + 0.1
-    assert model.feature_importances_[[3, 7]].min() > 0.35
+    assert model.feature_importances_[[3, 7]].min() > 0.3
 
 
 def test_the_outputs_serve_a_linear_classifier_too():
@@ -178,12 +186,64 @@ def test_fewer_columns_than_classes_still_give_every_score():
         AutoTransform(5).fit(X, y)
 
 
-def test_scores_fade_when_the_labels_are_noise():
+@pytest.mark.parametrize("estimator", [AutoTransform(2), AutoTransform(2, linear=True)], ids=repr)
+@pytest.mark.parametrize(("shape", "n_classes"), [((60, 500), 2), ((120, 30), 3), ((120, 40), 8)])
+def test_a_picture_of_noise_shows_no_separation(estimator, shape, n_classes):
+    y, alike = np.arange(shape[0]) % n_classes, []
+    for seed in range(5):
+        Z = clone(estimator).fit_transform(np.random.default_rng(seed).normal(size=shape), y)
+        alike.append(np.mean(y[cdist(Z, Z).argsort(axis=1)[:, 1:6]] == y[:, None]))
+    assert np.median(alike) < 1 / n_classes + 0.05
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_training_rows_look_no_cleaner_than_new_ones(is_long, monkeypatch):
+    if is_long:
+        monkeypatch.setattr(auto, "_TRIAL_ROWS", 200)
+        monkeypatch.setattr(kernel_cells, "_MOST_ROWS", 200)
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(300, 20)), random.integers(2, size=300)
-    whole = pdist(AutoTransform().fit_transform(X, y))
-    without = pdist(AutoTransform(omit="scores").fit_transform(X, y))
-    assert np.linalg.norm(whole - without) < 0.05 * np.linalg.norm(without)
+    X = random.normal(size=(2600, 30))
+    y = (X[:, 0] + X[:, 1] + 1.5 * random.normal(size=2600) > 0).astype(int)
+
+    def gap(model):
+        Z = learned(model, X, y, 600)
+        line = LogisticRegression().fit(Z[:600], y[:600])
+        assert line.score(Z[600:], y[600:]) > 0.66
+        return line.score(Z[:600], y[:600]) - line.score(Z[600:], y[600:])
+
+    assert abs(gap(AutoTransform(2))) < 0.04 < gap(AutoTransform(2, omit="cross-fitting"))
+
+
+def test_a_picture_recognises_training_rows_among_others():
+    X, y = load_wine(return_X_y=True)
+    model = make_pipeline(StandardScaler(), AutoTransform(2))
+    crossed = model.fit_transform(X[::2], y[::2])
+    shown = transform_as_new(model, X)
+    np.testing.assert_allclose(shown[::2], crossed)
+    np.testing.assert_allclose(shown[1::2], model.transform(X[1::2]))
+    assert not np.allclose(crossed, model.transform(X[::2]))
+
+
+def test_a_hundred_useless_columns_cost_little_and_get_little_importance():
+    X, y = load_wine(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(X))
+    X, y = np.c_[X, np.random.default_rng(1).normal(size=(len(X), 100))][order], y[order]
+    model = AutoTransform()
+    assert accuracy(learned(model, X, y, 120), y, 120) > 0.92
+    assert model.feature_importances_[13:].sum() < 0.1
+
+
+def test_the_forest_finds_thresholds_that_kernels_blur():
+    X = np.random.default_rng(0).lognormal(size=(1500, 6))
+    y = (X[:, 0] > 1) + 2 * (X[:, 1] > 0.8)
+    whole, without = (learned(AutoTransform(omit=omit), X, y, 500) for omit in ([], ["forest"]))
+    assert accuracy(whole, y, 500) > 0.99 > accuracy(without, y, 500)
+
+
+def test_the_stretch_may_still_be_omitted():
+    X, y = load_wine(return_X_y=True)
+    same = (AutoTransform(omit=omit).fit_transform(X, y) for omit in ([], ["stretch"]))
+    np.testing.assert_array_equal(*same)
 
 
 @pytest.mark.parametrize("shape", [(30, 4000), (40_000, 3)])

@@ -1,11 +1,17 @@
-"""AutoTransform's kernel fits, against scikit-learn, refitting and finite differences."""
+"""AutoTransform's fits, against scikit-learn, refitting and finite differences."""
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
 
-from optifeat.numerics.class_scores import ClassScores
+from optifeat.numerics import kernel_cells
+from optifeat.numerics.class_scores import Candidate, ClassScores, Trial, _blend
+from optifeat.numerics.column_weights import column_weights
+from optifeat.numerics.forest import Forest
 from optifeat.numerics.kernel_ridge import (
     Smoother,
     class_contrasts,
@@ -13,6 +19,7 @@ from optifeat.numerics.kernel_ridge import (
     distances_between,
     fit_ridge,
 )
+from optifeat.numerics.sampling import stratified_folds
 
 
 def unit_rows(n_rows, seed=0):
@@ -39,7 +46,7 @@ def test_fitted_and_left_out_values_match_refitting(smoother):
         return model.fit(gram[used][:, used], targets[used]).predict(gram[:, used])
 
     fit = fit_ridge(smoother, distances_between(z, z), targets)
-    np.testing.assert_allclose(fit.fitted, predicted(slice(None)), atol=1e-4)
+    np.testing.assert_allclose(gram @ fit.coefficients, predicted(slice(None)), atol=1e-4)
     left_out = [predicted(np.arange(30) != row)[row] for row in range(30)]
     np.testing.assert_allclose(fit.left_out, left_out, atol=1e-4)
 
@@ -58,17 +65,84 @@ def test_gradients_match_finite_differences():
     np.testing.assert_allclose(gradients / 2**0.5, np.stack(slopes, axis=2), atol=1e-3)
 
 
-@pytest.mark.parametrize("n_rows", [90, 1100], ids=["whole", "screened on a sample"])
-def test_scores_come_from_the_view_that_predicts(n_rows):
-    z, labels = unit_rows(n_rows)
-    views = {"noise": np.random.default_rng(1).permutation(z), "signal": z}
-    scores = ClassScores(views, labels, {}, np.random.RandomState(0))
-    assert list(scores.terms) == ["signal"] and scores.explained > 0.7
-    np.testing.assert_allclose(scores(views), scores.fitted, atol=1e-3)
-    assert np.mean(scores.posteriors(scores.left_out).argmax(axis=1) == labels) > 0.9
+@pytest.mark.parametrize("tried", [slice(None), np.arange(60)], ids=["whole", "on a sample"])
+def test_scores_come_from_the_view_that_predicts(tried):
+    z, labels = unit_rows(240)
+    rows = np.hstack([z, np.random.default_rng(1).permutation(z)])
+    views = {"noise": lambda rows: rows[:, 4:], "signal": lambda rows: rows[:, :4]}
+    candidates = {name: Candidate(view) for name, view in views.items()}
+    scores = ClassScores(rows, labels, None, candidates, Trial(tried, [], 1.0), None)
+    assert list(scores.cells) == ["signal"] and scores.explained > 0.7
+    new, truth = unit_rows(300, seed=1)
+    assert np.mean(scores.posteriors(scores(new, {"signal": new})).argmax(axis=1) == truth) > 0.9
 
 
-def test_optimism_counts_against_a_view():
-    z, labels = unit_rows(90)
-    scores = ClassScores({"a": z, "b": z}, labels, {"a": 5.0}, np.random.RandomState(0))
-    assert list(scores.terms) == ["b"]
+def test_the_blend_is_the_best_on_the_simplex():
+    random = np.random.default_rng(0)
+    targets = random.normal(size=(400, 2))
+    errors = random.normal(size=(400, 3, 2)) * [[1], [1.5], [2]]
+    squares = np.square(errors).sum(axis=(0, 2))
+
+    def cost(weights):
+        return np.square(weights @ errors).sum() + 2 / 20 * squares @ weights**2
+
+    on_simplex = {
+        "bounds": [(0, 1)] * 3,
+        "constraints": {"type": "eq", "fun": lambda w: w.sum() - 1},
+    }
+    best = minimize(lambda w: cost(w) / 1000, np.ones(3) / 3, **on_simplex).x
+    found = _blend({"all": targets[:, None] + errors}, targets, 1.0)["all"]
+    np.testing.assert_allclose(found, best, atol=2e-3)
+
+
+def test_each_cell_is_the_ridge_fit_to_its_own_rows(monkeypatch):
+    monkeypatch.setattr(kernel_cells, "_MOST_ROWS", 40)
+    (z, labels), smoother = unit_rows(150), Smoother(2, 1.0, 0.5)
+    targets = class_contrasts(labels)
+    cells, _ = kernel_cells.fit_cells(z, targets, None, [smoother])
+    leaves = [leaf for half in cells[2:] for leaf in half[2:]]
+    assert sorted(len(leaf.centres) for leaf in leaves) == [37, 37, 38, 38]
+    for leaf in leaves:
+        own = cdist(z, leaf.centres).min(axis=1) == 0
+        centre, gamma = targets[own].mean(axis=0), 1 / (2 * z[own].var(axis=0).sum())
+        peer = KernelRidge(0.5, kernel="rbf", gamma=gamma).fit(z[own], targets[own] - centre)
+        np.testing.assert_allclose(cells(z)[own], centre + peer.predict(z[own]), atol=1e-4)
+
+
+def test_the_forest_is_as_good_as_scikit_learns_and_its_held_out_votes_say_so():
+    X, y = load_digits(return_X_y=True)
+    ours = Forest(X[::2], y[::2], None, np.random.default_rng(0))
+    peer = RandomForestClassifier(64, max_features=0.4, random_state=0).fit(X[::2], y[::2])
+    np.testing.assert_allclose(
+        ours(X[1::2]).mean(0), peer.predict_proba(X[1::2]).mean(0), atol=0.01
+    )
+    accuracy = np.mean(ours(X[1::2]).argmax(axis=1) == y[1::2])
+    assert accuracy == pytest.approx(peer.score(X[1::2], y[1::2]), abs=0.015)
+    assert np.mean(ours.held_out.argmax(axis=1) == y[::2]) == pytest.approx(accuracy, abs=0.03)
+
+
+def test_the_forest_holds_whole_groups_out():
+    groups, random = np.arange(150).repeat(4), np.random.default_rng(0)
+    X, y = random.normal(size=(150, 5))[groups], groups % 2
+    apart, together = (Forest(X, y, one, random).held_out.argmax(axis=1) for one in (None, groups))
+    assert np.mean(apart == y) > 0.95 and np.mean(together == y) < 0.6
+
+
+def test_column_weights_find_an_interaction_among_chance_trends():
+    random = np.random.default_rng(0)
+    hidden = random.normal(size=(600, 2))
+    labels = (hidden.prod(axis=1) > 0).astype(int)
+    z = np.c_[hidden.repeat(5, axis=1), random.normal(size=(600, 200))]
+    found = column_weights(z, labels, None, 1.0, stratified_folds(labels, None, 3, random))
+    assert (
+        found.clearly_help and np.square(found.whole[10:]).sum() < 0.05 * found.whole @ found.whole
+    )
+
+
+def test_folds_keep_groups_whole_and_classes_even():
+    groups = np.arange(60).repeat(2)
+    labels = (groups < 15).astype(int)
+    folds = stratified_folds(labels, groups, 3, np.random.default_rng(0))
+    assert (np.sum(folds, axis=0) == 1).all()
+    for fold in folds:
+        assert np.bincount(labels[fold]).tolist() == [30, 10] and (fold[::2] == fold[1::2]).all()

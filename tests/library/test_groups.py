@@ -40,7 +40,7 @@ TRANSFORMS = [
     ISONLFS(),
     ISONLFS(solver="local"),
     AutoTransform(),
-    AutoTransform(1, omit=["stretch"]),  # Copies move the knots a little, and the polish far.
+    AutoTransform(1),
     AutoTransform(2, linear=True),
     LearnedTransform(Scaling(), criteria.ParzenLoss()),
     LearnedTransform(Selection(2), criteria.ParzenInformation()),
@@ -89,9 +89,9 @@ def test_groups_follow_their_rows_into_a_sample(estimator):
 
 
 def test_scores_that_only_recognise_a_group_count_as_no_evidence():
-    random, groups = np.random.default_rng(0), np.arange(220).repeat(5)  # above the screening size
+    random, groups = np.random.default_rng(0), np.arange(220).repeat(5)
     X = random.normal(size=(220, 5))[groups] + random.normal(0, 0.05, (1100, 5))
-    model = AutoTransform(omit=["stretch", "whitening"], random_state=0)
+    model = AutoTransform(random_state=0)
     assert model.fit(X, groups % 2)._scores.explained > 0.8
     assert model.fit(X, groups % 2, groups)._scores.explained < 0.05
 

@@ -134,3 +134,15 @@ def test_a_row_among_its_copies_is_never_its_own_neighbour(rows):
     found = nearest(np.arange(rows)[:, None] % 2.0, None, 7)
     assert (found != np.arange(rows)[:, None]).all()
     assert (found % 2 == np.arange(rows)[:, None] % 2).all()
+
+
+def test_calibrated_probabilities_near_the_truth_and_keep_the_decisions():
+    y = np.arange(2600) % 2
+    X = np.random.default_rng(0).normal(size=(2600, 1)) + 3 * (y[:, None] - 0.5)
+    plain, calibrated = (KNN(calibrate=one).fit(X[:600], y[:600]) for one in (False, True))
+    found = calibrated.predict_proba(X[600:])
+    np.testing.assert_allclose(found.sum(axis=1), 1)
+    np.testing.assert_array_equal(found.argmax(axis=1), plain.predict(X[600:]))
+    own = np.arange(2000), y[600:]
+    best = np.log1p(np.exp(-3 * X[600:, 0] * (2 * y[600:] - 1))).mean()
+    assert -np.log(found[own]).mean() < best + 0.03 and plain.predict_proba(X[600:])[own].min() == 0

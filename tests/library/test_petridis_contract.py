@@ -58,6 +58,15 @@ STRETCHERS = [
 ]
 
 
+def copies_are_held_out_together(estimator):
+    if isinstance(estimator, LDA):
+        return {}
+    reason = "A weight stands for copies in one group, as test_weights.py checks."
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
+
+
 @parametrize_with_checks(
     [
         LDA(),
@@ -70,7 +79,8 @@ STRETCHERS = [
         NegentropyReduction(),
         LearnedTransform(Linear(), ParzenInformation()),
         LearnedTransform(Grid(), LossSensitivity(), max_iter=5),
-    ]
+    ],
+    expected_failed_checks=copies_are_held_out_together,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -15,6 +15,7 @@ from optifeat.data.new_rows import features_like, read_matching
 from optifeat.data.numerals import is_number
 from optifeat.data.raw import RawTable, as_text
 from optifeat.errors import InputError, about, suggest
+from optifeat.estimators.as_new import transform_as_new
 from optifeat.files import write_text
 from optifeat.runner.messages import say
 from optifeat.study.models import cached_pipeline
@@ -49,7 +50,7 @@ class NewFile:
             pipeline = fit_on_table(
                 self._study, self._dataset, self._table, method, dimension, None
             )
-            outputs = pipeline.transform(self._rows)
+            outputs = transform_as_new(pipeline, self._rows)
         values = np.asarray(outputs.toarray() if hasattr(outputs, "toarray") else outputs)
         self._write({f"z{number}": z for number, z in enumerate(values.T, start=1)})
         return f"Wrote {len(values)} rows x {values.shape[1]} columns to {self._output}"

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,11 +20,11 @@ from optifeat.numerics.checks import (
 )
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes
 from optifeat.numerics.groups import encode_groups, take_groups, usable_groups
-from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
-from optifeat.numerics.threads import borrowed_threads
+from optifeat.numerics.sparse_span import SparseSpan
 
 _VALUES_PER_BATCH = 2**20
+_SPARSE_ROWS_PER_BATCH = 512
 RANK_LIMIT = "X varies in no more independent directions than that"
 
 
@@ -31,16 +32,21 @@ class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     """A transform whose outputs are named after its class."""
 
     standardize = True  # Some make it a parameter.
+    _sparse_format: str | bool = False
 
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        return validate_data(
+            self, X, accept_sparse=self._sparse_format, dtype=[np.float64, np.float32], reset=False
+        )
 
     def _map_rows(self, X: ArrayLike, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply a function of float64 rows to X in batches. Float32 rows give float32 outputs."""
         rows = self._new_rows(X)
-        outputs = np.empty((len(rows), self._n_features_out), rows.dtype)
-        for batch in gen_batches(len(rows), max(_VALUES_PER_BATCH // rows.shape[1], 1)):
+        n_rows, n_columns = rows.shape
+        outputs = np.empty((n_rows, self._n_features_out), rows.dtype)
+        size = _SPARSE_ROWS_PER_BATCH if issparse(rows) else max(_VALUES_PER_BATCH // n_columns, 1)
+        for batch in gen_batches(n_rows, size):
             outputs[batch] = function(rows[batch].astype(float, copy=False))
         return outputs
 
@@ -89,17 +95,34 @@ class LinearMap(Transform):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return `(X - mean_) @ components_.T`."""
-        return self._map_rows(X, lambda rows: (rows - self.mean_) @ self.components_.T)
+        if not issparse(X):
+            return self._map_rows(X, lambda rows: (rows - self.mean_) @ self.components_.T)
+        check_is_fitted(self)
+        matrix, offset = np.ascontiguousarray(self.components_.T), self.components_ @ self.mean_
+        return self._map_rows(X, lambda rows: rows @ matrix - offset)
 
-    def _learn_map(self, rows: np.ndarray, search: Callable[[np.ndarray], np.ndarray]) -> None:
-        """`search` takes centred, uncorrelated columns and returns a (rank, outputs) map."""
-        self.mean_, scale = location_and_scale(rows)
-        if not check_flag("standardize", self.standardize):
-            scale = np.ones_like(scale)
-        standardised = (rows - self.mean_) / scale
-        check_varies(standardised)
-        axes = principal_axes(standardised)
-        directions = axes @ search(standardised @ axes)
+    def _learn_map(
+        self,
+        rows: np.ndarray,
+        search: Callable[[Any], np.ndarray],
+        weights: np.ndarray | None = None,
+    ) -> None:
+        """`search` takes centred, uncorrelated columns and returns a (rank, outputs) map.
+
+        Of sparse rows it gets a SparseSpan, to slice as it needs.
+        """
+        standardize = check_flag("standardize", self.standardize)
+        if issparse(rows):
+            span = SparseSpan(rows, weights, standardize)
+            self.mean_, scale = span.mean, span.scale
+            directions = span.in_columns(search(span))
+        else:
+            self.mean_, scale = location_and_scale(rows, weights)
+            scale = scale if standardize else np.ones_like(scale)
+            standardised = (rows - self.mean_) / scale
+            check_varies(standardised)
+            axes = principal_axes(standardised)
+            directions = axes @ search(standardised @ axes)
         # An eigenvector's sign is arbitrary, so the heaviest weight is made positive.
         heaviest = directions[np.abs(directions).argmax(axis=0), np.arange(directions.shape[1])]
         self.components_ = (directions * np.sign(heaviest)).T / scale
@@ -124,7 +147,7 @@ class Projection(SupervisedTransform, LinearMap, ABC):
         return self._fit_rows(*self._grouped_rows(X, y, groups))
 
     def _fit_rows(self, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Self:
-        self._learn_map(rows, lambda z: self._directions(z, labels, groups))
+        self._learn_map(rows, lambda z: self._directions(z[:], labels, groups))
         return self
 
     @abstractmethod
@@ -162,24 +185,6 @@ class Projection(SupervisedTransform, LinearMap, ABC):
         else:
             self.n_components_ = check_width(self.n_components, widest, reason)
         return self.n_components_
-
-
-class PairwiseProjection(Projection):
-    """A projection that learns from pairs of rows, and so samples a long table."""
-
-    max_rows: int | None
-    verbose: bool
-    random_state: Seed
-
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn `components_` from rows X and their classes y.
-
-        Rows with the same label in `groups` are held out together, and not taken as independent.
-        """
-        with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
-            return self._fit_rows(
-                *self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
-            )
 
 
 def keep_leading(basis: np.ndarray, width: int, scale_down: float | None) -> np.ndarray:

@@ -15,6 +15,7 @@ from optifeat.numerics.checks import as_loss_matrix
 from optifeat.numerics.groups import design_effect, encode_groups, usable_groups
 from optifeat.numerics.neighbours import decisions, nearest, nearest_in_other_groups
 from optifeat.numerics.sampling import stratified_rows
+from optifeat.numerics.votes import led_by, likeliest_mix, votes
 
 LARGEST_K = 31
 # Under groups these bound the time and memory: the factor on that limit, and the rows that score k.
@@ -37,9 +38,14 @@ class KNN(ClassifierMixin, BaseEstimator):
         decision and the choice of k minimise the loss instead of the error.
     cv : list of (train, test) index arrays, optional
         Folds on which to choose k, in place of leaving one row or group out.
+    calibrate : bool, default=False
+        Give as probabilities the mix of the class shares and of the votes at several k that makes
+        the held-out rows likeliest. It needs the default `n_neighbors`, and changes no decision.
     """
 
     cv: Folds | None = None  # also for pickles that lack the attribute
+    calibrate = False
+    _mix: NDArray | None = None
     __metadata_request__fit = {"groups": True}
 
     def __init__(
@@ -47,10 +53,12 @@ class KNN(ClassifierMixin, BaseEstimator):
         n_neighbors: int | None = None,
         loss_matrix: ArrayLike | None = None,
         cv: Folds | None = None,
+        calibrate: bool = False,
     ):
         self.n_neighbors = n_neighbors
         self.loss_matrix = loss_matrix
         self.cv = cv
+        self.calibrate = calibrate
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Keep rows X and their classes y. Rows that share one of `groups` are held out as one."""
@@ -61,10 +69,15 @@ class KNN(ClassifierMixin, BaseEstimator):
             check_classification_targets(labels)
         self.classes_, self._codes = np.unique(labels, return_inverse=True)
         self._loss = as_loss_matrix(self.loss_matrix, len(self.classes_))
-        self._rows = rows
+        self._rows, self._mix = rows, None
         group_codes = encode_groups(groups, len(rows))
         if self.n_neighbors is None:
-            self.n_neighbors_ = self._best_k(group_codes)
+            truth, voters = self._held_out_voters(group_codes)
+            at_odd_k = decisions(voters, self._loss)[:, ::2]
+            losses = self._loss[at_odd_k, truth[:, None]].sum(axis=0)
+            self.n_neighbors_ = 1 + 2 * int(losses.argmin())
+            if self.calibrate:
+                self._mix = likeliest_mix(voters, truth, self._class_shares())
         elif isinstance(self.n_neighbors, Integral) and 1 <= self.n_neighbors <= len(rows):
             self.n_neighbors_ = int(self.n_neighbors)
         else:
@@ -79,13 +92,21 @@ class KNN(ClassifierMixin, BaseEstimator):
         return self.classes_[decided]
 
     def predict_proba(self, X: ArrayLike) -> NDArray:
-        """Return each class's share of the votes."""
-        voters = self._voters(X)
-        votes = np.zeros((len(voters), len(self.classes_)))
-        np.add.at(votes, (np.arange(len(voters))[:, None], voters), 1)
-        return votes / self.n_neighbors_
+        """Return each class's share of the votes, or the calibrated probabilities."""
+        if self._mix is None:
+            return votes(self._voters(X), 1, len(self.classes_)) / self.n_neighbors_
+        voters = self._voters(X, len(self._mix) - 1)
+        probabilities = votes(voters, self._mix[1:], len(self.classes_))
+        probabilities += self._mix[0] * self._class_shares()
+        if self.loss_matrix is not None:
+            return probabilities
+        return led_by(decisions(voters[:, : self.n_neighbors_], self._loss)[:, -1], probabilities)
 
-    def _best_k(self, groups: NDArray | None) -> int:
+    def _class_shares(self) -> NDArray:
+        return np.bincount(self._codes) / len(self._codes)
+
+    def _held_out_voters(self, groups: NDArray | None) -> tuple[NDArray, NDArray]:
+        """Return some training rows' classes, and those of their neighbours once held out."""
         if self.cv is not None:
             truth, neighbours = self._neighbours_in_folds(self.cv)
         elif (
@@ -100,8 +121,7 @@ class KNN(ClassifierMixin, BaseEstimator):
             neighbours = nearest_in_other_groups(
                 self._rows, groups, scored, self._largest_k(groups)
             )
-        at_odd_k = decisions(self._codes[neighbours], self._loss)[:, ::2]
-        return 1 + 2 * int(self._loss[at_odd_k, truth[:, None]].sum(axis=0).argmin())
+        return truth, self._codes[neighbours]
 
     def _neighbours_in_folds(self, folds: Folds) -> tuple[NDArray, NDArray]:
         if not isinstance(folds, list | tuple) or not folds:
@@ -115,13 +135,13 @@ class KNN(ClassifierMixin, BaseEstimator):
         widening = min(design_effect(self._rows, self._codes, groups), _MOST_WIDENING)
         return min(round(LARGEST_K * widening), len(groups) - np.bincount(groups).max())
 
-    def _voters(self, X: ArrayLike) -> NDArray:
+    def _voters(self, X: ArrayLike, count: int | None = None) -> NDArray:
         if _is_clean(X) and X.shape[1] == getattr(self, "n_features_in_", None):
             rows = X
         else:
             check_is_fitted(self)
             rows = validate_data(self, X, dtype=np.float64, reset=False)
-        return self._codes[nearest(self._rows, rows, self.n_neighbors_)]
+        return self._codes[nearest(self._rows, rows, count or self.n_neighbors_)]
 
 
 def _is_clean(X: object) -> TypeGuard[NDArray]:

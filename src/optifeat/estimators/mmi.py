@@ -9,9 +9,9 @@ from sklearn.utils import check_random_state
 
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.errors import InputError
-from optifeat.estimators.base import PairwiseProjection
 from optifeat.estimators.mmi_batches import BatchSearch, batch_plan
 from optifeat.estimators.optimiser import optimise
+from optifeat.estimators.weighted import PairwiseProjection
 from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_count, check_number
 from optifeat.numerics.columns import descending_eigh
@@ -21,6 +21,7 @@ from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
 from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.sensitivity import parzen_gradients, sensitive_basis, starting_metrics
+from optifeat.numerics.weights import ClassWeight
 
 _MOST_ROWS_AT_ONCE = 1000
 _START_ROUNDS = 3
@@ -51,6 +52,8 @@ class MMI(PairwiseProjection):
         The most steps of the search.
     tol : float, default=0.0001
         L-BFGS ends once a step gains less than this many nats.
+    class_weight : "balanced" or dict, default=None
+        A factor on the weight of each class's rows. "balanced" gives all classes the same total.
     max_rows : int or None, default=10000
         A longer table is learned from a stratified sample of this size. None uses every row.
     verbose : bool, default=False
@@ -100,6 +103,7 @@ class MMI(PairwiseProjection):
         n_starts: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
+        class_weight: ClassWeight = None,
         max_rows: int | None = MAX_ROWS,
         verbose: bool = False,
         random_state: Seed = None,
@@ -110,6 +114,7 @@ class MMI(PairwiseProjection):
         self.n_starts = n_starts
         self.max_iter = max_iter
         self.tol = tol
+        self.class_weight = class_weight
         self.max_rows = max_rows
         self.verbose = verbose
         self.random_state = random_state

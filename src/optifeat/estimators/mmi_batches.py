@@ -8,7 +8,7 @@ from optifeat.numerics.batch_descent import batch_cost, descend, stratified_batc
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.groups import design_effect
 from optifeat.numerics.pairs import WIDEST_DIRECT
-from optifeat.numerics.scatter import class_means, within_class_whitener
+from optifeat.numerics.scatter import Scatter, class_means
 
 _START_VARIANCES = np.array([3.0, 12, 48])  # of the outputs, in squared window widths
 _SURVEY_STEPS = 20
@@ -41,7 +41,7 @@ class BatchSearch:
         random: np.random.Generator,
     ) -> None:
         effect = design_effect(z, labels, groups)
-        whitener = within_class_whitener(z, labels, None, effect)
+        whitener = Scatter.of(z, labels).whitener(None, effect)
         self._stretch = np.sqrt(np.linalg.norm(whitener, axis=0))
         self._basis = whitener / self._stretch
         self._rows = (z @ self._basis).astype(np.float32)

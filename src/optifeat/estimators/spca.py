@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from optifeat.errors import InputError
-from optifeat.estimators.base import PairwiseProjection, keep_leading
+from optifeat.estimators.base import keep_leading
+from optifeat.estimators.weighted import PairwiseProjection
 from optifeat.numerics.checks import (
     check_choice,
     check_count,
@@ -26,6 +27,7 @@ from optifeat.numerics.sensitivity import (
     sensitive_basis,
     starting_metrics,
 )
+from optifeat.numerics.weights import ClassWeight
 
 # The wide window sees what parts many classes at once, as LDA does; the narrow one, their borders.
 _WINDOWS = (WINDOW_WIDENING, 8)
@@ -67,6 +69,8 @@ class SPCA(PairwiseProjection):
         Whether to standardise the columns first, or take them in their own units.
     scale_down : float above 0 and at most 1, default=None
         Keep every direction, and multiply the outputs after `n_components` by this.
+    class_weight : "balanced" or dict, default=None
+        A factor on the weight of each class's rows. "balanced" gives all classes the same total.
     max_rows : int or None, default=10000
         A longer table is learned from a stratified sample of this size. None uses all pairs of
         rows, in a time that grows with their number.
@@ -120,6 +124,7 @@ class SPCA(PairwiseProjection):
         scale_outputs: bool = True,
         standardize: bool = True,
         scale_down: float | None = None,
+        class_weight: ClassWeight = None,
         max_rows: int | None = MAX_ROWS,
         verbose: bool = False,
         random_state: Seed = None,
@@ -135,6 +140,7 @@ class SPCA(PairwiseProjection):
         self.scale_outputs = scale_outputs
         self.standardize = standardize
         self.scale_down = scale_down
+        self.class_weight = class_weight
         self.max_rows = max_rows
         self.verbose = verbose
         self.random_state = random_state

@@ -7,7 +7,7 @@ from optifeat.errors import InputError
 from optifeat.families.base import Family
 from optifeat.numerics.checks import check_choice, check_number, check_width
 from optifeat.numerics.columns import principal_axes
-from optifeat.numerics.scatter import discriminant_basis
+from optifeat.numerics.scatter import Scatter
 
 
 class Linear(Family):
@@ -104,7 +104,7 @@ class Linear(Family):
             return centred[:0]
         axes = principal_axes(centred)
         if self.init == "lda":
-            axes = axes @ discriminant_basis(centred @ axes, labels)
+            axes = axes @ Scatter.of(centred @ axes, labels).discriminants()
         return axes.T
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import helmert
 
 from optifeat.numerics.columns import descending_eigh
-from optifeat.numerics.scatter import class_means, within_class_whitener
+from optifeat.numerics.scatter import Scatter, class_means
 
 _LEAST_VARIANCE = 1e-9  # as a share of the pooled variance
 
@@ -54,7 +54,7 @@ def fit_class_gaussians(
     design_effect: float = 1.0,
 ) -> tuple[np.ndarray, ClassGaussians]:
     """Return the within-class whitener of centred rows, and the classes as seen after it."""
-    whitener = within_class_whitener(z, labels, shrinkage, design_effect)
+    whitener = Scatter.of(z, labels).whitener(shrinkage, design_effect)
     white = z @ whitener
     counts, means, rank = np.bincount(labels), class_means(white, labels), z.shape[1]
     residuals = [white[labels == k] - mean for k, mean in enumerate(means)]

@@ -11,7 +11,7 @@ from optifeat.numerics.focus import best_focus, log_likelihoods
 from optifeat.numerics.groups import take_groups
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
-from optifeat.numerics.scatter import class_means, within_class_whitener
+from optifeat.numerics.scatter import Scatter, class_means
 from optifeat.numerics.sensitivity import best_decisions
 
 _FOLDS = 5
@@ -147,7 +147,7 @@ def _windows(
 def _gaussians(z: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
     """Return the held rows' posteriors under Gaussians of one covariance, fitted to the others."""
     known = labels[~held]
-    white = z @ within_class_whitener(z[~held], known, shrinkage=0.0)
+    white = z @ Scatter.of(z[~held], known).whitener(shrinkage=0.0)
     means = class_means(white[~held], known)
     closeness = white[held] @ means.T - np.square(means).sum(axis=1) / 2
     return softmax(closeness + np.log(np.bincount(known)), axis=1)

@@ -32,3 +32,19 @@ def stratified_rows(
     by_class = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
     chosen = [random.permutation(rows)[:count] for rows, count in zip(by_class, kept, strict=True)]
     return np.sort(np.concatenate(chosen))
+
+
+def stratified_folds(
+    labels: np.ndarray, groups: np.ndarray | None, n_folds: int, random: np.random.Generator
+) -> list[np.ndarray]:
+    """Return masks that deal each class's rows, or whole groups, in turn to the folds.
+
+    A group counts under the class of its first row. The classes' names change nothing.
+    """
+    _, firsts, units = np.unique(
+        np.arange(len(labels)) if groups is None else groups, return_index=True, return_inverse=True
+    )
+    first_of_class = np.unique(labels, return_index=True)[1]
+    order = np.lexsort((random.random(len(firsts)), first_of_class[labels[firsts]]))
+    turns = (order.argsort() % n_folds)[units]
+    return [turns == fold for fold in range(turns.max() + 1)]

@@ -12,7 +12,7 @@ from optifeat.numerics.focus import best_focus, sufficient_focus
 from optifeat.numerics.groups import design_effect
 from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.progress import report
-from optifeat.numerics.scatter import within_class_whitener
+from optifeat.numerics.scatter import Scatter
 from optifeat.numerics.threads import borrowed_threads
 
 # Blocks of posteriors (rows, classes), each with their gradients (rows, classes, columns).
@@ -86,7 +86,7 @@ def starting_metrics(
     z: np.ndarray, labels: np.ndarray, whiten: bool | None, groups: np.ndarray | None
 ) -> list[np.ndarray]:
     """Return the identity or the within-class whitener; unless told, both, the likelier first."""
-    whitener = within_class_whitener(z, labels, None, design_effect(z, labels, groups))
+    whitener = Scatter.of(z, labels).whitener(None, design_effect(z, labels, groups))
     metrics = [np.eye(z.shape[1]), whitener]
     if whiten is not None:
         return [metrics[whiten]]

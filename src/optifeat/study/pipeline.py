@@ -15,6 +15,7 @@ from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, read_table
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
+from optifeat.estimators.knn import KNN
 from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
@@ -138,7 +139,10 @@ def fit_on_table(
     if task.spec.estimator != PASSTHROUGH:
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
-        steps.append(("classifier", spec.build(chosen.classifier, defaults)))
+        last = spec.build(chosen.classifier, defaults)
+        if type(last) is KNN and "calibrate" not in spec.params:
+            last.set_params(calibrate=True)  # A few votes alone would often claim certainty.
+        steps.append(("classifier", last))
     return _fitted(
         Pipeline(steps), table, targets, holding_for(labels, all_groups, table.times, seed)
     )
