@@ -1,10 +1,7 @@
-"""How much of AutoTransform's accuracy is that of the kernel classifier inside it."""
-
-from pathlib import Path
+"""How much of AutoTransform's accuracy is that of the classifier inside it."""
 
 import numpy as np
 import pandas as pd
-import yaml
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
@@ -15,21 +12,21 @@ from benchmarks.speed.measuring import print_header, print_row
 from benchmarks.speed.tables import Split, fetch
 from optifeat import AutoTransform
 
-STUDY = Path(__file__).parents[2] / "config" / "held-out.yaml"
-SPLITS, TRAIN_ROWS = 5, 2400
+OPENML_IDS = 2, 3, 6, 12, 22, 28, 32, 36, 44, 46, 60, 182
+SPLITS, TRAIN_ROWS = 3, 2400
 
 
 def compare() -> None:
-    """The held-out sets, on at most 2,400 training rows; mean accuracy of 5 80/20 splits, in %."""
-    print_header("data", "k-NN, raw", "k-NN, no scores", "kernel classifier", "k-NN, AutoTransform")
+    """12 development sets, on at most 2,400 training rows; mean accuracy (%) of 3 splits."""
+    print_header("data", "k-NN, raw", "k-NN, no scores", "highest score", "k-NN, AutoTransform")
     means = []
-    for name, entry in yaml.safe_load(STUDY.read_text())["datasets"].items():
-        features, labels = fetch(openml=entry["openml"])
+    for number in OPENML_IDS:
+        features, labels = fetch(openml=number)
         X = pd.get_dummies(features).to_numpy(float)
         with threadpool_limits(1):
             by_split = [accuracies(_split(X, labels, seed)) for seed in range(SPLITS)]
         means.append(np.mean(by_split, axis=0))
-        print_row(name, *means[-1])
+        print_row(f"OpenML {number}", *means[-1])
     print_row("mean", *np.mean(means, axis=0))
 
 
@@ -44,7 +41,7 @@ def _split(X: np.ndarray, y: np.ndarray, seed: int) -> Split:
 
 
 def accuracies(split: Split) -> list[float]:
-    """Return k-NN's on raw columns and without scores, the kernel classifier's, then k-NN's."""
+    """Return k-NN's on raw columns and without scores, the highest score's, then k-NN's."""
     geometry, whole = (
         AutoTransform(omit=omit, random_state=0).fit(split.train, split.train_labels)
         for omit in (["scores"], [])

@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
+from optifeat.estimators.as_new import transform_as_new
 from optifeat.estimators.knn import KNN
 from optifeat.study.config.loading import mirrors_from_environment
 
@@ -24,7 +25,7 @@ class Split(NamedTuple):
 
     def accuracy(self, fitted: Any) -> float:
         """Return the per cent of test rows that k-NN gets right after a fitted transform."""
-        knn = KNN().fit(fitted.transform(self.train), self.train_labels)
+        knn = KNN().fit(transform_as_new(fitted, self.train), self.train_labels)
         return 100 * knn.score(fitted.transform(self.test), self.test_labels)
 
     def warm_up(self, estimator: Any) -> None:

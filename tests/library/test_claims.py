@@ -44,7 +44,7 @@ def test_the_readme_gives_the_range_of_the_ratios_to_stopped_nca():
     assert f"{min(ratios)} to {max(ratios)} times" in text_of("README.md")
 
 
-def test_k_nn_after_autotransform_scores_about_what_its_kernel_classifier_does():
+def test_k_nn_after_autotransform_scores_about_what_its_own_classifier_does():
     *_, kernel_classifier, after_transform = kernel_scores.accuracies(split(1000))
     assert after_transform == pytest.approx(kernel_classifier, abs=2)
-    assert "kernel classifier" in text_of("README.md")
+    assert "are a classifier" in text_of("README.md")

@@ -57,13 +57,13 @@ def test_class_weights_are_the_weights_of_their_rows(estimator):
 
 
 @pytest.mark.parametrize("estimator", [LDA(1), SPCA(1), MMI(1)], ids=repr)
-def test_a_heavy_class_gets_the_only_output(estimator):
-    labels = np.repeat([0, 1, 2], [200, 200, 20])
-    centres = np.repeat([[-1.5, 0], [1.5, 0], [-1.5, 4], [1.5, 4]], [200, 200, 10, 10], axis=0)
-    rows = np.random.default_rng(0).normal(size=(420, 2)) + centres
-    plain, heavy = (clone(estimator).set_params(class_weight=one) for one in (None, {2: 60.5}))
-    assert np.abs(plain.fit(rows, labels).components_).argmax() == 0
-    assert np.abs(heavy.fit(rows, labels).components_).argmax() == 1
+def test_a_light_class_loses_the_only_output(estimator):
+    labels = np.repeat([0, 1, 2], [100, 100, 700])
+    centres = np.repeat([[-1.5, 0], [1.5, 0], [-1.5, 4], [1.5, 4]], [100, 100, 350, 350], axis=0)
+    rows = np.random.default_rng(0).normal(size=(900, 2)) + centres
+    plain, light = (clone(estimator).set_params(class_weight=one) for one in (None, {2: 0.01}))
+    assert np.abs(plain.fit(rows, labels).components_).argmax() == 1
+    assert np.abs(light.fit(rows, labels).components_).argmax() == 0
 
 
 @pytest.mark.parametrize("max_rows", [None, 40])

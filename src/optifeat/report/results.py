@@ -5,6 +5,7 @@ The series hold only the main cells: those with every optional axis at its defau
 
 import json
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
+from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.errors import InputError
 from optifeat.report.scale import SCALES
 from optifeat.stats import corrected_t_test
@@ -125,6 +127,21 @@ class Results:
         """Return a method's series, with scores or not: numbers rising, then auto, then full."""
         keys = (CellKey(dataset, method, classifier, name) for name in self.dimensions)
         return {key.dimension: self.series[key] for key in keys if key in self.series}
+
+    @cached_property
+    def family_of(self) -> dict[str, str]:
+        """The source of each uci121 set that shares it with another set of the study."""
+        sets = {name: self.record.entry(name).get("uci121") for name in self.record.datasets}
+        found = {name: uci121_sets()[one]["family"] for name, one in sets.items() if one}
+        sizes = Counter(found.values())
+        return {name: family for name, family in found.items() if sizes[family] > 1}
+
+    def once_a_family(self, datasets: list[str], means: NDArray) -> NDArray:
+        """Average the rows of `means` whose data sets share a source."""
+        if not (self.family_of and datasets):
+            return means
+        units = [f"+{self.family_of[n]}" if n in self.family_of else f"-{n}" for n in datasets]
+        return pd.DataFrame(means).groupby(np.array(units), sort=False).mean().to_numpy()
 
     def is_pooled(self, dataset: str) -> bool:
         return self.metric in CLASS_AVERAGES and dataset in self.record.pooling

@@ -84,17 +84,21 @@ def compare_on_splits(
 def compare_across(
     results: Results, pairs: Sequence[tuple[ByDataset, ByDataset]]
 ) -> list[Comparison]:
-    """Compare each pair by their means, on the data sets where both have one."""
+    """Compare each pair by their means, on the data sets where both have one.
+
+    The gain and its test count related data sets once. The means and the tally count them all.
+    """
     level, sign = results.settings.level, results.scale.sign
     means = [_paired_means(*pair) for pair in pairs]
     needed = datasets_needed(level, sum(len(both) > 0 for both in means))
     found, directions = [], []
-    for both in means:
+    for pair, each in zip(pairs, means, strict=True):
+        both = results.once_a_family(_shared(*pair), each)
         one, direction = Comparison(test=WILCOXON, datasets_needed=needed), 0.0
         if len(both):
             a, b = sign * both.T
-            gaps, tally = differences(a, b), stats.wins_ties_losses(a, b)
-            one = replace(one, gain=_mean_gain(a, b), means=tuple(both.mean(axis=0)), tally=tally)
+            gaps, tally = differences(a, b), stats.wins_ties_losses(*(sign * each.T))
+            one = replace(one, gain=_mean_gain(a, b), means=tuple(each.mean(axis=0)), tally=tally)
             # One outlier can turn the mean against the signed ranks, which are what is tested.
             untied = gaps[gaps != 0]
             direction = float(np.sign(untied[:, None] + untied).sum())
@@ -112,9 +116,10 @@ def compare_by_signed_rank(results: Results, first: ByDataset, second: ByDataset
     """Make the Bayesian signed-rank test, where there are enough data sets. It gives no mark."""
     (one,) = compare_across(results, [(first, second)])
     one = Comparison(one.gain, test="bayesian_signed_rank", means=one.means, tally=one.tally)
-    if sum(one.tally) < SIGNED_RANK_LEAST_DATASETS:
+    both = results.once_a_family(_shared(first, second), _paired_means(first, second))
+    if len(both) < SIGNED_RANK_LEAST_DATASETS:
         return one
-    a, b = results.scale.sign * _paired_means(first, second).T
+    a, b = results.scale.sign * both.T
     return replace(one, probabilities=stats.bayesian_signed_rank_test(a, b, results.settings.rope))
 
 
@@ -127,8 +132,12 @@ def leaders(results: Results, candidates: Iterable[Series]) -> list[Series]:
     return [one for one, mean in means.items() if not _mean_gain(best, mean)]
 
 
+def _shared(first: ByDataset, second: ByDataset) -> list[str]:
+    return [name for name in first if name in second]
+
+
 def _paired_means(first: ByDataset, second: ByDataset) -> NDArray:
-    return np.array([(first[name].mean, second[name].mean) for name in first if name in second])
+    return np.array([(first[name].mean, second[name].mean) for name in _shared(first, second)])
 
 
 def _mean_gain(a: NDArray, b: NDArray) -> float:

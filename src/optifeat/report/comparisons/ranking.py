@@ -138,8 +138,10 @@ class Ranking:
         means = self.results.scale.sign * np.column_stack([self.means[m] for m in methods])
         left_out = [method for method in self.methods if method not in methods]
         left_out += [name for name in self.datasets if name not in datasets]
-        test = stats.friedman_test(means[np.isin(self.datasets, datasets)])
-        return Friedman(test.pvalue, left_out)
+        means = self.results.once_a_family(datasets, means[np.isin(self.datasets, datasets)])
+        if len(means) < FRIEDMAN_LEAST_DATASETS:
+            return None
+        return Friedman(stats.friedman_test(means).pvalue, left_out)
 
     def against_largest_class(self, method: str) -> Comparison:
         return self.table.get(self._scope, self.pipeline(method), GUESS)

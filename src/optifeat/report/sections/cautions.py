@@ -144,6 +144,14 @@ def _about_the_tests(results: Results) -> Iterator[Callout]:
             "and so look surer than they are."
         )
         yield Callout("warning", "The same table appears under several names.", [line])
+    if related := results.family_of:
+        n_units = len(results.record.datasets) - len(related) + len(set(related.values()))
+        title = f"The {len(results.record.datasets)} data sets count as {n_units} in tests."
+        line = (
+            "Sets of one family share a source, so gains, intervals and tests across data sets "
+            "take each family's mean. Mean scores, ranks, wins and losses count every set."
+        )
+        yield Callout("note", title, [line])
     halves = main_rows(read_halves(results.layout))
     if len(lost := halves[halves["status"].isin(UNSOUND)]):
         title = f"The conservative Z test lacks fits of {listed(list(lost['method'].unique()))}."

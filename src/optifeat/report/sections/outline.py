@@ -17,6 +17,7 @@ from optifeat.report.sections.main_tables import main_tables_section
 from optifeat.report.sections.methods_text import methods_paragraphs, methods_section
 from optifeat.report.sections.problems import problems_section
 from optifeat.report.sections.provenance import provenance_section, sources_section
+from optifeat.report.sections.published import published_section
 from optifeat.report.sections.ranking import cost_section, ranking_section
 from optifeat.report.sections.recommendation import recommendations
 from optifeat.report.sections.significance import significance_section
@@ -32,6 +33,7 @@ def outline(
     sections = [
         *more,
         ranking_section(rankings),
+        published_section(results, rankings),
         *details_sections(results, rankings),
         main_tables_section(rankings),
         significance_section(rankings),

@@ -1,0 +1,86 @@
+"""A study's pipelines among the 179 classifiers that Fernández-Delgado et al. published."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from optifeat.data.sources.catalogue import uci121_sets
+from optifeat.report.comparisons.pairs import Comparison, compare_across
+from optifeat.report.comparisons.ranking import Ranking
+from optifeat.report.comparisons.table import Pipeline
+from optifeat.report.results import Results, Series
+from optifeat.study.cell import CellKey
+
+_SMALL_ROWS = 5000
+_TITLES = {
+    "test": "Test sets",
+    "small-test": f"Test sets of up to {_SMALL_ROWS:,} rows, with no test file",
+    "development": "Development sets, on which optifeat's defaults were chosen",
+}
+_UNTHINNED = r"the source's own \d+ splits?"
+
+
+class Placing(NamedTuple):
+    """The pipelines that have a score on each of some sets, against the best published there."""
+
+    name: str
+    title: str
+    n_sets: int
+    n_published: int  # the classifiers with a score on each of the sets
+    best: str
+    pipelines: list[tuple[Pipeline, float, int, Comparison]]  # with its mean, and its place
+
+
+def placings(rankings: list[Ranking]) -> list[Placing]:
+    if not rankings or rankings[0].results.metric != "accuracy":
+        return []
+    results = rankings[0].results
+    about = _comparable_sets(results)
+    tests = [name for name, one in about.items() if one["role"] == "test"]
+    small = [
+        name
+        for name in tests
+        if int(about[name]["rows"]) <= _SMALL_ROWS and about[name]["has_test_file"] == "False"
+    ]
+    subsets = {"test": tests, "small-test": small * (small != tests)}
+    subsets["development"] = [name for name in about if name not in tests]
+    return [_placing(kind, names, rankings) for kind, names in subsets.items() if names]
+
+
+def _comparable_sets(results: Results) -> dict[str, dict[str, str]]:
+    """Return those that the study ran whole, on their published splits."""
+    found = {}
+    for name, data in results.record.datasets.items():
+        entry = results.record.entry(name)
+        is_whole = not (entry.get("drop") or entry.get("target"))
+        if entry.get("uci121") and is_whole and re.fullmatch(_UNTHINNED, data.splitting):
+            found[name] = uci121_sets()[entry["uci121"]]
+    return found
+
+
+def _placing(kind: str, names: list[str], rankings: list[Ranking]) -> Placing:
+    results, table = rankings[0].results, rankings[0].table
+    published = pd.read_csv(Path(__file__).with_suffix(".csv"), comment="#", index_col=0) / 100
+    published = published.loc[[results.record.entry(name)["uci121"] for name in names]]
+    means = published.dropna(axis=1).mean()
+    best = str(means.idxmax())
+    theirs = {
+        name: Series(CellKey(name, best, "", ""), np.array([score]))
+        for name, score in zip(names, published[best], strict=True)
+    }
+    ours = {
+        pipeline: float(np.mean([table.series[pipeline][name].mean for name in names]))
+        for ranking in rankings
+        for pipeline in map(ranking.pipeline, ranking.methods)
+        if set(names) <= set(table.series[pipeline])
+    }
+    order = sorted(ours, key=lambda pipeline: -ours[pipeline])
+    tests = compare_across(results, [(table.series[pipeline], theirs) for pipeline in order])
+    rows = [
+        (pipeline, ours[pipeline], 1 + int((means > ours[pipeline]).sum()), test)
+        for pipeline, test in zip(order, tests, strict=True)
+    ]
+    return Placing(kind, _TITLES[kind], len(names), len(means), best, rows)

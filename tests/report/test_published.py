@@ -1,0 +1,37 @@
+"""uci121 sets: their families count once, and pipelines are placed among the published."""
+
+import pandas as pd
+import pytest
+from scipy.stats import wilcoxon
+
+from optifeat.report.folder import build_report
+from tests.study.harness import StudyFolder
+
+HEARTS = ["heart-cleveland", "heart-hungarian", "heart-va"]
+WHOLE = [*HEARTS, "iris", "wine", "seeds", "glass", "parkinsons", "ionosphere", "ecoli"]
+
+
+def test_the_place_and_the_tests_follow_from_the_scores(tmp_path, real_data, unrendered):
+    datasets = {name: {"uci121": name} for name in WHOLE} | {
+        "thinned": {"uci121": "pima", "max_rows": 100},
+        "resplit": {"uci121": "balance-scale", "protocol": {"splits": 2}},
+    }
+    settings = {"mirrors": [str(real_data)], "methods": {"lda": {}}, "dimensions": ["full"]}
+    study = StudyFolder(tmp_path, datasets=datasets, **settings)
+    means = 100 * study.compute().pivot_table("accuracy", "dataset", "method", observed=True)
+    build_report(study.layout.root)
+
+    published = pd.read_csv(real_data / "uci121/published.csv", index_col=0).loc[WHOLE]
+    theirs = published.dropna(axis=1).mean()
+    placed = pd.read_csv(study.layout.root / "tables/published-development.csv", index_col=0)
+    lda = placed.filter(like="lda", axis=0).iloc[0]
+    assert lda.iloc[0] == pytest.approx(means.lda[WHOLE].mean())
+    assert lda["Place"] == 1 + (theirs > means.lda[WHOLE].mean()).sum()
+    assert lda["Best published"] == pytest.approx(theirs.max())
+
+    by_family = means.groupby(lambda name: "heart" if name in HEARTS else name).mean()
+    compared = pd.read_csv(study.layout.root / "tables/comparisons.csv")
+    overall = compared.query("Test == 'wilcoxon' and Method == 'lda' and Against == 'raw'").iloc[0]
+    assert overall["Gain"] == pytest.approx((by_family.lda - by_family.raw).mean())
+    assert overall["p (unadjusted)"] == pytest.approx(wilcoxon(by_family.lda, by_family.raw).pvalue)
+    assert "The 12 data sets count as 10 in tests" in study.layout.page.read_text("utf-8")
