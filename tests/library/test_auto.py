@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import load_wine
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -36,7 +37,7 @@ FORMS = [
 
 
 def accuracy(Z, y, n_training, classifier=None):
-    fitted = (classifier or KNN()).fit(Z[:n_training], y[:n_training])
+    fitted = (KNN() if classifier is None else classifier).fit(Z[:n_training], y[:n_training])
     return fitted.score(Z[n_training:], y[n_training:])
 
 
@@ -212,6 +213,41 @@ def test_training_rows_look_no_cleaner_than_new_ones(is_long, monkeypatch):
         return line.score(Z[:600], y[:600]) - line.score(Z[600:], y[600:])
 
     assert abs(gap(AutoTransform(2))) < 0.04 < gap(AutoTransform(2, omit="cross-fitting"))
+
+
+@pytest.mark.parametrize("n_measured", [0, 1])
+def test_repeated_rows_do_not_give_their_labels_away_to_trees(n_measured):
+    random = np.random.default_rng(0)
+    X = np.c_[random.random((2600, 3)) < 0.5, random.random((2600, n_measured))]
+    y = random.random(2600) < 0.25 + 0.5 * X[:, 0]
+    trees = RandomForestClassifier(30, min_samples_leaf=5, random_state=0)
+    assert accuracy(learned(AutoTransform(), X, y, 600), y, 600, trees) > 0.71
+
+
+def test_the_order_of_equal_rows_is_no_evidence(monkeypatch):
+    monkeypatch.setattr(auto, "_TRIAL_ROWS", 100)
+    monkeypatch.setattr(kernel_cells, "_MOST_ROWS", 200)
+    X = np.zeros((400, 2))
+    X[::20] = np.random.default_rng(0).normal(size=(20, 2))
+    assert AutoTransform().fit(X, np.arange(400) // 200)._scores.explained < 0.05
+
+
+def test_views_learned_from_a_sample_do_not_recognise_its_groups(monkeypatch):
+    monkeypatch.setattr(auto, "_TRIAL_ROWS", 120)
+    groups, explained = np.arange(40).repeat(10), []
+    for random in map(np.random.default_rng, range(5)):
+        X = random.normal(size=(40, 40))[groups] + random.normal(0, 0.3, (400, 40))
+        explained.append(AutoTransform().fit(X, groups % 2, groups)._scores.explained)
+    assert np.mean(explained) < 0.08
+    with pytest.warns(UserWarning, match="cannot respect groups .* max_rows=None"):
+        AutoTransform(max_rows=100).fit_transform(X, groups % 2, groups)
+
+
+def test_a_rare_indicator_outside_the_sample_does_not_swamp_the_rest(monkeypatch):
+    monkeypatch.setattr(auto, "_TRIAL_ROWS", 50)
+    random = np.random.default_rng(0)
+    X = np.c_[random.normal(size=(500, 2)), np.eye(500)[:, :10]]
+    assert np.abs(AutoTransform().fit_transform(X, np.arange(500) % 2)).max() < 5
 
 
 def test_a_picture_recognises_training_rows_among_others():

@@ -22,7 +22,7 @@ from optifeat.numerics.checks import check_choice, check_count, check_width
 from optifeat.numerics.class_scores import ClassScores, Trial
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes, total_spread
 from optifeat.numerics.forest import Forest
-from optifeat.numerics.groups import take_groups
+from optifeat.numerics.groups import encode_groups, take_groups
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import Seed, stratified_rows
 from optifeat.numerics.threads import borrowed_threads
@@ -44,7 +44,7 @@ _AUTO_ROWS, _AUTO_VALUES = (3000, 30_000), 3_000_000
 _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
-_LINEAR_ROWS = _POLISH_ROWS = 3000
+_POLISH_ROWS = 3000
 _POLISH_START = 3.0
 _POLISH_PENALTY = 0.3
 _POLISH_TOLERANCE = 1e-3
@@ -71,7 +71,7 @@ class AutoTransform(WeightedTransform):
         Steps allowed to the polish.
     max_rows : "auto", int or None, default="auto"
         A longer table is sampled by class. "auto" is 30,000 rows of up to 100 columns, and fewer
-        of more columns, down to 3,000. None uses every row.
+        of more columns, down to 3,000, which the linear form takes. None uses every row.
     verbose : bool, default=False
         Print progress to standard error.
     random_state : int or RandomState, default=None
@@ -165,7 +165,8 @@ class AutoTransform(WeightedTransform):
             return self._map_rows(X, self._outputs)
         rows = self._new_rows(X)
         if len(np.unique(positions)) < rows.shape[0]:
-            outputs = self._map_rows(X, self._outputs)
+            outputs = self._transform_as_new(X)
+            _warn_of_split_groups(groups, positions, len(outputs))
         else:
             outputs = np.empty((rows.shape[0], self.n_components_), rows.dtype)
         outputs[positions] = self._held_out[1]
@@ -214,7 +215,8 @@ class AutoTransform(WeightedTransform):
     def _most_rows(self, n_features: int) -> int | None:
         if isinstance(self.max_rows, str):
             check_choice("max_rows", self.max_rows, ["auto"])
-            return int(np.clip(_AUTO_VALUES // n_features, *_AUTO_ROWS))
+            wanted = _AUTO_VALUES // n_features if "scores" in self._parts() else 0
+            return int(np.clip(wanted, *_AUTO_ROWS))
         return self.max_rows
 
     def _fit(
@@ -235,11 +237,9 @@ class AutoTransform(WeightedTransform):
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
             rank = principal_axes(rows).shape[1]
             self.n_components_, self.n_iter_ = self._width(rank, parts), 1
-            most = _TRIAL_ROWS if "scores" in parts else _LINEAR_ROWS
-            tried = stratified_rows(labels, max(most, len(self.classes_)), random)
-            learner = ViewLearner(
-                rows[tried], labels[tried], take_groups(codes, tried), parts, generator
-            )
+            most = max(_TRIAL_ROWS, len(self.classes_)) if "scores" in parts else None
+            tried = stratified_rows(labels, most, random)
+            learner = ViewLearner(rows, labels, codes, tried, parts, generator)
             self.feature_importances_ = np.zeros(self.n_features_in_)
             self.feature_importances_[self._columns] = learner.importances
             if "scores" in parts:
@@ -256,7 +256,10 @@ class AutoTransform(WeightedTransform):
                 self._map = scales[:, None] * _leading(features * scales, self.n_components_)
         self._held_out = None
         if {"scores", "cross-fitting"} <= parts:
-            self._held_out = _fingerprints(rows), features @ self._map
+            # Among equal rows, each one's held-out value would differ only by its own label.
+            known = _fingerprints(rows)
+            shared = pd.DataFrame(features @ self._map).groupby(known).transform("mean")
+            self._held_out = known, shared.to_numpy()
         return sample.positions
 
     def _learn_scale(self, rows: np.ndarray) -> np.ndarray:
@@ -303,9 +306,9 @@ class AutoTransform(WeightedTransform):
         if self._is_crowded:
             return scores.posteriors(scores.left_out), np.ones(len(self.classes_))
         geometry = view(rows)
-        for fold, twin in zip(learner.folds, twins, strict=False):  # The plain view has no twins.
-            own = np.arange(len(rows))[tried][fold]
-            geometry[own] = twin(rows[own])
+        # The plain view has no twins.
+        for fold, twin in zip(trial.whole_folds(len(rows), groups), twins, strict=False):
+            geometry[fold] = twin(rows[fold])
         evidence = np.sqrt(max(scores.explained, 0)) if "evidence" in parts else 1
         weight = _SCORE_SPREAD * evidence / total_spread(scores.left_out)
         scales = np.repeat([weight, 1], [scores.left_out.shape[1], geometry.shape[1]])
@@ -353,6 +356,16 @@ class AutoTransform(WeightedTransform):
         )
         self.n_iter_ = solution.n_iter
         return solution.theta.T / total_spread(z)
+
+
+def _warn_of_split_groups(groups: ArrayLike | None, used: np.ndarray, n_samples: int) -> None:
+    codes = encode_groups(groups, n_samples)
+    if codes is not None and np.isin(np.delete(codes, used), codes[used]).any():
+        warnings.warn(
+            "AutoTransform cannot respect groups for the rows that it did not learn from: their "
+            "outputs look better than those of new groups will. Set max_rows=None.",
+            stacklevel=4,
+        )
 
 
 def _fingerprints(standardised: np.ndarray) -> np.ndarray:

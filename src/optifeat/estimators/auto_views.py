@@ -61,14 +61,17 @@ class ViewLearner:
         standardised: np.ndarray,
         labels: np.ndarray,
         groups: np.ndarray | None,
+        tried: np.ndarray | slice,
         parts: Set[str],
         random: np.random.Generator,
     ) -> None:
-        self._rows, self._labels, self._groups, self._parts = standardised, labels, groups, parts
+        """Only the `tried` rows' labels are used."""
         self._units = np.ones(standardised.shape[1])
         if "indicators" in parts:
             self._units = _indicator_weights(standardised)
-        z = standardised * self._units
+        labels, groups = labels[tried], take_groups(groups, tried)
+        self._rows, self._labels, self._groups = standardised[tried], labels, groups
+        self._parts, z = parts, self._rows * self._units
         self.design_effect = design_effect(z, labels, groups)
         self.folds = stratified_folds(labels, groups, _N_FOLDS, random)
         if not all(self._can_learn_from(~fold) for fold in self.folds):

@@ -42,6 +42,13 @@ class Trial(NamedTuple):
     folds: list[np.ndarray]  # masks of those rows
     design_effect: float
 
+    def whole_folds(self, n_rows: int, groups: np.ndarray | None) -> list[np.ndarray]:
+        """Return the positions, among all the rows, of each fold and the rest of its groups."""
+        own = [np.arange(n_rows)[self.rows][fold] for fold in self.folds]
+        if groups is None:
+            return own
+        return [np.flatnonzero(np.isin(groups, groups[fold])) for fold in own]
+
 
 class ClassScores:
     """K - 1 functions that estimate the class contrasts.
@@ -82,16 +89,20 @@ class ClassScores:
             shares = _blend(held_out, tried_targets, trial.design_effect)
             best = sorted(shares, key=lambda name: -shares[name].sum())[:_VIEWS_OF_A_LONG_TABLE]
             report(f"class scores of all {len(labels):,} rows")
-            fits = in_order(
-                lambda name: fit_cells(
-                    candidates[name].view(standardised), targets, groups, smoothers
-                ),
-                best,
-            )
             tried, held_out = held_out, {}
-            for name, (cells[name], held_out[name]) in zip(best, list(fits), strict=True):
-                if candidates[name].without_fold:
+
+            def on_all_rows(view: Any) -> tuple[Cell | Halves, np.ndarray]:
+                return fit_cells(view(standardised), targets, groups, smoothers)
+
+            fits = list(in_order(on_all_rows, [candidates[name].view for name in best]))
+            for name, (cells[name], held_out[name]) in zip(best, fits, strict=True):
+                # A learned view has seen the labels of the trial's rows, and so of their groups.
+                if (twins := candidates[name].without_fold) and groups is None:
                     held_out[name][trial.rows] = tried[name]
+                elif twins:
+                    folds = trial.whole_folds(len(labels), groups)
+                    for fold, (_, values) in zip(folds, in_order(on_all_rows, twins), strict=True):
+                        held_out[name][fold] = values[fold]
             # Fits to the trial's few rows would count against the learned views.
             judges[trial.rows] = 2 * len(tried_targets) > len(targets)
         if forest is not None:

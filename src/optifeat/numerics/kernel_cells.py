@@ -73,8 +73,9 @@ def fit_cells(
     axes = principal_axes(z - z.mean(axis=0))
     direction = axes[:, 0] if axes.size else np.zeros(z.shape[1])
     positions = z @ direction
-    # By rank, so that the halves shrink even among equal rows.
-    is_above = positions.argsort(kind="stable").argsort() >= len(z) // 2
+    # Equal rows are dealt at random, since their order in the table may tell their class.
+    ranks = np.lexsort((np.random.default_rng(0).random(len(z)), positions)).argsort()
+    is_above = ranks >= len(z) // 2
     (below, left_out_below), (above, left_out_above) = (
         fit_cells(z[side], targets[side], take_groups(groups, side), smoothers)
         for side in (~is_above, is_above)
