@@ -1,7 +1,7 @@
 """Fit the model behind each job's requests to measured runs, and check it on other shapes.
 
-    python benchmarks/costs.py fit      measure, and rewrite src/optifeat/runner/costs.csv
-    python benchmarks/costs.py check    set the requests of a planned study against its use
+    python benchmarks/costs.py fit [NAME ...]   measure, and rewrite src/optifeat/runner/costs.csv
+    python benchmarks/costs.py check            set the requests of a planned study against its use
 
 Each measurement is one split in a fitting process of its own, on one thread. Times are CPU times.
 """
@@ -150,8 +150,9 @@ def coefficients(shapes, used, most_rows):
     return {"measured": 1, "most_rows": most_rows} | found
 
 
-def fit(folder):
-    layout, _, jobs = planned(Path(folder, "fit"), FITTED, entries(), {"splits": 2})
+def fit(folder, *names):
+    chosen = {n: one for n, one in entries().items() if not names or n.split()[0] in (RAW, *names)}
+    layout, _, jobs = planned(Path(folder, "fit"), FITTED, chosen, {"splits": 2})
     runs = {}
     for job in {job.folder: job for job in jobs.values()}.values():
         n_rows, n_columns, n_classes = next(one for one in FITTED if str(one) == job.task.dataset)
@@ -169,6 +170,7 @@ def fit(folder):
     used = [sum(measured(layout, job, 600)) for job in jobs.values()]
     rows[LOADING] = coefficients([Shape(n, 0, d, 0) for n, d in LOADED], used, 0)
 
+    rows = {name: row for name, row in rows.items() if not names or name.split()[0] in names}
     file = cost_model.COEFFICIENTS
     guesses = pd.read_csv(file, comment="#", index_col=0).drop(index=list(rows), errors="ignore")
     table = pd.concat([guesses, pd.DataFrame(rows).T]).rename_axis("name")
@@ -211,4 +213,4 @@ def check(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         warm_up(scratch)
-        sys.exit({"fit": fit, "check": check}[sys.argv[1]](scratch))
+        sys.exit({"fit": fit, "check": check}[sys.argv[1]](scratch, *sys.argv[2:]))

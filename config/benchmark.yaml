@@ -7,7 +7,7 @@ report:
   copy_to: ../reports/benchmark
   note: >-
     Development data: autotransform's recipe was chosen on these 16 sets, so its scores here are
-    likely to flatter it. The held-out study has sets that played no part.
+    likely to flatter it. The test sets of the uci121 study played no part.
 
 datasets:
   iris: {uci: 53}
