@@ -7,7 +7,8 @@ report:
   focus: autotransform
   note: >-
     autotransform's recipe was chosen on the 49 development sets, so its scores there flatter it.
-    It was frozen before it was first run on the 67 test sets.
+    It was frozen before it was first run on the 67 test sets. One of those, titanic, exposed a
+    fault in how k-NN chose among equally near rows. These scores are those of the corrected k-NN.
 
 methods:
   raw:

@@ -80,6 +80,20 @@ def test_a_tied_vote_goes_to_the_nearest_member():
     assert model.predict([[0.1], [1.2], [2.9]]).tolist() == ["z", "m", "a"]
 
 
+@pytest.mark.parametrize("n_rows", [3000, 3200])
+@pytest.mark.parametrize("held_out", ["rows", "groups", "folds"])
+def test_copies_in_a_table_sorted_by_class_vote_as_their_shares_say(n_rows, held_out):
+    random = np.random.default_rng(0)
+    x = random.integers(20, size=n_rows)
+    y = (x % 2) ^ (random.random(n_rows) < 0.2)
+    X, y = x[np.argsort(y), None].astype(float), np.sort(y)
+    rows = np.arange(n_rows)
+    folds = [(rows[::2], rows[1::2]), (rows[1::2], rows[::2])] if held_out == "folds" else None
+    model = KNN(cv=folds).fit(X, y, rows // 2 if held_out == "groups" else None)
+    values = np.arange(20)
+    assert model.score(values[:, None], values % 2) >= 0.9  # in the file's order, 0.5
+
+
 def test_renaming_classes_changes_nothing():
     X, y = noisy_classes(4)
     names = np.array(["d", "b", "a", "c"])

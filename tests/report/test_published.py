@@ -34,4 +34,6 @@ def test_the_place_and_the_tests_follow_from_the_scores(tmp_path, real_data, unr
     overall = compared.query("Test == 'wilcoxon' and Method == 'lda' and Against == 'raw'").iloc[0]
     assert overall["Gain"] == pytest.approx((by_family.lda - by_family.raw).mean())
     assert overall["p (unadjusted)"] == pytest.approx(wilcoxon(by_family.lda, by_family.raw).pvalue)
-    assert "The 12 data sets count as 10 in tests" in study.layout.page.read_text("utf-8")
+    page = study.layout.page.read_text("utf-8")
+    assert "The 12 data sets count as 10 in tests" in page
+    assert "correction over the pipelines of this table." in page

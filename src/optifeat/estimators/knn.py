@@ -27,6 +27,8 @@ Folds = Sequence[tuple[NDArray, NDArray]]
 class KNN(ClassifierMixin, BaseEstimator):
     """k-NN in which a tied vote goes to the tied class with the nearest member.
 
+    Equally near rows are taken in a fixed random order.
+
     Parameters
     ----------
     n_neighbors : int, optional
@@ -67,12 +69,14 @@ class KNN(ClassifierMixin, BaseEstimator):
         else:
             rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
             check_classification_targets(labels)
-        self.classes_, self._codes = np.unique(labels, return_inverse=True)
+        # Among equally near rows the first are taken, and a file is often sorted by class.
+        order = np.random.default_rng(0).permutation(len(rows))
+        self.classes_, self._codes = np.unique(labels[order], return_inverse=True)
         self._loss = as_loss_matrix(self.loss_matrix, len(self.classes_))
-        self._rows, self._mix = rows, None
+        self._rows, self._mix = rows[order], None
         group_codes = encode_groups(groups, len(rows))
         if self.n_neighbors is None:
-            truth, voters = self._held_out_voters(group_codes)
+            truth, voters = self._held_out_voters(group_codes, order)
             at_odd_k = decisions(voters, self._loss)[:, ::2]
             losses = self._loss[at_odd_k, truth[:, None]].sum(axis=0)
             self.n_neighbors_ = 1 + 2 * int(losses.argmin())
@@ -105,10 +109,11 @@ class KNN(ClassifierMixin, BaseEstimator):
     def _class_shares(self) -> NDArray:
         return np.bincount(self._codes) / len(self._codes)
 
-    def _held_out_voters(self, groups: NDArray | None) -> tuple[NDArray, NDArray]:
+    def _held_out_voters(self, groups: NDArray | None, order: NDArray) -> tuple[NDArray, NDArray]:
         """Return some training rows' classes, and those of their neighbours once held out."""
+        groups = None if groups is None else groups[order]
         if self.cv is not None:
-            truth, neighbours = self._neighbours_in_folds(self.cv)
+            truth, neighbours = self._neighbours_in_folds(self.cv, order.argsort())
         elif (
             groups := usable_groups(groups, self._codes, self.classes_, type(self).__name__)
         ) is None:
@@ -123,9 +128,10 @@ class KNN(ClassifierMixin, BaseEstimator):
             )
         return truth, self._codes[neighbours]
 
-    def _neighbours_in_folds(self, folds: Folds) -> tuple[NDArray, NDArray]:
+    def _neighbours_in_folds(self, folds: Folds, places: NDArray) -> tuple[NDArray, NDArray]:
         if not isinstance(folds, list | tuple) or not folds:
             raise InputError(f"cv must be a list of (train, test) index arrays, not {folds!r}.")
+        folds = [(np.sort(places[train]), places[test]) for train, test in folds]
         rows, count = self._rows, min(LARGEST_K, *(len(train) for train, _ in folds))
         found = [np.take(train, nearest(rows[train], rows[test], count)) for train, test in folds]
         return self._codes[np.concatenate([test for _, test in folds])], np.vstack(found)

@@ -1,6 +1,7 @@
 """A study's pipelines among the 179 classifiers that Fernández-Delgado et al. published."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +80,7 @@ def _placing(kind: str, names: list[str], rankings: list[Ranking]) -> Placing:
     }
     order = sorted(ours, key=lambda pipeline: -ours[pipeline])
     tests = compare_across(results, [(table.series[pipeline], theirs) for pipeline in order])
+    tests = [replace(test, family="pipelines of this table") for test in tests]
     rows = [
         (pipeline, ours[pipeline], 1 + int((means > ours[pipeline]).sum()), test)
         for pipeline, test in zip(order, tests, strict=True)
