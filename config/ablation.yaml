@@ -1,13 +1,14 @@
 # AutoTransform with one part of its recipe left out at a time.
 output: ../results/ablation
-protocol: {splits: 10, test_fraction: 0.2, seed: 0}
+protocol: {splits: 10, test_fraction: 0.2, seed: 0, noise_columns: [100]}
 dimensions: [full]
 
 report:
   copy_to: ../reports/ablation
   note: >-
     Development data: autotransform's recipe was chosen on these 16 sets. The polish only acts on
-    narrow outputs, so no-polish differs from autotransform at two dimensions alone.
+    narrow outputs, so no-polish differs from autotransform at two dimensions alone. The weights and
+    the sensitive view are meant for useless columns: see the curves under added noise.
 
 datasets:
   iris: {uci: 53}
@@ -29,13 +30,14 @@ datasets:
 
 methods:
   raw: {}
-  autotransform: {dimensions: [2, full]}
-  no-indicators: {estimator: autotransform, params: {omit: [indicators]}}
-  no-weights: {estimator: autotransform, params: {omit: [weights]}}
-  no-sensitivity: {estimator: autotransform, params: {omit: [sensitivity]}}
-  no-whitening: {estimator: autotransform, params: {omit: [whitening]}}
-  no-forest: {estimator: autotransform, params: {omit: [forest]}}
-  no-evidence: {estimator: autotransform, params: {omit: [evidence]}}
-  no-cross-fitting: {estimator: autotransform, params: {omit: [cross-fitting]}}
-  no-polish: {estimator: autotransform, params: {omit: [polish]}, dimensions: [2, full]}
-  linear: {estimator: autotransform, params: {linear: true}, dimensions: [2, full]}
+  # With one seed for all, the parts alone make the differences.
+  autotransform: {params: {random_state: 0}, dimensions: [2, full]}
+  no-indicators: {estimator: autotransform, params: {omit: [indicators], random_state: 0}}
+  no-weights: {estimator: autotransform, params: {omit: [weights], random_state: 0}}
+  no-sensitivity: {estimator: autotransform, params: {omit: [sensitivity], random_state: 0}}
+  no-whitening: {estimator: autotransform, params: {omit: [whitening], random_state: 0}}
+  no-forest: {estimator: autotransform, params: {omit: [forest], random_state: 0}}
+  no-evidence: {estimator: autotransform, params: {omit: [evidence], random_state: 0}}
+  no-cross-fitting: {estimator: autotransform, params: {omit: [cross-fitting], random_state: 0}}
+  no-polish: {estimator: autotransform, params: {omit: [polish], random_state: 0}, dimensions: [2, full]}
+  linear: {estimator: autotransform, params: {linear: true, random_state: 0}, dimensions: [2, full]}

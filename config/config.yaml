@@ -19,4 +19,4 @@ classifiers:
 report:
   note: >-
     These sets are development data: optifeat's defaults were chosen with them in view, so the
-    scores flatter its own methods. reports/held-out has sets that played no part.
+    scores flatter its own methods. The test sets in reports/uci121 played no part.
