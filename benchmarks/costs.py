@@ -136,9 +136,9 @@ def warm_up(folder):
         MMI(width, batch_size=20).fit(table.features, table.labels)
 
 
-def coefficients(shapes, used, most_rows):
+def coefficients(name, shapes, used, most_rows):
     """Least squares on relative errors, with no negative coefficient."""
-    terms, found = pd.DataFrame([shape.terms(most_rows) for shape in shapes]), {}
+    terms, found = pd.DataFrame([shape.terms(name, most_rows) for shape in shapes]), {}
     for keys, values, least in zip(
         (SECONDS, MEGABYTES), np.transpose(used), (0.02, 30), strict=True
     ):
@@ -163,12 +163,12 @@ def fit(folder, *names):
     rows = {}
     for name, own in runs.items():
         used = [np.maximum(one - runs[RAW][shape] * (name != RAW), 0) for shape, one in own.items()]
-        rows[name] = coefficients(own, used, MOST_ROWS.get(name.split()[0], math.inf))
+        rows[name] = coefficients(name, own, used, MOST_ROWS.get(name.split()[0], math.inf))
     shapes = [(*shape, 2) for shape in LOADED]
     raw = {RAW: entries()[RAW]}
     layout, _, jobs = planned(Path(folder, "load"), shapes, raw, {"splits": 2}, max_rows=20)
     used = [sum(measured(layout, job, 600)) for job in jobs.values()]
-    rows[LOADING] = coefficients([Shape(n, 0, d, 0) for n, d in LOADED], used, 0)
+    rows[LOADING] = coefficients(LOADING, [Shape(n, 0, d, 0) for n, d in LOADED], used, 0)
 
     rows = {name: row for name, row in rows.items() if not names or name.split()[0] in names}
     file = cost_model.COEFFICIENTS

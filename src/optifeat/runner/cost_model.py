@@ -21,12 +21,19 @@ class Shape(NamedTuple):
     n_columns: float
     n_classes: int
 
-    def terms(self, most_rows: float) -> dict[str, float]:
-        """`most_rows` is the size of the sample that the method takes from a longer table."""
+    def n_parts(self, name: str) -> float:
+        """AutoTransform fits a long table in up to ten parts, and a wide one in fewer."""
+        if not name.startswith("autotransform"):
+            return 1
+        return max(1, min(self.n_train / 3000, 1000 / self.n_columns, 10))
+
+    def terms(self, name: str, most_rows: float) -> dict[str, float]:
+        """`most_rows` is the most that the method fits at once."""
         rows, columns = min(self.n_train, most_rows), self.n_columns
         values, rank = (self.n_train + self.n_test) * columns, min(rows, columns)
         axes, classes = columns * rank, rows * self.n_classes
-        seconds = 1, values, rows**2, rows**2 * columns, rows * axes, classes * rank
+        pairs = rows**2 * self.n_parts(name)
+        seconds = 1, values, pairs, pairs * columns, rows * axes, classes * rank
         megabytes = 1, values, rows**2, axes, classes
         return dict(zip(SECONDS + MEGABYTES, seconds + megabytes, strict=True))
 
@@ -40,7 +47,7 @@ def fit_cost(name: str, shape: Shape, is_narrow: bool = False) -> Cost:
     """`name` is a shipped one. The memory is what the fit adds to that of LOADING."""
     table = coefficients()
     row = (is_narrow and table.get(f"{name} (narrow)")) or table.get(name) or table[UNKNOWN]
-    terms = shape.terms(row["most_rows"])
+    terms = shape.terms(name, row["most_rows"])
     return Cost(*(sum(row[key] * terms[key] for key in keys) for keys in (SECONDS, MEGABYTES)))
 
 
