@@ -8,6 +8,7 @@ from pytest import approx
 
 from benchmarks.large_report import write_study
 from optifeat.report.comparisons import remaining
+from optifeat.report.folder import build_report
 from optifeat.report.sections import any_pair
 from tests.report.answers import ranking_text
 from tests.report.papers import (
@@ -52,6 +53,13 @@ def test_holm_runs_over_the_rivals_of_the_focus(tmp_path, n_datasets, dataset):
     assert list(table["Difference mark"]) == marks and {"better", ""} <= set(marks)
     answer = f"clearly better than {marks.count('better')} of its 4 rivals, and clearly worse than"
     assert answer in ranking_text(tmp_path)
+
+
+def test_the_picker_opens_on_the_focus(tmp_path, unrendered):
+    build_report(write_study(tmp_path, paper_scores(1), focus="ours"))
+    assert "Compare <select>\n<option selected>ours " in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_a_focus_that_loses_is_told_so(tmp_path):

@@ -36,4 +36,5 @@ def test_the_place_and_the_tests_follow_from_the_scores(tmp_path, real_data, unr
     assert overall["p (unadjusted)"] == pytest.approx(wilcoxon(by_family.lda, by_family.raw).pvalue)
     page = study.layout.page.read_text("utf-8")
     assert "The 12 data sets count as 10 in tests" in page
+    assert "A gain counts each family of data sets once" in page
     assert "correction over the pipelines of this table." in page

@@ -25,8 +25,11 @@ def any_pair_section(rankings: list[Ranking]) -> Section:
         lineups = line_up(rankings)
         add_remaining_pairs(table, lineups)
         elements.append(_where_to_look(table, [str(lineup.control) for lineup in lineups]))
-        elements.append(_picker(table, at_ranked_dimensions(lineups[0])))
-        choices = table.pipelines, at_ranked_dimensions(lineups[0])
+        ranked = at_ranked_dimensions(lineups[0])
+        # The picker opens on its first two choices.
+        first = [one for one in ranked if one._replace(dimension="") == lineups[0].control]
+        elements.append(_picker(table, list(dict.fromkeys(first + ranked))))
+        choices = table.pipelines, ranked
         shown = next((own for own in choices if math.comb(len(own), 2) <= _MOST_ROWS), [])
         if pairs := _every_pair(table, shown):
             elements.append(pairs)

@@ -170,6 +170,12 @@ def explain_marks(results: Results, shown: Iterable[Comparison]) -> str:
     return sentences(*parts)
 
 
+def explain_families(results: Results) -> str:
+    if not results.family_of:
+        return ""
+    return "A gain counts each family of data sets once, so it need not equal the gap in means."
+
+
 def explain_incomplete(ranking: Ranking) -> str:
     """Return a caption's sentences on the mark of missing scores, if any method has it."""
     if not any(map(ranking.is_incomplete, ranking.methods)):

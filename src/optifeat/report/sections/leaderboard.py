@@ -80,6 +80,7 @@ def _caption(ranking: Ranking) -> str:
         scope = sentences(
             f"Means over {counted(len(ranking.datasets), 'data set')}, which weigh the same.",
             f"With each gain is its {confidence} t interval over them." if was_tested else "",
+            display.explain_families(results),
         )
         counts = (
             f"Wins, ties and losses count data sets against {baseline}; clear ones also pass that "

@@ -98,6 +98,7 @@ def _caption(
         "Means, wins, ties and losses are over the data sets where both have scores."
         if scope == OVERALL
         else "",
+        display.explain_families(results) if scope == OVERALL else "",
         display.explain_marks(results, found),
         f"{INCOMPLETE} Some data sets or splits lack scores."
         if any(INCOMPLETE in str(row["Its mean"]) for row in rows)

@@ -131,6 +131,6 @@ def _one_at_a_time(lineup: Lineup) -> str:
         each = [lineup.against_control(name, rival).reversed() for name in lineup.datasets]
         if any(one.was_tested for one in each):
             wins, losses = display.clear_tally(each).values()
-            counts.append(f"{wins} and {losses} against {lineup.name(rival)}")
-    opening = "Taken one data set at a time, its clear wins and losses number"
+            counts.append(f"{wins} won and {losses} lost against {lineup.name(rival)}")
+    opening = "Taken one data set at a time, the clear results are"
     return f"{opening} {'; '.join(counts)}." if counts else ""
