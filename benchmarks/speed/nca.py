@@ -69,6 +69,7 @@ def _compare(names: tuple[str, ...], n_rows: int | None) -> None:
 def _fit_mmi(split: Split, width: int) -> Fit:
     mmi = MMI(width)
     split.warm_up(mmi)
+    split.warm_up(MMI(width, batch_size=50))  # Batches have compiled code of their own.
     return Fit(timed(mmi.fit, split.train, split.train_labels).cpu, split.accuracy(mmi))
 
 
