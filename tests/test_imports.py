@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
-SHARED = {"errors", "files", "lazy", "wording"}
+SHARED = {"as_new", "errors", "files", "lazy", "wording"}
 LIBRARY = {"numerics", "families", "criteria", "estimators"}
 MAY_IMPORT = {
     **{name: set() for name in [*SHARED, "numerics", "plots", "data", "stats"]},

@@ -8,9 +8,9 @@ from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
+from optifeat.as_new import transform_as_new
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
-from optifeat.estimators.as_new import transform_as_new
 from optifeat.estimators.knn import KNN
 from optifeat.study.config.loading import mirrors_from_environment
 

@@ -56,6 +56,8 @@ html_theme = "furo"
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_extra_path = ["_root"]
+# A page opened from disk may not fetch others, which the summaries would need.
+html_show_search_summary = False
 html_show_copyright = html_copy_source = False
 
 

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from optifeat.as_new import transform_as_new
 from optifeat.errors import InputError, suggest
-from optifeat.estimators.as_new import transform_as_new
 
 __all__ = ["plot_components", "plot_embedding", "plot_kernels", "plot_stretches"]
 

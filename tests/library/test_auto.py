@@ -18,9 +18,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from optifeat import AutoTransform
+from optifeat.as_new import transform_as_new
 from optifeat.errors import InputError
 from optifeat.estimators import auto
-from optifeat.estimators.as_new import transform_as_new
 from optifeat.estimators.auto import PARTS
 from optifeat.estimators.knn import KNN
 from optifeat.numerics import kernel_cells

@@ -27,9 +27,11 @@ def test_only_the_table_of_comparisons_compares():
     paths = [*ROOT.rglob("*.py"), *ROOT.with_name("replications").rglob("*.py")]
     testing = re.compile(r"\b(compare_\w+|\w+_test|holm)\(")
     found = {f"{p.parent.name}/{p.stem}" for p in paths if testing.search(p.read_text("utf-8"))}
-    # Friedman's test is of no pair, and the interval of one mean compares nothing.
+    # Friedman's test is of no pair, the interval of one mean compares nothing, and a published
+    # classifier is no pipeline of the study.
     assert found == {
         "comparisons/pairs",
+        "comparisons/published",
         "comparisons/table",
         "comparisons/ranking",
         "report/results",

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import gen_batches
 
+from optifeat.as_new import transform_as_new
 from optifeat.data.content import read_file
 from optifeat.data.new_rows import features_like, read_matching
 from optifeat.data.numerals import is_number
 from optifeat.data.raw import RawTable, as_text
 from optifeat.errors import InputError, about, suggest
-from optifeat.estimators.as_new import transform_as_new
 from optifeat.files import write_text
 from optifeat.runner.messages import say
 from optifeat.study.models import cached_pipeline

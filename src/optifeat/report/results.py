@@ -17,7 +17,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.errors import InputError
 from optifeat.report.scale import SCALES
 from optifeat.stats import corrected_t_test
@@ -131,8 +130,8 @@ class Results:
     @cached_property
     def family_of(self) -> dict[str, str]:
         """The source of each uci121 set that shares it with another set of the study."""
-        sets = {name: self.record.entry(name).get("uci121") for name in self.record.datasets}
-        found = {name: uci121_sets()[one]["family"] for name, one in sets.items() if one}
+        sets = {name: self.record.uci121_facts(name) for name in self.record.datasets}
+        found = {name: one["family"] for name, one in sets.items() if one}
         sizes = Counter(found.values())
         return {name: family for name, family in found.items() if sizes[family] > 1}
 

@@ -15,10 +15,10 @@ from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, read_table
 from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
-from optifeat.estimators.knn import KNN
 from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
+from optifeat.study.config.presets import CLASSIFIERS
 from optifeat.study.config.tasks import check_classifier, dimension_param, make_task
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.groups import Holding, fit_arguments, ignoring_groups, ignoring_order
@@ -140,7 +140,7 @@ def fit_on_table(
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
         last = spec.build(chosen.classifier, defaults)
-        if type(last) is KNN and "calibrate" not in spec.params:
+        if spec.estimator == CLASSIFIERS["knn"].estimator and "calibrate" not in spec.params:
             last.set_params(calibrate=True)  # A few votes alone would often claim certainty.
         steps.append(("classifier", last))
     return _fitted(

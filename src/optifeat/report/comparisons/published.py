@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.report.comparisons.pairs import Comparison, compare_across
 from optifeat.report.comparisons.ranking import Ranking
 from optifeat.report.comparisons.table import Pipeline
@@ -58,7 +57,7 @@ def _comparable_sets(results: Results) -> dict[str, dict[str, str]]:
         entry = results.record.entry(name)
         is_whole = not (entry.get("drop") or entry.get("target"))
         if entry.get("uci121") and is_whole and re.fullmatch(_UNTHINNED, data.splitting):
-            found[name] = uci121_sets()[entry["uci121"]]
+            found[name] = results.record.uci121_facts(name)
     return found
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.errors import InputError
 from optifeat.files import sha256_of
 from optifeat.study.cell import Metric
@@ -65,6 +66,11 @@ class Record(BaseModel):
     def entry(self, dataset: str) -> dict[str, Any]:
         """Return what the study file says of a data set."""
         return self.settings.get("datasets", {}).get(dataset, {})
+
+    def uci121_facts(self, dataset: str) -> dict[str, str]:
+        """Return the size, family and role of a uci121 set. Any other set has none."""
+        name = self.entry(dataset).get("uci121")
+        return uci121_sets()[name] if name else {}
 
     def has_details(self, dataset: str) -> bool:
         """Whether the report takes a closer look at the best pipeline on this data set."""
