@@ -92,6 +92,15 @@ def test_a_classifier_without_probabilities(clinic):
     assert list(written) == ["prediction"] and "no probabilities" in said
 
 
+@pytest.mark.parametrize(("params", "calibrates"), [({}, True), ({"calibrate": False}, False)])
+def test_k_nn_calibrates_its_probabilities_unless_told_not_to(clinic, params, calibrates):
+    clinic.edit(classifiers={"knn": {"params": params}})
+    probabilities = predict(clinic)[1].iloc[:, 1:]
+    (stored,) = clinic.layout.root.glob("models/*")
+    votes = probabilities * joblib.load(stored)[-1].n_neighbors_
+    assert np.allclose(votes, votes.round()) != calibrates
+
+
 def test_bad_input_costs_no_fit_and_leaves_no_file(clinic):
     assert "no column 'idd'" in predict(clinic, "--keep=idd", expect=2)
     assert "'logistic'?" in predict(clinic, "--classifier=logistc", expect=2)
