@@ -43,6 +43,7 @@ from optifeat.study.store.layout import Layout  # noqa: E402
 FITTED = [(200, 5, 2), (250, 400, 3), (600, 30, 12), (1500, 8, 2), (1200, 120, 4)]
 FITTED += [(900, 700, 8), (2500, 20, 26), (3000, 50, 2), (14000, 40, 3)]
 CHECKED = [(400, 12, 3), (1000, 60, 6), (2000, 16, 10), (700, 300, 2), (5000, 25, 4)]
+CHECKED += [(300, 45, 7), (1600, 90, 2), (3500, 14, 5), (800, 10, 9), (2600, 35, 3)]
 LOADED = [(1000, 10), (20_000, 50), (5000, 1000), (30_000, 400)]
 # The sample that a method takes from a longer table.
 MOST_ROWS = {"mtr": 2000, "svm-selection": 2000, "autotransform": 3000, "minimum-risk": 50_000}
@@ -106,7 +107,8 @@ def entries():
     """Return a study's methods, by the rows of costs.csv, that make one untuned fit each."""
 
     def untuned(name, preset):
-        return {"estimator": name, "params": {key: own[0] for key, own in preset.tune.items()}}
+        at = -1 if name == "svm-tuned" else 0  # The start of its grid is cheaper than the rest.
+        return {"estimator": name, "params": {key: own[at] for key, own in preset.tune.items()}}
 
     found = {RAW: {"classifiers": {"majority": {}}}}
     for name, preset in METHODS.items():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 COEFFICIENTS = Path(__file__).with_name("costs.csv")
 LOADING, UNKNOWN = "(loading)", "(unknown)"  # rows: a job's start, and anyone else's estimator
 NARROW = 4  # outputs; up to here some methods have a row of their own
-SECONDS = ("s", "s_values", "s_pairs", "s_distances", "s_axes", "s_classes")
+SECONDS = ("s", "s_values", "s_pairs", "s_distances", "s_axes", "s_classes", "s_leaves", "s_scans")
 MEGABYTES = ("mb", "mb_values", "mb_pairs", "mb_axes", "mb_classes")
 
 
@@ -33,8 +33,11 @@ class Shape(NamedTuple):
         values, rank = (self.n_train + self.n_test) * columns, min(rows, columns)
         axes, classes = columns * rank, rows * self.n_classes
         pairs = rows**2 * self.n_parts(name)
-        seconds = 1, values, pairs, pairs * columns, rows * axes, classes * rank
-        megabytes = 1, values, rows**2, axes, classes
+        # A round of boosting grows one tree, or one for each of many classes, of up to 31 leaves.
+        leaves = (self.n_classes if self.n_classes > 2 else 1) * min(rows / 20, 31)
+        seconds = [1, values, pairs, pairs * columns, rows * axes, classes * rank]
+        seconds += [leaves, leaves * columns]
+        megabytes = [1, values, rows**2, axes, classes]
         return dict(zip(SECONDS + MEGABYTES, seconds + megabytes, strict=True))
 
 
