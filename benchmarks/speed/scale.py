@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.measuring import in_fresh_process, peak_mb, print_header, print_row, timed
 from benchmarks.speed.tables import Split, standardised_split
@@ -77,7 +78,8 @@ def _fit_saved(method: Any, folder: Path) -> tuple[object, ...]:
     # Mapped, so that the test rows take no memory until the peak has been read.
     split = Split(*(np.load(folder / f"{name}.npy", mmap_mode="r") for name in Split._fields))
     X, y = np.load(folder / "train.npy"), np.load(folder / "train_labels.npy")
-    *seconds, memory = _fit_whole(method, X, y)
+    with threadpool_limits(1):
+        *seconds, memory = _fit_whole(method, X, y)
     accuracy = split._replace(train=X[:KNN_ROWS], train_labels=y[:KNN_ROWS]).accuracy(method)
     return f"{len(X):,}", *seconds, round(memory), accuracy
 
