@@ -22,3 +22,12 @@ def test_snakemake_tells_its_progress_through_the_plug_in(tmp_path, monkeypatch,
 
     assert follow() == (False, [f"optifeat: {n} of 3 jobs done" for n in (1, 2, 3)])
     assert follow() == (True, [])
+
+
+def test_a_message_written_amid_a_line_of_snakemakes_is_shown(capfd):
+    monitor = RunMonitor(io.StringIO())
+    glued = "Select jobs to execute...optifeat: error: no such column\n"
+    monitor.follow([glued, "\n", "optifeat: error: no such column\n", "Done.optifeat: Read it.\n"])
+    assert list(monitor.errors.values()) == ["no such column"]
+    shown = capfd.readouterr().err.splitlines()
+    assert shown == ["optifeat: error: no such column", "optifeat: Read it."]

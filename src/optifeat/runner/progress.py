@@ -52,7 +52,10 @@ class RunMonitor:
         with suppress(OSError):  # A full disk is for the jobs to report.
             self._log.write(line)
         self.last_lines.append(line)
-        if line.startswith(PREFIX) and line not in self.errors:
-            console.out(line.rstrip(), highlight=False)
-            if line.startswith(ERROR_PREFIX):
-                self.errors[line] = line.removeprefix(ERROR_PREFIX).rstrip()
+        # A job may write between a line of Snakemake's and its line break.
+        _, prefix, text = line.partition(PREFIX)
+        message = prefix + text
+        if message and message not in self.errors:
+            console.out(message.rstrip(), highlight=False)
+            if message.startswith(ERROR_PREFIX):
+                self.errors[message] = message.removeprefix(ERROR_PREFIX).rstrip()
