@@ -38,3 +38,22 @@ def test_the_place_and_the_tests_follow_from_the_scores(tmp_path, real_data, unr
     assert "The 12 data sets count as 10 in tests" in page
     assert "A gain counts each family of data sets once" in page
     assert "correction over the pipelines of this table." in page
+
+
+def test_a_pipeline_with_gaps_is_placed_on_the_sets_that_all_share(tmp_path, real_data, unrendered):
+    datasets = {name: {"uci121": name} for name in ("iris", "wine", "seeds")}
+    methods = {"lda": {"skip": ["wine"]}}
+    settings = {"mirrors": [str(real_data)], "methods": methods, "dimensions": ["full"]}
+    study = StudyFolder(tmp_path, datasets=datasets, **settings)
+    means = 100 * study.compute().pivot_table("accuracy", "dataset", "method", observed=True)
+    build_report(study.layout.root)
+
+    tables = study.layout.root / "tables"
+    whole, shared = (
+        pd.read_csv(tables / f"published-development{end}.csv", index_col=0).iloc[:, 0]
+        for end in ("", "-shared")
+    )
+    assert whole.to_dict() == pytest.approx({"raw with knn": means.raw.mean()})
+    expected = means.drop("wine").mean().rename(lambda method: f"{method} with knn")
+    assert shared.to_dict() == pytest.approx(expected.to_dict())
+    assert "on some of these sets: lda with knn." in study.layout.page.read_text("utf-8")

@@ -23,8 +23,13 @@ methods:
 @pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.name)
 def test_shipped_studies_are_valid(file):
     study = load_study(file)
-    check_estimators(study)
     assert "raw" in study.methods
+    try:
+        check_estimators(study)
+    except InputError as error:
+        if 'pip install ".[' not in str(error):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,8 @@ class Costs:
         self._task = task
         self._method = study.methods[task.method]
         self._classifiers = study.classifiers_of(task.method)
+        for name in study.skipped_classifiers(task.dataset, task.method):
+            del self._classifiers[name]
         self._limits = study.limits_of(task.method)
         n_noise = max(study.protocol_of(task.dataset).noise_columns, default=0)
         n_columns, n_test = data.encoded_columns + n_noise, data.rows * data.test_fraction
@@ -56,7 +58,7 @@ class Costs:
         encoding, *others = (cost.megabytes for _, cost in self._fits(axes["dimension"]))
         # Inner folds and their outputs are kept, each with its own encoding of the rows.
         n_folds = 1 + self._task.inner_folds * self._chooses(axes["dimension"])
-        fit_mb = self._loading.megabytes + n_folds * encoding + max(others)
+        fit_mb = self._loading.megabytes + n_folds * encoding + max(others, default=0)
         return Budget(
             seconds=round(seconds, 1),
             mem_mb=asked.mem_mb

@@ -39,6 +39,7 @@ JOB_SECONDS = 120
 # Beyond this many, jobs grow longer instead: schedulers cap what one user may queue.
 _MOST_JOBS = 3000
 MOST_CELLS = 5_000_000
+SKIPPED = "The study file skips it on this data set."
 
 
 class Job(Settings):
@@ -54,6 +55,7 @@ class Job(Settings):
     folder: str
     fingerprint: dict[str, str] = {}
     classifier_fingerprints: dict[str, str]
+    skipped_classifiers: list[str] = []
     # The digest of the estimators' code when the job was planned.
     code: str
     # These are stored with the results.
@@ -70,6 +72,8 @@ class Job(Settings):
 
     def stored_as(self, key: CellKey) -> CellKey:
         """Name the classifier by a fingerprint of the settings that only some cells depend on."""
+        if key.classifier in self.skipped_classifiers:
+            return key._replace(classifier="skipped")  # So no score is hidden for good, or lost.
         task, name = self.task, self.classifier_fingerprints[key.classifier]
         is_tuned = task.spec.tune or self.classifiers[key.classifier].tune
         if key.dimension == AUTO or key.variant or is_tuned:
@@ -216,6 +220,7 @@ def _whole_task(study: Study, keys: FileKeys, task: Task, data: DataSummary) -> 
         folder=f"{slug(task.dataset)}/{slug(task.method)}/{digest(parts)}",
         fingerprint=parts,
         classifier_fingerprints={name: spec_digest(spec) for name, spec in classifiers.items()},
+        skipped_classifiers=study.skipped_classifiers(task.dataset, task.method),
         code=code_behind([task.spec, *classifiers.values()]),
         data_digest=data.digest,
         libraries=libraries(task.spec),

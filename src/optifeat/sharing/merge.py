@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from optifeat.errors import InputError
 from optifeat.replications import paper_sections
 from optifeat.report.folder import build_report
+from optifeat.runner.plan import SKIPPED
 from optifeat.sharing.destination import new_folder
 from optifeat.sharing.differences import check_runs_agree
 from optifeat.sharing.runs import Run, open_finished
@@ -114,13 +115,14 @@ class _Merger:
         self._tables.add_task(_chosen_variants(cells) | cells)
 
     def _joined_cells(self, dataset: str, method: str) -> Cells:
-        """Keep the first result of each cell, but any result rather than a failure."""
+        """Keep the first result of each cell, but any result rather than a failure or a skip."""
         versions: dict[CellKey, dict[int, CellResult]] = defaultdict(dict)
         for number, run in enumerate(self._runs, start=1):
             for key, result in run.cells(dataset, method).items():
                 versions[key][number] = result
         cells = {}
-        for key, by_run in versions.items():
+        for key, all_runs in versions.items():
+            by_run = {n: one for n, one in all_runs.items() if one.reason != SKIPPED} or all_runs
             kept = next((n for n, one in by_run.items() if one.status not in UNSOUND), min(by_run))
             cells[key] = by_run[kept]
             if any(not _agree(by_run[kept], one) for n, one in by_run.items() if n != kept):

@@ -32,6 +32,7 @@ class Placing(NamedTuple):
     n_published: int  # the classifiers with a score on each of the sets
     best: str
     pipelines: list[tuple[Pipeline, float, int, Comparison]]  # with its mean, and its place
+    left_out: list[Pipeline]
 
 
 def placings(rankings: list[Ranking]) -> list[Placing]:
@@ -47,7 +48,24 @@ def placings(rankings: list[Ranking]) -> list[Placing]:
     ]
     subsets = {"test": tests, "small-test": small * (small != tests)}
     subsets["development"] = [name for name in about if name not in tests]
-    return [_placing(kind, names, rankings) for kind, names in subsets.items() if names]
+    found = []
+    for kind, names in subsets.items():
+        own = [set(names) & set(series) for series in _series(rankings).values()]
+        shared = [name for name in names if all(name in one for one in own if one)]
+        if names:
+            found.append(_placing(kind, _TITLES[kind], names, rankings))
+        if 0 < len(shared) < len(names):
+            title = f"{_TITLES[kind]}, without those where a pipeline has no score"
+            found.append(_placing(f"{kind}-shared", title, shared, rankings))
+    return found
+
+
+def _series(rankings: list[Ranking]) -> dict[Pipeline, dict[str, Series]]:
+    return {
+        pipeline: ranking.table.series[pipeline]
+        for ranking in rankings
+        for pipeline in map(ranking.pipeline, ranking.methods)
+    }
 
 
 def _comparable_sets(results: Results) -> dict[str, dict[str, str]]:
@@ -61,8 +79,8 @@ def _comparable_sets(results: Results) -> dict[str, dict[str, str]]:
     return found
 
 
-def _placing(kind: str, names: list[str], rankings: list[Ranking]) -> Placing:
-    results, table = rankings[0].results, rankings[0].table
+def _placing(kind: str, title: str, names: list[str], rankings: list[Ranking]) -> Placing:
+    results, series = rankings[0].results, _series(rankings)
     published = pd.read_csv(Path(__file__).with_suffix(".csv"), comment="#", index_col=0) / 100
     published = published.loc[[results.record.entry(name)["uci121"] for name in names]]
     means = published.dropna(axis=1).mean()
@@ -72,16 +90,16 @@ def _placing(kind: str, names: list[str], rankings: list[Ranking]) -> Placing:
         for name, score in zip(names, published[best], strict=True)
     }
     ours = {
-        pipeline: float(np.mean([table.series[pipeline][name].mean for name in names]))
-        for ranking in rankings
-        for pipeline in map(ranking.pipeline, ranking.methods)
-        if set(names) <= set(table.series[pipeline])
+        pipeline: float(np.mean([own[name].mean for name in names]))
+        for pipeline, own in series.items()
+        if set(names) <= set(own)
     }
     order = sorted(ours, key=lambda pipeline: -ours[pipeline])
-    tests = compare_across(results, [(table.series[pipeline], theirs) for pipeline in order])
+    tests = compare_across(results, [(series[pipeline], theirs) for pipeline in order])
     tests = [replace(test, family="pipelines of this table") for test in tests]
     rows = [
         (pipeline, ours[pipeline], 1 + int((means > ours[pipeline]).sum()), test)
         for pipeline, test in zip(order, tests, strict=True)
     ]
-    return Placing(kind, _TITLES[kind], len(names), len(means), best, rows)
+    left_out = [pipeline for pipeline in series if pipeline not in ours]
+    return Placing(kind, title, len(names), len(means), best, rows, left_out)

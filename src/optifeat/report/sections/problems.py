@@ -30,7 +30,10 @@ def problems_section(results: Results) -> Section:
         folded = len(rows) > _MOST_UNFOLDED
         elements.append(ReportTable("failures", "Failures", caption, _COLUMNS, rows, folded))
     if len(skipped):
-        caption = "Cells that cannot exist, such as more dimensions than the data has columns."
+        caption = (
+            "Cells that the study file skips, or that cannot exist, such as more dimensions than "
+            "the data has columns."
+        )
         rows = _rows(results, skipped, "reason")
         elements.append(
             ReportTable("not-applicable", "Not applicable", caption, _COLUMNS, rows, True)

@@ -28,6 +28,7 @@ def _table(results: Results, placing: Placing) -> ReportTable:
         }
         for pipeline, mean, place, test in placing.pipelines
     ]
+    left_out = ", ".join(map(str, placing.left_out))
     caption = sentences(
         f"Mean accuracy over {counted(placing.n_sets, 'set')}, on the splits of Fernández-Delgado, "
         "Cernadas, Barro and Amorim (JMLR 15, 2014).",
@@ -35,6 +36,7 @@ def _table(results: Results, placing: Placing) -> ReportTable:
         f"each of these sets, of which the best is {placing.best}.",
         "Their scores are as published, and were not run here. They tuned on rows that include "
         "the test rows, which flatters them somewhat.",
+        f"Left out, for lack of a score on some of these sets: {left_out}." if left_out else "",
         "The difference counts the sets of one family once.",
         display.explain_marks(results, [test for *_, test in placing.pipelines]),
     )

@@ -109,6 +109,11 @@ def with_suites_expanded(study: Study) -> Study:
             if member_name in datasets:
                 raise InputError(f"datasets.{member_name} is also a suite's member. Rename it.")
             datasets[member_name] = member
+    for method, own in study.methods.items():
+        for name, one in [(method, own), *study.classifiers_of(method).items()]:
+            for skipped in sorted(set(one.skip) - set(datasets)):
+                hint = suggest(skipped, datasets)
+                raise InputError(f"{name}.skip: there is no data set {skipped!r}. {hint}")
     return study.model_copy(update={"datasets": datasets})
 
 

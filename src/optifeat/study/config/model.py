@@ -139,6 +139,7 @@ class EstimatorConfig(Settings):
     requirements: Requirements | None = Field(
         default=None, description="Packages to build its environment from."
     )
+    skip: list[str] = Field(default=[], description="The data sets on which it is not run.")
 
     @model_validator(mode="after")
     def _fixed_or_tuned(self) -> Self:
@@ -343,6 +344,8 @@ class Study(Settings):
     def _with_raw(cls, methods: dict[str, Method]) -> dict[str, Method]:
         if RAW in methods and methods[RAW].preset(RAW).estimator != PASSTHROUGH:
             raise ValueError("raw is the baseline with no transform. Give yours another name.")
+        if RAW in methods and methods[RAW].skip:
+            raise ValueError("raw is the baseline, and skips nothing. Its classifiers may.")
         return methods if RAW in methods else {RAW: Method()} | methods
 
     @model_validator(mode="after")
@@ -428,6 +431,13 @@ class Study(Settings):
                     for key, classifier in self.classifiers_of(name).items():
                         classifiers.setdefault(key, classifier)
         return classifiers
+
+    def skipped_classifiers(self, dataset: str, method: str) -> list[str]:
+        return [
+            name
+            for name, classifier in self.classifiers_of(method).items()
+            if dataset in classifier.skip + self.methods[method].skip
+        ]
 
     def classifier_specs(self, method: str) -> dict[str, EstimatorSpec]:
         return {name: one.spec(name) for name, one in self.classifiers_of(method).items()}
