@@ -197,6 +197,14 @@ def test_a_picture_of_noise_shows_no_separation(estimator, shape, n_classes):
     assert np.median(alike) < 1 / n_classes + 0.05
 
 
+def test_a_picture_of_noise_with_equal_rows_shows_no_separation():
+    y, accuracies = np.arange(400) % 4, []
+    for seed in range(4):
+        Z = AutoTransform(2).fit_transform(np.random.default_rng(seed).random((400, 8)) < 0.5, y)
+        accuracies.append(LogisticRegression().fit(Z / Z.std(), y).score(Z / Z.std(), y))
+    assert np.median(accuracies) < 0.31
+
+
 @pytest.mark.parametrize("is_long", [False, True])
 def test_training_rows_look_no_cleaner_than_new_ones(is_long, monkeypatch):
     if is_long:

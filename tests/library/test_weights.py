@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from sklearn.covariance import ledoit_wolf
+from sklearn.utils.class_weight import compute_sample_weight
 
 from optifeat import LDA, MMI, SPCA, AutoTransform
 from optifeat.errors import InputError
@@ -49,9 +50,9 @@ def test_equal_weights_below_one_change_nothing(estimator):
 @every_estimator
 def test_class_weights_are_the_weights_of_their_rows(estimator):
     names = np.array(["a", "b", "b"])[Y]
-    expected = clone(estimator).fit_transform(X, names, sample_weight=1 + (Y == 0))
+    expected = clone(estimator).fit_transform(X, names, sample_weight=0.75 + 0.75 * (Y == 0))
     assert not np.allclose(pdist(expected), pdist(clone(estimator).fit_transform(X, names)))
-    for class_weight in ("balanced", {"a": 2}):
+    for class_weight in ("balanced", {"a": 1.5, "b": 0.75}):
         model = clone(estimator).set_params(class_weight=class_weight)
         np.testing.assert_allclose(model.fit_transform(X, names), expected, atol=1e-6)
 
@@ -100,3 +101,25 @@ def test_a_class_of_no_weight_is_left_out_and_a_light_one_is_not(estimator):
 def test_bad_weights_are_refused_by_name(estimator, sample_weight, class_weight, message):
     with pytest.raises(InputError, match=message):
         clone(estimator).set_params(class_weight=class_weight).fit(X, Y, None, sample_weight)
+
+
+def test_a_light_class_keeps_its_rows_and_lost_rows_are_counted():
+    labels, random = np.arange(200) % 2, np.random.RandomState(0)
+    copies = copied_rows(np.where(labels, 100.5, 1), labels, 30_000, random)
+    assert len(set(copies)) == 200
+    with pytest.warns(UserWarning, match="sees only [0-9]+ of the 90 rows"):
+        SPCA(max_rows=300).fit(X, Y, sample_weight=np.r_[1e5, np.ones(89)])
+
+
+def test_balanced_weights_are_scikit_learns():
+    y = np.minimum(np.arange(90) % 9, 2)
+    theirs = LDA().fit(X, y, sample_weight=compute_sample_weight("balanced", y))
+    np.testing.assert_allclose(
+        LDA(class_weight="balanced").fit(X, y).components_, theirs.components_
+    )
+
+
+@pytest.mark.parametrize("weight", [1e308, 1e-320])
+def test_an_extreme_weight_is_refused_by_name(weight):
+    with pytest.raises(InputError, match="sample_weight must be 0, or from"):
+        SPCA().fit(X, Y, sample_weight=np.r_[weight, np.ones(89)])

@@ -242,7 +242,10 @@ class AutoTransform(WeightedTransform):
             learner = ViewLearner(rows, labels, codes, tried, parts, generator)
             self.feature_importances_ = np.zeros(self.n_features_in_)
             self.feature_importances_[self._columns] = learner.importances
-            if "scores" in parts:
+            # Equal rows share their held-out values, and with them their labels. A crowded picture
+            # would magnify that on noise, so it then takes the plain view.
+            may_mislead = self._is_crowded and not learner.sees_signal and _has_equal_rows(rows)
+            if "scores" in parts and not may_mislead:
                 features, scales = self._learn_scores(sample, learner, tried, parts, generator)
                 is_narrow = self._is_crowded
             else:
@@ -363,7 +366,8 @@ def _warn_of_split_groups(groups: ArrayLike | None, used: np.ndarray, n_samples:
     if codes is not None and np.isin(np.delete(codes, used), codes[used]).any():
         warnings.warn(
             "AutoTransform cannot respect groups for the rows that it did not learn from: their "
-            "outputs look better than those of new groups will. Set max_rows=None.",
+            "outputs look better than those of new groups will. Set max_rows=None, and remove any "
+            "rows of weight zero.",
             stacklevel=4,
         )
 
@@ -371,6 +375,10 @@ def _warn_of_split_groups(groups: ArrayLike | None, used: np.ndarray, n_samples:
 def _fingerprints(standardised: np.ndarray) -> np.ndarray:
     rows = np.ascontiguousarray(standardised, np.float32)
     return np.array([blake2b(row, digest_size=8).digest() for row in rows]).view(np.int64)
+
+
+def _has_equal_rows(standardised: np.ndarray) -> bool:
+    return len(np.unique(_fingerprints(standardised))) < len(standardised)
 
 
 def _leading(z: np.ndarray, width: int) -> np.ndarray:

@@ -12,8 +12,8 @@ from typing import Any
 from optifeat.runner.batches import GIVE_UP_SECONDS, GIVE_UP_TIMEOUTS, Batch
 from optifeat.runner.child import WatchedChild
 from optifeat.runner.environment import cpu_name, private_numba_cache
-from optifeat.runner.plan import SKIPPED, Job
-from optifeat.study.cell import NOT_APPLICABLE, TIMEOUT, CellKey, CellResult
+from optifeat.runner.plan import Job
+from optifeat.study.cell import TIMEOUT, CellKey, CellResult
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import versions
@@ -48,7 +48,7 @@ class _Supervisor:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._heartbeat.touch()
         try:
-            while keys := self._worth_trying(keys):
+            while keys := self._skip_after_timeouts(keys):
                 keys = self._compute_until_the_child_ends(keys)
         finally:
             self._heartbeat.unlink(missing_ok=True)
@@ -79,15 +79,13 @@ class _Supervisor:
                 return keys[position + 1 :]
         return []
 
-    def _worth_trying(self, keys: list[CellKey]) -> list[CellKey]:
-        """Settle the skipped cells, and those whose fits never end and have cost long enough."""
+    def _skip_after_timeouts(self, keys: list[CellKey]) -> list[CellKey]:
+        """Stop waiting for a fit that never ends, once that has cost long enough."""
         left = []
         for key in keys:
             count = self._timeouts_in_a_row[key.series]
             lost = count * self._job.budget.fit_seconds_limit
-            if key.classifier in self._job.skipped_classifiers:
-                self._unsaved[self._job.stored_as(key)] = CellResult(NOT_APPLICABLE, SKIPPED)
-            elif count >= GIVE_UP_TIMEOUTS and lost >= GIVE_UP_SECONDS:
+            if count >= GIVE_UP_TIMEOUTS and lost >= GIVE_UP_SECONDS:
                 reason = f"not tried, after {count} splits in a row passed the time limit"
                 self._unsaved[self._job.stored_as(key)] = CellResult(TIMEOUT, reason)
             else:
