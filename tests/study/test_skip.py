@@ -5,7 +5,12 @@ import pytest
 
 from optifeat.errors import InputError
 from optifeat.report.folder import build_report
+from optifeat.runner.plan import read_plan
+from optifeat.runner.status import dry_run_text
 from optifeat.sharing.merge import merge_folders
+from optifeat.sharing.union import union
+from optifeat.study.config.loading import load_study
+from optifeat.study.config.model import Study
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.scores import read_scores
 from tests.study.harness import LEADING, StudyFolder, comparable
@@ -38,7 +43,11 @@ def test_a_skipped_classifier_spares_its_twin_and_the_report_gives_the_reason(st
     scores = study.edit(datasets=DATASETS, classifiers=classifiers).compute()
     assert unscored(scores) == {("iris", "raw", "twin"), ("iris", "mine", "twin")}
     build_report(study.layout.root)
-    assert "The study file skips it on this data set" in study.layout.page.read_text("utf-8")
+    page = study.layout.page.read_text("utf-8")
+    assert "The study file skips it on this data set" in page
+    assert "each of raw and mine was skipped on iris" in page
+    methods = (study.layout.root / "methods.md").read_text("utf-8")
+    assert "9 were not run, by choice" in methods and "mine with twin on iris" in methods
 
 
 def test_a_merge_takes_the_score_rather_than_the_skip(tmp_path):
@@ -63,3 +72,30 @@ def test_a_merge_takes_the_score_rather_than_the_skip(tmp_path):
 def test_a_wrong_skip_is_refused_before_any_fit(study, settings, message):
     with pytest.raises(InputError, match=message):
         study.edit(**settings).prepare()
+
+
+def test_a_skip_asks_nothing_of_the_scheduler(study):
+    study.edit(datasets=DATASETS, methods=SKIPPING).compute()
+    plan = read_plan(study.layout.latest_plan())
+    tasks = {
+        (job.task.dataset, job.task.method) for n in plan.batches for job in plan.batch(n).values()
+    }
+    assert tasks == {("iris", "raw"), ("wine", "raw"), ("iris", "mine")}
+    assert "0 of 12 cells to compute" in dry_run_text(load_study(study.file), False)
+
+
+@pytest.mark.parametrize("order", [["pca", "lda"], ["lda", "pca"]])
+def test_the_baseline_runs_wherever_a_method_needs_it(order):
+    skips = {"pca": ["iris", "wine"], "lda": ["iris"]}
+    methods = {name: {"classifiers": {"logistic": {"skip": skips[name]}}} for name in order}
+    study = Study(datasets=DATASETS, methods=methods)
+    assert [study.skipped_classifiers(name, "raw") for name in DATASETS] == [["logistic"], []]
+
+
+def test_joined_or_reduced_studies_skip_what_none_of_them_ran():
+    whole = {"datasets": DATASETS, "methods": {"pca": {}}}
+    skipping = whole | {"methods": {"pca": {"skip": ["wine"]}}}
+    iris_alone = whole | {"datasets": {"iris": DATASETS["iris"]}}
+    assert Study(**union([skipping, whole])).methods["pca"].skip == []
+    assert Study(**union([iris_alone, skipping])).methods["pca"].skip == ["wine"]
+    assert Study(**skipping).on_datasets(Study(**iris_alone).datasets).methods["pca"].skip == []

@@ -32,6 +32,7 @@ from optifeat.study.cell import (
     CellKey,
     dimension_order,
 )
+from optifeat.study.config.model import SKIPPED
 from optifeat.study.config.presets import RAW
 from optifeat.study.evaluation.metrics import guessing_scores
 from optifeat.study.store.layout import Layout
@@ -63,6 +64,7 @@ class Series:
     problem: str = ""  # The status of a split that was tried and gave no score, if any did.
     width: float = math.nan  # The median over splits.
     fit_seconds: float = math.nan  # The median over splits.
+    is_skipped: bool = False  # by the study file
 
     @cached_property
     def known(self) -> NDArray:
@@ -339,13 +341,14 @@ class Results:
         split, status = cells["split"].to_numpy(dtype=int), cells["status"].to_numpy(dtype=object)
         values = np.where(status == OK, self._scores_or_pseudo_values(cells), np.nan)
         groups = cells.groupby(_MAIN_COLUMNS, sort=False)
+        is_skipped = (cells["reason"] == SKIPPED).to_numpy(dtype=bool)
         positions, found = groups.indices, {}
         for names, width, seconds in groups[["width", "fit_seconds"]].median().itertuples():
             key, rows = CellKey(*names), positions[names]
             scores = np.full(self.record.datasets[key.dataset].splits, np.nan)
             scores[split[rows]] = values[rows]
             problem = next((word for word in _PROBLEMS if word in status[rows]), "")
-            found[key] = Series(key, scores, problem, width, seconds)
+            found[key] = Series(key, scores, problem, width, seconds, is_skipped[rows].any())
         return found
 
 

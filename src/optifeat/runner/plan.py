@@ -13,8 +13,17 @@ from optifeat.errors import InputError, about
 from optifeat.files import slug, write_text
 from optifeat.replications import fits_module
 from optifeat.runner.costs import Budget, Costs
-from optifeat.study.cell import AUTO, FULL, Axes, CellKey, cell_keys, count_keys
-from optifeat.study.config.model import Study
+from optifeat.study.cell import (
+    AUTO,
+    FULL,
+    NOT_APPLICABLE,
+    Axes,
+    CellKey,
+    CellResult,
+    cell_keys,
+    count_keys,
+)
+from optifeat.study.config.model import SKIPPED, Study
 from optifeat.study.config.tasks import dimension_param, make_task
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import EstimatorSpec
@@ -39,7 +48,6 @@ JOB_SECONDS = 120
 # Beyond this many, jobs grow longer instead: schedulers cap what one user may queue.
 _MOST_JOBS = 3000
 MOST_CELLS = 5_000_000
-SKIPPED = "The study file skips it on this data set."
 
 
 class Job(Settings):
@@ -70,10 +78,17 @@ class Job(Settings):
     def cells(self) -> list[CellKey]:
         return cell_keys(self.axes)
 
+    def cells_to_fit(self) -> list[CellKey]:
+        return [key for key in self.cells() if key.classifier not in self.skipped_classifiers]
+
+    def result_of(self, key: CellKey, stored: dict[CellKey, CellResult]) -> CellResult | None:
+        """A skip is never stored, so that lifting it has the cell fitted, or shows its score."""
+        if key.classifier in self.skipped_classifiers:
+            return CellResult(NOT_APPLICABLE, SKIPPED)
+        return stored.get(self.stored_as(key))
+
     def stored_as(self, key: CellKey) -> CellKey:
         """Name the classifier by a fingerprint of the settings that only some cells depend on."""
-        if key.classifier in self.skipped_classifiers:
-            return key._replace(classifier="skipped")  # So no score is hidden for good, or lost.
         task, name = self.task, self.classifier_fingerprints[key.classifier]
         is_tuned = task.spec.tune or self.classifiers[key.classifier].tune
         if key.dimension == AUTO or key.variant or is_tuned:

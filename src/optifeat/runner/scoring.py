@@ -75,6 +75,6 @@ class _Scored:
             (key for job in jobs for key in job.cells()),
             key=lambda key: (classifiers.index(key.classifier), dimension_order(key.dimension)),
         )
-        found = {key: stored[name] for key in planned if (name := first.stored_as(key)) in stored}
+        found = {key: result for key in planned if (result := first.result_of(key, stored))}
         self.cells_left += len(planned) - len(found)
         self.tables.add_task(choose_variants(found, first.axes.get("variant", [])) | found)

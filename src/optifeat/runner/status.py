@@ -26,7 +26,7 @@ _ASSUMED_ROWS, _ASSUMED_COLUMNS = 1000, 20
 
 
 def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]:
-    """Count each job's cells by state."""
+    """Count each job's cells by state, leaving out those that the study skips."""
     counts = {}
     folder, stored = None, dict[CellKey, str]()
     for name, job in jobs.items():
@@ -35,7 +35,7 @@ def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]
             files = result_files(layout.cells(folder), job.budget.limits_key)
             stored = {key: status for file in files for key, status in file.statuses().items()}
         absent = RUNNING if _is_fresh(layout.heartbeat(name)) else LEFT
-        statuses = (stored.get(job.stored_as(key)) for key in job.cells())
+        statuses = (stored.get(job.stored_as(key)) for key in job.cells_to_fit())
         counts[name] = Counter(
             absent if status is None else FAILED if status in UNSOUND else DONE
             for status in statuses
@@ -70,7 +70,7 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     for name, counts in count_cells(layout, jobs).items():
         job, cells = jobs[name], counts.total()
         left = cells - counts[DONE] - (0 if retry_failed else counts[FAILED])
-        seconds = round(job.budget.seconds * left / cells)
+        seconds = round(job.budget.seconds * left / max(cells, 1))
         by_method[job.task.method].update(cells=cells, left=left, seconds=seconds)
         if left:
             unfinished[name] = job

@@ -95,7 +95,7 @@ def plan(root: Folder, settings: Json, output: File) -> None:
     if not fetched:
         raise InputError("\n".join(f"datasets.{name}: {why}" for name, why in reasons.items()))
     exhibits = exhibits_key(study, keys) if fetched == study.datasets else None
-    study = study.model_copy(update={"datasets": fetched})
+    study = study.on_datasets(fetched)
     summaries = split_all(study, keys, layout)
     jobs = plan_jobs(study, keys, summaries)
     counts = count_cells(layout, jobs)

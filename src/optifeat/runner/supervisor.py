@@ -57,7 +57,7 @@ class _Supervisor:
 
     def _missing_cells(self) -> list[CellKey]:
         # Two names for one classifier share their cells.
-        wanted = {self._job.stored_as(key): key for key in self._job.cells()}
+        wanted = {self._job.stored_as(key): key for key in self._job.cells_to_fit()}
         stored: set[CellKey] = set()
         for file in result_files(self._folder, self._job.budget.limits_key):
             if own := file.statuses().keys() & wanted:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from optifeat.errors import InputError
 from optifeat.replications import paper_sections
 from optifeat.report.folder import build_report
-from optifeat.runner.plan import SKIPPED
 from optifeat.sharing.destination import new_folder
 from optifeat.sharing.differences import check_runs_agree
 from optifeat.sharing.runs import Run, open_finished
@@ -31,7 +30,7 @@ from optifeat.study.cell import (
     count_keys,
     dimension_order,
 )
-from optifeat.study.config.model import ReportSettings, Study
+from optifeat.study.config.model import SKIPPED, ReportSettings, Study
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.variants import choose_variants
 from optifeat.study.store.layout import Layout

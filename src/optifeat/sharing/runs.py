@@ -48,13 +48,14 @@ class Run:
         stored: dict[CellKey, CellResult] = {}
         for file in result_files(self.layout.cells(jobs[0].folder), jobs[0].budget.limits_key):
             stored |= file.results()
-        try:
-            return {key: stored[job.stored_as(key)] for job in jobs for key in job.cells()}
-        except KeyError:
+        keys = [key for job in jobs for key in job.cells()]
+        found = {key: result for key in keys if (result := jobs[0].result_of(key, stored))}
+        if len(found) < len(keys):
             raise InputError(
                 f"{self} lacks stored cells of {method} on {dataset}, or they are damaged. Copy "
                 "the whole folder again, or run its study again."
-            ) from None
+            )
+        return found
 
     def copy_to(self, root: Path) -> None:
         """Copy all that this class reads. The tables of data stay behind."""

@@ -1,13 +1,14 @@
 """The smallest study that covers the cells of several, whose shared names mean the same."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from optifeat.study.cell import dimension_order
 from optifeat.study.config.model import Classifier, Limits, Study
+from optifeat.study.config.presets import RAW
 from optifeat.study.splits.protocol import SPLIT_KEYS, Protocol
 
 T = TypeVar("T")
@@ -41,7 +42,36 @@ def union(all_settings: list[Entry]) -> Entry:
         name: _method(name, [study for study in studies if name in study.methods])
         for name in in_order(study.methods for study in studies)
     }
+    _settle_skips(top, studies)
     return top
+
+
+def _settle_skips(top: Entry, studies: list[Study]) -> None:
+    """An entry skips a data set if some study says so, and none runs it there."""
+    asked = {
+        (dataset, method, name, name in study.skipped_classifiers(dataset, method))
+        for study in studies
+        for dataset in study.datasets
+        for method in study.methods
+        for name in study.classifiers_of(method)
+    }
+
+    def settle(entry: Entry, methods: Container[str], classifiers: Container[str]) -> None:
+        own = {
+            (d, is_skipped) for d, m, c, is_skipped in asked if m in methods and c in classifiers
+        }
+        entry.pop("skip", None)
+        if skip := [d for d in top["datasets"] if (d, True) in own and (d, False) not in own]:
+            entry["skip"] = skip
+
+    every_classifier = {name for _, _, name, _ in asked}
+    for name, classifier in top["classifiers"].items():
+        settle(classifier, top["methods"], [name])
+    for method, entry in top["methods"].items():
+        if method != RAW:
+            settle(entry, [method], every_classifier)
+        for name, classifier in entry.get("classifiers", {}).items():
+            settle(classifier, [method], [name])
 
 
 def _dataset(name: str, studies: list[Study], top: Entry) -> Entry:

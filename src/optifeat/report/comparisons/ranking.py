@@ -21,6 +21,7 @@ from optifeat.study.config.presets import RAW
 
 # Why a method has no score to rank on a data set, as the verb of a sentence.
 FAILED_ON, DOES_NOT_APPLY, HAS_NO_SCORE = "failed", "does not apply", "has no score"
+WAS_SKIPPED = "was skipped"
 _REASONS = dict.fromkeys(UNSOUND, FAILED_ON) | {NOT_APPLICABLE: DOES_NOT_APPLY}
 
 
@@ -155,9 +156,11 @@ class Ranking:
     def absences(self, method: str) -> dict[str, list[str]]:
         """Return the data sets on which a method is not ranked, by the reason."""
         found: dict[str, list[str]] = {}
-        for name in self.datasets:
-            series = self.series[name].get(method)
-            if series is None or not series.is_rankable:
+        for name, own in self.series.items():
+            series = own.get(method)
+            if series and series.is_skipped:
+                found.setdefault(WAS_SKIPPED, []).append(name)
+            elif name in self.datasets and not (series and series.is_rankable):
                 reason = _REASONS.get(series.problem if series else "", HAS_NO_SCORE)
                 found.setdefault(reason, []).append(name)
         return found

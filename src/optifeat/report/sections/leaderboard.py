@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from optifeat.report.comparisons.ranking import DOES_NOT_APPLY, FAILED_ON, Ranking
+from optifeat.report.comparisons.ranking import DOES_NOT_APPLY, FAILED_ON, WAS_SKIPPED, Ranking
 from optifeat.report.document import INCOMPLETE, Number, ReportTable, Row, Value
 from optifeat.report.results import Results, Series
 from optifeat.report.sections import display
@@ -54,7 +54,12 @@ def _row(ranking: Ranking, method: str) -> Row:
         row |= {} if is_single else _across(ranking, method)
     if any(ranking.scored(other) < len(ranking.datasets) for other in ranking.methods):
         row["Data sets scored"] = Number(len(rankable), 0)
-    for title, reason in (("Failed on", FAILED_ON), ("Does not apply on", DOES_NOT_APPLY)):
+    reasons = {
+        "Failed on": FAILED_ON,
+        "Does not apply on": DOES_NOT_APPLY,
+        "Skipped on": WAS_SKIPPED,
+    }
+    for title, reason in reasons.items():
         if not is_single and any(reason in ranking.absences(other) for other in ranking.methods):
             row[title] = Number(len(ranking.absences(method).get(reason, [])), 0)
     row["Dimension"] = ", ".join(dimensions)

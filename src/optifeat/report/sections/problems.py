@@ -19,7 +19,8 @@ def problems_section(results: Results) -> Section:
     warned = cells[cells["warning"] != ""]
     elements: list[Element] = [
         f"A cell is one split, dimension and classifier of a method. Of {len(cells):,}, "
-        f"{len(failed):,} failed or timed out, {len(skipped):,} did not apply and "
+        f"{len(failed):,} failed or timed out, {len(skipped):,} did not apply or "
+        "were skipped, and "
         f"{len(warned):,} gave a warning."
     ]
     if len(failed):

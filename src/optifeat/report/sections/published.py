@@ -3,14 +3,19 @@
 from optifeat.report.comparisons.pairs import WILCOXON
 from optifeat.report.comparisons.published import Placing, placings
 from optifeat.report.comparisons.ranking import Ranking
-from optifeat.report.document import Number, ReportTable, Row, Section
+from optifeat.report.document import Element, Number, ReportTable, Row, Section
 from optifeat.report.results import Results
 from optifeat.report.sections import display
 from optifeat.wording import counted, sentences
 
 
 def published_section(results: Results, rankings: list[Ranking]) -> Section:
-    tables = [_table(results, one) for one in placings(rankings) if one.pipelines]
+    tables: list[Element] = [
+        _table(results, one)
+        if one.pipelines
+        else f"{one.title}: no pipeline has a score on each of them."
+        for one in placings(rankings)
+    ]
     return Section("published", "Among 179 published classifiers", tables)
 
 

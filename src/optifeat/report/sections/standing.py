@@ -59,11 +59,20 @@ def _focus_verdict(lineup: Lineup) -> Callout:
     first = sentences(
         _outcomes(lineup, found),
         f"All this leaves out {listed(lacking)}, where {name} lacks scores." if lacking else "",
+        _rivals_gaps(lineup),
         display.explain_left_out(lineup),
     )
     lines = [first, _one_at_a_time(lineup) if len(lineup.datasets) > 1 else ""]
     title = f"The focus, {name}, {_summary(list(found.values()))}."
     return Callout("answer", title, [line for line in lines if line])
+
+
+def _rivals_gaps(lineup: Lineup) -> str:
+    own = lineup.table.series[lineup.control].keys()
+    shared = {rival: len(own & lineup.table.series[rival].keys()) for rival in lineup.rivals}
+    fewer = [f"{rival} on {count}" for rival, count in shared.items() if 0 < count < len(own)]
+    opening = f"Of the {len(own)} data sets, it is compared with"
+    return f"{opening} {listed(fewer)}, for want of scores on the rest." if fewer else ""
 
 
 def _summary(found: list[Comparison]) -> str:

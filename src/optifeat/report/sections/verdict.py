@@ -123,16 +123,17 @@ def _ahead_where_scored(ranking: Ranking) -> str:
 def _absences(ranking: Ranking) -> str:
     """Say who is not ranked where, and why. Methods with the same absence share a sentence."""
     absences: dict[tuple[str, str], list[str]] = {}
+    has_several = len(ranking.series) > 1
     for method in ranking.methods:
         for reason, datasets in ranking.absences(method).items():
-            place = f" on {listed(datasets)}" if len(ranking.datasets) > 1 else ""
+            place = f" on {listed(datasets)}" if has_several else ""
             absences.setdefault((reason, place), []).append(method)
     told = [
         f"{'each of ' * (len(methods) > 1)}{listed(methods)} {reason}{place}"
         for (reason, place), methods in absences.items()
     ]
     more = f"; and {len(told) - _MOST_ABSENCES} more" if len(told) > _MOST_ABSENCES else ""
-    opening = "Not ranked everywhere" if len(ranking.datasets) > 1 else "Not ranked"
+    opening = "Not ranked everywhere" if has_several else "Not ranked"
     return f"{opening}: {'; '.join(told[:_MOST_ABSENCES])}{more}." if told else ""
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -122,6 +123,9 @@ class Dataset(DataSpec):
         return self.model_dump(mode="json", include=keys, exclude_defaults=True)
 
 
+SKIPPED = "The study file skips it on this data set."  # the reason that its cells give
+
+
 class EstimatorConfig(Settings):
     shipped: ClassVar[dict[str, Preset]]
 
@@ -146,6 +150,10 @@ class EstimatorConfig(Settings):
         if both := self.params.keys() & self.tune.keys():
             raise ValueError(f"{min(both)!r} is under both params and tune. Keep one.")
         return self
+
+    def skipping_only(self, datasets: Container[str]) -> Self:
+        kept = [name for name in self.skip if name in datasets]
+        return self if kept == self.skip else self.model_copy(update={"skip": kept})
 
     def preset(self, name: str) -> Preset:
         estimator = self.estimator or name
@@ -393,6 +401,23 @@ class Study(Settings):
     def needs_halves(self) -> bool:
         return self.report.test == "conservative_z"
 
+    def on_datasets(self, datasets: dict[str, Dataset]) -> Self:
+        """Return the study of these data sets, with no `skip` that names another."""
+
+        def pruned(entries: dict[str, Any]) -> dict[str, Any]:
+            return {name: entry.skipping_only(datasets) for name, entry in entries.items()}
+
+        methods = pruned(self.methods)
+        for name, method in methods.items():
+            if method.classifiers:
+                methods[name] = method.model_copy(
+                    update={"classifiers": pruned(method.classifiers)}
+                )
+        update = {"datasets": datasets, "methods": methods}
+        if "classifiers" in self.model_fields_set:
+            update["classifiers"] = pruned(self.classifiers)
+        return self.model_copy(update=update)
+
     def protocol_of(self, dataset: str) -> Protocol:
         entry = self.datasets[dataset]
         protocol = self.protocol.overridden_by(entry.protocol)
@@ -426,10 +451,13 @@ class Study(Settings):
         classifiers = dict(self.methods[method].classifiers or self.classifiers)
         if method == RAW:
             # Every transform needs the baseline under its own classifier.
+            own = set(classifiers)
             for name, other in self.methods.items():
                 if other.preset(name).estimator != PASSTHROUGH:
                     for key, classifier in self.classifiers_of(name).items():
-                        classifiers.setdefault(key, classifier)
+                        first = classifiers.setdefault(key, classifier)
+                        if first.skip and key not in own:
+                            classifiers[key] = first.skipping_only(classifier.skip)
         return classifiers
 
     def skipped_classifiers(self, dataset: str, method: str) -> list[str]:

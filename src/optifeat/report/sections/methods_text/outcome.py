@@ -10,12 +10,14 @@ from optifeat.report.references import Prose, series
 from optifeat.report.results import Results
 from optifeat.report.sections.methods_text.phrases import alike, every
 from optifeat.study.cell import FAILED, NOT_APPLICABLE, TIMEOUT
+from optifeat.study.config.model import SKIPPED
 from optifeat.wording import counted
 
 # In a warning. A bundle has # for the numbers.
 _PARTIAL_CHOICE = r"[\d#]+ of [\d#]+ (?:candidates|variants) failed"
 _ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")
 _OUTCOMES = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "did not apply"}
+_OUTCOMES[SKIPPED] = "were not run, by choice"
 
 
 def outcome_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
@@ -29,10 +31,11 @@ def _failures(results: Results, rankings: list[Ranking]) -> Iterator[str]:
     if runs := results.record.merged_runs:
         yield f"The results were merged from {counted(len(runs), 'run')}."
         yield from results.record.merge_warnings
+    outcomes = cells["status"].astype(str).mask(cells["reason"] == SKIPPED, SKIPPED)
     parts = [
         f"{len(own):,} {words} ({every(own)})"
         for status, words in _OUTCOMES.items()
-        if len(own := cells["method"][cells["status"] == status])
+        if len(own := cells["method"][outcomes == status])
     ]
     if not cells["status"].isin([FAILED, TIMEOUT]).any():
         parts.insert(0, "none failed")
