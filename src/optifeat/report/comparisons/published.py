@@ -1,6 +1,7 @@
 """A study's pipelines among the 179 classifiers that Fernández-Delgado et al. published."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -60,7 +61,7 @@ def placings(rankings: list[Ranking]) -> list[Placing]:
     return found
 
 
-def _series(rankings: list[Ranking]) -> dict[Pipeline, dict[str, Series]]:
+def _series(rankings: list[Ranking]) -> dict[Pipeline, Mapping[str, Series]]:
     return {
         pipeline: ranking.table.series[pipeline]
         for ranking in rankings
