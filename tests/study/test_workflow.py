@@ -1,11 +1,13 @@
 """Whole runs through Snakemake."""
 
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from optifeat import run_study
 from optifeat.files import sha256_of
@@ -24,6 +26,7 @@ def snakemake(study, *options, cwd):
         [*command, "--configfile", study.file, *options], cwd=cwd, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
 
 
 def snapshot(folder):
@@ -55,6 +58,14 @@ def test_one_core_and_two_give_the_same_scores_and_a_rerun_makes_no_fit(tmp_path
     assert str(two.layout.page) in two.edit(report={"metric": "f1_macro"}).run()
     assert not two.fits()
     assert "F1" in two.layout.page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "most_jobs"), [((), sys.maxsize), (("--max-jobs-per-timespan", "7/1s"), 7)]
+)
+def test_jobs_are_rationed_only_if_the_user_asks(study, tmp_path, options, most_jobs):
+    log = snakemake(study, "--cores", "1", "--verbose", *options, "--until", "plan", cwd=tmp_path)
+    assert int(re.search(r"after job selection: .*'_job_count': (\d+)", log)[1]) == most_jobs
 
 
 def test_downloads_reach_the_scores_and_a_damaged_one_is_fetched_again(study, real_data, tmp_path):

@@ -32,6 +32,17 @@ def environment(wildcards):
     return "optifeat" if workflow.deployment_settings.deployment_method else None
 
 
+def drop_default_rate_limit():
+    """Keep a limit that the user set, but not Snakemake's own 100 jobs a second.
+
+    Under any limit, each finished job makes the scheduler look at all waiting jobs once more per
+    second, for good. In a long study that takes a whole core.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def tables(keys):
     return [OUT / f"work/data/{key}.parquet" for key in sorted(set(keys))]
 
