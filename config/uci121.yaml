@@ -9,10 +9,33 @@ report:
     autotransform's recipe was chosen on the 49 development sets, so its scores there flatter it.
     It was frozen before it was first run on the 67 test sets. One of those, titanic, exposed a
     fault in how k-NN chose among equally near rows. These scores are those of the corrected k-NN.
+    For their cost, LightGBM, CatBoost and xRFM skip the three sets of 100 classes, xRFM skips sets
+    of over 3,000 rows, and the SVM those of over 10,000. The forest and CatBoost are untuned; the
+    other three peers are tuned over small grids. Fit times were taken on two busy cores, and are rough.
 
 methods:
   raw:
-    classifiers: {knn: {}, logistic: {}, forest: {}}
+    classifiers:
+      knn: {}
+      logistic: {}
+      forest: {}
+      # Each `skip` is for cost alone. Remove one, and the next run fits just the missing cells.
+      lightgbm:
+        estimator: lightgbm.LGBMClassifier
+        requirements: [lightgbm==4.7.0, scikit-learn==1.9.1]
+        params: {n_jobs: 1, verbose: -1}
+        tune: {learning_rate: [0.1, 0.03, 0.3], min_child_samples: [20, 3]}
+        skip: [plant-margin, plant-shape, plant-texture]  # 100 classes
+      catboost:
+        skip: [plant-margin, plant-shape, plant-texture]
+      svm-tuned:
+        skip: [chess-krvk, letter, magic, nursery]  # over 10,000 rows
+      xrfm:
+        skip: [  # over 3,000 rows, or 100 classes
+          abalone, bank, chess-krvk, chess-krvkp, letter, magic, molec-biol-splice,
+          mushroom, nursery, optical, page-blocks, pendigits, ringnorm, spambase,
+          statlog-landsat, thyroid, twonorm, wall-following, waveform, waveform-noise,
+          wine-quality-white, plant-margin, plant-shape, plant-texture]
   autotransform: {}
 
 datasets:
