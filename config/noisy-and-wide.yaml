@@ -10,7 +10,8 @@ report:
     Development data: autotransform's recipe was chosen on these sets, so its scores flatter it.
     The six uci121 sets are here for their curves under 100 added columns of noise. The wide tables
     are from Li et al., Feature Selection: A Data Perspective (2017). For their cost, LightGBM
-    and the SVM each skip two sets, and CatBoost and xRFM are not run.
+    and the SVM each skip two sets, and CatBoost and xRFM are not run. Fit times were taken on two
+    busy cores, and are rough.
 
 methods:
   raw:

@@ -11,7 +11,9 @@ report:
     fault in how k-NN chose among equally near rows. These scores are those of the corrected k-NN.
     For their cost, LightGBM, CatBoost and xRFM skip the three sets of 100 classes, xRFM skips sets
     of over 3,000 rows, and the SVM those of over 10,000. The forest and CatBoost are untuned; the
-    other three peers are tuned over small grids. Fit times were taken on two busy cores, and are rough.
+    other three peers are tuned over small grids. LightGBM, with 100 rounds, is short of its best: it
+    trails the forest by over 10 points on four sets, so CatBoost is the fairer measure of boosting.
+    Fit times were taken on two busy cores, and are rough.
 
 methods:
   raw:
