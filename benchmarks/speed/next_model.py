@@ -43,10 +43,8 @@ def compare() -> None:
 
 def figures(split: Split) -> list[float]:
     model = AutoTransform()
-    held_out, new = (
-        model.fit_transform(split.train, split.train_labels),
-        model.transform(split.test),
-    )
+    held_out = model.fit_transform(split.train, split.train_labels)
+    new = model.transform(split.test)
     inputs = (split.train, split.test), (held_out, new), (model.transform(split.train), new)
     boosting = HistGradientBoostingClassifier(early_stopping=False)
     accuracies = [

@@ -36,7 +36,7 @@ def drop_default_rate_limit():
     """Keep a limit that the user set, but not Snakemake's own 100 jobs a second.
 
     Under any limit, each finished job makes the scheduler look at all waiting jobs once more per
-    second, for good. In a long study that takes a whole core.
+    second, for good. After 100 jobs that took about half a core.
     """
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if limit and (limit.max_jobs, limit.timespan) == (100, 1):

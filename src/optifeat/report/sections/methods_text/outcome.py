@@ -16,8 +16,12 @@ from optifeat.wording import counted
 # In a warning. A bundle has # for the numbers.
 _PARTIAL_CHOICE = r"[\d#]+ of [\d#]+ (?:candidates|variants) failed"
 _ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")
-_OUTCOMES = {FAILED: "failed", TIMEOUT: "timed out", NOT_APPLICABLE: "did not apply"}
-_OUTCOMES[SKIPPED] = "were not run, by choice"
+_OUTCOMES = {
+    FAILED: "failed",
+    TIMEOUT: "timed out",
+    NOT_APPLICABLE: "did not apply",
+    SKIPPED: "were not run, by choice",
+}
 
 
 def outcome_paragraph(results: Results, rankings: list[Ranking]) -> list[Prose]:
