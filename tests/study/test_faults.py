@@ -16,6 +16,7 @@ from optifeat.errors import InputError
 from optifeat.runner import steps, supervisor
 from optifeat.runner.lock import run_lock
 from optifeat.runner.plan import read_plan
+from optifeat.runner.status import status_text
 from optifeat.study.cell import TIMEOUT, CellResult
 from tests.study import harness
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat, wait_for
@@ -108,6 +109,16 @@ def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
     assert "is damaged" in study.run("--until", "score")
     assert len(study.fits()) == 8
     pd.testing.assert_frame_equal(comparable(study.scores()), expected)
+
+
+def test_the_next_run_no_longer_counts_a_killed_job_as_running(study):
+    study.compute(only_batches=0)
+    for name in read_plan(study.layout.latest_plan()).jobs:
+        study.layout.heartbeat(name).parent.mkdir(parents=True, exist_ok=True)
+        study.layout.heartbeat(name).touch()
+    assert "9 running" in status_text(study.layout.root)
+    study.prepare()
+    assert "0 running, 0 failed, 9 left" in status_text(study.layout.root)
 
 
 def is_gone(process):

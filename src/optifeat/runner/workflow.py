@@ -68,6 +68,9 @@ class Run:
         if self.layout.work.is_dir():
             self._hold_folder()
             clear_snakemake_locks(self.layout)
+            # A killed job leaves its own behind. One that lives on soon touches it again.
+            for heartbeat in self.layout.heartbeats():
+                heartbeat.unlink(missing_ok=True)
             self._remove_damaged()
 
     def start(self, is_local: bool) -> None:

@@ -162,6 +162,9 @@ class Layout:
         """Touched while a job runs; `job` is `task/digest`."""
         return self.root / "results" / f"{job}.running"
 
+    def heartbeats(self) -> list[Path]:
+        return list(self.cells("").glob("*/*/*/*.running"))
+
     def log(self, name: str) -> Path:
         return self.root / "logs" / f"{name}.log"
 
