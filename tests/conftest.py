@@ -6,6 +6,10 @@ import pytest
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
+# Idle threads sleep. By default they spin, which takes half the CPU from the other workers.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
 
 def pytest_make_parametrize_id(val, argname):
     """Keep bytes out of test names: archives hold the time, and all workers must agree on names."""

@@ -79,6 +79,8 @@ def test_copies_follow_any_weights_to_within_one(max_rows):
 
 @every_estimator
 def test_a_class_of_no_weight_is_left_out_and_a_light_one_is_not(estimator):
+    if "max_rows" in estimator.get_params():  # Weights this uneven fill the whole sample.
+        estimator = clone(estimator).set_params(max_rows=600)
     fitted = (clone(estimator).fit(X, Y, sample_weight=np.where(Y, 1, w)) for w in (0, 1e-9))
     assert [model.classes_.tolist() for model in fitted] == [[1, 2], [0, 1, 2]]
 
