@@ -105,6 +105,28 @@ class Greedy(TransformerMixin, BaseEstimator):
         return X
 
 
+class OpenEnded(ClassifierMixin, BaseEstimator):
+    """Like LightGBM, it takes any keyword, and lists those that it was given."""
+
+    def __init__(self, **options):
+        self.options = options
+
+    def get_params(self, deep=True):
+        return dict(self.options)
+
+    def set_params(self, **options):
+        self.options |= options
+        return self
+
+    def fit(self, X, y):
+        self.classes_, self.X_, self.y_ = np.unique(y), X, y
+        return self
+
+    def predict(self, X):
+        nearest = np.square(X[:, None] - self.X_).sum(axis=2).argmin(axis=1)
+        return self.y_[nearest * self.options["looks"]]
+
+
 class Majority(ClassifierMixin, BaseEstimator):
     def __init__(self, unused=0, pause=0.0):
         self.unused = unused

@@ -58,3 +58,13 @@ def test_fit_time_includes_the_classifier_and_its_tuning(study):
     study.edit(methods={"raw": {}}, classifiers=classifiers, protocol={"splits": 1})
     once, tuned = study.compute()["fit_seconds"]
     assert once >= 0.02 and tuned >= 7 * 0.02  # two values in three folds, then the fit itself
+
+
+def test_a_keyword_parameter_is_tuned_once_it_is_given(study):
+    entry = {"estimator": "planted.OpenEnded", "tune": {"looks": [0, 1]}}
+    study.edit(methods={"raw": {}}, classifiers={"open": entry | {"params": {"looks": 0}}})
+    scores = study.compute()
+    assert set(scores["tuned"]) == {'{"classifier.looks": 1}'} and scores["accuracy"].min() > 0.8
+    for params, message in (({}, "no parameter 'looks'"), ({"looks": 2}, "would never try 2")):
+        with pytest.raises(InputError, match=message):
+            study.edit(classifiers={"open": entry | {"params": params}}).compute()

@@ -147,8 +147,13 @@ class EstimatorConfig(Settings):
 
     @model_validator(mode="after")
     def _fixed_or_tuned(self) -> Self:
-        if both := self.params.keys() & self.tune.keys():
-            raise ValueError(f"{min(both)!r} is under both params and tune. Keep one.")
+        # A parameter taken through **kwargs is known, and so can be tuned, only once it is given.
+        for key in sorted(self.params.keys() & self.tune.keys()):
+            if self.params[key] not in self.tune[key]:
+                raise ValueError(
+                    f"{key!r} is under both params and tune, which would never try "
+                    f"{self.params[key]!r}. Keep one, or add that value to the list."
+                )
         return self
 
     def skipping_only(self, datasets: Container[str]) -> Self:
