@@ -44,7 +44,12 @@ def program():
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     """Keep every test away from the user's own cache and mirrors."""
+    cache = tmp_path_factory.mktemp("cache")
+    if "PYTEST_XDIST_WORKER" in os.environ:  # Workers share what their jobs compile.
+        compiled = tmp_path_factory.getbasetemp().parent / "numba"
+        compiled.mkdir(exist_ok=True)
+        (cache / "numba").symlink_to(compiled)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPTIFEAT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("OPTIFEAT_CACHE", str(cache))
         patch.delenv("OPTIFEAT_MIRRORS", raising=False)
         yield

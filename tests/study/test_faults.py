@@ -91,7 +91,10 @@ def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
             family = psutil.Process(run.pid).children(recursive=True)
             os.killpg(run.pid, stop)
             assert run.wait(120) != 0
-            assert not psutil.wait_procs(family, 30)[1] or all(map(is_gone, family))
+            deadline = time.monotonic() + 30
+            while not all(map(is_gone, family)):
+                assert time.monotonic() < deadline, "a process outlived its run"
+                time.sleep(0.05)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(run.pid, signal.SIGKILL)
