@@ -12,7 +12,7 @@ report:
     For their cost, LightGBM, CatBoost and xRFM skip the three sets of 100 classes, xRFM skips sets
     of over 3,000 rows, and the SVM those of over 10,000. The forest and CatBoost are untuned; the
     other three peers are tuned over small grids. LightGBM, with 100 rounds, is short of its best: it
-    trails the forest by over 10 points on four sets, so CatBoost is the fairer measure of boosting.
+    trails the forest by over 10 points on four sets. The study uci121-lightgbm tunes it better.
     Fit times were taken on two busy cores, and are rough.
 
 methods:
