@@ -9,9 +9,9 @@ report:
   note: >-
     Development data: autotransform's recipe was chosen on these sets, so its scores flatter it.
     The six uci121 sets are here for their curves under 100 added columns of noise. The wide tables
-    are from Li et al., Feature Selection: A Data Perspective (2017). For their cost, LightGBM
-    and the SVM each skip two sets, and CatBoost and xRFM are not run. Fit times were taken on two
-    busy cores, and are rough.
+    are from Li et al., Feature Selection: A Data Perspective (2017). For their cost, xRFM skips five
+    sets, CatBoost four and the SVM two. The forest and CatBoost are untuned; the other
+    three are tuned over small grids. Fit times were taken on two busy cores, and are rough.
 
 methods:
   raw:
@@ -19,13 +19,21 @@ methods:
       knn: {}
       logistic: {}
       forest: {}
-      # Each `skip` is for cost alone.
       lightgbm:
         estimator: lightgbm.LGBMClassifier
         requirements: [lightgbm==4.7.0, scikit-learn==1.9.1]
-        params: {n_jobs: 1, verbose: -1}
-        tune: {learning_rate: [0.1, 0.03, 0.3], min_child_samples: [20, 3]}
-        skip: [TOX-171, Yale]
+        params:
+          n_estimators: 300
+          min_child_samples: 2
+          reg_lambda: 1
+          feature_fraction_bynode: 0.5
+          extra_trees: false  # LightGBM lists it only once it is given, and `tune` needs that.
+          n_jobs: 1
+          verbose: -1
+        tune: {num_leaves: [127, 6], extra_trees: [false, true]}
+      # Each `skip` is for cost alone.
+      catboost: {skip: [GLIOMA, ALLAML, TOX-171, Yale]}
+      xrfm: {skip: [PCMAC, BASEHOCK, GLIOMA, ALLAML, TOX-171]}
       svm-tuned: {skip: [PCMAC, BASEHOCK]}
   autotransform: {}
 
