@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data import limits, numerals
-from optifeat.data.checks.diagnostics import diagnose
+from optifeat.data.checks import settle
 from optifeat.data.columns import (
     as_categories,
     check_finite,
@@ -56,12 +56,11 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     frame = feature_frame(features, copy=len(features) > _MAX_SEPARATE_COLUMNS)
     left_out = _left_out(raw, spec, {target, *spec.roles.values(), *features})
     notes = [_summary(frame, codes, classes, target), *notes]
-    notes += diagnose(frame, left_out, codes, classes, groups, folds, order is not None)
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
     labels = classes.astype(str)[codes]
     table = Table(frame, labels, groups, folds, raw.origin, notes, caveats, notations, order)
-    return replace(table, given_splits=raw.given_splits)
+    return settle(replace(table, given_splits=raw.given_splits), left_out, spec)
 
 
 def labelled_rows(
@@ -82,9 +81,10 @@ def _check_names(raw: RawTable, spec: DataSpec, target: str) -> None:
     named: dict[str, list[str | None]] = {
         "target": [target],
         "folds": [spec.folds],
-        "groups": [spec.groups],
+        "groups": [spec.roles.get("groups")],
         "order": [spec.order],
         "drop": list(spec.drop),
+        "use": list(spec.use),
         "nominal": list(spec.nominal),
     }
     for key, names in named.items():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from optifeat.data import limits
 from optifeat.data.assemble import labelled_rows
-from optifeat.data.checks.shift import describe_shifts
+from optifeat.data.checks import describe_shifts
 from optifeat.data.columns import complete_column, distinct
 from optifeat.data.content import checksum, read_file
 from optifeat.data.new_columns import spellings_among

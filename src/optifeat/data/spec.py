@@ -51,9 +51,14 @@ class DataSpec(BaseModel):
 
     target: str | None = Field(default=None, description="The column of class labels.")
     drop: tuple[str, ...] = Field(default=(), description="Columns to leave out.")
+    use: tuple[str, ...] = Field(
+        default=(), description="Columns to keep that would be left out or stopped at."
+    )
     nominal: tuple[str, ...] = Field(default=(), description="Columns whose numbers are codes.")
     folds: str | None = Field(default=None, description="The column naming each row's test fold.")
-    groups: str | None = Field(default=None, description="The column naming each row's group.")
+    groups: str | Literal[False] | None = Field(
+        default=None, description="The column naming each row's group, or false for no groups."
+    )
     order: str | None = Field(default=None, description="The column of each row's date or time.")
     missing: tuple[str, ...] | None = Field(default=None, description="More marks of no value.")
 
@@ -72,7 +77,7 @@ class DataSpec(BaseModel):
     @property
     def roles(self) -> dict[str, str]:
         """The columns that are named for a job, and so are no features, by their key."""
-        return {key: name for key in _ROLE_KEYS if (name := getattr(self, key)) is not None}
+        return {key: name for key in _ROLE_KEYS if isinstance(name := getattr(self, key), str)}
 
     @property
     def files(self) -> dict[str, Path]:
@@ -130,6 +135,10 @@ class DataSpec(BaseModel):
 
     @field_validator(*_ROLE_KEYS, "sheet", mode="before")
     @classmethod
+    def _as_role(cls, value: object, info: ValidationInfo) -> object:
+        return value if value is False and info.field_name == "groups" else cls._as_name(value)
+
+    @classmethod
     def _as_name(cls, value: object) -> object:
         if isinstance(value, bool):
             raise ValueError("YAML reads yes, no, on and off as true or false. Put it in quotes.")
@@ -137,7 +146,7 @@ class DataSpec(BaseModel):
             raise ValueError(f"YAML reads this name as the number {value}. Put it in quotes.")
         return str(value) if isinstance(value, int) else value
 
-    @field_validator("drop", "nominal", "missing", mode="before")
+    @field_validator("drop", "use", "nominal", "missing", mode="before")
     @classmethod
     def _as_names(cls, value: object, info: ValidationInfo) -> object:
         if value is None:

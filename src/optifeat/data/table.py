@@ -45,6 +45,7 @@ class Table:
     or dates that sort as text. The last `n_external` rows come from a file to test on.
     `given_splits` are the source's own: each row's role, shaped (splits, rows).
 
+    `actions` say, a line each, what was done about a doubt; they stand beside the verdict.
     `caveats` are those of the `notes` that undermine a verdict. `notations` lets new rows be read
     as these were, and leaves out the columns that were stored as plain numbers.
     """
@@ -60,6 +61,7 @@ class Table:
     order: np.ndarray | None = None
     n_external: int = 0
     given_splits: np.ndarray | None = None
+    actions: list[str] = field(default_factory=list)
 
     @property
     def n_training(self) -> int:
@@ -128,6 +130,7 @@ def write_table(table: Table, path: Path) -> None:
         "origin": table.origin,
         "notes": table.notes,
         "caveats": table.caveats,
+        "actions": table.actions,
         "n_external": table.n_external,
         "notations": {name: notation._asdict() for name, notation in table.notations.items()},
     }
@@ -164,6 +167,7 @@ def read_table(path: Path) -> Table:
         origin=about["origin"],
         notes=about["notes"],
         caveats=about.get("caveats", []),
+        actions=about.get("actions", []),
         notations=notations,
         n_external=about.get("n_external", 0),
         given_splits=np.array(splits, np.int8) if splits else None,

@@ -94,6 +94,7 @@ def make_splits(
         origin=table.origin,
         notes=[note for note in table.notes if note not in moot] + warned,
         caveats=[note for note in table.caveats if note not in moot] + warned,
+        actions=table.actions,
         splitting=splitter.description()
         + ("" if groups is None else ", groups kept whole")
         + f", each trained on {n_train:,} of its rows" * (n_train == most_training_rows),

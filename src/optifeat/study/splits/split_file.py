@@ -46,6 +46,7 @@ class DataSummary(BaseModel):
     half_splits: int = 0
     class_sizes: list[int] = []
     caveats: list[str] = []  # the notes that undermine a verdict
+    actions: list[str] = []  # what was done about each doubt
     repeats: int = 1  # of k-fold; random splits all belong to one
     groups: int = 0  # the given folds or else the groups, where rows stay together
     rows_left_out: int = 0  # by max_rows
