@@ -19,12 +19,13 @@ MAY_IMPORT = {
     "estimators": LIBRARY,
     "metrics": LIBRARY,
     "peers": LIBRARY,
-    "study": {"data"},
+    "study": {"data", "stats"},
+    "upgrade": LIBRARY | {"data", "study"},
     "report": {"stats", "study"},
     "replications": LIBRARY | {"data", "stats", "study", "report"},
-    "runner": {"data", "study", "report", "replications"},
-    "sharing": {"data", "study", "report", "replications", "runner"},
-    "cli": {"data", "study", "report", "replications", "runner", "sharing"},
+    "runner": {"data", "study", "upgrade", "report", "replications"},
+    "sharing": {"data", "study", "upgrade", "report", "replications", "runner"},
+    "cli": {"data", "study", "upgrade", "report", "replications", "runner", "sharing"},
 }
 
 
