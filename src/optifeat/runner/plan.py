@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
@@ -131,25 +131,9 @@ def write_plan(plan: Plan, path: Path) -> None:
 
 def read_plan(path: Path) -> Plan:
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["record"]["format_version"] == 1:
-            stored["jobs"] = {name: _from_format_1(job) for name, job in stored["jobs"].items()}
-        return Plan.model_validate(stored)
+        return Plan.model_validate(json.loads(path.read_bytes()))
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{path} is missing or damaged. Run the study again.") from None
-
-
-def _from_format_1(job: dict[str, Any]) -> dict[str, Any]:
-    task = job["task"]
-    task["spec"] = task.pop("recipe")
-    job["axes"] = {
-        "dataset": [task["dataset"]],
-        "method": [task["method"]],
-        "classifier": list(job["classifiers"]),
-        "dimension": job.pop("dimensions"),
-        "split": job.pop("splits"),
-    }
-    return job
 
 
 def exhibits_key(study: Study, keys: FileKeys) -> str | None:

@@ -2,18 +2,17 @@
 
 import itertools
 
-from numpy.typing import NDArray
-
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.plan import Job, Plan, read_plan
 from optifeat.study.cell import CellKey, CellResult, dimension_order
 from optifeat.study.evaluation.variants import choose_variants
-from optifeat.study.splits.split_file import read_splits
-from optifeat.study.store.layout import FORMAT_VERSION, Layout
-from optifeat.study.store.record import has_whole_scores, read_record
+from optifeat.study.splits.split_file import Splits, read_splits
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import has_whole_scores
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scoring import ScoreTables
+from optifeat.upgrade.folders import upgrade_folder
 
 
 def score_whole(layout: Layout, plan: Plan) -> None:
@@ -28,13 +27,11 @@ def score_whole(layout: Layout, plan: Plan) -> None:
 
 
 def score_so_far(layout: Layout) -> None:
-    """Leave finished scores of this format alone, and those of a folder that holds no cells."""
-    path, is_whole = layout.latest_plan(), has_whole_scores(layout)
-    if path is None or (is_whole and read_record(layout.record).format_version == FORMAT_VERSION):
+    """Leave finished scores alone, and those of a folder that holds no cells."""
+    upgrade_folder(layout.root)
+    if (path := layout.latest_plan()) is None or has_whole_scores(layout):
         return
     scored = _Scored(layout, read_plan(path))
-    if is_whole and scored.cells_left:
-        return
     if not scored.tables.scores:
         raise InputError(f"No cell of the study in {layout.root} has finished yet.")
     scored.write()
@@ -46,7 +43,7 @@ class _Scored:
     def __init__(self, layout: Layout, plan: Plan):
         self._layout, self._plan = layout, plan
         self._machines: set[str] = set()
-        self.tables = ScoreTables(plan.record, self._units)
+        self.tables = ScoreTables(plan.record, self._splits)
         self.cells_left = 0
         for _, jobs in itertools.groupby(plan.jobs.values(), lambda job: job.folder):
             self._add_task(list(jobs))
@@ -59,10 +56,10 @@ class _Scored:
             write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))
         self.tables.write(layout, machines=sorted(self._machines), cells_left=self.cells_left)
 
-    def _units(self, dataset: str) -> NDArray | None:
+    def _splits(self, dataset: str) -> Splits | None:
         job = next(job for job in self._plan.jobs.values() if job.task.dataset == dataset)
         path = self._layout.splits(job.splits_key)
-        return read_splits(path).units if path.exists() else None
+        return read_splits(path) if path.exists() else None
 
     def _add_task(self, jobs: list[Job]) -> None:
         first = jobs[0]

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from optifeat.errors import InputError
 from optifeat.replications import paper_sections
@@ -33,6 +32,7 @@ from optifeat.study.cell import (
 from optifeat.study.config.model import SKIPPED, ReportSettings, Study
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.variants import choose_variants
+from optifeat.study.splits.split_file import Splits
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import MergedRun, Record
 from optifeat.study.store.scores import write_scores
@@ -74,7 +74,7 @@ class _Merger:
         self._runs = runs
         self._record = _joined_record([run.record for run in runs])
         self._study = Study(**union([run.snapshot.settings for run in runs]))
-        self._tables = ScoreTables(self._record, self._units)
+        self._tables = ScoreTables(self._record, self._splits)
         self._disagreements: list[dict[str, Any]] = []
         self._not_run: dict[str, list[str]] = defaultdict(list)  # data sets by method
         self._partly_run: dict[str, list[str]] = defaultdict(list)
@@ -87,9 +87,9 @@ class _Merger:
             write_scores(pd.DataFrame(self._disagreements), layout.disagreements)
         self._tables.write(layout, merge_warnings=list(self._warnings(layout)))
 
-    def _units(self, dataset: str) -> NDArray | None:
+    def _splits(self, dataset: str) -> Splits:
         run = next(run for run in self._runs if dataset in run.record.datasets)
-        return run.splits(dataset).units
+        return run.splits(dataset)
 
     def _add_task(self, dataset: str, method: str) -> None:
         if not (cells := self._joined_cells(dataset, method)):

@@ -213,6 +213,24 @@ def mcnemar_test(hits_a: ArrayLike, hits_b: ArrayLike) -> Difference:
     )
 
 
+def interval_of_a_share(
+    share: float, standard_error: float, df: float, one_row: float, level: float
+) -> tuple[float, float]:
+    """Return Clopper and Pearson's interval, for as many rows as would give this error.
+
+    That is Korn and Graubard's method. Unlike a symmetric one, it holds near 0 and 1.
+    """
+    share, tail = min(max(share, 0.0), 1.0), level / 2
+    t = special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail)
+    variance = max(share * (1 - share), min(one_row, 0.5) * (1 - min(one_row, 0.5)))
+    n_rows = variance * (special.ndtri(tail) / (t * standard_error)) ** 2
+    right, wrong = share * n_rows, (1 - share) * n_rows
+    return (
+        float(special.betaincinv(right, wrong + 1, tail)) if right else 0.0,
+        float(special.betaincinv(right + 1, wrong, 1 - tail)) if wrong else 1.0,
+    )
+
+
 def mean_gap(gaps: NDArray) -> float:
     mean = float(gaps.mean())
     return mean if abs(mean) > rounding_error(gaps) else 0.0

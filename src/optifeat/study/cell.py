@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 AUTO, FULL = "auto", "full"  # the dimensions that are no number
 OK, NOT_APPLICABLE, FAILED, TIMEOUT = "ok", "not_applicable", "failed", "timeout"
+SKIPPED = "skipped"  # by the study file
+COLLAPSED = "collapsed"  # The transform's outputs are degenerate. They are scored all the same.
 UNSOUND = (FAILED, TIMEOUT)
+PROBLEMS = (*UNSOUND, SKIPPED, NOT_APPLICABLE)  # those with no predictions, the gravest first
 PICTURED_SPLIT = 0
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
@@ -123,6 +126,16 @@ class CellResult:
     # (test rows, classes) and (test rows, 2), flattened row by row.
     class_scores: NDArray | None = None
     embedding: NDArray | None = None
+    class_weights: NDArray | None = None  # of the decision rule
+    measures: str | None = None  # the scores of the transform's outputs, as JSON
+
+    @property
+    def has_predictions(self) -> bool:
+        return self.status in (OK, COLLAPSED)
+
+    @property
+    def measured(self) -> dict[str, float]:
+        return json.loads(self.measures or "{}")
 
     @property
     def predictions(self) -> tuple[NDArray, NDArray, NDArray]:

@@ -114,6 +114,9 @@ def with_suites_expanded(study: Study) -> Study:
             for skipped in sorted(set(one.skip) - set(datasets)):
                 hint = suggest(skipped, datasets)
                 raise InputError(f"{name}.skip: there is no data set {skipped!r}. {hint}")
+    for name in sorted(set(study.report.set_aside) - set(datasets)):
+        hint = suggest(name, datasets)
+        raise InputError(f"report.set_aside: there is no data set {name!r}. {hint}")
     return study.model_copy(update={"datasets": datasets})
 
 

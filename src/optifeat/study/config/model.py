@@ -308,6 +308,9 @@ class ReportSettings(Settings):
     focus: str | None = Field(
         default=None, description="The method to compare with each of the others."
     )
+    set_aside: list[str] = Field(
+        default=[], description="Data sets that are shown, but count in no rank or test over all."
+    )
     baseline: str = Field(default=RAW, description="The method that gains are measured from.")
     figure_width: float | None = Field(
         None, ge=2, le=20, description="The width of every figure, in inches."

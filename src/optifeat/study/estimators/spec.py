@@ -143,7 +143,7 @@ def _with_objects(value: Any) -> Any:
 
 
 def _construct(path: str, params: dict[str, Any]) -> Any:
-    factory = _import(path)
+    factory = imported(path)
     arguments = {key: _with_objects(value) for key, value in params.items()}
     inner = {key: arguments.pop(key) for key in params if "__" in key}
     try:
@@ -163,7 +163,7 @@ def _construct(path: str, params: dict[str, Any]) -> Any:
         raise InputError(f"cannot build {path} from its params: {error}") from None
 
 
-def _import(path: str) -> Any:
+def imported(path: str) -> Any:
     module_name, _, name = path.rpartition(".")
     try:
         module = importlib.import_module(module_name)

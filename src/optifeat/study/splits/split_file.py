@@ -1,17 +1,16 @@
 """A data set's stored splits, which every method shares."""
 
-import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from optifeat.data import raw
 from optifeat.errors import InputError
@@ -53,22 +52,6 @@ class DataSummary(BaseModel):
     training_rows: int = 0  # the most that any split has
     is_in_periods: bool = False
     has_pooled_column: bool = False  # one with so many values that the rare ones share a column
-
-    @model_validator(mode="after")
-    def _from_format_1(self) -> Self:
-        """Format 1 told class sizes, caveats and repeats only in its notes' words."""
-        first_note = "".join(self.notes[:1])
-        if self.class_sizes or not (total := re.match(r"Read ([\d,]+) row", first_note)):
-            return self
-        # The note gives the largest classes of the whole table, which max_rows may have thinned.
-        found = [re.search(rf"[:,] {re.escape(c)} \(([\d,]+)\)", first_note) for c in self.classes]
-        whole, *sizes = (int(one[1].replace(",", "")) if one else 0 for one in [total, *found])
-        other = (whole - sum(sizes)) / max(sizes.count(0), 1)
-        self.class_sizes = [max(round((size or other) * self.rows / whole), 1) for size in sizes]
-        self.caveats = [note for note in self.notes if note.startswith("Warning")]
-        if repeats := re.match(r"(\d+) x stratified", self.splitting):
-            self.repeats = int(repeats[1])
-        return self
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.study.cell import CellKey
-from optifeat.study.evaluation.pooling import Pool
+from optifeat.study.predictions import Predictions
 
 MOST_CLASSES = 100
 MOST_CURVES = 6
@@ -75,7 +75,7 @@ def _adapter(kind: type[Stored]) -> TypeAdapter[list[Stored]]:
     return TypeAdapter(list[kind])  # type: ignore[valid-type]
 
 
-def details_of(series: CellKey, pool: Pool) -> Details:
+def details_of(series: CellKey, pool: Predictions) -> Details:
     n_classes = len(pool.class_sizes)
     pairs = pool.truth.astype(np.int64) * n_classes + pool.predicted
     confusion = np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, n_classes)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from optifeat.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def check_format(version: object, file: Path) -> None:
@@ -33,6 +33,10 @@ class Layout:
     @property
     def page(self) -> Path:
         return self.root / "report.html"
+
+    @property
+    def estimates(self) -> Path:
+        return self.root / "estimates.parquet"
 
     @property
     def hits(self) -> Path:
@@ -74,7 +78,7 @@ class Layout:
     def summaries_without_rows(self) -> list[Path]:
         """Those of the summaries that are fit to publish."""
         tables = [self.scores, self.hits, self.halves, self.pooled, self.guesses, self.row_errors]
-        return [*tables, self.record, self.exhibits, self.details, self.importance]
+        return [*tables, self.estimates, self.record, self.exhibits, self.details, self.importance]
 
     @property
     def summaries(self) -> list[Path]:

@@ -3,7 +3,7 @@
 import importlib.metadata
 import json
 import platform
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,14 @@ from pydantic import BaseModel
 from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.errors import InputError
 from optifeat.files import sha256_of
-from optifeat.study.cell import Metric
 from optifeat.study.config.model import EstimatorConfig, ReportSettings, Study
 from optifeat.study.config.tasks import loss_matrix, study_warnings
+from optifeat.study.metrics import METRICS, Metric
+from optifeat.study.metrics.users import UserMetric
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.store.fingerprints import libraries
 from optifeat.study.store.layout import FORMAT_VERSION, Layout, check_format
+from optifeat.study.targets import Classes, Target
 
 PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
 
@@ -45,7 +47,7 @@ class MergedRun(BaseModel):
 
 class Record(BaseModel):
     format_version: int = FORMAT_VERSION
-    metric: Metric
+    metric: str
     report: ReportSettings
     methods: list[str]
     datasets: dict[str, DataSummary]
@@ -54,14 +56,26 @@ class Record(BaseModel):
     machines: list[str] = []
     cells_left: int = 0
     scores_sha256: str = ""
-    # The rest came with format 2. Scoring format 1's cells afresh does not mend their fits.
-    cells_format: int = 1
+    user_metrics: list[str] = []  # to be scored beside the shipped ones
+    signs: dict[str, int] = {}  # of each metric that was scored: -1 where lower is better
+    cells_format: int = FORMAT_VERSION  # Goes once nothing reads it.
     warnings: list[str] = []
     pooling: dict[str, Pooling] = {}
     # The packages of each method or classifier that runs in an environment of its own.
     environments: dict[str, dict[str, str]] = {}
     merged_runs: list[MergedRun] = []
     merge_warnings: list[str] = []
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """Those that were scored."""
+        return {name: METRICS.get(name) or UserMetric(name, s) for name, s in self.signs.items()}
+
+    def target(self, dataset: str) -> Target:
+        data, entry = self.datasets[dataset], self.entry(dataset)
+        is_grouped = bool(data.groups or entry.get("groups") or entry.get("folds"))
+        sizes = np.array(data.class_sizes)
+        return Classes(data.classes, sizes, self.loss_matrix(dataset), is_grouped=is_grouped)
 
     def entry(self, dataset: str) -> dict[str, Any]:
         """Return what the study file says of a data set."""
@@ -119,7 +133,6 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
         datasets=summaries,
         versions=versions() | {k: v for spec in ours for k, v in libraries(spec).items()},
         settings=settings,
-        cells_format=FORMAT_VERSION,
         warnings=study_warnings(study),
         environments={name: libraries(one) for name, one in specs if one.python},
     )

@@ -34,6 +34,7 @@ _SCALARS = {
     "inner_seconds": pa.float64(),
     "wall_seconds": pa.float64(),
     "peak_mb": pa.float64(),
+    "measures": pa.string(),
 }
 _ARRAYS = {
     "rows": pa.large_list(pa.int64()),
@@ -41,6 +42,7 @@ _ARRAYS = {
     "predicted": pa.large_list(pa.int32()),
     "class_scores": pa.large_list(pa.float64()),
     "embedding": pa.large_list(pa.float64()),
+    "class_weights": pa.large_list(pa.float64()),
 }
 _VERSION_KEY = b"optifeat_format"
 _PROVENANCE_KEY = b"optifeat_provenance"
@@ -71,7 +73,7 @@ class ResultFile:
         return dict(zip(self._keys(), self._table["status"].to_pylist(), strict=True))
 
     def results(self) -> dict[CellKey, CellResult]:
-        columns, found = {name: self._table[name] for name in _ARRAYS}, {}
+        columns, found = {name: self._table[name] for name in self._present(_ARRAYS)}, {}
         rows = zip(self._keys(), self._rows(_SCALARS), strict=True)
         for position, (key, scalars) in enumerate(rows):
             lists = {name: column[position] for name, column in columns.items()}
@@ -80,13 +82,15 @@ class ResultFile:
         return found
 
     def _keys(self) -> list[CellKey]:
-        # Format 1 has two axes in its provenance alone.
         absent = OPTIONAL_AXES | {name: self.provenance[name] for name in ("dataset", "method")}
         return [CellKey(**absent | row) for row in self._rows(_KEY)]
 
     def _rows(self, columns: Iterable[str]) -> list[dict[str, Any]]:
-        """A file lacks the columns that came after it."""
-        return self._table.select([c for c in columns if c in self._table.column_names]).to_pylist()
+        return self._table.select(self._present(columns)).to_pylist()
+
+    def _present(self, columns: Iterable[str]) -> list[str]:
+        """A new axis or result needs no new format: a file without its column has the default."""
+        return [name for name in columns if name in self._table.column_names]
 
 
 def latest_provenance(method_folder: Path) -> dict[str, Any] | None:

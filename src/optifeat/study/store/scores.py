@@ -20,6 +20,7 @@ _WHOLE_NUMBERS = ["split", "noise_columns", "halving", "half"]
 _DEGREES_OF_FREEDOM = ["df", "class_df"]  # the second for means over classes
 _FREE_TEXT = ["dataset", *PAIR_COLUMNS, "reason", "warning"]
 
+AFTER_THE_METRICS = ("width", "k", "fit_seconds", "peak_mb", "tuned", "reason", "warning")
 COLUMNS = [*CellKey._fields, "status", *_NUMBERS, "tuned", "reason", "warning"]
 HIT_COLUMNS = [*SERIES_COLUMNS, "hits"]
 HALF_COLUMNS = [*COLUMNS, "halving", "half"]
@@ -97,7 +98,7 @@ def _read(path: Path, columns: list[str]) -> pd.DataFrame:
     kinds |= dict.fromkeys(_NUMBERS + _DEGREES_OF_FREEDOM, float) | dict.fromkeys(
         _WHOLE_NUMBERS, int
     )
-    gaps = {name: [""] for name in _NUMBERS}
+    gaps = {name: [""] for name in [*_NUMBERS, *(set(pd.read_csv(path, nrows=0)) - set(kinds))]}
     table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=gaps)
     if {*columns} - {*OPTIONAL_AXES, *table}:
         raise ValueError("a column is missing")

@@ -1,8 +1,9 @@
-"""Scoring cells: scores.csv, and the tables beside it that the report's tests need."""
+"""Scoring cells: from stored predictions to scores.csv, the estimates and the closer look."""
 
 import itertools
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,47 +11,35 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from optifeat.files import atomic_path, sha256_of, write_text
-from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL, OK, PICTURED_SPLIT, CellKey, CellResult
-from optifeat.study.evaluation.metrics import all_metrics
-from optifeat.study.evaluation.pooling import Pool, is_ranked_within_splits, pool_of, pseudo_values
-from optifeat.study.splits.split_file import half_split_place
+from optifeat.study.cell import COLLAPSED, OK, PROBLEMS, CellKey, CellResult
+from optifeat.study.estimate import GUESS, Estimate, yardstick_key
+from optifeat.study.metrics import Metric
+from optifeat.study.metrics.roc_auc import is_ranked_within_splits
+from optifeat.study.predictions import Predictions
+from optifeat.study.splits.split_file import HALVINGS, Splits, half_split_place
 from optifeat.study.store.details import MOST_CLASSES, Details, details_of, write_entries
+from optifeat.study.store.estimates import write_estimates
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Pooling, Record
-from optifeat.study.store.row_errors import RowErrors
-from optifeat.study.store.scores import (
-    COLUMNS,
-    GUESS_COLUMNS,
-    HALF_COLUMNS,
-    HIT_COLUMNS,
-    PICTURE_COLUMNS,
-    POOLED_COLUMNS,
-    ROW_ERROR_COLUMNS,
-    write_scores,
-)
-
-_KEPT = ("status", "width", "k", "fit_seconds", "peak_mb", "tuned", "reason", "warning")
-_PICTURED_DIMENSIONS = ("2", AUTO, FULL)  # by preference
-_MOST_PICTURED_ROWS = 500
+from optifeat.study.store.scores import AFTER_THE_METRICS, write_scores
+from optifeat.study.store.side_files import ScoreTables as SideFiles
+from optifeat.study.targets import BySplit
 
 Row = dict[str, Any]
-Predictions = tuple[NDArray, NDArray, NDArray]  # truth, predicted classes and class scores
 
 
 class ScoreTables:
-    """Takes the series of one data set after another. `units` are those of its stored splits."""
+    """Takes the cells of one data set after another. `splits` gives its stored ones, if any."""
 
-    def __init__(self, record: Record, units: Callable[[str], NDArray | None] = lambda _: None):
-        self._record, self._units = record, units
-        self._details: list[Details] = []
-        self._row_errors: list[Row] = []
-        self._gathering: dict[str, RowErrors] = {}  # of the latest data set alone, to save memory
+    def __init__(self, record: Record, splits: Callable[[str], Splits | None] = lambda _: None):
+        self._record, self._splits = record, splits
         self.scores: list[Row] = []
-        self._pooled: list[Row] = []
-        self._halves: list[Row] = []
-        self._hits: list[Row] = []
+        self._datasets: dict[str, DatasetScores] = {}
+        self._details: list[Details] = []
         self._pictures: list[pd.DataFrame] = []
-        self._truths: dict[str, dict[int, NDArray]] = defaultdict(dict)  # by data set and split
+        self._old = SideFiles(
+            record, lambda name: (splits(name) or Splits(np.zeros(0, np.int8))).units
+        )
 
     def add_task(self, results: dict[CellKey, CellResult]) -> None:
         """Score the cells of one method on one data set."""
@@ -59,177 +48,173 @@ class ScoreTables:
             by_series[key.series][key.split] = result
         for series, by_split in by_series.items():
             self.add_series(series, by_split)
-        self._add_picture(results)
+        self._old._add_picture(results)
 
-    def add_series(self, series: CellKey, by_split: dict[int, CellResult]) -> None:
-        dataset = series.dataset
-        predictions = {s: one.predictions for s, one in by_split.items() if one.status == OK}
-        self._truths[dataset] |= {s: one[0] for s, one in predictions.items() if s >= 0}
-        losses = self._record.loss_matrix(dataset)
-        pooled = self._pseudo_values(dataset, predictions)
-        for split in sorted(by_split):
-            row = series._replace(split=split)._asdict()
-            row |= {name: getattr(by_split[split], name) for name in _KEPT}
-            if found := predictions.get(split):
-                row |= all_metrics(*found, losses)
-                if self._record.datasets[dataset].splits == 1:
-                    self._hits.append(row | {"hits": _hits(found)})
-            if split < 0:
-                place = zip(("halving", "half", "split"), half_split_place(split), strict=True)
-                self._halves.append(row | pooled.get(split, {}) | dict(place))
-                continue
-            self.scores.append(row)
-            if split in pooled:
-                self._pooled.append(row | pooled[split])
-        splits = range(self._record.datasets[dataset].splits)
-        if series.is_main and all(split in predictions for split in splits):
-            self._add_rows(series, [by_split[split] for split in splits])
-
-    def _add_rows(self, series: CellKey, cells: list[CellResult]) -> None:
-        """Keep what the report needs of a whole series' held-out rows."""
-        record, dataset = self._record, series.dataset
-        data = record.datasets[dataset]
-        has_details = record.has_details(dataset) and len(data.classes) <= MOST_CLASSES
-        has_errors = data.splits == 1 or record.report.test == "calibrated"
-        if not (has_details or has_errors):
-            return
-        pool = self._pool(dataset, [cell.predictions for cell in cells])
-        if has_details:
-            self._details.append(details_of(series, pool))
-        if has_errors and dataset not in self._gathering:
-            self._finish_row_errors()
-            # Splits that were stored without their groups cannot give these errors.
-            if (units := self._units(dataset)) is not None or not data.groups:
-                rows = np.concatenate([np.asarray(cell.rows) for cell in cells])
-                self._gathering[dataset] = RowErrors(rows, units, record.loss_matrix(dataset))
-        if dataset in self._gathering:
-            self._gathering[dataset].add(series, pool)
-
-    def _finish_row_errors(self) -> None:
-        for dataset, errors in self._gathering.items():
-            for guess in self._guesses_worth_scoring(dataset):
-                pool = self._pool(dataset, list(self._guessing(dataset, guess).values()))
-                errors.add(CellKey(dataset, str(guess), "", ""), pool)
-            self._row_errors += errors.table_rows()
-        self._gathering = {}
-
-    def _pool(self, dataset: str, predictions: list[Predictions]) -> Pool:
-        entry = self._record.entry(dataset)
-        sizes = np.array(self._record.datasets[dataset].class_sizes)
-        return pool_of(predictions, sizes, bool(entry.get("groups") or entry.get("folds")))
+    def add_series(self, series: CellKey, cells: dict[int, CellResult]) -> None:
+        self._old.add_series(series, cells)
+        own = self._dataset(series.dataset)
+        scores, whole = own.add(series, cells)
+        for split in sorted(split for split in cells if split >= 0):
+            row = series._replace(split=split)._asdict() | {"status": cells[split].status}
+            row |= {name: found.get(split, math.nan) for name, found in scores.items()}
+            self.scores.append(row | {k: getattr(cells[split], k) for k in AFTER_THE_METRICS})
+        if whole and self._record.has_details(series.dataset) and whole.n_classes <= MOST_CLASSES:
+            self._details.append(details_of(series, whole))
 
     def write(self, layout: Layout, **outcome: object) -> None:
         """Write the tables, and last the record with its `outcome`, which vouches for them."""
+        self._old.write(layout)
+        datasets = self._datasets
+        estimates = [one for own in datasets.values() for one in own.finish()]
+        write_estimates(layout.estimates, estimates)
         if self._pictures:
             with atomic_path(layout.pictures) as scratch:
-                pd.concat(self._pictures)[PICTURE_COLUMNS].to_parquet(scratch, index=False)
+                pd.concat(self._pictures).to_parquet(scratch, index=False)
         if self._details:
             write_entries(layout.details, Details, self._details)
-        self._finish_row_errors()
-        for rows, columns, path in (
-            (self._row_errors, ROW_ERROR_COLUMNS, layout.row_errors),
-            (self._halves, HALF_COLUMNS, layout.halves),
-            (self._hits, HIT_COLUMNS, layout.hits),
-            (self._pooled, POOLED_COLUMNS, layout.pooled),
-            (list(self._guesses()), GUESS_COLUMNS, layout.guesses),
-            (self.scores, COLUMNS, layout.scores),
-        ):
-            if rows:
-                write_scores(pd.DataFrame(rows, columns=columns), path)
-        pooling = {name: found for name in self._truths if (found := self._pooling(name))}
+        signs = {metric.name: metric.sign for own in datasets.values() for metric in own.metrics}
+        columns = [*CellKey._fields, "status", *signs, *AFTER_THE_METRICS]
+        write_scores(pd.DataFrame(self.scores, columns=columns), layout.scores)
         record = self._record.model_copy(
             update=outcome
             | {
                 "format_version": FORMAT_VERSION,
-                "pooling": pooling,
+                "signs": signs,
+                "pooling": {name: own.pooling for name, own in datasets.items() if own.pooling},
                 "scores_sha256": sha256_of(layout.scores),
             }
         )
         write_text(layout.record, record.model_dump_json(indent=1) + "\n")
 
-    def _add_picture(self, results: dict[CellKey, CellResult]) -> None:
-        """Keep the test rows of one dimension, under the first classifier that has them."""
-        pictured = {
-            key.dimension: key
-            for key, result in reversed(results.items())
-            if key.split == PICTURED_SPLIT and key.is_main and result.status == OK
-        }
-        preferred = (pictured[d] for d in (*_PICTURED_DIMENSIONS, *pictured) if d in pictured)
-        if (key := next(preferred, None)) is None:
-            return
-        result, classes = results[key], np.array(self._record.datasets[key.dataset].classes)
-        assert result.embedding is not None
-        x, y = result.embedding.reshape(-1, 2).T
-        picture = pd.DataFrame(key._asdict() | {"x": x, "y": y, "label": classes[result.truth]})
-        self._pictures.append(picture.sample(min(len(x), _MOST_PICTURED_ROWS), random_state=0))
+    def _dataset(self, name: str) -> "DatasetScores":
+        if name not in self._datasets:
+            for earlier in list(self._datasets.values())[-1:]:
+                earlier.finish()  # which frees the memory of its rows
+            self._datasets[name] = DatasetScores(self._record, name, self._splits(name))
+        return self._datasets[name]
 
-    def _repeats(
-        self, dataset: str, predictions: dict[int, Predictions]
-    ) -> Iterator[tuple[list[int], Pool]]:
-        """Yield each repeat's splits with their pool. A half of the rows counts as a repeat."""
-        data = self._record.datasets[dataset]
+
+class DatasetScores:
+    """The estimates of one data set. Its series have the same test rows, and so can be paired."""
+
+    def __init__(self, record: Record, name: str, splits: Splits | None):
+        self._name, self._data, self._splits = name, record.datasets[name], splits
+        self._target = record.target(name)
+        self.metrics = self._target.metrics + list(map(self._target.metric, record.user_metrics))
+        self.pooling: Pooling | None = None
+        self._estimates: list[Estimate] = []
+        self._truths: dict[int, NDArray] = {}
+        self._held_out: HeldOutRows | None = None
+        self._pulls: dict[str, list[NDArray]] = defaultdict(list)  # by metric
+
+    def add(
+        self, series: CellKey, cells: dict[int, CellResult]
+    ) -> tuple[dict[str, dict[int, float]], Predictions | None]:
+        """Return each metric's scores by split and, of a whole ranked series, its predictions."""
+        scored = {split: cell for split, cell in sorted(cells.items()) if cell.has_predictions}
+        predictions = {s: self._target.predictions(*cell.predictions) for s, cell in scored.items()}
+        self._truths |= {split: one.truth for split, one in predictions.items()}
+        whole = self._whole(predictions) if series.is_main else None
+        # Splits that were stored without their groups cannot give errors over the rows.
+        units = self._splits.units if self._splits else None
+        if whole and self._held_out is None and (units is not None or not self._data.groups):
+            rows = [np.asarray(cells[split].rows) for split in range(self._data.splits)]
+            self._held_out = HeldOutRows(np.concatenate(rows), units)
+        facts, scores = _facts([cell for split, cell in cells.items() if split >= 0]), {}
+        for metric in self.metrics:
+            if metric.is_of_predictions:
+                own = {split: metric.alone(one) for split, one in predictions.items()}
+            else:
+                own = {s: cell.measured.get(metric.name, math.nan) for s, cell in scored.items()}
+            scores[metric.name] = own
+            self._keep(self._estimate(series, metric, predictions, own, **facts), whole)
+        return scores, whole
+
+    def finish(self) -> list[Estimate]:
+        """Add the guess, on the very test rows and in the very way of the others."""
+        if any(split >= 0 for split in self._truths):
+            guesses = self._target.guesses(dict(sorted(self._truths.items())))
+            for metric in self.metrics:
+                if metric.is_of_predictions:
+                    self._add_guess(metric, guesses)
+            self.pooling = self._pooling(next(iter(guesses.values())))
+        self._truths, self._pulls, self._held_out, self._splits = {}, defaultdict(list), None, None
+        return self._estimates
+
+    def _add_guess(self, metric: Metric, guesses: dict[str, BySplit]) -> None:
+        key = yardstick_key(self._name, GUESS)
+        options = [self._estimate(key, metric, own, subject=name) for name, own in guesses.items()]
+        if chance := metric.chance(len(self._data.classes)):
+            constant = np.where(np.isnan(options[0].scores), np.nan, chance)
+            options.append(Estimate(key, metric, self._data, constant, is_pooled=True))
+        best = max(options, key=lambda one: round(metric.sign * one.mean, 12))
+        predictions = guesses.get(best.subject) or next(iter(guesses.values()))
+        self._keep(best, self._whole(predictions), is_constant=best.subject not in guesses)
+
+    def _whole(self, predictions: BySplit) -> Predictions | None:
+        own = [one for split, one in predictions.items() if split >= 0]
+        return Predictions.join(own) if len(own) == self._data.splits else None
+
+    def _estimate(
+        self,
+        key: CellKey,
+        metric: Metric,
+        predictions: BySplit,
+        scores: Mapping[int, float] | None = None,
+        **facts: Any,
+    ) -> Estimate:
+        values = dict(scores or {split: metric.alone(one) for split, one in predictions.items()})
+        lacking = [split for split, one in predictions.items() if not metric.can_score(one)]
+        # The halves alone may lack a class, and asking for them must not change the other scores.
+        is_pooled = max(lacking, default=-1) >= 0
+        pooled = {s: one for s, one in predictions.items() if lacking and (is_pooled or s < 0)}
+        for splits, pool in self._repeats(pooled):
+            can_score = metric.can_score(pool)
+            found = metric.pseudo_values(pool) if can_score else np.full(len(splits), np.nan)
+            values |= dict(zip(splits, found, strict=True))
+        by_split = np.array([values.get(split, np.nan) for split in range(self._data.splits)])
+        halves = None
+        if count := self._data.half_splits:
+            in_halves = [values.get(split, np.nan) for split in range(-1, -count - 1, -1)]
+            halves = np.reshape(in_halves, (-1, HALVINGS, 2)).mean(axis=0)
+        return Estimate(
+            key, metric, self._data, by_split, is_pooled=is_pooled, halves=halves, **facts
+        )
+
+    def _keep(
+        self, estimate: Estimate, whole: Predictions | None, is_constant: bool = False
+    ) -> None:
+        self._estimates.append(estimate)
+        metric, rows = estimate.metric, self._held_out
+        if not (whole and rows and metric.is_of_predictions) or estimate.is_incomplete:
+            return
+        pulls, earlier = (
+            metric.pulls(whole, rows.units) * (not is_constant),
+            self._pulls[metric.name],
+        )
+        estimate.spreads = np.array([np.linalg.norm(pulls - other) for other in (*earlier, 0)])
+        estimate.row_df, estimate.least_error = rows.sampling(metric, whole, len(pulls))
+        earlier.append(pulls)
+
+    def _repeats(self, predictions: BySplit) -> Iterator[tuple[list[int], Predictions]]:
+        """Yield each repeat's splits with their predictions. A half of the rows is a repeat too."""
 
         def repeat(split: int) -> tuple[int, ...]:
             if split < 0:
                 return half_split_place(split)[:2]
-            return (split * data.repeats // data.splits,)
+            return (split * self._data.repeats // self._data.splits,)
 
         for _, own in itertools.groupby(sorted(predictions, key=repeat), repeat):
             splits = list(own)
-            yield splits, self._pool(dataset, [predictions[split] for split in splits])
+            yield splits, Predictions.join([predictions[split] for split in splits])
 
-    def _pseudo_values(self, dataset: str, predictions: dict[int, Predictions]) -> dict[int, Row]:
-        """Return the pooled metrics by split, if any split lacks a class."""
-        lacking = [split for split, one in predictions.items() if _lacks_a_class(one)]
-        if not lacking:
-            return {}
-        # The halves alone may lack one, and asking for them must not change the other scores.
-        wanted = {s: one for s, one in predictions.items() if s < 0 or max(lacking) >= 0}
-        values: dict[int, Row] = defaultdict(dict)
-        for splits, pool in self._repeats(dataset, wanted):
-            for metric in CLASS_AVERAGES:
-                for split, value in zip(splits, pseudo_values(pool, metric), strict=True):
-                    values[split][metric] = value
-        return dict(values)
-
-    def _guessing(self, dataset: str, guess: int) -> dict[int, Predictions]:
-        n_classes = len(self._record.datasets[dataset].classes)
-        return {
-            split: (truth, np.full(len(truth), guess), np.zeros((len(truth), n_classes)))
-            for split, truth in sorted(self._truths[dataset].items())
-        }
-
-    def _guesses(self) -> Iterator[Row]:
-        """Score the constant guesses on the very test rows, and in the very way, of the methods."""
-        for dataset in self._truths:
-            losses = self._record.loss_matrix(dataset)
-            for guess in self._guesses_worth_scoring(dataset):
-                predictions = self._guessing(dataset, guess)
-                pooled = self._pseudo_values(dataset, predictions)
-                for split, found in predictions.items():
-                    hits = _hits(found) if self._record.datasets[dataset].splits == 1 else ""
-                    names = {"dataset": dataset, "guess": guess, "split": split, "hits": hits}
-                    yield names | all_metrics(*found, losses) | pooled.get(split, {})
-
-    def _guesses_worth_scoring(self, dataset: str) -> list[int]:
-        """The table's largest class, and the best on the test rows in accuracy and in loss."""
-        sizes, losses = (
-            self._record.datasets[dataset].class_sizes,
-            self._record.loss_matrix(dataset),
-        )
-        shares = np.zeros(len(sizes))
-        for truth in self._truths[dataset].values():
-            shares += np.bincount(truth, minlength=len(sizes)) / len(truth)
-        cheapest = np.argmax(shares) if losses is None else np.argmin(losses @ shares)
-        return sorted({int(np.argmax(sizes)), int(np.argmax(shares)), int(cheapest)})
-
-    def _pooling(self, dataset: str) -> Pooling | None:
-        predictions = self._guessing(dataset, 0)
-        if not (lacking := sum(map(_lacks_a_class, predictions.values()))):
+    def _pooling(self, predictions: BySplit) -> Pooling | None:
+        predictions = {split: one for split, one in predictions.items() if split >= 0}
+        if not (lacking := sum(one.lacks_a_class for one in predictions.values())):
             return None
-        pools = [pool for _, pool in self._repeats(dataset, predictions)]
+        pools = [pool for _, pool in self._repeats(predictions)]
         counts = np.vstack([pool.class_counts(pool.truth) for pool in pools])
-        tested = zip(self._record.datasets[dataset].classes, counts.T, strict=True)
+        tested = zip(self._data.classes, counts.T, strict=True)
         return Pooling(
             splits_lacking_a_class=lacking,
             splits_of_one_class=int(np.sum(np.count_nonzero(counts, axis=1) == 1)),
@@ -238,11 +223,34 @@ class ScoreTables:
         )
 
 
-def _lacks_a_class(predictions: Predictions) -> bool:
-    truth, _, class_scores = predictions
-    return not np.bincount(truth, minlength=class_scores.shape[1]).all()
+class HeldOutRows:
+    """Which of a series' predictions are of one row, and which of one group."""
+
+    def __init__(self, rows: NDArray, units: NDArray | None):
+        """`rows` are the predictions' positions in the table, and `units` each row's group."""
+        self._rows = np.unique(rows, return_inverse=True)[1]
+        self.units = self._rows if units is None else np.unique(units[rows], return_inverse=True)[1]
+
+    def sampling(
+        self, metric: Metric, predictions: Predictions, n_pulls: int
+    ) -> tuple[float, float]:
+        """Return the degrees of freedom, and what one row is worth."""
+        weights = metric.row_weights(predictions)
+        by_unit, by_row = (np.bincount(own, weights) ** 2 for own in (self.units, self._rows))
+        # Satterthwaite's count: a few large groups, or a rare class's few rows, set the variance.
+        n_effective = min(by_unit.sum() ** 2 / np.sum(by_unit**2), n_pulls)
+        one_row = metric.row_range(predictions) * np.sqrt(np.sum(by_row**2) / by_row.sum())
+        return float(n_effective - 1), float(one_row)
 
 
-def _hits(predictions: Predictions) -> str:
-    truth, predicted, _ = predictions
-    return "".join(np.where(truth == predicted, "1", "0"))
+def _facts(cells: list[CellResult]) -> dict[str, Any]:
+    """Return what a series' estimates share, whatever the metric."""
+    statuses = [cell.status for cell in cells]
+    facts: dict[str, Any] = {
+        "status": next((status for status in PROBLEMS if status in statuses), OK),
+        "n_collapsed": statuses.count(COLLAPSED),
+    }
+    for name in ("width", "fit_seconds", "class_weights"):
+        if known := [value for cell in cells if (value := getattr(cell, name)) is not None]:
+            facts[name] = np.median(known, axis=0)
+    return facts

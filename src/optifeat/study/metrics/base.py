@@ -1,0 +1,125 @@
+"""What a metric is. A new one needs a name, a title and `score`; the rest follows from those."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optifeat.study.predictions import Predictions
+
+CLASSIFICATION, REGRESSION = "classification", "regression"
+_JACKKNIFE_BLOCKS = 50
+# Powers of one over a class's share: 0 suits accuracy, and 1 balanced accuracy. Ties go first.
+_POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
+
+
+class Metric(ABC):
+    name: str  # in the study file, and of its column in scores.csv
+    title: str  # within a sentence
+    task = CLASSIFICATION
+    sign = 1  # -1 where lower is better
+    lowest, highest = 0.0, 1.0
+    factor, digits = 100, 1  # how a score is printed
+    # A split that lacks a class cannot be scored alone. Its predictions are pooled with the others.
+    needs_every_class = True
+    # Every classifier's probabilities are calibrated, and it decides by `class_weights`.
+    sets_decisions = True
+    is_of_predictions = True  # or else of the transform's outputs
+
+    @abstractmethod
+    def score(self, predictions: Predictions) -> float:
+        """Score all the rows together, or return NaN if the classifier does not give enough."""
+
+    def alone(self, split: Predictions) -> float:
+        """Score one split, or return NaN if it must be pooled."""
+        return float(self.score(split)) if self.can_score(split) else np.nan
+
+    def can_score(self, predictions: Predictions) -> bool:
+        return not (self.needs_every_class and predictions.lacks_a_class)
+
+    def pooled(self, predictions: Predictions) -> float:
+        """Score several splits as one."""
+        return self.alone(predictions)
+
+    def pseudo_values(self, predictions: Predictions) -> NDArray:
+        """Return a value for each split. Their mean is `pooled`, and their spread its error."""
+        pulls = self._jackknife(predictions, predictions.split)
+        return self.pooled(predictions) + predictions.n_splits * pulls
+
+    def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
+        """Return how far each unit of independent rows pulls the mean score up or down.
+
+        They add up to zero, and their length is the error that other test rows would make.
+        """
+        return self._jackknife(predictions, units % _JACKKNIFE_BLOCKS)
+
+    def row_weights(self, predictions: Predictions) -> NDArray:
+        """Return each prediction's share in the mean. Where every class counts, rare ones weigh."""
+        if not (self.needs_every_class and predictions.n_classes):
+            return equal_splits(predictions)
+        counts = predictions.class_counts(predictions.truth)
+        if counts.all():
+            return 1 / (counts.size * counts[predictions.split, predictions.truth])
+        return 1 / (counts.shape[1] * counts.sum(axis=0)[predictions.truth])
+
+    def row_range(self, predictions: Predictions) -> float:
+        """Return what one wrong row can cost, before its weight."""
+        return 1.0
+
+    def class_weights(self, held_out: Predictions) -> NDArray | None:
+        """Return what an error on each class should cost, given calibrated probabilities.
+
+        None leaves it to the loss matrix, if there is one.
+        """
+
+        def merit(weights: NDArray) -> float:
+            decided = (held_out.class_scores * weights).argmax(axis=1)
+            return self.sign * np.nan_to_num(self.score(replace(held_out, predicted=decided)))
+
+        return max((held_out.class_sizes**-power for power in _POWERS), key=merit)
+
+    def chance(self, n_classes: int) -> float | None:
+        """Return the score of guessing at random, if that beats always guessing one class."""
+        return None
+
+    @property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite(self.highest - self.lowest))
+
+    def _jackknife(self, predictions: Predictions, blocks: NDArray) -> NDArray:
+        sizes = np.bincount(blocks)
+        if len(sizes) < 2:
+            return np.zeros(len(sizes))
+        whole = self.alone(predictions)
+        without = np.array([self.alone(predictions.take(blocks != b)) for b in range(len(sizes))])
+        # A block that holds all of a class cannot be left out.
+        pulls = (whole - np.where(np.isnan(without), whole, without)) * (1 - sizes / sizes.sum())
+        return pulls - pulls.mean()
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class MeanOverRows(Metric):
+    """A metric that needs only `row_values` in place of `score`."""
+
+    needs_every_class = False
+
+    @abstractmethod
+    def row_values(self, predictions: Predictions) -> NDArray: ...
+
+    def score(self, predictions: Predictions) -> float:
+        return self.row_values(predictions).mean()
+
+    def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
+        weights, values = equal_splits(predictions), self.row_values(predictions)
+        return np.bincount(units, weights * (values - weights @ values))
+
+    def class_weights(self, held_out: Predictions) -> NDArray | None:
+        return None
+
+
+def equal_splits(predictions: Predictions) -> NDArray:
+    """Weigh each prediction so that every split counts alike."""
+    return 1 / (predictions.n_splits * np.bincount(predictions.split)[predictions.split])
