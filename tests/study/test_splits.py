@@ -128,3 +128,35 @@ def test_more_splits_keep_the_halves_of_uneven_groups():
     groups = np.sqrt(np.random.default_rng(0).permutation(100) * 9).astype(int).astype(str)
     fewer, more = (split(groups=groups, halves=True, splits=n)[0].roles for n in (3, 10))
     assert (fewer[-60:] == more[-60:]).all()
+
+
+def held_out(labels, groups, **protocol):
+    splits, summary = split(labels.astype(str), groups=groups.astype(str), **protocol)
+    return [splits.rows(number)[1] for number in range(summary.splits)]
+
+
+@pytest.mark.parametrize("protocol", [{"splits": 10}, {"k_fold": 5, "repeats": 2}])
+def test_groups_of_one_class_each_keep_the_class_shares(protocol):
+    groups = np.arange(300) // 10
+    labels = groups % 3 == 0
+    tests = held_out(labels, groups, **protocol)
+    assert [np.bincount(labels[test]).tolist() for test in tests] == [[40, 20]] * 10
+    assert len({tuple(test) for test in tests}) == 10
+
+
+@pytest.mark.parametrize("share", [0.1, 0.35, 0.8])
+@pytest.mark.parametrize("n_groups", [150, 3000])
+def test_uneven_mixed_groups_keep_the_share_of_a_rare_class(n_groups, share):
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(n_groups), random.geometric(0.15, n_groups))
+    labels = random.random(len(groups)) < 0.05
+    for test in held_out(labels, groups, splits=3, test_fraction=share):
+        shares = np.bincount(labels[test]) / np.bincount(labels)
+        np.testing.assert_allclose(shares, share, atol=0.04)
+
+
+def test_a_large_group_is_held_out_as_often_as_a_small_one():
+    groups = np.repeat(np.arange(12), [60, *[6] * 11])
+    tests = held_out(np.arange(len(groups)) % 2, groups, splits=200)
+    times = np.bincount(np.concatenate([np.unique(groups[test]) for test in tests]))
+    np.testing.assert_allclose(times / 200, 0.2, atol=0.09)

@@ -1,28 +1,86 @@
 """Drawing folds and samples that keep the classes' shares, for outer and inner splits alike."""
 
+import math
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from scipy import sparse
+from sklearn.model_selection import StratifiedKFold
 
 from optifeat.data.table import Table
 from optifeat.errors import InputError
+
+# Small groups are handed out in bundles, so that a million of them take no longer than a few.
+_BUNDLES_A_FOLD = 20  # of each class
+_MOST_PARTS = 100
 
 
 def stratified_folds(labels: NDArray, groups: NDArray | None, count: int, seed: int) -> list:
     """Return the test positions of up to `count` folds: fewer where the rows allow no more."""
     codes = by_first_appearance(labels)
-    count = min(count, np.bincount(codes).max(), len(labels if groups is None else set(groups)))
+    units = np.arange(len(codes)) if groups is None else by_first_appearance(groups)
+    count = min(count, np.bincount(codes).max(), units.max() + 1)
     if count < 2:
         raise InputError("There are too few rows or groups to divide into folds.")
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    if groups is not None:
+        folds = _balanced_parts(codes, units, count, np.random.default_rng(seed))
+        return [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     with warnings.catch_warnings():
         # A class smaller than the number of folds is simply absent from some of them.
         warnings.filterwarnings("ignore", "The least populated class")
-        folds = kind(count, shuffle=True, random_state=seed).split(codes, codes, groups)
-        return [test for _, test in folds if len(test)]
+        pairs = StratifiedKFold(count, shuffle=True, random_state=seed).split(codes, codes)
+        return [test for _, test in pairs if len(test)]
+
+
+def held_out_groups(labels: NDArray, groups: NDArray, share: float, seed: int) -> NDArray:
+    """Return the positions of whole groups that hold about `share` of each class.
+
+    They are some of a few balanced parts, so that every group is as likely to be held out.
+    """
+    codes, units = by_first_appearance(labels), by_first_appearance(groups)
+    n_groups, random = int(units.max()) + 1, np.random.default_rng(seed)
+    fewest = math.ceil(round(1 / min(share, 1 - share), 9))
+    with_every_class = min(n_groups // (2 * int(codes.max() + 1)), _MOST_PARTS)
+    fraction = Fraction(share).limit_denominator(min(n_groups, max(fewest, with_every_class)))
+    parts = _balanced_parts(codes, units, max(fraction.denominator, 2), random)
+    filled = random.permutation(np.flatnonzero(np.bincount(parts)))
+    return np.flatnonzero(np.isin(parts, filled[: np.clip(fraction.numerator, 1, len(filled) - 1)]))
+
+
+def _balanced_parts(
+    codes: NDArray, units: NDArray, count: int, random: np.random.Generator
+) -> NDArray:
+    """Give each row a part. In turn, each group joins the part that most lacks its classes."""
+    bundles = _bundled(codes, units, count * _BUNDLES_A_FOLD, random)
+    # (bundles, classes): the share of each class that a bundle holds
+    shares = sparse.csr_array((1 / np.bincount(codes)[codes], (bundles, codes)))
+    sizes = np.bincount(bundles)
+    # Large ones go first, for the small to even out, but not so strictly that every draw is alike.
+    turns = np.argsort(-shares.sum(axis=1) * random.uniform(0.25, 1, len(sizes)))
+    held, n_rows = np.zeros((count, shares.shape[1])), np.zeros(count)
+    parts = np.zeros(len(sizes), int)
+    for bundle in turns:
+        own = slice(*shares.indptr[bundle : bundle + 2])
+        classes, added = shares.indices[own], shares.data[own]
+        parts[bundle] = part = np.lexsort((n_rows, (held[:, classes] @ added).round(12)))[0]
+        held[part, classes] += added
+        n_rows[part] += sizes[bundle]
+    return random.permutation(count)[parts][bundles]
+
+
+def _bundled(codes: NDArray, units: NDArray, most: int, random: np.random.Generator) -> NDArray:
+    """Deal the groups that have the same rarest class into at most `most` bundles."""
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable")).astype(np.int16)
+    rarest = np.full(units.max() + 1, len(rarity), np.int16)
+    np.minimum.at(rarest, units, rarity[codes])
+    order = random.permutation(len(rarest))
+    order = order[np.argsort(rarest[order], kind="stable")]
+    bundles = rarest.astype(int) * most
+    bundles[order] += np.arange(len(order)) % most
+    return by_first_appearance(bundles)[units]
 
 
 def dealt_folds(labels: NDArray, groups: NDArray | None, count: int, seed: int) -> list[NDArray]:

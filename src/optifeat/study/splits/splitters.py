@@ -12,12 +12,17 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
+from sklearn.model_selection import StratifiedShuffleSplit
 
 from optifeat.data.table import Table, rank_of
 from optifeat.errors import InputError
 from optifeat.study.digests import seed_from
-from optifeat.study.splits.folds import by_first_appearance, dealt_folds, stratified_folds
+from optifeat.study.splits.folds import (
+    by_first_appearance,
+    dealt_folds,
+    held_out_groups,
+    stratified_folds,
+)
 from optifeat.study.splits.periods import MOST_TESTED, RowPair, forward_splits
 from optifeat.study.splits.protocol import Protocol
 from optifeat.study.splits.split_file import TEST, TRAIN
@@ -66,19 +71,26 @@ class Partition(Splitter):
 class HoldOut(Partition):
     def test_rows(self) -> Iterator[NDArray]:
         codes, share = by_first_appearance(self.table.labels), self.protocol.test_fraction
+        seeds = map(self.seed, range(self.protocol.splits))
         if self.table.groups is None:
-            kind, units, what, least = StratifiedShuffleSplit, len(codes), "rows", codes.max() + 1
+            n_test = self._held_out(len(codes), "rows", least=codes.max() + 1)
+            for seed in seeds:
+                splitter = StratifiedShuffleSplit(1, test_size=n_test, random_state=seed)
+                yield next(splitter.split(codes, codes))[1]
         else:
-            kind, units, what, least = GroupShuffleSplit, len(set(self.table.groups)), "groups", 1
-        held_out = math.ceil(round(share * units, 9))
-        if min(held_out, units - held_out) < least:
+            groups = by_first_appearance(self.table.groups)
+            self._held_out(groups.max() + 1, "groups", least=1)
+            yield from (held_out_groups(codes, groups, share, seed) for seed in seeds)
+
+    def _held_out(self, count: int, what: str, least: int) -> int:
+        share = self.protocol.test_fraction
+        held_out = math.ceil(round(share * count, 9))
+        if min(held_out, count - held_out) < least:
             raise InputError(
-                f"test_fraction {share} holds out {held_out} of {units} {what}, but "
+                f"test_fraction {share} holds out {held_out} of {count} {what}, but "
                 f"each side needs at least {least}. Change test_fraction, or use k_fold."
             )
-        for split in range(self.protocol.splits):
-            splitter = kind(1, test_size=held_out, random_state=self.seed(split))
-            yield next(splitter.split(codes, codes, self.table.groups))[1]
+        return held_out
 
     def description(self) -> str:
         share = 100 * self.protocol.test_fraction
