@@ -34,7 +34,7 @@ def run(study, table, entry, **settings):
     "entry", [{"groups": "case", "drop": ["fold"]}, {"folds": "fold", "drop": ["case"]}], ids=str
 )
 def test_copies_within_a_group_do_not_choose_k(study, entry):
-    scores = run(study, tripled(), entry, methods={"raw": {}}, protocol={"splits": 10})
+    scores = run(study, tripled(), entry, methods={"raw": {}}, protocol={"splits": 30})
     # The best possible area is 0.78, and one neighbour gives about 0.6.
     assert scores["k"].median() > 9 and scores["roc_auc"].mean() > 0.68
 
