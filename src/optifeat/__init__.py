@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from optifeat.lazy import lazy_exports
+from optifeat.upgrade import models as _old_models
 
 if TYPE_CHECKING:
     from optifeat import criteria, families
@@ -72,3 +73,5 @@ __getattr__, __dir__ = lazy_exports(
         "families": "optifeat.families",
     },
 )
+
+_old_models.install()
