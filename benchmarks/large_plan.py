@@ -19,9 +19,9 @@ import numpy as np
 import yaml
 
 from optifeat.runner import steps
+from optifeat.runner.frozen import FrozenStudy
 from optifeat.runner.launch import launch
 from optifeat.runner.plan import split_all
-from optifeat.runner.workflow import Run
 from optifeat.study.config.loading import load_study
 from optifeat.study.store.fingerprints import FileKeys
 
@@ -51,9 +51,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         file = write_study(Path(scratch))
         study = load_study(file)
-        run = Run(study, file.parent)
-        for key in run.dataset_of_table:
-            steps.fetch(run.source_as_json(key), run.layout.table(key))
+        run = FrozenStudy.of(study, file.parent)
+        for key in run.table_keys.values():
+            steps.fetch(run, key)
 
         start = time.perf_counter()
         split_all(study, FileKeys(study), run.layout)

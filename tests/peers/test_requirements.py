@@ -14,7 +14,6 @@ import pytest
 from optifeat import fit_pipeline
 from optifeat.errors import InputError
 from optifeat.runner.status import dry_run_text
-from optifeat.runner.workflow import load_run
 from optifeat.sharing.export import export_bundle
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.yaml_file import read_settings
@@ -105,7 +104,6 @@ def test_dry_runs_build_nothing(study):
     study.edit(methods={"mine": peer("tinypeer")}, classifiers={"judge": peer("tinypeer")})
     text = dry_run_text(load_study(study.file), False)
     assert "3 of 3 cells" in text and "unchecked: judge, mine" in text
-    load_run(study.settings, [study.file], {}, is_main=True, is_dry=True)
     assert not study.layout.root.exists()
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -12,9 +13,9 @@ from unittest import mock
 import yaml
 
 from optifeat.data.table import read_table
-from optifeat.runner import importance, steps, supervisor, workflow
-from optifeat.runner.launch import hear_interrupts
-from optifeat.runner.plan import read_plan
+from optifeat.runner import importance, steps, supervisor
+from optifeat.runner.folder import tidy_up
+from optifeat.runner.frozen import FrozenStudy, build_environments
 from optifeat.study.cell import CellKey
 from optifeat.study.config.loading import load_study
 from optifeat.study.evaluation.evaluate import evaluate
@@ -51,7 +52,7 @@ def comparable(scores):
 class _ChildInProcess:
     is_alive = True
 
-    def __init__(self, layout, study_folder, is_last_try):
+    def __init__(self, layout, study_folder, is_last_try, ceiling=None):
         self._layout = layout
 
     def begin(self, job, keys):
@@ -111,7 +112,7 @@ class StudyFolder:
         command = [*OPTIFEAT, "run", str(self.file), *options]
         with (self.folder / "started.log").open("a") as log:
             return subprocess.Popen(
-                command, stdout=log, stderr=log, start_new_session=True, preexec_fn=hear_interrupts
+                command, stdout=log, stderr=log, start_new_session=True, preexec_fn=_hear_interrupts
             )
 
     def forget_code(self):
@@ -125,11 +126,13 @@ class StudyFolder:
 
     def prepare(self):
         """Check and tidy up, as Snakemake does on reading the Snakefile."""
-        workflow.build_environments(study := load_study(self.file))
-        run = workflow.Run(study, self.folder)
-        with mock.patch.object(workflow, "run_lock"):
-            run.prepare()
-        return run
+        build_environments(study := load_study(self.file))
+        frozen = FrozenStudy.of(study, self.folder)
+        frozen.layout.check_is_ours()
+        if not frozen.plan_file.exists():
+            steps.check(frozen, self.file.name)
+        tidy_up(frozen.layout, frozen.plan_file, map(self.layout.table, frozen.table_keys.values()))
+        return frozen
 
     def compute(self, only_batches=None):
         """Do every step but the report, in the order of the rules."""
@@ -142,22 +145,26 @@ class StudyFolder:
             mock.patch.object(supervisor, "WatchedChild", _ChildInProcess),
             mock.patch.object(supervisor, "private_numba_cache"),
         ):
-            run, layout = self.prepare(), self.layout
-            plan = layout.plan(run.plan_key)
-            for key in run.dataset_of_table:
-                steps.fetch(run.source_as_json(key), layout.table(key))
-            steps.plan(layout.root, run.study_as_json(), plan)
-            for name in list(read_plan(plan).batches)[:only_batches]:
-                steps.fit(layout.root, plan, name, self.folder, layout.batches / f"{name}.done")
+            frozen = self.prepare()
+            for key in dict.fromkeys(frozen.table_keys.values()):
+                steps.fetch(frozen, key)
+            steps.plan(frozen)
+            for name in list(frozen.plan.batches)[:only_batches]:
+                steps.fit(frozen, name)
             if only_batches is None:
-                steps.score(layout.root, plan)
+                steps.score(frozen)
                 if self.settings.get("report", {}).get("importance"):
                     with (
                         mock.patch.object(importance, "WatchedChild", _ChildInProcess),
                         mock.patch.object(steps, "private_numba_cache"),
                     ):
-                        steps.importance(layout.root, plan, self.folder)
+                        steps.importance(frozen)
                 return self.scores()
+
+
+def _hear_interrupts():
+    """The tests may be a shell's background job, which ignores them."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_for(condition, process, seconds=600):

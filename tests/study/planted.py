@@ -89,20 +89,29 @@ class Faulty(TransformerMixin, BaseEstimator):
         return X[:, : self.n_components] * (np.nan if self.fault_ == "nan" else 1)
 
 
-class Greedy(TransformerMixin, BaseEstimator):
-    """Outgrows a Slurm job of under 2,000 MB, and waits to be killed for it."""
+class Unlucky(Leading):
+    """Under Slurm, its first fit on the second split waits for its job to be killed.
+
+    With the fate `memory`, it gives cause for that.
+    """
+
+    def __init__(self, n_components=2, fate="", random_state=None):
+        super().__init__(n_components, random_state=random_state)
+        self.fate = fate
 
     def fit(self, X, y):
-        ask = ["squeue", "--noheader", "--format=%m", "--job", os.environ["SLURM_JOB_ID"]]
-        granted_mb = int(subprocess.check_output(ask).strip().removesuffix(b"M"))
-        log(granted_mb=granted_mb)
-        if granted_mb < 2000:
-            self.eaten_ = np.ones(granted_mb * 140_000)
-            time.sleep(120)
-        return self
-
-    def transform(self, X):
-        return X
+        if job := os.environ.get("SLURM_JOB_ID"):
+            ask = ["squeue", "--noheader", "--format=%N %m", "--job", job]
+            node, granted = subprocess.check_output(ask, text=True).split()
+            with (HERE / f"{self.fate}.log").open("a+") as file:
+                print(job, node, os.environ["NUMBA_NUM_THREADS"], file=file, flush=True)
+                file.seek(0)
+                n_fits = len(file.readlines())
+            if n_fits == 2:
+                if self.fate == "memory":
+                    self.eaten_ = np.ones(int(granted.removesuffix("M")) * 140_000)
+                time.sleep(600)
+        return super().fit(X, y)
 
 
 class OpenEnded(ClassifierMixin, BaseEstimator):

@@ -1,20 +1,25 @@
 """Whatever goes wrong, the sound cells end up equal to an undisturbed run's."""
 
 import errno
+import fcntl
 import os
 import random
 import signal
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 
+from optifeat import run_study
 from optifeat.errors import InputError
 from optifeat.runner import steps, supervisor
-from optifeat.runner.lock import run_lock
+from optifeat.runner.environment import private_numba_cache
+from optifeat.runner.folder import run_lock
+from optifeat.runner.messages import complain
 from optifeat.runner.plan import read_plan
 from optifeat.runner.status import status_text
 from optifeat.study.cell import TIMEOUT, CellResult
@@ -24,6 +29,7 @@ from tests.study.harness import LEADING, StudyFolder, comparable, optifeat, wait
 WINE = {"wine": {"builtin": "wine"}}
 
 
+@pytest.mark.slow
 def test_a_faulty_method_costs_only_its_own_cells(tmp_path):
     settings = {
         "datasets": WINE,
@@ -65,6 +71,7 @@ def test_a_faulty_method_costs_only_its_own_cells(tmp_path):
     pd.testing.assert_frame_equal(comparable(study.scores()), expected)
 
 
+@pytest.mark.slow
 def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
     slow = LEADING | {"params": {"pause": 0.25}}
     settings = {"protocol": {"splits": 4}, "methods": {"a": slow, "b": slow}}
@@ -136,11 +143,11 @@ def test_a_full_disk_is_named_and_leaves_no_half_file(study, monkeypatch, capsys
         raise OSError(errno.ENOSPC, "No space left on device")
 
     expected = study.compute()
-    score = ["score", f"--root={study.layout.root}", f"--plan={study.layout.latest_plan()}"]
+    study.prepare().write(frozen := study.folder / "frozen.json")
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
         patch.setattr(steps, "use_threads", lambda threads: None)
-        assert steps.main(score) == 2
+        assert steps.main([f"--frozen={frozen}", "score"]) == 2
     assert "The disk is full" in capsys.readouterr().err
     assert not study.layout.scores.exists() and not list(study.layout.root.rglob("*.partial"))
     pd.testing.assert_frame_equal(study.compute(), expected)
@@ -172,13 +179,65 @@ def test_a_run_on_another_host_is_not_taken_for_dead(study):
         pass
 
 
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
+def test_without_locks_a_second_run_is_still_kept_out(study, monkeypatch, capsys, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with run_lock(study.layout):
+        assert "has no locks" in capsys.readouterr().err
+        with pytest.raises(InputError, match="has not released"), run_lock(study.layout):
+            pass
+        left_by_a_kill = study.layout.lock_owner.read_text()
+    with run_lock(study.layout):
+        pass
+    study.layout.lock_owner.write_text(left_by_a_kill)
+    with pytest.raises(InputError, match=r"delete .*work/lock and"), run_lock(study.layout):
+        pass
+    monkeypatch.undo()
+    with run_lock(study.layout):  # A lock shows that the owner is dead.
+        pass
+
+
+def test_a_folder_that_cannot_be_written_is_named(study, capsys):
+    """Not even root can write under /proc."""
+    with pytest.raises(ValueError, match="cannot write in /proc/none: "):
+        run_study(study.edit(output="/proc/none").file)
+    complain(PermissionError(errno.EACCES, "Permission denied", "/shared/.1f.partial"))
+    assert "Cannot write in /shared: Permission denied." in capsys.readouterr().err
+
+
+def test_parallel_jobs_keep_each_others_compiled_code(study, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPTIFEAT_CACHE", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "")  # restored afterwards
+    monkeypatch.delitem(sys.modules, "numba", raising=False)
+
+    def compiled(**added):
+        folder = Path(os.environ["NUMBA_CACHE_DIR"])
+        for name, text in added.items():
+            (folder / f"{name}.nbi").write_text(text)
+            (folder / f"{name}.1.nbc").write_text(text)
+        return {file.name: file.read_text() for file in folder.iterdir()}
+
+    with private_numba_cache(study.layout):
+        compiled(first="slow job", both="slow job")
+        with private_numba_cache(study.layout):
+            compiled(second="quick job", both="quick job")
+    with private_numba_cache(study.layout):
+        found = compiled()
+    assert len(found) == 6 and found["second.nbi"] == "quick job"
+    assert found["both.nbi"] == found["both.1.nbc"] == found["first.nbi"] == "slow job"
+
+
 def test_a_job_refuses_code_that_changed_after_planning(study):
     study.compute(only_batches=0)
-    name, job = list(read_plan(study.layout.latest_plan()).jobs.items())[-1]
+    frozen = study.prepare()
+    name, job = list(frozen.plan.jobs.items())[-1]
     with (study.folder / "planted.py").open("a") as module:
         module.write("EDITED = True\n")
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="has changed"):
         patch.setenv("NUMBA_CACHE_DIR", "")  # restored afterwards
         patch.setattr("sys.path", [str(study.folder), *sys.path])
-        supervisor.run_batch({name: job}, study.layout, study.folder, 1, False)
+        supervisor.run_batch({name: job}, frozen, False)
     assert not study.fits()

@@ -52,6 +52,6 @@ def test_without_its_cells_it_is_left_whole_and_said_to_be_wrong(old, lost):
 
 def test_a_run_says_why_it_fits_again(old):
     output = optifeat("run", old.root / "study.yaml")
-    assert "again on visits: an earlier optifeat left the classifier out" in output
-    assert "divide groups" in output and "run the study again" not in output
+    assert "again on visits: another version of optifeat made its cells" in output
+    assert "run the study again" not in output
     assert len(list(old.cells("visits/pca").iterdir())) == 2  # The earlier cells stay.

@@ -1,33 +1,79 @@
+"""What a run shows while it goes, and what a dry run expects."""
+
 import io
-import subprocess
-import sys
+from dataclasses import replace
+
+import pytest
 
 from optifeat.runner import progress
-from optifeat.runner.progress import RunMonitor
+from optifeat.runner.launch import _Output
+from optifeat.runner.progress import Progress, Tally, by_task
+from optifeat.runner.status import dry_run_text
+from optifeat.study.cell import OK, CellResult
+from optifeat.study.config.loading import load_study
+from optifeat.study.metrics import METRICS
+from optifeat.study.store.result_files import write_results
+from tests.study.harness import LEADING
 
 
-def test_snakemake_tells_its_progress_through_the_plug_in(tmp_path, monkeypatch, capfd):
-    (tmp_path / "Snakefile").write_text(
-        "rule all:\n    input: 'a', 'b'\nrule one:\n    output: touch('{name}')\n"
+def text_of(study):
+    watched = Progress(study.layout, study.prepare().plan)
+    watched.look(60)
+    return watched.text
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "loss"])
+def test_the_standing_has_the_means_of_the_ranked_dimension(study, metric):
+    factor, digits = METRICS[metric].factor, METRICS[metric].digits
+    study.edit(
+        dimensions=[1, "auto"], methods={"mine": LEADING, "lda": {}}, report={"metric": metric}
     )
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", -1)
-
-    def follow():
-        command = [sys.executable, "-m", "snakemake", "--cores=1", "--logger=optifeat"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-        monitor = RunMonitor(log := io.StringIO())
-        monitor.follow(done.stderr.splitlines(keepends=True))
-        assert "Building DAG" in log.getvalue() and "optifeat progress" not in log.getvalue()
-        return monitor.up_to_date, capfd.readouterr().err.splitlines()
-
-    assert follow() == (False, [f"optifeat: {n} of 3 jobs done" for n in (1, 2, 3)])
-    assert follow() == (True, [])
+    scores = study.compute().query("dimension != '1'")
+    means = scores.groupby("method")[metric].mean().sort_values(ascending=metric == "loss")
+    first, standing = text_of(study).splitlines()
+    assert first.startswith("All 15 cells are done")
+    places = [standing.index(f"{name} + knn {factor * x:.{digits}f}") for name, x in means.items()]
+    assert places == sorted(places) and standing.count("(3 splits)") == 3
 
 
-def test_a_message_written_amid_a_line_of_snakemakes_is_shown(capfd):
-    monitor = RunMonitor(io.StringIO())
-    glued = "Select jobs to execute...optifeat: error: no such column\n"
-    monitor.follow([glued, "\n", "optifeat: error: no such column\n", "Done.optifeat: Read it.\n"])
-    assert list(monitor.errors.values()) == ["no such column"]
-    shown = capfd.readouterr().err.splitlines()
-    assert shown == ["optifeat: error: no such column", "optifeat: Read it."]
+def store(study, job, n_cells, seconds):
+    cells = {job.stored_as(key): CellResult(OK, wall_seconds=seconds) for key in job.cells()}
+    cells = dict(list(cells.items())[:n_cells])
+    first = next(iter(cells))
+    cells[first] = replace(cells[first], wall_seconds=500)  # It compiled.
+    provenance = {"dataset": "iris", "method": job.task.method}
+    write_results(study.layout.cells(job.folder), job.budget.limits_key, cells, provenance)
+
+
+def test_the_time_left_follows_the_cells_that_are_stored(study, monkeypatch):
+    monkeypatch.setattr(Progress, "_ranked_scores", lambda *_: {})
+    study.edit(methods={"raw": {}}, protocol={"splits": 10}).compute(only_batches=0)
+    plan = study.prepare().plan
+    (jobs,), (job,) = by_task(plan.jobs).values(), plan.jobs.values()
+    store(study, job, 1, 7)
+    (seconds,) = Tally(study.layout, jobs).seconds_left().values()
+    assert seconds == pytest.approx(0.9 * job.budget.seconds)
+    store(study, job, 3, 7)
+    assert text_of(study) == "3 of 10 cells are done, with about 49 s of fitting left."
+    assert "49 s" in dry_run_text(load_study(study.file), False)
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_messages_and_progress_are_shown(study, monkeypatch, capsys, is_terminal):
+    monkeypatch.setenv("TTY_COMPATIBLE", str(int(is_terminal)))
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    study.edit(datasets={"[red]iris": {"builtin": "iris"}}).compute(only_batches=1)
+    study.prepare().write(frozen := study.folder / "frozen.json")
+    progress.show_progress(["optifeat: [bold]hello", "", "", ""], frozen, lambda: True)
+    shown = capsys.readouterr().err
+    assert "[bold]hello" in shown and "of 9 cells are done" in shown and "on [red]iris" in shown
+
+
+def test_a_message_written_amid_a_line_of_snakemakes_is_shown_once():
+    output = _Output(log := io.StringIO())
+    error = "optifeat: error: no such column"
+    text = f"Select jobs to execute...{error}\n\n{error}\nDone.optifeat: Read it.\n"
+    output.read(io.StringIO(text))
+    assert list(output.messages()) == [error, "optifeat: Read it."]
+    assert output.errors == ["no such column"] and log.getvalue() == text

@@ -18,6 +18,7 @@ from tests.manual import blocks
 from tests.study.harness import LEADING, StudyFolder, comparable, optifeat
 
 CHECKOUT = Path(__file__).parents[2]
+pytestmark = pytest.mark.slow
 
 
 def snakemake(study, *options, cwd):
@@ -58,6 +59,49 @@ def test_one_core_and_two_give_the_same_scores_and_a_rerun_makes_no_fit(tmp_path
     assert str(two.layout.page) in two.edit(report={"metric": "f1_macro"}).run()
     assert not two.fits()
     assert "F1" in two.layout.page.read_text()
+    assert str(two.layout.page) in two.run() and str(two.layout.page) not in two.run("--list-rules")
+
+
+# No guard, in a thread, and under a running event loop.
+SCRIPT = """
+import asyncio, pathlib, threading
+import numpy as np
+import optifeat
+
+print("once")
+study = {
+    "output": pathlib.Path("out"),
+    "protocol": {"splits": np.int64(2)},
+    "dimensions": range(1, 3),
+    "datasets": {"iris": {"builtin": "iris"}},
+    "methods": {"mine": {"estimator": "planted.Leading", "tune": {"gain": np.array([1.0, 2.0])}}},
+}
+
+async def cell():
+    print(len(optifeat.run_study(study).query("status == 'ok'")))
+
+thread = threading.Thread(target=asyncio.run, args=[cell()])
+thread.start()
+thread.join()
+"""
+
+
+def test_a_mapping_runs_as_in_a_notebook(study):
+    (study.folder / "script.py").write_text(SCRIPT)
+    how = {"cwd": study.folder, "capture_output": True, "text": True}
+    done = subprocess.run([sys.executable, "script.py"], **how)
+    assert done.stdout.split() == ["once", "6"], done.stderr
+
+
+def test_a_mapping_is_checked_as_a_file_is(study, monkeypatch):
+    monkeypatch.chdir(study.folder)
+    with pytest.raises(ValueError, match="Did you mean 'methods'"):
+        run_study(study.settings | {"method": {}})
+    with pytest.raises(ValueError, match=r"methods\.mine\.estimator: .* import path"):
+        run_study(study.settings | {"methods": {"mine": {"estimator": object()}}})
+    with pytest.raises(ValueError, match=r"methods\.mine.*Absent"):
+        run_study(study.settings | {"methods": {"mine": {"estimator": "planted.Absent"}}})
+    assert not list(study.layout.work.glob("data/*"))
 
 
 @pytest.mark.parametrize(

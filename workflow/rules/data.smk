@@ -12,7 +12,6 @@ rule fetch:
         mem_mb=2000,
         runtime=60,
     params:
-        step=untracked(STEP),
-        source=lambda wildcards, output: study_run.source_as_json(wildcards.key),
+        step=step,
     shell:
-        "{params.step:q} fetch --source={params.source:q} --output={output:q} > {log:q}"
+        "{params.step:q} fetch {wildcards.key} > {log:q}"

@@ -1,10 +1,10 @@
-default_placement, *other_placements = batches.placements(study_run.study)
+default_placement, *other_placements = batches.placements(frozen.study)
 
 
 checkpoint plan:
     """Store the splits, and list the fit jobs, whose fingerprints and sizes depend on the data."""
     input:
-        lambda wildcards: tables(study_run.dataset_of_table),
+        lambda wildcards: tables(frozen.table_keys.values()),
     output:
         PLAN,
     log:
@@ -17,12 +17,9 @@ checkpoint plan:
         mem_mb=lambda wildcards, input: 1000 + int(20 * max(input.size_files_mb)),
         runtime=60,
     params:
-        step=untracked(STEP),
-        root=untracked(OUT),
-        settings=lambda wildcards, output: study_run.study_as_json(),
+        step=step,
     shell:
-        "{params.step:q} plan --root={params.root:q} --settings={params.settings:q} "
-        "--output={output:q} > {log:q}"
+        "{params.step:q} plan > {log:q}"
 
 
 rule fit:
@@ -37,7 +34,7 @@ rule fit:
         batch=default_placement.batch_pattern,
     # The longest first, so that no core is left to finish one alone.
     priority: lambda wildcards: batches.batch_seconds(batch(wildcards))
-    retries: RETRIES
+    retries: invocation.retries
     conda:
         environment
     threads: lambda wildcards: batches.first_job(batch(wildcards)).budget.threads
@@ -46,14 +43,9 @@ rule fit:
         runtime=fit_runtime,
         try_number=lambda wildcards, attempt: attempt,
     params:
-        step=untracked(STEP),
-        root=untracked(OUT),
-        plan=untracked(PLAN),
-        study_folder=untracked(study_run.study_folder),
+        step=step,
     shell:
-        "{params.step:q} fit --root={params.root:q} --plan={params.plan:q} "
-        "--batch={wildcards.batch:q} --study-folder={params.study_folder:q} --threads={threads} "
-        "--attempt={resources.try_number} --output={output:q} > {log:q}"
+        "{params.step:q} --threads={threads} fit {wildcards.batch:q} {resources.try_number} > {log:q}"
 
 
 # A partition or a GPU needs a rule of its own. Set in `fit`, it would hide the user's defaults.
@@ -74,25 +66,21 @@ for placement in other_placements:
 rule exhibits:
     """Make the fits behind a replicated paper's illustrations."""
     input:
-        lambda wildcards: tables(study_run.plan.table_keys.values()),
+        lambda wildcards: tables(frozen.plan.table_keys.values()),
     output:
         OUT / "work/exhibits/{key}.json",
     log:
         OUT / "logs/exhibits/{key}.log",
     # It is one long job, and so starts first.
     priority: 1_000_000
-    retries: RETRIES
+    retries: invocation.retries
     conda:
         environment
     threads: 1
     resources:
-        mem_mb=growing("mem_mb", 2000),
-        runtime=growing("runtime", 60),
+        mem_mb=growing(2000),
+        runtime=growing(60),
     params:
-        step=untracked(STEP),
-        root=untracked(OUT),
-        plan=untracked(PLAN),
-        seed=study_run.study.protocol.seed,
+        step=step,
     shell:
-        "{params.step:q} exhibits --root={params.root:q} --plan={params.plan:q} "
-        "--seed={params.seed} --output={output:q} > {log:q}"
+        "{params.step:q} exhibits {wildcards.key} > {log:q}"

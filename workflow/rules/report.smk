@@ -8,18 +8,17 @@ rule score:
         OUT / "study.json",
     log:
         OUT / "logs/score.log",
-    retries: RETRIES
+    retries: invocation.retries
     conda:
         environment
     threads: 1
     resources:
-        mem_mb=growing("mem_mb", 1500, per_cell=0.003),
-        runtime=growing("runtime", 10, per_cell=5e-05),
+        mem_mb=growing(1500, per_cell=0.003),
+        runtime=growing(10, per_cell=5e-05),
     params:
-        step=untracked(STEP),
-        root=untracked(OUT),
+        step=step,
     shell:
-        "{params.step:q} score --root={params.root:q} --plan={input.plan:q} > {log:q}"
+        "{params.step:q} score > {log:q}"
 
 
 rule importance:
@@ -32,7 +31,7 @@ rule importance:
         OUT / "importance.json",
     log:
         OUT / "logs/importance.log",
-    retries: RETRIES
+    retries: invocation.retries
     conda:
         environment
     threads: 1
@@ -40,12 +39,9 @@ rule importance:
         mem_mb=like_the_largest_job("mem_mb"),
         runtime=like_the_largest_job("runtime"),
     params:
-        step=untracked(STEP),
-        root=untracked(OUT),
-        study_folder=untracked(study_run.study_folder),
+        step=step,
     shell:
-        "{params.step:q} importance --root={params.root:q} --plan={input.plan:q} "
-        "--study-folder={params.study_folder:q} > {log:q}"
+        "{params.step:q} importance > {log:q}"
 
 
 rule build_report:
@@ -53,7 +49,7 @@ rule build_report:
     input:
         OUT / "scores.csv",
         OUT / "study.json",
-        [OUT / "importance.json"] * study_run.study.report.importance,
+        [OUT / "importance.json"] * frozen.study.report.importance,
     output:
         report(OUT / "report.html", caption="../report/page.rst", category="Report"),
         gallery=report(
@@ -65,17 +61,14 @@ rule build_report:
         ),
     log:
         OUT / "logs/report.log",
-    retries: RETRIES
+    retries: invocation.retries
     conda:
         environment
     threads: 1
     resources:
-        mem_mb=growing("mem_mb", 2000, per_cell=0.003),
-        runtime=growing("runtime", 10, per_cell=5e-05),
+        mem_mb=growing(2000, per_cell=0.003),
+        runtime=growing(10, per_cell=5e-05),
     params:
-        step=untracked(STEP),
-        root=untracked(OUT),
-        copy_to=untracked(study_run.study.report.copy_to or ""),
+        step=step,
     shell:
-        "{params.step:q} report --root={params.root:q} --gallery={output.gallery:q} "
-        "--copy-to={params.copy_to:q} > {log:q}"
+        "{params.step:q} report > {log:q}"

@@ -18,6 +18,7 @@ GIVE_UP_SECONDS = 600
 _MOST_HANGING_SECONDS = 5400
 # The cost of a stranger's method is a guess, and a wrong one must not pile up without end.
 _MOST_JOBS = 16
+_JOBS_PER_CORE, _SHORTEST_SECONDS = 2, 8
 # Importing any other package might change the fits that follow it in the same process.
 _FAMILIAR = ("optifeat.", "sklearn.")
 _IMPORTING_OTHERS = "optifeat.peers."
@@ -25,18 +26,27 @@ _IMPORTING_OTHERS = "optifeat.peers."
 Batch = dict[str, Job]
 
 
-def batch_jobs(study: Study, jobs: dict[str, Job]) -> dict[str, list[str]]:
+def seconds_to_share(jobs: dict[str, Job], cores: int) -> float:
+    """Return a length of job at which a short run keeps its cores busy to the end."""
+    if cores == 1:
+        return JOB_SECONDS
+    return min(max(batch_seconds(jobs) / (_JOBS_PER_CORE * cores), _SHORTEST_SECONDS), JOB_SECONDS)
+
+
+def batch_jobs(
+    study: Study, jobs: dict[str, Job], job_seconds: float = JOB_SECONDS
+) -> dict[str, list[str]]:
     """Return job names by batch, `method/digest`. A batch's jobs share limits and resources."""
-    batches = _joined_across_methods(study, _by_method(study, jobs))
+    batches = _joined_across_methods(study, _by_method(study, jobs, job_seconds), job_seconds)
     return {f"{slug(_method(batch))}/{digest(list(batch))}": list(batch) for batch in batches}
 
 
-def _by_method(study: Study, jobs: dict[str, Job]) -> list[Batch]:
+def _by_method(study: Study, jobs: dict[str, Job], job_seconds: float) -> list[Batch]:
     batches: dict[str, list[Batch]] = {method: [] for method in study.methods}
     for name, job in sorted(jobs.items(), key=lambda item: item[1].budget.seconds):
         own = batches[job.task.method]
         joined = own[-1] | {name: job} if own else {}
-        is_small = len(joined) <= _MOST_JOBS and batch_seconds(joined) <= JOB_SECONDS
+        is_small = len(joined) <= _MOST_JOBS and batch_seconds(joined) <= job_seconds
         if own and is_small and study.methods[job.task.method].resources.runtime is None:
             own[-1] = joined
         else:
@@ -44,9 +54,9 @@ def _by_method(study: Study, jobs: dict[str, Job]) -> list[Batch]:
     return [batch for own in batches.values() for batch in own]
 
 
-def _joined_across_methods(study: Study, batches: list[Batch]) -> list[Batch]:
+def _joined_across_methods(study: Study, batches: list[Batch], job_seconds: float) -> list[Batch]:
     """Join brief batches, up to half the longest: more would delay a run with cores to spare."""
-    most_seconds = min(max(map(batch_seconds, batches), default=0), JOB_SECONDS) / 2
+    most_seconds = min(max(map(batch_seconds, batches), default=0), job_seconds) / 2
     alone: list[Batch] = []
     by_needs: dict[object, list[Batch]] = defaultdict(list)
     for batch in sorted(batches, key=batch_seconds):

@@ -1,6 +1,8 @@
 """The child process that fits, watched from outside, where a limit can stop compiled code too."""
 
 import ctypes
+import logging
+import math
 import multiprocessing
 import os
 import signal
@@ -16,7 +18,8 @@ import psutil
 
 from optifeat.errors import InputError, is_full_disk
 from optifeat.runner.costs import IDLE_MB, IDLE_SECONDS
-from optifeat.runner.partitions import ceiling_of
+from optifeat.runner.frozen import Ceiling
+from optifeat.runner.messages import NOTICE_PREFIX
 from optifeat.runner.plan import Job
 from optifeat.study.cell import FAILED, TIMEOUT, CellKey, CellResult
 from optifeat.study.estimators.other_python import call_under
@@ -25,7 +28,7 @@ from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.fingerprints import code_behind
 from optifeat.study.store.layout import Layout
 
-START_METHOD = "spawn"  # A step of `step_server` has the libraries loaded already, and forks.
+START_METHOD = "spawn"  # A step of `fork_server` has the libraries loaded already, and forks.
 _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_SEARCHES = 1  # for the processes that a fit has started
 # The child sends this, a result, or an exception, which means that the job has failed.
@@ -40,13 +43,15 @@ class JobKilled(Exception):
 class WatchedChild:
     """Computes one job after another. If it dies or is stopped, `begin` starts another."""
 
-    def __init__(self, layout: Layout, study_folder: Path, is_last_try: bool):
+    def __init__(
+        self, layout: Layout, study_folder: Path, is_last_try: bool, ceiling: Ceiling | None = None
+    ):
         self._layout, self._study_folder, self._is_last_try = layout, study_folder, is_last_try
         self.is_alive = False
-        # Stopping short of Slurm's limits gives a cell its reason, and spares the rest of the job.
-        self._ceiling = ceiling_of(os.environ.get("SLURM_JOB_PARTITION"))
-        self._most_mb = self._ceiling.mem_mb - IDLE_MB
-        self._most_seconds = 60 * self._ceiling.minutes - IDLE_SECONDS
+        # Stopping short of the scheduler gives a cell its reason, and spares the rest of the job.
+        self._ceiling = ceiling or Ceiling()
+        self._most_mb = (self._ceiling.mem_mb or math.inf) - IDLE_MB
+        self._most_seconds = 60 * (self._ceiling.runtime or math.inf) - IDLE_SECONDS
 
     def begin(self, job: Job, keys: list[CellKey]) -> None:
         """Ask for cells, which `next_result` then gives in order for as long as `is_alive`."""
@@ -68,10 +73,14 @@ class WatchedChild:
             if result is not None or self._fit_start is None:
                 continue
             if peak_mb > self._most_mb:
-                reason = f"the fit needs more memory than the partition's {ceiling.mem_mb:g} MB"
+                reason = (
+                    f"the fit needs more memory than the {ceiling.mem_mb} MB that a job may have"
+                )
                 result = self._stopped(FAILED, reason)
             elif time.monotonic() - self._cell_start > self._most_seconds:
-                reason = f"the cell needs more time than the partition's {ceiling.minutes:g} min"
+                reason = (
+                    f"the cell needs more time than the {ceiling.runtime} min that a job may have"
+                )
                 result = self._stopped(TIMEOUT, reason)
             elif peak_mb > budget.fit_mem_mb_limit:
                 reason = f"the fit passed the memory limit of {budget.fit_mem_mb_limit} MB"
@@ -160,6 +169,10 @@ def _serve(layout: Layout, study_folder: Path, parent: Connection) -> None:
     """All that the child does."""
     _end_with_parent()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # The library logs what a waiting user should know, such as that it has to compile.
+    notices = logging.StreamHandler(os.fdopen(os.dup(2), "w"))
+    notices.setFormatter(logging.Formatter(f"{NOTICE_PREFIX}%(message)s"))
+    logging.getLogger("optifeat").addHandler(notices)
     os.dup2(1, 2)  # Whatever estimators print belongs in the job's log.
     # Imported here, so that the parent need not load scikit-learn.
     from optifeat.data.table import read_table

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,6 +35,10 @@ def cpu_name() -> str:
 def use_threads(threads: int) -> None:
     """Affects the libraries that load from now on, here or in a child."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+
+
+def granted_threads() -> int:
+    return int(os.environ.get("NUMBA_NUM_THREADS", 1))
 
 
 def lend_cache_home(folder: Path) -> None:
@@ -66,24 +70,33 @@ def private_numba_cache(layout: Layout) -> Iterator[None]:
         _unpack_newest(archives, folder)
         before = _stamps(folder)
         os.environ["NUMBA_CACHE_DIR"] = scratch
-        if config := sys.modules.get("numba.core.config"):
-            config.reload_config()
+        if numba := sys.modules.get("numba"):
+            numba.config.CACHE_DIR = scratch
         yield
-        if (after := _stamps(folder)) != before:
-            _publish(folder, list(after), archives)
+        after = _stamps(folder)
+        if compiled := {_function(file) for file in after if after[file] != before.get(file)}:
+            # Other jobs may have published other functions meanwhile, which must not be lost.
+            _unpack_newest(archives, folder, but=compiled)
+            _publish(folder, list(_stamps(folder)), archives)
 
 
 def _stamps(folder: Path) -> dict[Path, int]:
     return {file: file.stat().st_mtime_ns for file in folder.rglob("*.nb[ic]")}
 
 
-def _unpack_newest(archives: list[Path], folder: Path) -> None:
+def _function(file: Path) -> str:
+    """A function has an index, NAME.nbi, and a file for each signature, NAME.1.nbc and so on."""
+    return re.sub(r"\.(nbi|\d+\.nbc)$", "", file.name)
+
+
+def _unpack_newest(archives: list[Path], folder: Path, but: Container[str] = ()) -> None:
     with (
         suppress(OSError, ValueError, zipfile.BadZipFile, zlib.error),
         zipfile.ZipFile(max(filter(os.path.exists, archives), key=os.path.getmtime)) as archive,
     ):
         if archive.testzip() is None:
-            archive.extractall(folder)
+            names = [name for name in archive.namelist() if _function(Path(name)) not in but]
+            archive.extractall(folder, names)
 
 
 def _publish(folder: Path, files: list[Path], archives: list[Path]) -> None:

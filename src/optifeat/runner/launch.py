@@ -1,40 +1,46 @@
-"""Starting Snakemake on a study file."""
+"""Starting Snakemake on a study, and showing what the user should see of its output."""
 
 import importlib.util
+import json
 import os
+import queue
 import re
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-import pandas as pd
 import psutil
 
 from optifeat.errors import InputError
 from optifeat.files import write_text
-from optifeat.runner.lock import run_lock
-from optifeat.runner.messages import NO_SUMMARY_VARIABLE
-from optifeat.runner.progress import RunMonitor
-from optifeat.runner.step_server import serving_steps
-from optifeat.study.config.loading import (
-    MIRRORS_VARIABLE,
-    ORIGINAL_VARIABLE,
-    load_study,
-    mirrors_from_environment,
-)
-from optifeat.study.config.yaml_file import read_text
+from optifeat.runner.folder import run_lock, writing_in
+from optifeat.runner.fork_server import serving_steps
+from optifeat.runner.frozen import HANDOVER, frozen_path
+from optifeat.runner.messages import ERROR_PREFIX, NO_SUMMARY_VARIABLE, NOTICE_PREFIX, PREFIX
+from optifeat.runner.progress import show_progress
+from optifeat.study.config.loading import MIRRORS_VARIABLE, check_study, mirrors_from_environment
+from optifeat.study.config.yaml_file import read_settings
+from optifeat.study.digests import digest
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.result_files import forget_failures
-from optifeat.study.store.scores import read_scores
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Snakemake is given a copy of the settings, in which this key holds the study file's own path.
+LAUNCH_KEY = "launched_from"
 _WORKFLOW = Path(str(files("optifeat") / "workflow"))
 _DECIDES_CORES = re.compile(r"-[cje].*|--(cores|jobs|profile|executor)(=.*)?")
-_SHIPPED_PROFILE = "slurm"
+# Each shipped profile's executor, which is also the name of the extra that installs it.
+_EXECUTORS = {"slurm": "slurm"} | dict.fromkeys(("pbs", "sge", "lsf"), "cluster-generic")
+_LINES_SHOWN_ON_FAILURE = 40
+_TICK_SECONDS = 0.25
 
 
 class AlreadyShown(InputError):
@@ -46,14 +52,19 @@ class RunFailed(RuntimeError):
 
 
 def run_study(
-    study: str | os.PathLike[str], *, cores: int | None = None, retry_failed: bool = False
-) -> pd.DataFrame:
-    """Run a study file as `optifeat run` does, and return its scores.
+    study: str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    cores: int | None = None,
+    retry_failed: bool = False,
+) -> "pd.DataFrame":
+    """Run a study as `optifeat run` does, and return its scores.
 
     Parameters
     ----------
-    study : path
-        The study file. Cells that its output folder already holds are not computed again.
+    study : path or mapping
+        The study file, or the keys that one would hold. A mapping's paths and modules are looked
+        for in the working folder. Cells that the output folder already holds are not computed
+        again.
     cores : int, default=None
         By default, all of them.
     retry_failed : bool, default=False
@@ -68,121 +79,201 @@ def run_study(
     Raises
     ------
     ValueError
-        If the study file or its data cannot be used. The message names the cause.
+        If the study or its data cannot be used. The message names the cause.
     """
-    launch(Path(study), [] if cores is None else [f"--cores={cores}"], retry_failed)
-    return read_scores(Layout(load_study(Path(study)).output).scores)
+    from optifeat.study.store.scores import read_scores
+
+    if cores is not None and cores < 1:
+        raise InputError(f"cores must be at least 1, but is {cores}. Leave it out to use all.")
+    launched = _Launch(study)
+    launched.run([] if cores is None else [f"--cores={cores}"], retry_failed, with_summary=True)
+    return read_scores(launched.layout.scores)
 
 
 def launch(
-    study_file: Path, options: Sequence[str], retry_failed: bool = False, with_summary: bool = True
+    study: Path | Mapping[str, Any],
+    options: Sequence[str],
+    retry_failed: bool = False,
+    with_summary: bool = True,
 ) -> Layout | None:
     """Run a study to its end. Return its output folder, unless the options built no report."""
-    layout = Layout(load_study(study_file).output)
-    layout.check_is_ours()
-    log_path = layout.log("snakemake")
-    try:
-        config_file, variables = _in_utf8(study_file.absolute(), layout)
-        command = _command(config_file, layout, options)
-        log_path.parent.mkdir(parents=True, exist_ok=True)
-        log = log_path.open("a", encoding="utf-8", buffering=1)
-    except OSError as error:
-        raise InputError(f"output: cannot write in {layout.root}: {error.strerror}.") from None
-    if retry_failed:
-        with run_lock(layout):
-            forget_failures(layout)
-
-    variables |= {} if with_summary else {NO_SUMMARY_VARIABLE: "1"}
-    before = _stamp(layout.page)
-    try:
-        with serving_steps() as address:
-            monitor, exit_code = _run(command, variables | address, log)
-    finally:
-        with suppress(OSError):
-            log.close()
-    if exit_code and monitor.errors:
-        raise AlreadyShown("\n".join(monitor.errors.values()))
-    if exit_code:
-        raise RunFailed(f"{''.join(monitor.last_lines)}The run failed. Its log is {log_path}")
-    after = _stamp(layout.page)
-    return layout if after and (monitor.up_to_date or after != before) else None
+    launched = _Launch(study)
+    return launched.layout if launched.run(options, retry_failed, with_summary) else None
 
 
-def _in_utf8(study_file: Path, layout: Layout) -> tuple[Path, dict[str, str]]:
-    """Snakemake reads UTF-8 alone. Return a file for it, and the variables that go with that."""
-    text = read_text(study_file)
-    if text.encoding.startswith("utf-8"):
-        return study_file, {}
-    copy = layout.work / "study-in-utf-8.yaml"
-    write_text(copy, text.lines().read())
-    return copy, {ORIGINAL_VARIABLE: str(study_file)}
-
-
-def _command(study_file: Path, layout: Layout, options: Sequence[str]) -> list[str]:
-    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(study_file)]
-    command += ["--snakefile", str(_WORKFLOW / "Snakefile"), "--directory", str(layout.root)]
-    command += ["--logger=optifeat"]
-    if not any(_DECIDES_CORES.fullmatch(option) for option in options):
-        command += ["--cores=all"]
-    # Named, or a folder called `default` where the user stands would replace it.
-    if not any(option.startswith("--workflow-profile") for option in options):
-        command += [f"--workflow-profile={_WORKFLOW / 'profiles' / 'default'}"]
-    for previous, option in zip(["", *options], options, strict=False):
-        if (previous, option) == ("--profile", _SHIPPED_PROFILE):
-            command.append(_shipped_profile())
-        elif option == f"--profile={_SHIPPED_PROFILE}":
-            command.append(f"--profile={_shipped_profile()}")
+class _Launch:
+    def __init__(self, study: str | os.PathLike[str] | Mapping[str, Any]):
+        if isinstance(study, Mapping):
+            settings, origin = _plain(study, ()), Path.cwd() / "study"
         else:
-            command.append(option)
-    return command
+            settings, origin = read_settings(Path(study)), Path(study).absolute()
+        self.layout = Layout(check_study(settings, origin.parent, origin.name).output)
+        self._config = json.dumps(settings | {LAUNCH_KEY: origin}, default=str)
+        # No edit of the study file, and no second run, can change what this one's jobs read.
+        self._config_file = self.layout.root / HANDOVER / f"config-{digest(self._config)}.json"
 
-
-def _shipped_profile() -> str:
-    if importlib.util.find_spec("snakemake_executor_plugin_slurm") is None:
-        raise InputError(
-            "--profile slurm needs the Slurm plugin. In optifeat's source folder, run: "
-            'pip install ".[slurm]"'
-        )
-    return str(_WORKFLOW / "profiles" / _SHIPPED_PROFILE)
-
-
-def _run(command: list[str], variables: dict[str, str], log: TextIO) -> tuple[RunMonitor, int]:
-    # Snakemake works inside the output folder, where a relative path would mean another place.
-    paths = {MIRRORS_VARIABLE: os.pathsep.join(map(str, mirrors_from_environment()))}
-    if cache := os.environ.get("OPTIFEAT_CACHE"):
-        paths["OPTIFEAT_CACHE"] = str(Path(cache).expanduser().absolute())
-    monitor = RunMonitor(log)
-    with subprocess.Popen(
-        command,
-        env=os.environ | paths | variables,
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-        preexec_fn=hear_interrupts,
-    ) as snakemake:
-        assert snakemake.stderr is not None
+    def run(self, options: Sequence[str], retry_failed: bool, with_summary: bool) -> bool:
+        """Return whether the report is this run's."""
+        layout, command = self.layout, self._command(options)
+        log_path = layout.log("snakemake")
+        with writing_in(layout.root):
+            layout.check_is_ours()
+            write_text(self._config_file, self._config)
+            log_path.parent.mkdir(exist_ok=True)
+            log = log_path.open("a", encoding="utf-8", buffering=1)
+        output, before = _Output(log), _stamp(layout.page)
         try:
-            monitor.follow(snakemake.stderr)
-        except KeyboardInterrupt:
-            # A terminal sends Ctrl-C to Snakemake too. Let it finish tidying up.
+            if retry_failed:
+                self._forget_failures()
+            exit_code = self._follow(command, _variables(with_summary), output)
+        finally:
+            with suppress(OSError):
+                log.close()
+        if exit_code and output.errors:
+            raise AlreadyShown("\n".join(output.errors))
+        if exit_code:
+            raise RunFailed(f"{''.join(output.last_lines)}The run failed. Its log is {log_path}")
+        after = _stamp(layout.page)
+        return after is not None and (output.had_nothing_to_do or after != before)
+
+    def _forget_failures(self) -> None:
+        from optifeat.study.store.result_files import forget_failures
+
+        with run_lock(self.layout):
+            forget_failures(self.layout)
+
+    def _command(self, options: Sequence[str]) -> list[str]:
+        command = [sys.executable, "-P", "-m", "snakemake", f"--configfile={self._config_file}"]
+        command += [f"--snakefile={_WORKFLOW / 'Snakefile'}", f"--directory={self.layout.root}"]
+        if not any(_DECIDES_CORES.fullmatch(option) for option in options):
+            command += ["--cores=all"]
+        # Named, or a folder called `default` where the user stands would replace it.
+        if not any(option.startswith("--workflow-profile") for option in options):
+            command += [f"--workflow-profile={_WORKFLOW / 'profiles' / 'default'}"]
+        words = iter(options)
+        for word in words:
+            name, has_value, value = word.partition("=")
+            is_profile = name == "--profile"
+            command += _profile(value if has_value else next(words, "")) if is_profile else [word]
+        return command
+
+    def _follow(self, command: list[str], variables: dict[str, str], output: "_Output") -> int:
+        frozen = self.layout.root / frozen_path([self._config_file])
+        earlier = _stamp(frozen)
+        with serving_steps() as address:
+            snakemake = subprocess.Popen(
+                command,
+                env=os.environ | variables | address,
+                stderr=subprocess.PIPE,
+                text=True,
+                errors="replace",
+            )
+            threading.Thread(target=output.read, args=[snakemake.stderr], daemon=True).start()
             try:
-                log.write(snakemake.communicate(timeout=5)[1])
-            except subprocess.TimeoutExpired:
-                # Snakemake would wait for its local jobs, so they are told too.
-                with suppress(psutil.Error):
-                    jobs = psutil.Process(snakemake.pid).children(recursive=True)
-                    snakemake.send_signal(signal.SIGINT)
-                    for job in jobs:
-                        with suppress(psutil.Error):
-                            job.send_signal(signal.SIGINT)
-                log.write(snakemake.communicate()[1])
-            raise
-    return monitor, snakemake.returncode
+                # An earlier run's file would name that run's plan.
+                show_progress(output.messages(), frozen, lambda: _stamp(frozen) != earlier)
+                return snakemake.wait()
+            except BaseException:
+                _stop(snakemake)
+                raise
 
 
-def hear_interrupts() -> None:
-    """Only SIGINT makes Snakemake cancel its jobs, and a shell's background jobs ignore it."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _plain(value: Any, place: tuple[str, ...]) -> Any:
+    """Turn a caller's paths, tuples, ranges and arrays into what a study file can hold."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {_plain(key, place): _plain(item, (*place, str(key))) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item, place) for item in value]
+    if isinstance(value, str | int | float | None):
+        return value
+    raise InputError(
+        f"{'.'.join(place)}: a study holds text, numbers, lists and mappings, but this is a "
+        f"{type(value).__name__}. Give data as a file's path, and an estimator as its import path."
+    )
+
+
+def _profile(name: str) -> list[str]:
+    if name not in _EXECUTORS:
+        return [f"--profile={name}"]
+    executor = _EXECUTORS[name]
+    if importlib.util.find_spec(f"snakemake_executor_plugin_{executor.replace('-', '_')}") is None:
+        raise InputError(
+            f"--profile {name} needs Snakemake's {executor} plugin. In optifeat's source folder, "
+            f'run: pip install ".[{executor}]"'
+        )
+    folder = _WORKFLOW / "profiles" / executor
+    parts = [folder] if name == executor else [folder, folder / f"{name}.yaml"]
+    return [f"--profile={part}" for part in parts]
+
+
+def _variables(with_summary: bool) -> dict[str, str]:
+    # Snakemake works inside the output folder, where a relative path would mean another place.
+    variables = {MIRRORS_VARIABLE: os.pathsep.join(map(str, mirrors_from_environment()))}
+    if cache := os.environ.get("OPTIFEAT_CACHE"):
+        variables["OPTIFEAT_CACHE"] = str(Path(cache).expanduser().absolute())
+    return variables if with_summary else variables | {NO_SUMMARY_VARIABLE: "1"}
+
+
+class _Output:
+    """Snakemake's standard error. All of it goes to the log, and our own lines to the user too."""
+
+    def __init__(self, log: TextIO):
+        self._log = log
+        self._unshown: queue.SimpleQueue[str | None] = queue.SimpleQueue()  # None is the end
+        self.last_lines: deque[str] = deque(maxlen=_LINES_SHOWN_ON_FAILURE)
+        self.errors: list[str] = []
+        self.had_nothing_to_do = False
+
+    def read(self, stream: TextIO) -> None:
+        """It has a thread of its own, so that Snakemake never waits for the display."""
+        seen = set()
+        for line in stream:
+            with suppress(OSError, ValueError):  # A full disk is for the jobs to report.
+                self._log.write(line)
+            self.last_lines.append(line)
+            self.had_nothing_to_do |= line.startswith("Nothing to be done")
+            # A job may write between a line of Snakemake's and its line break.
+            _, prefix, text = line.partition(PREFIX)
+            message = (prefix + text).rstrip()
+            if not message or message in seen:
+                continue
+            self._unshown.put(message)
+            if message.startswith(ERROR_PREFIX):
+                self.errors.append(message.removeprefix(ERROR_PREFIX))
+            if message.startswith((ERROR_PREFIX, NOTICE_PREFIX)):
+                seen.add(message)  # Retries and parallel jobs repeat these.
+        stream.close()
+        self._unshown.put(None)
+
+    def messages(self) -> Iterator[str]:
+        """Yield them as they come, and an empty one whenever none has come for a moment."""
+        while True:
+            try:
+                message = self._unshown.get(timeout=_TICK_SECONDS)
+            except queue.Empty:
+                message = ""
+            if message is None:
+                return
+            yield message
+
+
+def _stop(snakemake: subprocess.Popen[str]) -> None:
+    """A terminal or a notebook sends Ctrl-C to Snakemake too. Otherwise it is told here."""
+    with suppress(subprocess.TimeoutExpired):
+        snakemake.wait(timeout=5)
+        return
+    # Snakemake would wait for its local jobs, so they are told too.
+    with suppress(psutil.Error):
+        jobs = psutil.Process(snakemake.pid).children(recursive=True)
+        snakemake.send_signal(signal.SIGINT)
+        for job in jobs:
+            with suppress(psutil.Error):
+                job.send_signal(signal.SIGINT)
+    snakemake.wait()
 
 
 def _stamp(path: Path) -> int | None:

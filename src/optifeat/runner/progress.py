@@ -1,61 +1,224 @@
-"""Showing a run's progress and messages, and keeping the rest of Snakemake's output in a log."""
+"""What a run shows while it goes: the standing so far and the time left, from the stored cells.
 
+Reading the store, and nothing that a job would have to send, works alike on a cluster.
+"""
+
+import math
+import statistics
 import time
-from collections import deque
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import TextIO
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext, suppress
+from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.live import Live
+from rich.text import Text
 
-from optifeat.runner.messages import ERROR_PREFIX, PREFIX, say
-from snakemake_logger_plugin_optifeat import PROGRESS
+from optifeat.errors import InputError
+from optifeat.runner.frozen import FrozenStudy
+from optifeat.runner.messages import say
+from optifeat.runner.plan import Job, Plan, read_plan
+from optifeat.study.cell import AUTO, FULL, UNSOUND, CellKey, CellResult
+from optifeat.study.metrics import METRICS, Metric
+from optifeat.study.store.layout import Layout
+from optifeat.wording import counted
 
-_LINES_SHOWN_ON_FAILURE = 40
-_SECONDS_BETWEEN_LINES = 30  # where no terminal can show a bar
+_PIPELINES_SHOWN = 3
+_SECONDS_BETWEEN_LOOKS = 1
+_LONGEST_LOOK_SECONDS = 0.5
+_IDLE_SHARE = 20  # After a look, the store is left alone for this many times as long.
+_SECONDS_BETWEEN_LINES = 10  # at first, where no terminal can redraw a line
 
 
-class RunMonitor:
-    def __init__(self, log: TextIO):
-        self._log = log
-        self.errors: dict[str, str] = {}
-        self.last_lines: deque[str] = deque(maxlen=_LINES_SHOWN_ON_FAILURE)
-        self.up_to_date = False
+class Tally:
+    """The stored cells of one task, and the time that its jobs still need."""
 
-    def follow(self, lines: Iterable[str]) -> None:
-        console = Console(stderr=True)
-        columns = "Jobs", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
-        with Progress(
-            *columns,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-            speed_estimate_period=3600,
-        ) as progress:
-            bar = progress.add_task("", total=None)
-            last_shown = time.monotonic()
-            for line in lines:
-                if jobs := PROGRESS.search(line):
-                    done, total = int(jobs["done"]), int(jobs["total"])
-                    self.up_to_date = total == 0
-                    progress.update(bar, completed=done, total=total)
-                    is_due = time.monotonic() - last_shown > _SECONDS_BETWEEN_LINES
-                    if progress.disable and total and is_due:
-                        say(f"{done} of {total} jobs done")
-                        last_shown = time.monotonic()
-                    line = line[: jobs.start()]  # Snakemake may have been amid a line of its own.
-                if line:
-                    self._note(line, console)
+    def __init__(self, layout: Layout, jobs: dict[str, Job], retry_failed: bool = False):
+        from optifeat.study.store.result_files import result_files
 
-    def _note(self, line: str, console: Console) -> None:
-        with suppress(OSError):  # A full disk is for the jobs to report.
-            self._log.write(line)
-        self.last_lines.append(line)
-        # A job may write between a line of Snakemake's and its line break.
-        _, prefix, text = line.partition(PREFIX)
-        message = prefix + text
-        if message and message not in self.errors:
-            console.out(message.rstrip(), highlight=False)
-            if message.startswith(ERROR_PREFIX):
-                self.errors[message] = message.removeprefix(ERROR_PREFIX).rstrip()
+        self.job = first = next(iter(jobs.values()))
+        stored: dict[CellKey, CellResult] = {}
+        for file in result_files(layout.cells(first.folder), first.budget.limits_key):
+            stored |= file.results()
+        self.results: dict[CellKey, CellResult] = {}
+        # Each job's missing cells, by series.
+        self._missing: dict[str, Counter[CellKey]] = {name: Counter() for name in jobs}
+        for name, job in jobs.items():
+            for key in job.cells_to_fit():
+                result = stored.get(job.stored_as(key))
+                if result and not (retry_failed and result.status in UNSOUND):
+                    self.results[key] = result
+                else:
+                    self._missing[name][key.series] += 1
+        self._jobs = jobs
+
+    @property
+    def n_left(self) -> int:
+        return sum(missing.total() for missing in self._missing.values())
+
+    def seconds_left(self) -> dict[str, float]:
+        """By job. A series goes by its own cells' times once it has two: one may have compiled."""
+        times = defaultdict(list)
+        for key, result in self.results.items():
+            if result.wall_seconds is not None:
+                times[key.series].append(result.wall_seconds)
+        timed = {key: statistics.median_low(own) for key, own in times.items() if len(own) > 1}
+        left = {}
+        for name, job in self._jobs.items():
+            planned = job.budget.seconds / max(_n_cells_to_fit(job), 1)
+            left[name] = sum(n * timed.get(key, planned) for key, n in self._missing[name].items())
+        return left
+
+
+def by_task(jobs: dict[str, Job]) -> dict[str, dict[str, Job]]:
+    """Group jobs by their folder."""
+    tasks: dict[str, dict[str, Job]] = defaultdict(dict)
+    for name, job in jobs.items():
+        tasks[job.folder][name] = job
+    return tasks
+
+
+class Progress:
+    def __init__(self, layout: Layout, plan: Plan):
+        self._layout, self._plan = layout, plan
+        self._tasks = by_task(plan.jobs)
+        self._stamps: dict[str, int] = {}  # of each task's folder, when it was read
+        self._seconds_left = {name: job.budget.seconds for name, job in plan.jobs.items()}
+        self._n_left = {
+            folder: sum(map(_n_cells_to_fit, jobs.values())) for folder, jobs in self._tasks.items()
+        }
+        self._n_cells = sum(self._n_left.values())
+        self._running: dict[str, int] = {}
+        self._most_running = 1
+        self._scores: dict[str, dict[CellKey, list[float]]] = defaultdict(dict)  # by data set
+        self._latest = ""  # the data set on which a cell was stored last
+        self._sweep = self._look_at_all()
+        self.text = ""
+
+    def look(self, seconds: float) -> None:
+        """Read on for about this long. Each time that all has been read, `text` is renewed."""
+        deadline = time.monotonic() + seconds
+        for _ in self._sweep:
+            if time.monotonic() > deadline:
+                return
+        self._sweep = self._look_at_all()
+
+    def _look_at_all(self) -> Iterator[None]:
+        for folder in self._tasks:
+            with suppress(OSError):  # Its first job has not begun.
+                stamp = self._layout.cells(folder).stat().st_mtime_ns
+                if stamp != self._stamps.get(folder):
+                    self._read(folder)
+                    self._stamps[folder] = stamp
+            yield
+        self._most_running = max(self._most_running, sum(self._running.values()))
+        self.text = "\n".join([self._time_left(), *self._standing()])
+
+    def _read(self, folder: str) -> None:
+        jobs = self._tasks[folder]
+        self._running[folder] = sum(self._layout.heartbeat(name).exists() for name in jobs)
+        tally = Tally(self._layout, jobs)
+        self._seconds_left |= tally.seconds_left()
+        self._n_left[folder] = tally.n_left
+        if scores := self._ranked_scores(tally):
+            self._latest = tally.job.task.dataset
+            self._scores[self._latest] |= scores
+
+    def _ranked_scores(self, tally: Tally) -> dict[CellKey, list[float]]:
+        """Take each method at one dimension, as the report will: never at its best."""
+        record, jobs = self._plan.record, self._tasks[tally.job.folder].values()
+        run = [dimension for job in jobs for dimension in job.axes["dimension"]]
+        ranked = next(one for one in (record.report.dimension, AUTO, FULL, run[-1]) if one in run)
+        dataset = tally.job.task.dataset
+        target, metric = record.target(dataset), self._metric(dataset)
+        scores = defaultdict(list)
+        for key, cell in tally.results.items():
+            if cell.has_predictions and key.is_main and key.split >= 0 and key.dimension == ranked:
+                score = metric.alone(target.predictions(*cell.predictions))
+                if not math.isnan(score):
+                    scores[key.series].append(score)
+        return scores
+
+    def _metric(self, dataset: str) -> Metric:
+        """A user's own gives way to the usual one, so that none of their code runs here."""
+        record = self._plan.record
+        usual = METRICS[record.target(dataset).default_metric]
+        return METRICS.get(record.report.metric or record.metric, usual)
+
+    def _time_left(self) -> str:
+        n_left = sum(self._n_left.values())
+        if not n_left:
+            return f"All {self._n_cells:,} cells are done. Writing the report."
+        batches = [
+            sum(map(self._seconds_left.__getitem__, one)) for one in self._plan.batches.values()
+        ]
+        seconds = max([sum(batches) / self._most_running, *batches])
+        done = f"{self._n_cells - n_left:,} of {self._n_cells:,} cells are done"
+        return f"{done}, with about {duration(seconds)} of fitting left."
+
+    def _standing(self) -> Iterator[str]:
+        if not (scores := self._scores.get(self._latest)):
+            return
+        metric = self._metric(self._latest)
+        means = {key: statistics.fmean(own) for key, own in scores.items()}
+        leaders = [
+            f"{key.method} + {key.classifier} {metric.factor * means[key]:.{metric.digits}f}"
+            f"{' %' * (metric.factor == 100)} ({counted(len(scores[key]), 'split')})"
+            for key in sorted(means, key=lambda key: -metric.sign * means[key])[:_PIPELINES_SHOWN]
+        ]
+        yield f"Best {metric.title} so far on {self._latest}: {', '.join(leaders)}."
+
+
+def _n_cells_to_fit(job: Job) -> int:
+    fitted = len(job.classifiers) - len(job.skipped_classifiers)
+    return job.n_cells * fitted // len(job.classifiers)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{max(seconds, 1) if seconds else 0:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def show_progress(messages: Iterable[str], frozen: Path, is_frozen: Callable[[], bool]) -> None:
+    """Print the messages, which may be empty, and between them how far the run has come."""
+    # In a notebook, rich would want widgets. Plain lines need none.
+    console = Console(stderr=True, force_jupyter=False)
+    texts = _progress_texts(frozen, is_frozen)
+    start = printed_at = time.monotonic()
+    printed = ""
+    live = Live(Text(), console=console, transient=True, auto_refresh=False, redirect_stdout=False)
+    with live if console.is_terminal else nullcontext():
+        for message in messages:
+            if message:
+                console.out(message, highlight=False)
+                continue
+            text, now = next(texts), time.monotonic()
+            if console.is_terminal:
+                live.update(Text(text), refresh=text != printed)
+                printed = text
+            elif text != printed and now - printed_at > max(
+                _SECONDS_BETWEEN_LINES, (now - start) / 10
+            ):
+                say(text)
+                printed, printed_at = text, now
+
+
+def _progress_texts(frozen: Path, is_frozen: Callable[[], bool]) -> Iterator[str]:
+    """Yield the latest text whenever asked, without ever taking long."""
+    while not is_frozen():
+        yield ""
+    study = FrozenStudy.read(frozen)
+    layout = Layout(study.study.output)
+    while True:
+        with suppress(InputError):  # There is no plan yet.
+            progress = Progress(layout, read_plan(layout.plan(study.plan_key)))
+            break
+        yield ""
+    while True:
+        start = time.monotonic()
+        progress.look(_LONGEST_LOOK_SECONDS)
+        due = start + max(_SECONDS_BETWEEN_LOOKS, _IDLE_SHARE * (time.monotonic() - start))
+        while time.monotonic() < due:
+            yield progress.text

@@ -1,17 +1,19 @@
 """How far a study has come, what a run would still do, and why it would fit anything again."""
 
+import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from tabulate import tabulate
 
 from optifeat.errors import InputError, about
 from optifeat.runner.batches import batch_jobs
+from optifeat.runner.folder import why_unavailable
 from optifeat.runner.plan import Job, plan_jobs, read_plan, splits_of
+from optifeat.runner.progress import Tally, by_task, duration
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
-from optifeat.runner.unavailable import why_unavailable
 from optifeat.study.cell import UNSOUND, CellKey
 from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import check_estimators
@@ -19,6 +21,7 @@ from optifeat.study.splits.split_file import DataSummary, read_summary
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.result_files import latest_provenance, result_files
+from optifeat.upgrade.folders import upgrade_folder
 from optifeat.wording import listed
 
 STATES = DONE, RUNNING, FAILED, LEFT = "done", "running", "failed", "left"
@@ -43,7 +46,13 @@ def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]
     return counts
 
 
+def unfinished_jobs(layout: Layout, jobs: dict[str, Job]) -> dict[str, Job]:
+    counts = count_cells(layout, jobs)
+    return {name: job for name, job in jobs.items() if {*counts[name]} - {DONE, FAILED}}
+
+
 def status_text(root: Path) -> str:
+    upgrade_folder(root)
     layout = Layout(root)
     if (path := layout.latest_plan()) is None:
         if layout.work.is_dir():
@@ -70,27 +79,29 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     for name, counts in count_cells(layout, jobs).items():
         job, cells = jobs[name], counts.total()
         left = cells - counts[DONE] - (0 if retry_failed else counts[FAILED])
-        seconds = round(job.budget.seconds * left / max(cells, 1))
-        by_method[job.task.method].update(cells=cells, left=left, seconds=seconds)
+        by_method[job.task.method].update(cells=cells, left=left)
         if left:
             unfinished[name] = job
+    for own in by_task(unfinished).values():
+        tally = Tally(layout, own, retry_failed)
+        by_method[tally.job.task.method]["seconds"] += math.ceil(sum(tally.seconds_left().values()))
     batches = batch_jobs(study, unfinished)
     for names in batches.values():
         for method in {jobs[name].task.method for name in names}:
             by_method[method]["jobs"] += 1
     total = sum(by_method.values(), Counter())
     rows = [
-        [name, sums["cells"], sums["left"], sums["jobs"], _duration(sums["seconds"])]
+        [name, sums["cells"], sums["left"], sums["jobs"], duration(sums["seconds"])]
         for name, sums in by_method.items()
     ]
     lines = [
         _aligned(["method", "cells", "to compute", "jobs", "rough cost"], rows),
         "",
         f"{total['left']} of {total['cells']} cells to compute, in {len(batches)} jobs: "
-        f"roughly {_duration(total['seconds'])} on one core.",
+        f"roughly {duration(total['seconds'])} on one core.",
     ]
     fetched = (job for job in unfinished.values() if known[job.task.dataset])
-    lines += reasons_to_refit(study, layout, fetched)
+    lines += reasons_to_refit(layout, fetched)
     if unknown := [name for name, summary in known.items() if summary is None]:
         lines.append(
             f"Not fetched yet, so taken to be {_ASSUMED_ROWS} x {_ASSUMED_COLUMNS}: "
@@ -104,12 +115,12 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     return "\n".join(lines)
 
 
-def reasons_to_refit(study: Study, layout: Layout, jobs: Iterable[Job]) -> list[str]:
+def reasons_to_refit(layout: Layout, jobs: Iterable[Job]) -> list[str]:
     """Return a line for each way in which the jobs differ from the cells last stored."""
     affected: dict[str, list[Job]] = defaultdict(list)
     for folder, job in {layout.cells(job.folder): job for job in jobs}.items():
         if not any(folder.glob("*.parquet")) and (stored := latest_provenance(folder.parent)):
-            for reason in _reasons(study, job, stored):
+            for reason in _reasons(job, stored.get("fingerprint", {})):
                 affected[reason].append(job)
     return [
         f"Fitting {listed(list(dict.fromkeys(job.task.method for job in own)))} again on "
@@ -118,19 +129,9 @@ def reasons_to_refit(study: Study, layout: Layout, jobs: Iterable[Job]) -> list[
     ]
 
 
-def _reasons(study: Study, job: Job, stored: dict) -> Iterator[str]:
-    if "fingerprint" in stored:
-        parts = job.fingerprint.items()
-        yield from (
-            f"{what} changed" for what, new in parts if stored["fingerprint"].get(what) != new
-        )
-        return
-    dataset = study.datasets[job.task.dataset]
-    yield "an earlier optifeat left the classifier out of the fit times"
-    if dataset.groups or dataset.folds:
-        yield "an earlier optifeat let inner choices and halves divide groups or given folds"
-    if stored["data_sha256"] != job.data_digest:
-        yield "the table has changed, or an earlier optifeat misread it"
+def _reasons(job: Job, stored: dict[str, str]) -> list[str]:
+    changed = [what for what, new in job.fingerprint.items() if stored.get(what, new) != new]
+    return [f"{what} changed" for what in changed] or ["another version of optifeat made its cells"]
 
 
 def _known_summary(study: Study, name: str, layout: Layout, keys: FileKeys) -> DataSummary | None:
@@ -165,12 +166,6 @@ def _assumed(study: Study, name: str) -> DataSummary:
         splits=protocol.n_splits,
         test_fraction=protocol.test_fraction,
     )
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
 
 
 def _aligned(header: list[str], rows: list[list]) -> str:

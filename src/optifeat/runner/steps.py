@@ -1,68 +1,67 @@
-"""The program behind every rule: `python -m optifeat.runner.steps --help`.
+"""The program behind every rule: `python -m optifeat.runner.steps --frozen=FILE STEP [WORD ...]`.
 
 Each step imports what it needs itself, because imports are most of a small job's time.
 Standard output is the job's log; standard error reaches the user.
 """
 
+from __future__ import annotations
+
+import argparse
+import errno
 import gc
 import json
 import os
 import shutil
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from optifeat.errors import InputError, about, is_full_disk
 from optifeat.files import write_text
 from optifeat.runner.environment import private_numba_cache, restore_cache_home, use_threads
 from optifeat.runner.messages import BAD_INPUT, NO_SUMMARY_VARIABLE, complain, say
-from optifeat.runner.unavailable import mark_unavailable, why_unavailable
 from optifeat.study.store.inventory import write_inventory
-from optifeat.study.store.layout import Layout
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-
-File = Annotated[Path, typer.Option()]
-Folder = Annotated[Path, typer.Option()]
-Text = Annotated[str, typer.Option()]
-Json = Annotated[str, typer.Option()]
+if TYPE_CHECKING:
+    from optifeat.runner.frozen import FrozenStudy
 
 
-@app.callback()
-def _before_any_step() -> None:
-    use_threads(1)
-    restore_cache_home()
+def check(frozen: FrozenStudy, source: str) -> None:
+    """Import and build every estimator of the study file called `source`."""
+    from optifeat.study.config.tasks import check_estimators
+
+    with about(source):
+        check_estimators(frozen.study)
 
 
-@app.command()
-def fetch(source: Json, output: File) -> None:
+def fetch(frozen: FrozenStudy, table_key: str) -> None:
     """Turn one data source into one checked table."""
     from optifeat.data.fetch import fetch_table
     from optifeat.data.sources.network import UnreachableError
-    from optifeat.data.spec import CHECKSUM_KEYS, DataSpec
+    from optifeat.data.spec import CHECKSUM_KEYS
     from optifeat.data.table import write_table
+    from optifeat.runner.folder import mark_unavailable
 
-    given = json.loads(source)
-    spec = DataSpec(**given["settings"])
+    name = next(name for name, key in frozen.table_keys.items() if key == table_key)
+    spec, output = frozen.study.datasets[name].data_spec(), frozen.layout.table(table_key)
 
     def progress(text: str) -> None:
         print(text)
-        say(f"{given['name']}: {text}")
+        say(f"{name}: {text}")
 
-    with about(f"datasets.{given['name']}"):
+    with about(f"datasets.{name}"):
         try:
-            table = fetch_table(spec, [Path(folder) for folder in given["mirrors"]], progress)
+            table = fetch_table(spec, frozen.study.mirrors, progress)
         except InputError as error:
             # No edit of the study file can mend a server, or one member of a suite.
-            if not (isinstance(error, UnreachableError) or given["is_in_suite"]):
+            if not (isinstance(error, UnreachableError) or name in frozen.suite_members):
                 raise
             print(error)
             return mark_unavailable(output, str(error))
         for key, file in spec.files.items():
-            if given["checksums"][key] != table.origin[CHECKSUM_KEYS[key]]:
+            if frozen.checksums[str(file)] != table.origin[CHECKSUM_KEYS[key]]:
                 raise InputError(
                     f"{file} has changed since the run began. Run the same command again."
                 )
@@ -71,25 +70,33 @@ def fetch(source: Json, output: File) -> None:
     write_table(table, output)
 
 
-@app.command()
-def plan(root: Folder, settings: Json, output: File) -> None:
+def plan(frozen: FrozenStudy) -> None:
     """Store the splits, and gather the cells that are not stored yet into batches."""
     from optifeat.report.manifest import remove_report
-    from optifeat.runner.batches import batch_jobs
-    from optifeat.runner.plan import Plan, exhibits_key, plan_jobs, split_all, write_plan
-    from optifeat.runner.status import DONE, FAILED, count_cells, reasons_to_refit
-    from optifeat.study.config.model import Study
-    from optifeat.study.estimators.spec import allow_imports_from
+    from optifeat.runner.batches import batch_jobs, seconds_to_share
+    from optifeat.runner.folder import why_unavailable
+    from optifeat.runner.plan import (
+        JOB_SECONDS,
+        Plan,
+        exhibits_key,
+        plan_jobs,
+        split_all,
+        write_plan,
+    )
+    from optifeat.runner.status import reasons_to_refit, unfinished_jobs
     from optifeat.study.store.fingerprints import FileKeys
     from optifeat.study.store.record import make_record
     from optifeat.study.store.snapshot import write_snapshot
+    from optifeat.upgrade.folders import upgrade_folder
 
-    layout, given = Layout(root), json.loads(settings)
-    allow_imports_from(Path(given["folder"]))
-    study = Study(**given["settings"])
-    keys = FileKeys(study, given["checksums"])
-    if keys.code != given["code"]:
-        raise InputError("Code has changed since the run began. Run the same command again.")
+    layout, study = frozen.layout, frozen.study
+    upgrade_folder(layout.root)
+    keys = FileKeys(study, frozen.checksums)
+    if keys.code != frozen.code:
+        raise InputError(
+            "Code has changed since the run began. Run the same command again. If jobs run in a "
+            "container, its optifeat and libraries must be the versions that you run outside it."
+        )
     reasons = {name: why_unavailable(layout.table(key)) for name, key in keys.tables.items()}
     fetched = {name: entry for name, entry in study.datasets.items() if not reasons[name]}
     if not fetched:
@@ -98,12 +105,14 @@ def plan(root: Folder, settings: Json, output: File) -> None:
     study = study.on_datasets(fetched)
     summaries = split_all(study, keys, layout)
     jobs = plan_jobs(study, keys, summaries)
-    counts = count_cells(layout, jobs)
-    unfinished = {name: job for name, job in jobs.items() if {*counts[name]} - {DONE, FAILED}}
+    unfinished = unfinished_jobs(layout, jobs)
+    if (job_seconds := seconds_to_share(unfinished, frozen.cores)) < JOB_SECONDS:
+        jobs = plan_jobs(study, keys, summaries, job_seconds)
+        unfinished = unfinished_jobs(layout, jobs)
     planned = Plan(
         record=make_record(study, summaries),
         jobs=jobs,
-        batches=batch_jobs(study, unfinished),
+        batches=batch_jobs(study, unfinished, job_seconds),
         table_keys={name: keys.tables[name] for name in fetched},
         exhibits_key=exhibits,
     )
@@ -114,60 +123,46 @@ def plan(root: Folder, settings: Json, output: File) -> None:
     ]
     for warning in planned.record.warnings:
         say(f"Warning: {warning}")
-    for reason in reasons_to_refit(study, layout, unfinished.values()):
+    for reason in reasons_to_refit(layout, unfinished.values()):
         say(reason)
     # The scores and report of the earlier plan must not pass for this one's. Its cells stay.
     shutil.rmtree(layout.batches, ignore_errors=True)
-    remove_report(root)
+    remove_report(layout.root)
     for path in layout.summaries:
         path.unlink(missing_ok=True)
-    write_snapshot(layout.snapshot, study, Path(given["folder"]))
-    write_inventory(layout.stored_inventory, root, [layout.snapshot, *planned.stored_files(layout)])
-    write_plan(planned, output)
+    write_snapshot(layout.snapshot, study, frozen.folder)
+    stored = [layout.snapshot, *planned.stored_files(layout)]
+    write_inventory(layout.stored_inventory, layout.root, stored)
+    write_plan(planned, frozen.plan_file)
 
 
-@app.command()
-def fit(
-    root: Folder,
-    plan: File,
-    batch: Text,
-    study_folder: Folder,
-    output: File,
-    threads: int = 1,
-    attempt: int = 1,
-) -> None:
+def fit(frozen: FrozenStudy, batch: str, attempt: str = "1") -> None:
     """Compute a batch's cells, and list the files that hold them."""
-    use_threads(threads)
     from optifeat.runner.batches import RETRIES
     from optifeat.runner.child import JobKilled
-    from optifeat.runner.plan import read_plan
     from optifeat.runner.supervisor import run_batch
 
     # A scheduler warns with SIGTERM. Leaving by an exception stores the finished cells.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    layout = Layout(root)
+    layout = frozen.layout
     try:
-        files = run_batch(
-            read_plan(plan).batch(batch), layout, study_folder, threads, attempt > RETRIES
-        )
+        files = run_batch(frozen.plan.batch(batch), frozen, is_last_try=int(attempt) > RETRIES)
     except JobKilled as error:
         sys.exit(f"{error} Its log is {layout.log(f'fit/{batch}')}")
-    write_inventory(output, root, files)
+    write_inventory(layout.batches / f"{batch}.done", layout.root, files)
 
 
 class _NotInStudy(Exception):
     pass
 
 
-@app.command()
-def exhibits(root: Folder, plan: File, output: File, seed: int = 0) -> None:
+def exhibits(frozen: FrozenStudy, key: str) -> None:
     """Compute the numbers behind a replicated paper's illustrations, which need fitted objects."""
     from optifeat.data.table import read_table
     from optifeat.replications import compute_fits
-    from optifeat.runner.plan import read_plan
     from optifeat.study.preprocessor import Preprocessor
 
-    layout, planned = Layout(root), read_plan(plan)
+    layout, planned = frozen.layout, frozen.plan
 
     def load(name: str) -> tuple[Any, Any, list[str]]:
         if name not in planned.table_keys:
@@ -181,59 +176,71 @@ def exhibits(root: Folder, plan: File, output: File, seed: int = 0) -> None:
     assert planned.record.report.paper is not None
     with private_numba_cache(layout):
         try:
-            numbers = compute_fits(planned.record.report.paper, load, seed)
+            numbers = compute_fits(planned.record.report.paper, load, frozen.study.protocol.seed)
         except _NotInStudy as name:
             say(f"The paper's illustrations need the data set {name}, and are left out.")
             numbers = {}
-    write_text(output, json.dumps(numbers) + "\n")
+    write_text(layout.computed_exhibits(key), json.dumps(numbers) + "\n")
 
 
-@app.command()
-def score(root: Folder, plan: File) -> None:
+def score(frozen: FrozenStudy) -> None:
     """Score the stored predictions of every planned cell."""
-    from optifeat.runner.plan import read_plan
     from optifeat.runner.scoring import score_whole
 
-    score_whole(Layout(root), read_plan(plan))
+    score_whole(frozen.layout, frozen.plan)
 
 
-@app.command()
-def importance(root: Folder, plan: File, study_folder: Folder) -> None:
+def importance(frozen: FrozenStudy) -> None:
     """Measure what each column is worth to the recommended pipeline."""
     from optifeat.runner.importance import importances
-    from optifeat.runner.plan import read_plan
     from optifeat.study.store.details import Importance, write_entries
 
-    layout = Layout(root)
-    with private_numba_cache(layout):
-        found = list(importances(layout, read_plan(plan), study_folder))
-    write_entries(layout.importance, Importance, found)
+    with private_numba_cache(frozen.layout):
+        found = list(importances(frozen.layout, frozen.plan, frozen.folder))
+    write_entries(frozen.layout.importance, Importance, found)
 
 
-@app.command()
-def report(root: Folder, gallery: Folder, copy_to: str = "") -> None:
+def report(frozen: FrozenStudy) -> None:
     """Build the tables, the figures and the page, and copy them for Snakemake's own report."""
     from optifeat.replications import paper_sections
     from optifeat.report.folder import build_report
 
-    summary = build_report(root, Path(copy_to) if copy_to else None, more_sections=paper_sections)
+    root, gallery = frozen.layout.root, frozen.layout.gallery
+    summary = build_report(root, frozen.study.report.copy_to, more_sections=paper_sections)
     (print if NO_SUMMARY_VARIABLE in os.environ else say)(summary)
     gallery.mkdir(parents=True, exist_ok=True)
     for file in [*root.glob("figures/**/*.png"), *root.glob("tables/**/*.csv")]:
         shutil.copyfile(file, gallery / "-".join(file.relative_to(root).parts[1:]))
 
 
+_STEPS: list[Callable[..., None]] = [check, fetch, plan, fit, exhibits, score, importance, report]
+
+
 def main(arguments: list[str]) -> int:
+    steps = {step.__name__: step for step in _STEPS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frozen", type=Path, required=True)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("words", nargs="*")
+    given = parser.parse_args(arguments)
+    use_threads(given.threads)  # before any library loads
+    restore_cache_home()
+    from optifeat.runner.frozen import FrozenStudy
+    from optifeat.study.estimators.spec import allow_imports_from
+
     try:
-        return app(arguments, standalone_mode=False) or 0
-    except InputError as error:
-        print(error)
-        complain(error)
-    except OSError as error:
-        if not is_full_disk(error):
+        frozen = FrozenStudy.read(given.frozen)
+        allow_imports_from(frozen.folder)
+        steps[given.step](frozen, *given.words)
+    except (InputError, OSError) as error:
+        is_refusal = isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS)
+        if not (isinstance(error, InputError) or is_refusal or is_full_disk(error)):
             raise
-        complain(InputError("The disk is full. Free some space, and run the same command again."))
-    return BAD_INPUT
+        complain(error)
+        print(error)
+        return BAD_INPUT
+    return 0
 
 
 if __name__ == "__main__":

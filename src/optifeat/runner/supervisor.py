@@ -11,7 +11,8 @@ from typing import Any
 
 from optifeat.runner.batches import GIVE_UP_SECONDS, GIVE_UP_TIMEOUTS, Batch
 from optifeat.runner.child import WatchedChild
-from optifeat.runner.environment import cpu_name, private_numba_cache
+from optifeat.runner.environment import cpu_name, granted_threads, private_numba_cache
+from optifeat.runner.frozen import FrozenStudy
 from optifeat.runner.plan import Job
 from optifeat.study.cell import TIMEOUT, CellKey, CellResult
 from optifeat.study.estimators.spec import EstimatorSpec
@@ -19,28 +20,28 @@ from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import versions
 from optifeat.study.store.result_files import result_files, write_results
 
-SECONDS_BETWEEN_WRITES = 20
+# The wait doubles from the first to the second, so that a short run has a standing to show.
+_SECONDS_TO_FIRST_WRITE, SECONDS_BETWEEN_WRITES = 2, 20
 
 
-def run_batch(
-    batch: Batch, layout: Layout, study_folder: Path, threads: int, is_last_try: bool
-) -> list[Path]:
+def run_batch(batch: Batch, frozen: FrozenStudy, is_last_try: bool) -> list[Path]:
     """Compute and store the cells that are not stored yet. Return the files that hold them all."""
-    child = WatchedChild(layout, study_folder, is_last_try)
+    layout = frozen.layout
+    child = WatchedChild(layout, frozen.folder, is_last_try, frozen.ceiling)
     with private_numba_cache(layout), closing(child):
-        supervisors = (_Supervisor(*named, layout, child, threads) for named in batch.items())
+        supervisors = (_Supervisor(*named, layout, child) for named in batch.items())
         return [file for supervisor in supervisors for file in supervisor.run()]
 
 
 class _Supervisor:
-    def __init__(self, name: str, job: Job, layout: Layout, child: WatchedChild, threads: int):
+    def __init__(self, name: str, job: Job, layout: Layout, child: WatchedChild):
         self._job, self._child = job, child
         self._folder = layout.cells(job.folder)
         self._heartbeat = layout.heartbeat(name)
-        self._provenance = _provenance(job, threads)
+        self._provenance = _provenance(job)
         self._files: list[Path] = []
         self._unsaved: dict[CellKey, CellResult] = {}
-        self._saved_at = time.monotonic()
+        self._saved_at, self._wait = time.monotonic(), _SECONDS_TO_FIRST_WRITE
         self._timeouts_in_a_row: Counter[CellKey] = Counter()  # by series
 
     def run(self) -> list[Path]:
@@ -93,7 +94,8 @@ class _Supervisor:
         return left
 
     def _save_if_due(self) -> None:
-        if time.monotonic() - self._saved_at > SECONDS_BETWEEN_WRITES:
+        if time.monotonic() - self._saved_at > self._wait:
+            self._wait = min(2 * self._wait, SECONDS_BETWEEN_WRITES)
             self._save()
             self._heartbeat.touch()
 
@@ -103,7 +105,7 @@ class _Supervisor:
         self._unsaved, self._saved_at = {}, time.monotonic()
 
 
-def _provenance(job: Job, threads: int) -> dict[str, Any]:
+def _provenance(job: Job) -> dict[str, Any]:
     """What is stored with each result, to say how it came about."""
 
     def behind(spec: EstimatorSpec, libraries: dict[str, str]) -> dict[str, str]:
@@ -115,7 +117,7 @@ def _provenance(job: Job, threads: int) -> dict[str, Any]:
         "estimator": job.task.spec.settings,
         "data_sha256": job.data_digest,
         "seed": job.task.seed,
-        "threads": threads,
+        "threads": granted_threads(),
         "cpu": cpu_name(),
         "versions": behind(job.task.spec, job.libraries),
         "classifier_versions": {

@@ -8,3 +8,5 @@ latency-wait: 60
 keep-going: true
 # All but the cache of Snakefiles, which lies in a home folder that nodes may be unable to write in.
 shared-fs-usage: [persistence, input-output, software-deployment, sources, storage-local-copies]
+# So that `--resources runtime=N` caps each job, and not the sum of those in the queue.
+set-resource-scopes: {runtime: local}

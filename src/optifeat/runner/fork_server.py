@@ -1,6 +1,7 @@
 """A process that imports the libraries once, and then forks for each step of a local run.
 
-Imports would otherwise take seconds in every step, and most of a small study's time.
+Every rule runs this file as a script, which hands its step to the server, or starts it afresh if
+there is none. So that this takes milliseconds, only the standard library is imported at the top.
 """
 
 import fcntl
@@ -20,19 +21,19 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from optifeat.runner.environment import use_threads
-from optifeat.runner.step_client import ADDRESS_VARIABLE
-
+ADDRESS_VARIABLE = "OPTIFEAT_FORK_SERVER"
+# -P keeps the working folder's own .py files from replacing the modules that we import.
+CLIENT = [sys.executable, "-P", __file__]
+AFRESH = ["-P", "-m", "optifeat.runner.steps"]  # a Python's arguments
 _LONGEST_ADDRESS = 100  # bytes, for a Unix socket
-# In the order of their use. None compiles with numba, whose cache each step chooses for itself.
+# None of these compiles with numba, whose cache each step chooses for itself.
 _PRELOADED = (
     "optifeat.runner.steps",
-    "optifeat.data.assemble",
+    "optifeat.data.fetch",
     "optifeat.study.splits.make",
     "optifeat.runner.status",
     "optifeat.study.evaluation.evaluate",
     "optifeat.runner.scoring",
-    "numba.core.registry",
 )
 
 
@@ -47,7 +48,7 @@ def serving_steps() -> Iterator[dict[str, str]]:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(address)
             listener.listen(socket.SOMAXCONN)
-            command = [sys.executable, "-P", "-m", __name__, str(listener.fileno())]
+            command = [*CLIENT, "serve", str(listener.fileno())]
             server = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()])
         with server:
             try:
@@ -56,22 +57,60 @@ def serving_steps() -> Iterator[dict[str, str]]:
                 server.kill()
 
 
+def _call(arguments: list[str]) -> int:
+    """The server answers with the step's process id and, if that ends by itself, its exit code."""
+    # The server's libraries are fixed to one thread.
+    has_threads = any(word.startswith("--threads=") and word != "--threads=1" for word in arguments)
+    server = socket.socket(socket.AF_UNIX)
+    if has_threads or server.connect_ex(os.environ.get(ADDRESS_VARIABLE, os.devnull)):
+        os.execv(sys.executable, [sys.executable, *AFRESH, *arguments])
+    request = {"arguments": arguments, "folder": str(Path.cwd()), "variables": {**os.environ}}
+    socket.send_fds(server, [b" "], [0, 1, 2])
+    server.sendall(json.dumps(request).encode() + b"\n")
+    replies = server.makefile()
+    step = int(replies.readline())
+
+    def pass_on(number: int, _: object) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(step, number)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, pass_on)
+    return int(replies.readline() or 1)
+
+
 def _serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    use_threads(1)
-    for name in _PRELOADED:
-        import_module(name)
-    sys.modules["numba.core.registry"].cpu_target.target_context.refresh()
-    fingerprints = import_module("optifeat.study.store.fingerprints")
-    fingerprints.code_behind([])  # Each fit checks this digest of the code just loaded.
-    gc.freeze()  # A collection would touch, and so copy, all of a fork's memory.
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    _preload()
+    signal.signal(signal.SIGCHLD, _reap)
     # Standard input ends when the run does, however that happens.
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client:
             if not os.fork():
                 listener.close()
                 _run_step(client)
+
+
+def _preload() -> None:
+    from optifeat.runner.environment import use_threads
+
+    use_threads(1)
+    import numba
+
+    from optifeat.study.store.fingerprints import code_behind
+
+    for name in _PRELOADED:
+        import_module(name)
+    numba.njit(lambda: 0)()  # The first call sets numba up, even to load compiled code.
+    code_behind([])  # Each fit checks this digest of the code just loaded.
+    gc.freeze()  # A collection would touch, and so copy, all of a fork's memory.
+
+
+def _reap(*_: object) -> None:
+    """Were the signal ignored, `time` would not count the steps."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _run_step(client: socket.socket) -> NoReturn:
@@ -116,4 +155,7 @@ def _take_the_clients_place(client: socket.socket) -> list[str]:
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    if sys.argv[1] == "serve":
+        _serve(socket.socket(fileno=int(sys.argv[2])))
+    else:
+        sys.exit(_call(sys.argv[1:]))
