@@ -2,7 +2,7 @@
 
 python -m benchmarks                 every subset
 python -m benchmarks core wide       some of them
-python -m benchmarks false_alarms    a script of this folder, followed by its own arguments
+python -m benchmarks calibration     a script of this folder, followed by its own arguments
 """
 
 import argparse

@@ -14,9 +14,11 @@ SHARED = {"as_new", "errors", "files", "lazy", "wording"}
 LIBRARY = {"numerics", "families", "criteria", "estimators"}
 MAY_IMPORT = {
     **{name: set() for name in [*SHARED, "numerics", "plots", "data", "stats"]},
+    "as_new": {"numerics"},
+    "plots": {"numerics"},
     "families": {"numerics"},
     "criteria": {"numerics"},
-    "estimators": LIBRARY,
+    "estimators": LIBRARY | {"data"},
     "metrics": LIBRARY,
     "peers": LIBRARY,
     "study": {"data", "stats"},

@@ -99,8 +99,8 @@ class Setting:
 
 RARE, THIRTY, BALANCED = (0.9, 0.1), {"splits": 30}, "balanced_accuracy"
 
-# The rule was fixed on the first of each pair. The second was run only after that.
-PAIRS = [
+# The rule was first fixed on the first of each pair, and the second run only after that.
+_PAIRS = [
     (Setting("5-NN, 30 splits", protocol=THIRTY), Setting("5-NN")),
     (Setting("60 rows", rows=60, protocol=THIRTY), Setting("1,000 rows", rows=1000)),
     (
@@ -166,4 +166,41 @@ PAIRS = [
             "One test set of 8 groups", untrained, role="groups", sites=40, protocol={"splits": 1}
         ),
     ),
+]
+
+# These two were above the level, and the rule was mended with them in view.
+_MENDED = ("10 % rare, macro F1", "One test set, AUC")
+_ONE = {"splits": 1}
+# These were written after that, and played no part in it.
+_FRESH = [
+    Setting("5 % rare of 300, macro F1", rows=300, shares=(0.95, 0.05), metric="f1_macro"),
+    Setting("Linear, 15 % rare, macro F1", linear(), shares=(0.85, 0.15), metric="f1_macro"),
+    Setting(
+        "1-NN, two rare classes, macro F1",
+        neighbours(1),
+        shares=(0.8, 0.12, 0.08),
+        metric="f1_macro",
+        protocol={"k_fold": 5},
+    ),
+    Setting("One test set of 25, AUC", untrained, rows=125, metric="roc_auc", protocol=_ONE),
+    Setting(
+        "One test set, 20 % rare, AUC",
+        untrained,
+        shares=(0.8, 0.2),
+        metric="roc_auc",
+        protocol=_ONE,
+    ),
+    Setting("10 % rare, Matthews", shares=RARE, metric="matthews_corrcoef"),
+]
+SETTINGS = {
+    "development": [
+        one for pair in _PAIRS for one in pair if one is pair[0] or one.name in _MENDED
+    ],
+    "held-out": [second for _, second in _PAIRS if second.name not in _MENDED] + _FRESH,
+}
+# Every test is run on these.
+SIDE_BY_SIDE = [
+    Setting("200 rows, 30 random splits", protocol=THIRTY),
+    Setting("6 groups, 30 random splits", role="groups", sites=6, metric=BALANCED, protocol=THIRTY),
+    Setting("5 given folds", role="folds", sites=5, metric=BALANCED),
 ]

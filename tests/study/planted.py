@@ -149,3 +149,7 @@ class Majority(ClassifierMixin, BaseEstimator):
 
     def predict(self, X):
         return np.full(len(X), self.commonest_)
+
+
+def times(factor):
+    return lambda X: factor * X

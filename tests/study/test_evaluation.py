@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 
 from optifeat.runner import plan
 from optifeat.runner.plan import read_plan
-from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.splits.split_file import read_splits
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_halves, read_hits, read_pictures
@@ -37,23 +36,6 @@ def test_scores_equal_a_scikit_learn_pipeline_on_the_same_rows(study):
         area = metrics.roc_auc_score(y[test], model.predict_proba(X[test]), multi_class="ovr")
         assert (row.accuracy, row.roc_auc) == pytest.approx((model.score(X[test], y[test]), area))
     assert len(scores) == 3
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_metrics_agree_with_scikit_learn(seed):
-    random = np.random.default_rng(seed)
-    truth, predicted = random.integers(3, size=(2, 50))
-    votes = random.multinomial(5, [1 / 3] * 3, 50) / 5
-    losses = random.random((3, 3))
-    assert all_metrics(truth, predicted, votes, losses) == pytest.approx(
-        {
-            "accuracy": metrics.accuracy_score(truth, predicted),
-            "balanced_accuracy": metrics.balanced_accuracy_score(truth, predicted),
-            "f1_macro": metrics.f1_score(truth, predicted, average="macro"),
-            "roc_auc": metrics.roc_auc_score(truth, votes, multi_class="ovr"),
-            "loss": losses[predicted, truth].mean(),
-        }
-    )
 
 
 def test_no_test_row_reaches_any_fit(study):

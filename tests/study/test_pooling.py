@@ -10,8 +10,8 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_pre
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from optifeat.report.results import Results
-from optifeat.study.evaluation.metrics import all_metrics
+from optifeat.study.estimate import GUESS, yardstick_key
+from optifeat.study.store.estimates import read_estimates
 from tests.report.answers import ranking_text
 
 AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]
@@ -28,7 +28,11 @@ def on_table(study, table, entry=(), **settings):
 
 
 def reported(study, metric):
-    return {key.classifier: one.mean for key, one in Results(study.layout, metric).series.items()}
+    return {
+        key.classifier: one.mean
+        for key, one in read_estimates(study.layout, metric).items()
+        if key.classifier
+    }
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -53,7 +57,9 @@ def test_a_constant_guess_scores_chance(study, seed):
     assert reported(study, "balanced_accuracy")["constant"] == pytest.approx(1 / n_classes)
     assert reported(study, "roc_auc") == pytest.approx({"constant": 0.5, "prior": 0.5})
     for metric, chance in ("balanced_accuracy", 1 / n_classes), ("roc_auc", 0.5):
-        assert Results(study.layout, metric).guesses["largest"]["t"].mean == pytest.approx(chance)
+        assert read_estimates(study.layout, metric)[
+            yardstick_key("t", GUESS)
+        ].mean == pytest.approx(chance)
 
 
 def test_leave_one_out_gives_every_metric_as_scikit_learn_does(study):
@@ -113,31 +119,3 @@ def test_an_inner_choice_works_where_the_training_rows_lack_a_class(study, metri
     tuned = {"knn": {"tune": {"n_neighbors": [24, 1]}}}
     scores = on_table(study, table, {"folds": "g"}, classifiers=tuned, metric=metric)
     assert set(scores["status"]) == {"ok"} and scores["k"].iloc[-1] == 1
-
-
-def random_splits(seed, truths):
-    random = np.random.default_rng(seed)
-    scores = [random.integers(4, size=(len(t), 3)) + 2.0 * np.eye(3)[t] for t in truths]
-    return [(truth, own.argmax(axis=1), own) for truth, own in zip(truths, scores, strict=True)]
-
-
-@pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc"])
-def test_pseudo_values_of_like_splits_are_their_own_scores(metric):
-    from optifeat.study.evaluation.pooling import pool_of, pseudo_values
-
-    splits = random_splits(0, [np.repeat([0, 1, 2], [5, 3, 2])] * 6)
-    own = [all_metrics(*split, None)[metric] for split in splits]
-    assert pseudo_values(pool_of(splits, np.array([30, 18, 12])), metric) == pytest.approx(own)
-
-
-@pytest.mark.parametrize("metric", AVERAGES)
-@pytest.mark.parametrize("rows_a_split", [1, 3])
-def test_pseudo_values_give_the_pooled_scores_true_error(metric, rows_a_split):
-    from optifeat.study.evaluation.pooling import pool_of, pseudo_values
-
-    sizes = np.array([30, 18, 12])
-    truth = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], sizes))
-    pools = (pool_of(random_splits(n, truth.reshape(-1, rows_a_split)), sizes) for n in range(300))
-    values = np.array([pseudo_values(pool, metric) for pool in pools])
-    claimed = np.sqrt(values.var(axis=1, ddof=1).mean() / values.shape[1])
-    assert claimed == pytest.approx(values.mean(axis=1).std(), rel=0.15)

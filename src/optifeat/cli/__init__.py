@@ -17,9 +17,9 @@ from optifeat.cli.compare import Question, answer_text, write_comparison
 from optifeat.errors import InputError
 from optifeat.runner.launch import AlreadyShown, RunFailed, launch
 from optifeat.runner.messages import BAD_INPUT, complain, say
-from optifeat.study.cell import Metric
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.estimators.spec import allow_imports_from
+from optifeat.study.metrics import METRICS, checked_name
 from optifeat.study.store.layout import Layout
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -39,6 +39,13 @@ def _names(lists: Names) -> list[str]:
     """Split at commas, as in CSV: a name that holds one goes in double quotes."""
     rows = csv.reader(lists or [], skipinitialspace=True)
     return list(dict.fromkeys(name.strip() for row in rows for name in row if name.strip()))
+
+
+def _costs(entries: list[str]) -> dict[str, float]:
+    try:
+        return {name.strip(): float(cost) for name, cost in (e.rsplit("=", 1) for e in entries)}
+    except ValueError:
+        raise InputError("--costs: give each as CLASS=COST, such as yes=10.") from None
 
 
 @contextmanager
@@ -94,7 +101,23 @@ def compare(
     ] = None,
     test: Annotated[Path | None, Option(help="Test on this file's rows.")] = None,
     drop: Annotated[Names, Option(help="Columns to leave out, with commas between.")] = None,
-    metric: Annotated[Metric, Option(help="The score to choose and rank by.")] = "accuracy",
+    use: Annotated[
+        Names, Option(help="Columns to keep, though they look like ids or copies of the target.")
+    ] = None,
+    no_groups: Annotated[
+        bool, Option("--no-groups", help="Split at random, even rows that belong together.")
+    ] = False,
+    metric: Annotated[
+        str | None,
+        Option(
+            help=f"The score to choose, decide and rank by: {', '.join(METRICS)} or a scikit-learn "
+            "scorer. By default accuracy, or balanced accuracy if one class has 90 % of the rows."
+        ),
+    ] = None,
+    costs: Annotated[
+        Names,
+        Option(help="What it costs to miss a row of a class, such as yes=10. The default is 1."),
+    ] = None,
     classifiers: Annotated[
         Names,
         Option(
@@ -106,14 +129,18 @@ def compare(
 ) -> None:
     """Say which transform and classifier to use on one table, and how sure that is."""
     with _without_traceback():
+        if groups and no_groups:
+            raise InputError("--groups and --no-groups contradict each other. Keep one.")
         question = Question(
             file,
             target,
             test_file=test,
-            groups=groups,
+            groups=False if no_groups else groups,
             order=order,
             drop=_names(drop),
+            use=_names(use),
             metric=metric,
+            costs=_costs(_names(costs)),
             splits=splits,
             methods=_names([methods]),
             classifiers=_names(classifiers),
@@ -171,7 +198,7 @@ def status(folder: Folder) -> None:
 @app.command()
 def report(
     folder: Folder,
-    metric: Annotated[Metric | None, Option(help="Report this instead of the study's.")] = None,
+    metric: Annotated[str | None, Option(help="Score the same predictions by this metric.")] = None,
 ) -> None:
     """Rebuild the tables, figures and page from stored results, even of an unfinished study."""
     from optifeat.replications import paper_sections
@@ -179,7 +206,8 @@ def report(
     from optifeat.runner.scoring import score_so_far
 
     with _without_traceback():
-        score_so_far(Layout(folder))
+        metric = metric and checked_name(metric)
+        score_so_far(Layout(folder), metric)
         if metric is not None:
             # With an output of the report's rule gone, the next run reports the study's own metric.
             shutil.rmtree(Layout(folder).gallery, ignore_errors=True)

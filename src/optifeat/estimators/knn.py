@@ -1,6 +1,6 @@
 """The study's nearest-neighbour classifier, which chooses its own k."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Self, TypeGuard
 
@@ -43,11 +43,11 @@ class KNN(ClassifierMixin, BaseEstimator):
     calibrate : bool, default=False
         Give as probabilities the mix of the class shares and of the votes at several k that makes
         the held-out rows likeliest. It needs the default `n_neighbors`, and changes no decision.
+    vote_scorer : callable, optional
+        Chooses k in place of the errors or their loss. It takes the held-out rows' class numbers,
+        their votes of shape (rows, classes) and the class sizes. Higher is better.
     """
 
-    cv: Folds | None = None  # also for pickles that lack the attribute
-    calibrate = False
-    _mix: NDArray | None = None
     __metadata_request__fit = {"groups": True}
 
     def __init__(
@@ -56,11 +56,13 @@ class KNN(ClassifierMixin, BaseEstimator):
         loss_matrix: ArrayLike | None = None,
         cv: Folds | None = None,
         calibrate: bool = False,
+        vote_scorer: Callable[[NDArray, NDArray, NDArray], float] | None = None,
     ):
         self.n_neighbors = n_neighbors
         self.loss_matrix = loss_matrix
         self.cv = cv
         self.calibrate = calibrate
+        self.vote_scorer = vote_scorer
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Keep rows X and their classes y. Rows that share one of `groups` are held out as one."""
@@ -73,13 +75,12 @@ class KNN(ClassifierMixin, BaseEstimator):
         order = np.random.default_rng(0).permutation(len(rows))
         self.classes_, self._codes = np.unique(labels[order], return_inverse=True)
         self._loss = as_loss_matrix(self.loss_matrix, len(self.classes_))
-        self._rows, self._mix = rows[order], None
+        self._rows = rows[order]
+        self._mix: NDArray | None = None
         group_codes = encode_groups(groups, len(rows))
         if self.n_neighbors is None:
             truth, voters = self._held_out_voters(group_codes, order)
-            at_odd_k = decisions(voters, self._loss)[:, ::2]
-            losses = self._loss[at_odd_k, truth[:, None]].sum(axis=0)
-            self.n_neighbors_ = 1 + 2 * int(losses.argmin())
+            self.n_neighbors_ = 1 + 2 * int(self._scores_at_odd_k(truth, voters).argmax())
             if self.calibrate:
                 self._mix = likeliest_mix(voters, truth, self._class_shares())
         elif isinstance(self.n_neighbors, Integral) and 1 <= self.n_neighbors <= len(rows):
@@ -105,6 +106,15 @@ class KNN(ClassifierMixin, BaseEstimator):
         if self.loss_matrix is not None:
             return probabilities
         return led_by(decisions(voters[:, : self.n_neighbors_], self._loss)[:, -1], probabilities)
+
+    def _scores_at_odd_k(self, truth: NDArray, voters: NDArray) -> NDArray:
+        if self.vote_scorer is not None:
+            sizes, odd = np.bincount(self._codes), range(1, voters.shape[1] + 1, 2)
+            counts = (votes(voters[:, :k], 1, len(sizes)) for k in odd)
+            scores = np.array([self.vote_scorer(truth, own, sizes) for own in counts])
+            if not np.isnan(scores).any():  # The held-out rows may lack a class.
+                return scores
+        return -self._loss[decisions(voters, self._loss)[:, ::2], truth[:, None]].sum(axis=0)
 
     def _class_shares(self) -> NDArray:
         return np.bincount(self._codes) / len(self._codes)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from optifeat.errors import InputError, about
@@ -16,6 +17,7 @@ from optifeat.runner.costs import Budget, Costs
 from optifeat.study.cell import (
     AUTO,
     FULL,
+    MOST_CLASSES,
     NOT_APPLICABLE,
     Axes,
     CellKey,
@@ -24,7 +26,7 @@ from optifeat.study.cell import (
     count_keys,
 )
 from optifeat.study.config.model import SKIPPED, Study
-from optifeat.study.config.tasks import dimension_param, make_task
+from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.splits.split_file import DataSummary, Splits, read_summary, write_splits
@@ -144,12 +146,18 @@ def exhibits_key(study: Study, keys: FileKeys) -> str | None:
 
 
 def splits_of(study: Study, name: str, table: "Table") -> tuple[Splits, DataSummary]:
+    from optifeat.study.single_column import best_single_column
     from optifeat.study.splits.make import make_splits
 
     dataset = study.datasets[name]
     if not dataset.takes_given_splits:
         table = replace(table, given_splits=None)
-    return make_splits(name, table, study.protocol_of(name), dataset.max_rows, study.needs_halves)
+    protocol = study.protocol_of(name)
+    splits, data = make_splits(name, table, protocol, dataset.max_rows, study.needs_halves)
+    if study.has_details(name) and len(data.classes) <= MOST_CLASSES:
+        column, scores = best_single_column(table, splits, data.splits)
+        splits = replace(splits, best_column=column, column_scores=np.concatenate(scores))
+    return splits, data
 
 
 def split_all(study: Study, keys: FileKeys, layout: Layout) -> dict[str, DataSummary]:
@@ -180,8 +188,12 @@ def plan_jobs(
 ) -> dict[str, Job]:
     """Return the jobs by name: `dataset/method/fingerprint/digest`."""
     params = {name: dimension_param(name, method) for name, method in study.methods.items()}
+    targets = {
+        name: summarised_target(name, data, study.datasets[name].loss_matrix)
+        for name, data in summaries.items()
+    }
     tasks = [
-        _whole_task(study, keys, make_task(study, dataset, method, param, data.classes), data)
+        _whole_task(study, keys, make_task(study, dataset, method, param, targets[dataset]), data)
         for dataset, data in summaries.items()
         for method, param in params.items()
     ]

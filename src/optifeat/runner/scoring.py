@@ -6,12 +6,15 @@ from optifeat.errors import InputError
 from optifeat.files import write_text
 from optifeat.runner.plan import Job, Plan, read_plan
 from optifeat.study.cell import CellKey, CellResult, dimension_order
+from optifeat.study.estimators.spec import allow_imports_from
 from optifeat.study.evaluation.variants import choose_variants
+from optifeat.study.metrics import METRICS
 from optifeat.study.splits.split_file import Splits, read_splits
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.record import has_whole_scores
+from optifeat.study.store.record import has_whole_scores, read_record
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scoring import ScoreTables
+from optifeat.study.store.snapshot import read_snapshot
 from optifeat.upgrade.folders import upgrade_folder
 
 
@@ -26,12 +29,18 @@ def score_whole(layout: Layout, plan: Plan) -> None:
     scored.write()
 
 
-def score_so_far(layout: Layout) -> None:
-    """Leave finished scores alone, and those of a folder that holds no cells."""
+def score_so_far(layout: Layout, metric: str | None = None) -> None:
+    """Leave alone finished scores that include `metric`, and those of a folder with no cells."""
     upgrade_folder(layout.root)
-    if (path := layout.latest_plan()) is None or has_whole_scores(layout):
+    is_whole, path = has_whole_scores(layout), layout.latest_plan()
+    if path is None or (is_whole and metric in (None, *read_record(layout.record).metrics)):
         return
-    scored = _Scored(layout, read_plan(path))
+    plan = read_plan(path)
+    if metric and metric not in (*METRICS, *plan.record.user_metrics):
+        plan.record.user_metrics.append(metric)
+    scored = _Scored(layout, plan)
+    if is_whole and scored.cells_left:
+        return
     if not scored.tables.scores:
         raise InputError(f"No cell of the study in {layout.root} has finished yet.")
     scored.write()
@@ -43,6 +52,8 @@ class _Scored:
     def __init__(self, layout: Layout, plan: Plan):
         self._layout, self._plan = layout, plan
         self._machines: set[str] = set()
+        if any("." in name for name in plan.record.user_metrics) and layout.snapshot.exists():
+            allow_imports_from(read_snapshot(layout.snapshot).study_folder)
         self.tables = ScoreTables(plan.record, self._splits)
         self.cells_left = 0
         for _, jobs in itertools.groupby(plan.jobs.values(), lambda job: job.folder):
@@ -50,7 +61,7 @@ class _Scored:
 
     def write(self) -> None:
         layout, key = self._layout, self._plan.exhibits_key
-        for path in layout.summaries:
+        for path in set(layout.summaries) - {layout.importance}:  # A new plan removes that.
             path.unlink(missing_ok=True)
         if key and (exhibits := layout.computed_exhibits(key)).exists():
             write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))

@@ -65,7 +65,7 @@ def _settings(run: Run) -> dict[str, object]:
     """Return all that a cell's meaning depends on, by its place in the study file."""
     study = run.study
     found: dict[str, object] = {
-        "metric": study.metric,
+        "metric": run.record.metric,
         "report.metric": run.record.report.metric,
         "report.test: conservative_z": study.needs_halves,
     }

@@ -21,6 +21,7 @@ COLLAPSED = "collapsed"  # The transform's outputs are degenerate. They are scor
 UNSOUND = (FAILED, TIMEOUT)
 PROBLEMS = (*UNSOUND, SKIPPED, NOT_APPLICABLE)  # those with no predictions, the gravest first
 PICTURED_SPLIT = 0
+MOST_CLASSES = 100  # for a closer look
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
 # Means over the classes, which rows that lack one cannot give.

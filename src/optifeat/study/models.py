@@ -11,7 +11,7 @@ from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
 from optifeat.study.pipeline import fit_on_table, known_name, reading_new_rows
 from optifeat.study.store.code_digest import code_digest
-from optifeat.study.store.fingerprints import spec_digest
+from optifeat.study.store.fingerprints import code_behind_metrics, spec_digest
 from optifeat.study.store.layout import Layout
 
 
@@ -33,7 +33,13 @@ def cached_pipeline(
     entry, data = study.methods[method], study.datasets[dataset]
     key = digest(
         [dataset, table.digest, table.notations, data.missing, data.decimal],
-        [data.max_rows, data.loss_matrix, study.metric, study.scaling_of(dataset, method)],
+        [
+            data.max_rows,
+            data.loss_matrix,
+            study.metric,
+            code_behind_metrics(study.user_metrics),
+            study.scaling_of(dataset, method),
+        ],
         study.protocol_of(dataset).model_dump(include={"seed", "inner_folds"}),
         [dimension or study.dimensions_of(dataset, method), entry.width_param(method)],
         [entry.is_nested(method), spec_digest(entry.spec(method))],

@@ -19,17 +19,19 @@ from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
 from optifeat.study.config.presets import CLASSIFIERS
-from optifeat.study.config.tasks import check_classifier, dimension_param, make_task
+from optifeat.study.config.tasks import check_classifier, dimension_param, loss_matrix, make_task
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.groups import Holding, fit_arguments, ignoring_groups, ignoring_order
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, allow_imports_from
-from optifeat.study.evaluation.fold import NotApplicable, default_parameters, holding_for
+from optifeat.study.evaluation.fold import NotApplicable, holding_for
 from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
-from optifeat.study.evaluation.selection import InnerSearch, candidates
+from optifeat.study.evaluation.selection import InnerSearch
+from optifeat.study.pipeline_steps import RuledClassifier, UnitScale
 from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.splits.folds import inner_groups, sample_rows
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
+from optifeat.study.targets import target_of
 
 
 def fit_pipeline(
@@ -58,7 +60,8 @@ def fit_pipeline(
     Returns
     -------
     Pipeline
-        Its steps are "preprocess" and, where there are such, "method" and "classifier". It takes
+        Its steps are "preprocess" and, where there are such, "method", "scale" and "classifier".
+        The last decides by the study's metric or loss matrix, as the study's did. It takes
         a DataFrame with the data set's columns, and reads their cells as the study's were read.
         Tuned parameters and an "auto" dimension are chosen by inner folds of up to `max_rows`
         rows, as in the study.
@@ -110,8 +113,13 @@ def fit_on_table(
         raise InputError(f"The classifier {judge} needs its environment. Run the study first.")
     check_classifier(f"classifiers.{judge}", judge, study.classifiers_of(method)[judge])
     targets = _as_pandas_reads(table.labels)
-    classes, labels = np.unique(targets, return_inverse=True)
-    task = make_task(study, dataset, method, param, list(map(str, classes)))
+    # In the order of the labels' own type, which is that of the pipeline's `classes_`.
+    names = table.labels[np.unique(targets, return_index=True)[1]].tolist()
+    all_groups = inner_groups(table)
+    losses = loss_matrix(dataset, study.datasets[dataset].loss_matrix, names)
+    target = target_of(targets, losses, all_groups is not None)
+    task, labels = make_task(study, dataset, method, param, target), target.encode(targets)
+    metric = target.metric(task.metric)
     task = task.model_copy(update={"spec": study.methods[method].spec(method)})  # tunes any sweep
     if dimension is None:
         dimension = AUTO if param and AUTO in study.dimensions_of(dataset, method) else FULL
@@ -121,31 +129,34 @@ def fit_on_table(
 
     seed = seed_from(task.seed, dataset, "all rows")
     rows = as_rows(table.features, categories_of(table.features))
-    used = sample_rows(labels, study.datasets[dataset].max_rows, seed)
-    all_groups = inner_groups(table)
+    used = sample_rows(target.strata(labels), study.datasets[dataset].max_rows, seed)
     groups = None if all_groups is None else all_groups[used]
     times = None if table.times is None else table.times[used]
+    sampled, sampled_labels = target.among(labels[used])
     search = InnerSearch(
-        task, rows.take(used), labels[used], groups, len(classes), seed, seed, lambda: None, times
+        task, sampled, metric, rows.take(used), sampled_labels, groups, seed, seed, times=times
     )
-    columns = Encoding(rows, task.scaling).width
+    options = search.options(dimension if param else FULL, spec, Encoding(rows, task.scaling).width)
     try:
-        chosen = search.best(candidates(task, dimension if param else FULL, spec, columns), spec)
+        chosen = search.best(options, spec, must_score=task.needs_rule and classifier is not None)
     except NotApplicable as error:
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
     width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
-    defaults = default_parameters(task, np.arange(len(classes)), seed)
+    defaults = {"random_state": seed} | target.parameters(metric)
     steps = [("preprocess", Preprocessor(task.scaling))]
     if task.spec.estimator != PASSTHROUGH:
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
         last = spec.build(chosen.classifier, defaults)
-        if spec.estimator == CLASSIFIERS["knn"].estimator and "calibrate" not in spec.params:
+        is_knn = spec.estimator == CLASSIFIERS["knn"].estimator
+        if is_knn and chosen.decider is None and "calibrate" not in spec.params:
             last.set_params(calibrate=True)  # A few votes alone would often claim certainty.
-        steps.append(("classifier", last))
-    return _fitted(
-        Pipeline(steps), table, targets, holding_for(labels, all_groups, table.times, seed)
-    )
+        steps += [("scale", UnitScale())] * spec.at_unit_scale + [("classifier", last)]
+    holding = holding_for(target.strata(labels), all_groups, table.times, seed)
+    pipeline = _fitted(Pipeline(steps), table, targets, holding)
+    if classifier is not None and chosen.decider is not None:
+        pipeline.set_params(classifier=RuledClassifier(last, chosen.decider).around(last))
+    return pipeline
 
 
 def _fitted(pipeline: Pipeline, table: Table, targets: np.ndarray, holding: Holding) -> Pipeline:

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from optifeat.study.decisions import Rule, VoteScorer
 from optifeat.study.metrics import METRICS, Metric, metric_named
 from optifeat.study.metrics.base import CLASSIFICATION
 from optifeat.study.metrics.classes import Accuracy, BalancedAccuracy, Loss
@@ -46,8 +47,36 @@ class Target(ABC):
         return metric
 
     @abstractmethod
+    def encode(self, labels: NDArray) -> NDArray:
+        """Turn the table's column into the `y` that estimators see."""
+
+    def strata(self, y: NDArray) -> NDArray:
+        """Return the codes whose shares every split keeps."""
+        return y
+
+    def among(self, y: NDArray) -> tuple[Self, NDArray]:
+        """Return the target as some training rows show it, and their `y` in its terms."""
+        return self, y
+
+    def translated(self, source: Self, y: NDArray, scores: NDArray) -> tuple[NDArray, NDArray]:
+        """Put predictions that are in the terms of another view of this target into its own."""
+        return y, scores
+
+    def needs_rule(self, metric: Metric) -> bool:
+        """Whether a predictor's own decisions give way to a rule."""
+        return False
+
+    def parameters(self, metric: Metric) -> dict[str, Any]:
+        """Return the values for any estimator that leaves a parameter of that name open."""
+        return {"task": self.task}
+
+    @abstractmethod
     def predictions(self, truth: NDArray, predicted: NDArray, class_scores: NDArray) -> Predictions:
         """Return those of one split. `class_scores` may be flat."""
+
+    @abstractmethod
+    def from_means(self, truth: NDArray, means: NDArray, metric: Metric) -> Predictions:
+        """Predict by the mean targets of like training rows, shaped (rows, outputs)."""
 
     @abstractmethod
     def guesses(self, truths: Mapping[int, NDArray]) -> dict[str, BySplit]:
@@ -57,7 +86,7 @@ class Target(ABC):
 @dataclass(frozen=True, eq=False)
 class Classes(Target):
     task = CLASSIFICATION
-    names: list[str]
+    names: list[str]  # sorted
     sizes: NDArray
     loss_matrix: NDArray | None = None
 
@@ -70,11 +99,44 @@ class Classes(Target):
         is_lopsided = self.loss_matrix is None and self.sizes.max() >= _LOPSIDED * self.sizes.sum()
         return BalancedAccuracy.name if is_lopsided else self.default_metric
 
+    def encode(self, labels: NDArray) -> NDArray:
+        return np.searchsorted(self.names, labels)
+
+    def among(self, y: NDArray) -> tuple[Self, NDArray]:
+        """Estimators see classes 0, 1, ... with no gaps, even if their rows lack one."""
+        seen, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        losses = None if self.loss_matrix is None else self.loss_matrix[np.ix_(seen, seen)]
+        return replace(
+            self, names=[self.names[k] for k in seen], sizes=sizes, loss_matrix=losses
+        ), codes
+
+    def translated(self, source: Self, y: NDArray, scores: NDArray) -> tuple[NDArray, NDArray]:
+        places = np.searchsorted(self.names, source.names)
+        widened = np.full((len(y), len(self.names)), -np.inf)
+        widened[:, places] = scores
+        return places[y], widened
+
+    def needs_rule(self, metric: Metric) -> bool:
+        return metric.sets_decisions or self.loss_matrix is not None
+
+    def parameters(self, metric: Metric) -> dict[str, Any]:
+        found = super().parameters(metric) | {"loss_matrix": self.loss_matrix}
+        if metric.name != self.default_metric:
+            found["vote_scorer"] = VoteScorer(metric, self.loss_matrix)
+        return found
+
     def predictions(self, truth: NDArray, predicted: NDArray, class_scores: NDArray) -> Predictions:
         scores, split = class_scores.reshape(len(truth), len(self.names)), np.zeros(len(truth), int)
         return Predictions(
             truth, predicted, scores, split, self.sizes, self.loss_matrix, self.is_grouped
         )
+
+    def from_means(self, truth: NDArray, means: NDArray, metric: Metric) -> Predictions:
+        """The rule must not see the truth, and so takes classes drawn by these probabilities."""
+        draws = np.random.default_rng(0).random((len(means), 1))
+        drawn = np.minimum((means.cumsum(axis=1) < draws).sum(axis=1), len(self.names) - 1)
+        rule = Rule.for_metric(metric, self.predictions(drawn, drawn, means))
+        return self.predictions(truth, rule.decide(means), means)
 
     def guesses(self, truths: Mapping[int, NDArray]) -> dict[str, BySplit]:
         """The largest class, and those that the test rows favour: a model must beat them all."""
@@ -92,3 +154,10 @@ class Classes(Target):
             }
             for k in dict.fromkeys(classes)
         }
+
+
+def target_of(labels: NDArray, loss_matrix: ArrayLike | None, is_grouped: bool = False) -> Target:
+    """Return the target of a table's labels."""
+    names, sizes = np.unique(labels, return_counts=True)
+    losses = None if loss_matrix is None else np.array(loss_matrix)
+    return Classes(names.tolist(), sizes, losses, is_grouped=is_grouped)

@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from optifeat.study.cell import Metric, variant_params
+from optifeat.study.cell import variant_params
 from optifeat.study.estimators.spec import EstimatorSpec
 
 Scaling = Literal["standard", "minmax", "robust", "none"]
@@ -26,7 +26,9 @@ class Task(Settings):
     dimension_param: str | None
     nested: bool
     scaling: Scaling
-    metric: Metric
+    metric: str
+    needs_rule: bool = False
+    embedding_metrics: list[str] = []
     loss_matrix: list[list[float]] | None
     inner_folds: int
     seed: int

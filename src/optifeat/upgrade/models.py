@@ -29,6 +29,7 @@ MOVED: dict[str, str] = {
 
 # By today's path, and for subclasses too. Today's pickles pass through, and must stay as they are.
 STATES: dict[str, Upgrade] = {
+    "optifeat.estimators.knn.KNN": lacking(cv=None, calibrate=False, vote_scorer=None, _mix=None),
     "optifeat.study.evaluation.preprocessing.Encoding": lacking(is_pooled=()),
     "optifeat.study.preprocessor.Preprocessor": lacking(columns=None),
 }

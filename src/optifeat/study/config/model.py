@@ -1,6 +1,7 @@
 """The study file's model. The manual's reference of keys is made from it."""
 
 import json
+import math
 import re
 from collections.abc import Container
 from dataclasses import replace
@@ -19,12 +20,16 @@ from pydantic import (
 
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError, suggest
-from optifeat.study.cell import AUTO, FULL, Axes, Metric, dimension_order, variant_name
+from optifeat.study.cell import AUTO, FULL, Axes, dimension_order, variant_name
 from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
-from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
+from optifeat.study.estimators.spec import PASSTHROUGH, RANGES, EstimatorSpec
+from optifeat.study.metrics import METRICS, checked_name
+from optifeat.study.metrics.classes import Loss
 from optifeat.study.requirements import check_requirement
+from optifeat.study.significance import TESTS
 from optifeat.study.splits.protocol import PERIOD_KEYS, SPLIT_KEYS, Protocol
+from optifeat.study.targets import Target
 from optifeat.study.task import Scaling, Settings
 
 _EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
@@ -63,6 +68,22 @@ def _named_entries(value: Any) -> Any:
     return {str(name): {} if entry is None else entry for name, entry in value.items()}
 
 
+def _values_or_range(given: Any) -> Any:
+    if not isinstance(given, dict):
+        if not (isinstance(given, list) and given):
+            raise ValueError("Give a list of values, or a range such as {log: [0.001, 10]}.")
+        return given
+    kind, ends = next(iter(_read_exponents(given).items()), ("", None))
+    if len(given) != 1 or kind not in RANGES:
+        raise ValueError(f"A range is {{kind: [low, high]}}. {suggest(kind, RANGES)}")
+    kinds = (int,) if kind.endswith("int") else (int, float)
+    if not (isinstance(ends, list) and len(ends) == 2 and all(type(end) in kinds for end in ends)):
+        raise ValueError(f"{kind} takes two {'whole ' * (len(kinds) == 1)}numbers: [low, high].")
+    if not (0 if kind.startswith("log") else -math.inf) < ends[0] < ends[1] < math.inf:
+        raise ValueError("A range needs finite ends with low < high, and a log range low > 0.")
+    return {kind: ends}
+
+
 Named = BeforeValidator(_named_entries)
 Dimension = Annotated[str, BeforeValidator(dimension_name)]
 Dimensions = Annotated[
@@ -70,8 +91,11 @@ Dimensions = Annotated[
     Field(min_length=1),
     AfterValidator(lambda names: sorted(set(names), key=dimension_order)),
 ]
-Loss = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Value = Annotated[JsonValue, BeforeValidator(_read_exponents)]
+Tuned = Annotated[list[Value] | dict[str, list[int | float]], BeforeValidator(_values_or_range)]
+Trials = Annotated[StrictInt, Field(ge=1, le=100_000)]
+MetricName = Annotated[str, AfterValidator(checked_name)]
 Requirements = Annotated[
     list[Annotated[str, AfterValidator(check_requirement)]], Field(min_length=1)
 ]
@@ -89,7 +113,7 @@ class Dataset(DataSpec):
     max_rows: StrictInt | None = Field(
         None, ge=4, description="The size of a stratified sample to use."
     )
-    loss_matrix: dict[str, dict[str, Loss]] | None = Field(
+    loss_matrix: dict[str, dict[str, Cost]] | None = Field(
         default=None, description="The loss of each decision, by true class."
     )
 
@@ -133,8 +157,11 @@ class EstimatorConfig(Settings):
         default=None, description="A shipped name or an import path. By default, the entry's name."
     )
     params: dict[str, Value] = Field(default={}, description="The estimator's arguments.")
-    tune: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(
-        default={}, description="Lists of arguments for inner folds to choose from."
+    tune: dict[str, Tuned] = Field(
+        default={}, description="Lists or ranges of arguments for inner folds to choose from."
+    )
+    trials: Trials | None = Field(
+        default=None, description="How many settings to draw from `tune`, in place of the study's."
     )
     python: Path | None = Field(
         default=None, description="Another environment's interpreter to run it under."
@@ -149,7 +176,7 @@ class EstimatorConfig(Settings):
     def _fixed_or_tuned(self) -> Self:
         # A parameter taken through **kwargs is known, and so can be tuned, only once it is given.
         for key in sorted(self.params.keys() & self.tune.keys()):
-            if self.params[key] not in self.tune[key]:
+            if isinstance(self.tune[key], list) and self.params[key] not in self.tune[key]:
                 raise ValueError(
                     f"{key!r} is under both params and tune, which would never try "
                     f"{self.params[key]!r}. Keep one, or add that value to the list."
@@ -176,10 +203,13 @@ class EstimatorConfig(Settings):
     def spec(self, name: str) -> EstimatorSpec:
         preset = self.preset(name)
         own = self.params.keys() | self.tune.keys()
+        tune = {k: v for k, v in preset.tune.items() if k not in own} | self.tune
         return EstimatorSpec(
             estimator=preset.estimator,
             params={k: v for k, v in preset.params.items() if k not in own} | self.params,
-            tune={k: v for k, v in preset.tune.items() if k not in own} | self.tune,
+            tune=tune,
+            trials=self.trials if tune else None,
+            at_unit_scale=preset.depends_on_scale,
             python=str(self.python) if self.python else None,
             requirements=self.requirements or [],
         )
@@ -285,12 +315,12 @@ class Method(EstimatorConfig):
 
 
 class ReportSettings(Settings):
-    metric: Metric | None = Field(
+    metric: MetricName | None = Field(
         default=None, description="The score to rank and test by. By default, the study's."
     )
     level: float = Field(0.05, gt=0, lt=1, description="The level of the tests.")
-    test: Literal["corrected_t", "paired_t", "conservative_z", "bayesian", "calibrated"] = Field(
-        default="corrected_t", description="The test on one data set."
+    test: Literal[*TESTS] = Field(  # type: ignore[valid-type]
+        default=next(iter(TESTS)), description="The test on one data set."
     )
     rope: float = Field(
         0.01,
@@ -335,8 +365,16 @@ class Study(Settings):
         default=["1", "2", "3", AUTO, FULL],
         description="Output widths: whole numbers, auto or full.",
     )
-    metric: Metric = Field(
-        default="accuracy", description="The score behind inner choices, tests and ranks."
+    metric: MetricName | None = Field(
+        default=None,
+        description="The score behind inner choices, decisions, tests and ranks. By default "
+        "accuracy, or loss where there is a loss matrix.",
+    )
+    metrics: list[MetricName] = Field(
+        default=[], description="Your own metrics to score as well, by scorer name or import path."
+    )
+    trials: Trials | None = Field(
+        default=None, description="How many settings each tuned method and classifier may try."
     )
     scaling: Scaling = Field(default="standard", description="The scaling of numeric columns.")
     mirrors: list[Path] = Field(default=[], description="Folders to search before any download.")
@@ -354,6 +392,26 @@ class Study(Settings):
     report: Report = Field(
         default=Report.model_validate({}), description="What the report tests and shows."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_budget(cls, settings: Any) -> Any:
+        """Hand the study's `trials` down to each entry that has none of its own."""
+
+        def handed_down(owner: dict[str, Any]) -> dict[str, Any]:
+            return owner | {
+                kind: {
+                    name: {"trials": settings["trials"]} | handed_down(entry or {})
+                    if isinstance(entry or {}, dict)
+                    else entry
+                    for name, entry in entries.items()
+                }
+                for kind in ("methods", "classifiers")
+                if isinstance(entries := owner.get(kind), dict)
+            }
+
+        has_budget = isinstance(settings, dict) and type(settings.get("trials")) is int
+        return handed_down(settings) if has_budget and settings["trials"] > 0 else settings
 
     @field_validator("methods")
     @classmethod
@@ -407,7 +465,21 @@ class Study(Settings):
 
     @property
     def needs_halves(self) -> bool:
-        return self.report.test == "conservative_z"
+        return TESTS[self.report.test].needs_halves
+
+    @property
+    def user_metrics(self) -> list[str]:
+        named = filter(None, [self.metric, self.report.metric, *self.metrics])
+        return [name for name in dict.fromkeys(named) if name not in METRICS]
+
+    def has_details(self, dataset: str) -> bool:
+        """Whether the report takes a closer look at the best pipeline on this data set."""
+        return len(self.datasets) == 1 or self.datasets[dataset].path is not None
+
+    def metric_of(self, target: Target) -> str:
+        """Costs that are given for one data set are there to be used, and all share a metric."""
+        has_costs = any(entry.loss_matrix for entry in self.datasets.values())
+        return self.metric or (Loss.name if has_costs else target.default_metric)
 
     def on_datasets(self, datasets: dict[str, Dataset]) -> Self:
         """Return the study of these data sets, with no `skip` that names another."""

@@ -17,6 +17,7 @@ class Preset:
     dimension_param: str = "n_components"
     nested: bool = False
     requirements: list[str] = field(default_factory=list)
+    depends_on_scale: bool = False  # If so, the study gives it inputs of unit spread.
     extra: str | None = None  # the extra that installs its library, named as that is imported
 
 
@@ -74,7 +75,9 @@ _SVM_STEPS = 1_000_000
 CLASSIFIERS = {
     "knn": Preset("optifeat.estimators.knn.KNN"),
     "local-kernel": Preset("optifeat.LocalKernelClassifier"),
-    "logistic": Preset("sklearn.linear_model.LogisticRegression", {"max_iter": 1000}),
+    "logistic": Preset(
+        "sklearn.linear_model.LogisticRegression", {"max_iter": 1000}, depends_on_scale=True
+    ),
     "svm-poly2": Preset(
         "sklearn.svm.SVC",
         {"kernel": "poly", "degree": 2, "coef0": 1, "max_iter": _SVM_STEPS},
@@ -84,10 +87,12 @@ CLASSIFIERS = {
         "sklearn.svm.SVC",
         {"kernel": "rbf", "max_iter": _SVM_STEPS},
         tune={"C": [1, 0.1, 10, 100], "gamma": ["scale", 0.001, 0.01, 0.1, 1]},
+        depends_on_scale=True,
     ),
     "forest": Preset(
         "sklearn.ensemble.RandomForestClassifier",
         {"n_estimators": 500, "n_jobs": -1},  # as many threads as the job was granted
+        depends_on_scale=True,  # Its trees take values within 1e-7 for equal.
     ),
     "boosting": Preset(
         "sklearn.ensemble.HistGradientBoostingClassifier",
@@ -102,6 +107,7 @@ CLASSIFIERS = {
     "xrfm": Preset(
         "optifeat.peers.xrfm.XRFM",
         tune={"bandwidth": [10, 2, 50], "reg": [0.001, 0.1], "diag": [True, False]},
+        depends_on_scale=True,
         extra="xrfm",
     ),
     "majority": Preset("sklearn.dummy.DummyClassifier"),

@@ -4,18 +4,25 @@ import importlib.util
 from collections.abc import Callable
 from typing import Any
 
-from optifeat.errors import InputError, suggest
+import numpy as np
+from numpy.typing import NDArray
+
+from optifeat.errors import InputError, about, suggest
 from optifeat.study.config.model import EstimatorConfig, Method, Study
 from optifeat.study.estimators.groups import ignoring_groups, ignoring_order, under_any_tuning
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
+from optifeat.study.metrics import metric_named
+from optifeat.study.splits.split_file import DataSummary
+from optifeat.study.targets import Classes, Target
 from optifeat.study.task import Task
 
 
-def make_task(
-    study: Study, dataset: str, method: str, param: str | None, classes: list[str]
-) -> Task:
+def make_task(study: Study, dataset: str, method: str, param: str | None, target: Target) -> Task:
     entry, protocol = study.methods[method], study.protocol_of(dataset)
+    with about(f"datasets.{dataset}"):
+        metrics = list(map(target.metric, study.user_metrics))
+    losses = getattr(target, "loss_matrix", None)
     return Task(
         dataset=dataset,
         method=method,
@@ -24,26 +31,38 @@ def make_task(
         dimension_param=param,
         nested=entry.is_nested(method),
         scaling=study.scaling_of(dataset, method),
-        metric=study.metric,
-        loss_matrix=loss_matrix(dataset, study.datasets[dataset].loss_matrix, classes),
+        metric=study.metric_of(target),
+        needs_rule=target.needs_rule(target.metric(study.metric_of(target))),
+        embedding_metrics=[one.name for one in metrics if not one.is_of_predictions],
+        loss_matrix=None if losses is None else losses.tolist(),
         inner_folds=protocol.inner_folds,
         seed=protocol.seed,
     )
 
 
+def summarised_target(
+    dataset: str, data: DataSummary, losses: dict[str, dict[str, float]] | None
+) -> Target:
+    """Return a data set's target, without reading its table."""
+    matrix = loss_matrix(dataset, losses, data.classes)
+    return Classes(data.classes, np.array(data.class_sizes), matrix, is_grouped=data.groups > 0)
+
+
 def loss_matrix(
     dataset: str, losses: dict[str, dict[str, float]] | None, classes: list[str]
-) -> list[list[float]] | None:
+) -> NDArray | None:
     if losses is None:
         return None
     for name in sorted(set(losses).union(*losses.values()) - set(classes)):
         raise InputError(
             f"datasets.{dataset}.loss_matrix: there is no class {name!r}. {suggest(name, classes)}"
         )
-    return [
-        [losses.get(decided, {}).get(true, float(decided != true)) for true in classes]
-        for decided in classes
-    ]
+    return np.array(
+        [
+            [losses.get(decided, {}).get(true, float(decided != true)) for true in classes]
+            for decided in classes
+        ]
+    )
 
 
 def dimension_param(name: str, method: Method) -> str | None:
@@ -71,6 +90,13 @@ def dimension_param(name: str, method: Method) -> str | None:
 
 def check_estimators(study: Study) -> None:
     """Import and build every estimator, so that a mistake shows before any job starts."""
+    for name in study.user_metrics:
+        with about("metric"):
+            if not metric_named(name).is_of_predictions and name == study.metric:
+                raise InputError(
+                    f"{name} scores a transform's outputs, and so cannot guide a classifier. "
+                    "Give it as `report.metric`, or under `metrics`."
+                )
     for name, classifier in study.classifiers.items():
         check_classifier(f"classifiers.{name}", name, classifier)
     for name, method in study.methods.items():
@@ -85,14 +111,14 @@ def check_classifier(place: str, name: str, classifier: EstimatorConfig) -> None
         _parameters(place, spec, "predict")
 
 
-def study_warnings(study: Study) -> list[str]:
+def study_warnings(study: Study, summaries: dict[str, DataSummary]) -> list[str]:
     """Return what a reader of the verdict must know of how the methods were set up."""
     found = [
         f"The classifier {name!r} has other settings under some methods, so its ranking mixes "
         "their effect with the transforms'. Give each setting a name of its own."
         for name in study.mixed_classifiers()
     ]
-    grouped = any(dataset.groups or dataset.folds for dataset in study.datasets.values())
+    grouped = any(data.groups for data in summaries.values())
     if grouped and (names := _holding_rows_out(study, ignoring_groups)):
         found.append(
             f"These cannot take groups: {', '.join(names)}. Any choice that they make by holding "

@@ -46,18 +46,30 @@ def fit_and_predict(
     holding: Holding,
     test: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, int | None, float]:
-    """Return each test row's class and class scores, the neighbours used, and the fit's seconds."""
-    classifier = _seeded(spec, choices, defaults)
-    arguments = fit_arguments(classifier, labels, holding)
+    """Return each test row's prediction and class scores, the neighbours used, and the seconds."""
+    predictor = _seeded(spec, choices, defaults)
+    arguments = fit_arguments(predictor, labels, holding)
+    scale = overall_scale(train) if spec.at_unit_scale else 1.0
     start = time.perf_counter()
-    classifier.fit(train.copy(), labels.copy(), **arguments)
+    predictor.fit(train / scale, labels.copy(), **arguments)  # Copies, as above.
     seconds = time.perf_counter() - start
-    predicted = np.asarray(classifier.predict(test.copy())).ravel()
+    predicted = np.asarray(predictor.predict(test / scale)).ravel()
     if len(predicted) != len(test) or not np.isin(predicted, np.arange(labels.max() + 1)).all():
         raise ValueError("predict did not return one of the training classes for each row")
-    scores = np.asarray(_class_scores(classifier, test.copy()), dtype=float)
-    k = getattr(classifier, "n_neighbors_", getattr(classifier, "n_neighbors", None))
-    return predicted.astype(int), scores, None if k is None else int(k), seconds
+    scores = class_scores(predictor, test / scale, labels.max() + 1)
+    k = getattr(predictor, "n_neighbors_", getattr(predictor, "n_neighbors", None))
+    return predicted.astype(labels.dtype), scores, None if k is None else int(k), seconds
+
+
+def overall_scale(rows: np.ndarray) -> float:
+    """Return the columns' root mean square spread, which is 1 once they are standardised.
+
+    Columns of two values count only where there are no others: a rare category has little spread.
+    """
+    spreads = (rows - rows[0]).std(axis=0)
+    has_more = ((rows != rows.min(axis=0)) & (rows != rows.max(axis=0))).any(axis=0)
+    scale = np.sqrt(np.mean(spreads[has_more] ** 2)) if has_more.any() else spreads.max()
+    return float(f"{scale:.12g}") or 1.0
 
 
 def _accepts(function: Callable[..., Any], keywords: dict[str, Any]) -> bool:
@@ -85,13 +97,12 @@ def _checked(output: Any, n_rows: int) -> np.ndarray:
     return array
 
 
-def _class_scores(classifier: Any, rows: np.ndarray) -> np.ndarray | float:
+def class_scores(classifier: Any, rows: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return probabilities, or else margins, or else NaN, shaped (rows, classes)."""
     if hasattr(classifier, "predict_proba"):
-        return classifier.predict_proba(rows)
-    if not hasattr(classifier, "decision_function"):
-        return np.nan
-    margins = classifier.decision_function(rows)
-    if margins.ndim == 1:
-        return np.column_stack([-margins, margins])
-    one_per_pair = getattr(classifier, "decision_function_shape", None) == "ovo"
-    return np.nan if one_per_pair else margins
+        return np.asarray(classifier.predict_proba(rows), dtype=float)
+    one_per_pair = n_classes > 2 and getattr(classifier, "decision_function_shape", "") == "ovo"
+    if one_per_pair or not hasattr(classifier, "decision_function"):
+        return np.full((len(rows), n_classes), np.nan)
+    margins = np.asarray(classifier.decision_function(rows), dtype=float)
+    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins

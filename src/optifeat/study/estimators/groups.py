@@ -73,7 +73,7 @@ def _unreached(estimator: Any, is_reached: Callable[[Any], bool]) -> set[str]:
 
 def under_any_tuning(ignoring: Callable[[Any], set[str]], spec: EstimatorSpec) -> list[str]:
     """Try one tuned value at a time, since any of them may be what holds rows out."""
-    tuned = [{key: value} for key, values in spec.tune.items() for value in values] or [{}]
+    tuned = [{key: value} for key, values in spec.listed_values.items() for value in values] or [{}]
     return sorted({name for one in tuned for name in ignoring(spec.build(one, {}))})
 
 

@@ -2,6 +2,9 @@
 
 import importlib
 import inspect
+import itertools
+import math
+import random
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +14,9 @@ from typing import Any
 from optifeat.errors import InputError, suggest
 
 PASSTHROUGH = "passthrough"
+RANGES = ("uniform", "log", "int", "log_int")
+DEFAULT_TRIALS = 30
+_DRAWS_A_TRIAL = 100
 
 study_folders: list[str] = []
 
@@ -30,15 +36,52 @@ class EstimatorSpec:
 
     estimator: str  # an import path, or PASSTHROUGH
     params: dict[str, Any] = field(default_factory=dict)
-    tune: dict[str, list[Any]] = field(default_factory=dict)
+    # Lists of values, or ranges: {one of RANGES: [low, high]}.
+    tune: dict[str, list[Any] | dict[str, list[float]]] = field(default_factory=dict)
     python: str | None = None
     requirements: list[str] = field(default_factory=list)
+    trials: int | None = None  # settings to draw at random, in place of the whole grid
+    at_unit_scale: bool = False  # Its inputs are first divided by their overall spread.
 
     @property
     def settings(self) -> dict[str, Any]:
         """All but the interpreter's path, which is local to a machine."""
         settings = {"estimator": self.estimator, "params": self.params, "tune": self.tune}
-        return settings | ({"requirements": self.requirements} if self.requirements else {})
+        more = {name: getattr(self, name) for name in ("requirements", "trials", "at_unit_scale")}
+        return settings | {name: value for name, value in more.items() if value}
+
+    @property
+    def listed_values(self) -> dict[str, list[Any]]:
+        """The values of each tuned parameter, or the two ends of its range."""
+        return {
+            key: values if isinstance(values, list) else next(iter(values.values()))
+            for key, values in self.tune.items()
+        }
+
+    @property
+    def n_choices(self) -> int:
+        if any(isinstance(values, dict) for values in self.tune.values()):
+            return self.trials or DEFAULT_TRIALS
+        whole = math.prod(map(len, self.tune.values()))
+        return min(whole, self.trials or whole)
+
+    @property
+    def is_searched_at_random(self) -> bool:
+        has_range = any(isinstance(values, dict) for values in self.tune.values())
+        return has_range or self.n_choices < math.prod(map(len, self.tune.values()))
+
+    def choices(self, seed: int) -> list[dict[str, Any]]:
+        """List the settings for inner folds to choose from: the whole grid, or random draws."""
+        tune = dict(sorted(self.tune.items()))
+        if not self.is_searched_at_random:
+            return [dict(zip(tune, one, strict=True)) for one in itertools.product(*tune.values())]
+        draws, found = random.Random(seed), dict[str, dict[str, Any]]()
+        for _ in range(_DRAWS_A_TRIAL * self.n_choices):  # A setting is tried once.
+            choice = {key: _drawn(values, draws) for key, values in tune.items()}
+            found.setdefault(repr(choice), choice)
+            if len(found) == self.n_choices:
+                break
+        return list(found.values())
 
     @property
     def awaits_environment(self) -> bool:
@@ -52,7 +95,7 @@ class EstimatorSpec:
     def build(self, choices: dict[str, Any], defaults: dict[str, Any]) -> Any:
         """Return a new, unfitted estimator, with `choices` set on top of its params.
 
-        `defaults` go to any parameter of their name, at any depth, that would otherwise be None.
+        `defaults` go to any parameter of their name, at any depth, that is left open.
         """
         estimator = _construct(self.estimator, self.params)
         for key, value in _with_objects(choices).items():
@@ -61,9 +104,27 @@ class EstimatorSpec:
             estimator.set_params(**{key: tuple(value) if is_tuple else value})
         for key, value in estimator.get_params().items():
             name = key.rpartition("__")[2]
-            if name in defaults and value is None:
+            is_open = value is None or (name == "task" and value == "auto")
+            if is_open and defaults.get(name) is not None and _may_take(estimator, key):
                 estimator.set_params(**{key: defaults[name]})
         return _for_classes(estimator)
+
+
+def _drawn(values: list[Any] | dict[str, list[float]], draws: random.Random) -> Any:
+    if isinstance(values, list):
+        return draws.choice(values)
+    ((kind, (low, high)),) = values.items()
+    end = high + kind.endswith("int")  # Whole numbers are rounded down.
+    is_log = kind.startswith("log")
+    value = low * (end / low) ** draws.random() if is_log else draws.uniform(low, end)
+    return int(min(math.floor(value), high)) if kind.endswith("int") else value
+
+
+def _may_take(estimator: Any, key: str) -> bool:
+    """Other libraries have a `task` too, with other values."""
+    path, _, name = key.rpartition("__")
+    owner = estimator.get_params()[path] if path else estimator
+    return name != "task" or type(owner).__module__.startswith("optifeat")
 
 
 def checked_parameters(spec: EstimatorSpec, verb: str) -> list[str]:

@@ -19,10 +19,12 @@ from optifeat.study.digests import seed_from
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
 from optifeat.study.evaluation.preprocessing import Rows, as_rows, categories_of
-from optifeat.study.evaluation.selection import InnerSearch, candidates
+from optifeat.study.evaluation.selection import InnerSearch
+from optifeat.study.metrics.users import EmbeddingMetric
 from optifeat.study.splits.folds import by_first_appearance, inner_groups, proportional_order
 from optifeat.study.splits.protocol import n_rows_at
 from optifeat.study.splits.split_file import Splits
+from optifeat.study.targets import Target, target_of
 from optifeat.study.task import Task
 
 
@@ -35,9 +37,10 @@ def evaluate(
     on_fit: Callable[[], None],
 ) -> Iterator[CellResult]:
     """Yield one result a key, in order. An estimator's error costs only the cell it occurs in."""
-    labels = np.unique(table.labels, return_inverse=True)[1]
     plain = as_rows(table.features, categories_of(table.features))
     groups = inner_groups(table)
+    target = target_of(table.labels, task.loss_matrix, groups is not None)
+    labels, metric = target.encode(table.labels), target.metric(task.metric)
 
     @lru_cache(maxsize=1)
     def with_noise(n_columns: int) -> Rows:
@@ -49,20 +52,22 @@ def evaluate(
     for shared, own_keys in itertools.groupby(keys, _shared_part):
         rows = with_noise(shared.noise_columns) if shared.noise_columns else plain
         train, test = splits.rows(shared.split)
-        train = _nested_subset(train, labels, shared, task.seed)
+        train = _nested_subset(train, target.strata(labels), shared, task.seed)
+        seen, training_labels = target.among(labels[train])
         search = InnerSearch(
             task.at_variant(shared.variant),
+            seen,
+            metric,
             rows.take(train),
-            labels[train],
+            training_labels,
             None if groups is None else groups[train],
-            n_classes=labels.max() + 1,
             # Every method gets the same inner folds, as it gets the same splits.
             split_seed=seed_from(task.seed, task.dataset, shared.split, "inner"),
             fit_seed=seed_from(task.seed, task.dataset, shared.split, "fit", task.method),
             on_fit=on_fit,
             times=None if table.times is None else table.times[train],
         )
-        outer = _OuterFold(search, rows.take(test), test, labels[test])
+        outer = _OuterFold(search, target, rows.take(test), test, labels[test])
         for key in own_keys:
             yield _guarded(outer, key, classifiers[key.classifier])
 
@@ -84,6 +89,7 @@ def _nested_subset(train: NDArray, labels: NDArray, key: CellKey, seed: int) -> 
 @dataclass
 class _OuterFold:
     search: InnerSearch
+    target: Target  # the whole table's
     test_features: Rows
     test: NDArray
     truth: NDArray
@@ -93,25 +99,41 @@ class _OuterFold:
         return self.search.fold(slice(None), self.test_features)
 
     def result(self, key: CellKey, classifier: EstimatorSpec) -> CellResult:
-        options = candidates(self.search.task, key.dimension, classifier, self._fold.columns)
-        chosen = self.search.best(options, classifier, must_score=bool(key.variant))
+        options = self.search.options(key.dimension, classifier, self._fold.columns)
+        must_score = bool(key.variant) or self.search.task.needs_rule
+        chosen = self.search.best(options, classifier, must_score)
         outputs = self._fold.transform(chosen.dimension, chosen.method)
-        predictions = self._fold.classify(outputs, classifier, chosen.classifier)
+        answers = self._fold.predict(outputs, classifier, chosen.classifier)
+        predicted, scores, weights = answers.predicted, answers.class_scores, None
+        if chosen.decider is not None:
+            predicted, scores = chosen.decider.decide(predicted, scores)
+            weights = chosen.decider.rule.weights
+        seen = self.search.target
+        predicted, scores = self.target.translated(seen, predicted, scores)
+        measures = {
+            name: EmbeddingMetric(name).measure(self._fold.inputs.test, outputs.test)
+            for name in self.search.task.embedding_metrics
+        }
         tuned = chosen.method | {f"classifier.{k}": v for k, v in chosen.classifier.items()}
-        own_seconds = outputs.fit_seconds + predictions.fit_seconds
+        own_seconds = outputs.fit_seconds + answers.fit_seconds
         inner_seconds = 0.0 if chosen.score is None else self.search.fit_seconds(options)
         return CellResult(
             OK,
             width=outputs.train.shape[1],
-            k=predictions.k,
+            k=answers.k,
             tuned=json.dumps(tuned) if tuned else "",
             fit_seconds=own_seconds + inner_seconds,
             inner_score=chosen.score if key.variant else None,
             inner_seconds=inner_seconds if key.variant else None,
             rows=self.test,
             truth=self.truth,
-            predicted=predictions.predicted,
-            class_scores=predictions.class_scores.ravel(),
+            predicted=predicted,
+            class_scores=scores.ravel(),
+            # A rule for fewer classes than the table has is no example of the others.
+            class_weights=weights
+            if weights is not None and len(weights) == scores.shape[1]
+            else None,
+            measures=json.dumps(measures) if measures else None,
             embedding=_picture(outputs).ravel() if key.split == PICTURED_SPLIT else None,
         )
 

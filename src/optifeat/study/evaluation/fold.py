@@ -16,7 +16,9 @@ from optifeat.study.estimators.groups import Holding
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
 from optifeat.study.evaluation.preprocessing import Encoding, Rows
+from optifeat.study.metrics import Metric
 from optifeat.study.splits.periods import inner_forward_splits, stretches
+from optifeat.study.targets import Target
 from optifeat.study.task import Task
 
 _FORWARD_FOLDS, _STRETCHES = 5, 20
@@ -38,7 +40,9 @@ class Outputs:
 
 
 @dataclass(frozen=True)
-class Predictions:
+class Answers:
+    """A predictor's own, before any rule."""
+
     predicted: NDArray
     class_scores: NDArray  # (rows, classes); NaN if the classifier gives none
     k: int | None
@@ -55,22 +59,22 @@ class Fold:
         labels: NDArray,
         holding: Holding,
         test: Rows,
-        n_classes: int,
+        target: Target,
+        metric: Metric,
         seed: int,
         on_fit: Callable[[], None],
     ):
         encoding = Encoding(train, task.scaling)
-        self._inputs = Outputs(encoding.apply(train), encoding.apply(test), 0)
-        self._task, self._n_classes, self._seed = task, n_classes, seed
-        self._on_fit = on_fit
-        # Estimators see classes 0, 1, ... with no gaps, even if these rows lack a class.
-        self._classes, self._labels = np.unique(labels, return_inverse=True)
+        self.inputs = Outputs(encoding.apply(train), encoding.apply(test), 0)
+        self._task, self._target, self._on_fit = task, target, on_fit
+        self._seen, self._labels = target.among(labels)
+        self._defaults = {"random_state": seed} | self._seen.parameters(metric)
         self._holding = holding
         self._fitted: dict[str, Outputs] = {}
 
     @property
     def columns(self) -> int:
-        return self._inputs.train.shape[1]
+        return self.inputs.train.shape[1]
 
     def transform(self, dimension: str, choices: dict[str, Any]) -> Outputs:
         outputs = self._fit(self._width_to_fit(dimension), choices)
@@ -83,13 +87,9 @@ class Fold:
             return replace(outputs, train=outputs.train[:, :width], test=outputs.test[:, :width])
         return outputs
 
-    def classify(
-        self, outputs: Outputs, spec: EstimatorSpec, choices: dict[str, Any]
-    ) -> Predictions:
+    def predict(self, outputs: Outputs, spec: EstimatorSpec, choices: dict[str, Any]) -> Answers:
         predicted, scores, k, seconds = self._run(fit_and_predict, spec, choices, outputs)
-        class_scores = np.full((len(predicted), self._n_classes), -np.inf)
-        class_scores[:, self._classes] = scores
-        return Predictions(self._classes[predicted], class_scores, k, seconds)
+        return Answers(*self._target.translated(self._seen, predicted, scores), k, seconds)
 
     def seconds_spent_on(self, asked: list[tuple[str, dict[str, Any]]]) -> float:
         """Add up the fits made for these (dimension, choices), counting a shared one once."""
@@ -101,7 +101,7 @@ class Fold:
 
     def _fit(self, width: int | None, choices: dict[str, Any]) -> Outputs:
         if self._task.spec.estimator == PASSTHROUGH:
-            return self._inputs
+            return self.inputs
         key = digest(width, choices)
         if key not in self._fitted:
             param = self._task.dimension_param
@@ -123,12 +123,14 @@ class Fold:
             raise
 
     def _fit_afresh(self, choices: dict[str, Any]) -> Outputs:
-        return Outputs(*self._run(fit_and_transform, self._task.spec, choices, self._inputs))
+        return Outputs(*self._run(fit_and_transform, self._task.spec, choices, self.inputs))
 
     def _run(
         self, fit: Callable[..., Any], spec: EstimatorSpec, choices: dict[str, Any], rows: Outputs
     ) -> Any:
-        defaults = default_parameters(self._task, self._classes, self._seed)
+        defaults = self._defaults
+        if spec.python:  # Only plain values can go there.
+            defaults = {name: one for name, one in defaults.items() if not callable(one)}
         self._on_fit()
         arguments = spec, choices, defaults, rows.train, self._labels, self._holding, rows.test
         return call_under(spec.python, fit, *arguments)
@@ -148,15 +150,3 @@ def holding_for(
         return Holding()
     names, numbers = np.unique(groups, return_inverse=True)
     return Holding(numbers if len(names) > 1 else None, folds)
-
-
-def default_parameters(task: Task, classes: NDArray, seed: int) -> dict[str, Any]:
-    """Return the seed, and the loss matrix among the classes that the training rows hold."""
-    losses = losses_among(task, classes)
-    return {"random_state": seed} | ({} if losses is None else {"loss_matrix": losses})
-
-
-def losses_among(task: Task, classes: NDArray) -> NDArray | None:
-    if task.loss_matrix is None:
-        return None
-    return np.array(task.loss_matrix)[np.ix_(classes, classes)]

@@ -1,4 +1,4 @@
-"""Choosing a dimension and tuned parameters by inner folds of the training rows."""
+"""Choosing a dimension, parameters and a decision rule by inner folds of the training rows."""
 
 import itertools
 import warnings
@@ -9,55 +9,48 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import ParameterGrid
 
 from optifeat.errors import is_full_disk
-from optifeat.study.cell import CLASS_AVERAGES, widths_to_try
+from optifeat.study.cell import widths_to_try
+from optifeat.study.decisions import Decider
 from optifeat.study.estimators.spec import EstimatorSpec
-from optifeat.study.evaluation.fold import (
-    CANNOT_FOLLOW_ORDER,
-    Fold,
-    NotApplicable,
-    holding_for,
-    losses_among,
-)
-from optifeat.study.evaluation.metrics import all_metrics
-from optifeat.study.evaluation.pooling import pool_of, pseudo_values
+from optifeat.study.evaluation.fold import CANNOT_FOLLOW_ORDER, Fold, NotApplicable, holding_for
 from optifeat.study.evaluation.preprocessing import Rows
+from optifeat.study.metrics import Metric
+from optifeat.study.predictions import Predictions
 from optifeat.study.splits.folds import stratified_folds
 from optifeat.study.splits.periods import RowPair, inner_forward_splits
+from optifeat.study.targets import Target
 from optifeat.study.task import Task
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Configuration:
+    """All that inner folds may choose for a cell."""
+
     dimension: str
     method: dict[str, Any]
     classifier: dict[str, Any]
     score: float | None = None  # on the inner folds, higher being better
-
-
-def candidates(
-    task: Task, dimension: str, classifier: EstimatorSpec, columns: int
-) -> list[Candidate]:
-    """List what a cell may choose from, the narrowest first."""
-    dimensions = widths_to_try(dimension, columns)
-    grids = ParameterGrid(task.spec.tune), ParameterGrid(classifier.tune)
-    return [Candidate(*parts) for parts in itertools.product(dimensions, *grids)]
+    decider: Decider | None = None
 
 
 @dataclass
 class InnerSearch:
-    """Sees the training rows only, and refits everything from preprocessing on in each fold."""
+    """Sees the training rows only, and refits everything from preprocessing on in each fold.
+
+    `target` and `labels` are as those rows show them.
+    """
 
     task: Task
+    target: Target
+    metric: Metric
     features: Rows
     labels: NDArray
     groups: NDArray | None
-    n_classes: int
     split_seed: int
     fit_seed: int
-    on_fit: Callable[[], None]
+    on_fit: Callable[[], None] = lambda: None
     times: NDArray | None = None
     _classifier_seconds: float = 0.0  # within the latest choice
 
@@ -65,58 +58,74 @@ class InnerSearch:
         """Return a fold that learns from the `kept` training rows."""
         train, labels = self.features.take(kept), self.labels[kept]
         groups, times = (None if own is None else own[kept] for own in (self.groups, self.times))
-        holding = holding_for(labels, groups, times, self.split_seed)
-        return Fold(
-            self.task, train, labels, holding, test, self.n_classes, self.fit_seed, self.on_fit
-        )
+        holding = holding_for(self._strata[kept], groups, times, self.split_seed)
+        parts = self.target, self.metric, self.fit_seed, self.on_fit
+        return Fold(self.task, train, labels, holding, test, *parts)
+
+    def options(
+        self, dimension: str, classifier: EstimatorSpec, n_columns: int
+    ) -> list[Configuration]:
+        """List what a cell may choose from, the narrowest first."""
+        specs = self.task.spec, classifier
+        own = [spec.choices(self.split_seed + place) for place, spec in enumerate(specs)]
+        pairs = list(itertools.product(*own))
+        if any(spec.is_searched_at_random for spec in specs):  # One budget serves both.
+            both = zip(*map(itertools.cycle, own), strict=True)
+            pairs = list(itertools.islice(both, max(map(len, own))))
+        widths = widths_to_try(dimension, n_columns)
+        return [Configuration(width, first, second) for width in widths for first, second in pairs]
 
     def best(
-        self, options: list[Candidate], classifier: EstimatorSpec, must_score: bool = False
-    ) -> Candidate:
-        """Return the first of the candidates with the best score."""
+        self, options: list[Configuration], classifier: EstimatorSpec, must_score: bool = False
+    ) -> Configuration:
+        """Return the first of those with the best score."""
         self._classifier_seconds = 0.0
         if len(options) == 1 and not must_score:
             return options[0]
-        scores: dict[int, float] = {}
+        scored: list[Configuration] = []
         errors: list[Exception] = []
-        for position, option in enumerate(options):
+        for option in options:
             try:
-                scores[position] = self._score(option, classifier)
+                scored.append(self._scored(option, classifier))
             except Exception as error:
                 if is_full_disk(error):
                     raise
                 errors.append(error)
         failures = [error for error in errors if not isinstance(error, NotApplicable)]
-        if not scores:
+        if not scored:
             raise (failures or errors)[0]
         if failures:
             message = f"{len(failures)} of {len(options)} candidates failed: {failures[0]}"
             warnings.warn(message, stacklevel=1)
-        position = max(scores, key=scores.__getitem__)
-        return replace(options[position], score=float(scores[position]))
+        return max(scored, key=lambda one: one.score or 0)
 
-    def fit_seconds(self, options: list[Candidate]) -> float:
+    def fit_seconds(self, options: list[Configuration]) -> float:
         """Return the time of the fits behind the latest choice, whichever cell made them."""
         asked = [(option.dimension, option.method) for option in options]
-        transforms = sum(fold.seconds_spent_on(asked) for _, fold in self._folds)
+        transforms = sum(fold.seconds_spent_on(asked) for _, _, fold in self.folds)
         return transforms + self._classifier_seconds
 
     @cached_property
-    def _folds(self) -> list[tuple[NDArray, Fold]]:
+    def folds(self) -> list[tuple[NDArray, NDArray, Fold]]:
+        """Each with the training rows that it learns from, and those that it holds out."""
         pairs = self._row_pairs()
-        return [(test, self.fold(kept, self.features.take(test))) for kept, test in pairs]
+        return [(kept, test, self.fold(kept, self.features.take(test))) for kept, test in pairs]
+
+    @cached_property
+    def _strata(self) -> NDArray:
+        return self.target.strata(self.labels)
 
     def _row_pairs(self) -> list[RowPair]:
         if self.times is not None:
             count, seed = self.task.inner_folds, self.split_seed
-            if pairs := inner_forward_splits(self.times, self.labels, self.groups, count, seed):
+            if pairs := inner_forward_splits(self.times, self._strata, self.groups, count, seed):
                 return pairs
             warnings.warn(CANNOT_FOLLOW_ORDER, stacklevel=1)
         every = np.arange(len(self.labels))
         return [(np.delete(every, held_out), held_out) for held_out in self._held_out()]
 
     def _held_out(self) -> list[NDArray]:
-        count, labels = self.task.inner_folds, self.labels
+        count, labels = self.task.inner_folds, self._strata
         if self.groups is not None:
             if len(set(self.groups)) > 1:
                 folds = stratified_folds(labels, self.groups, count, self.split_seed)
@@ -129,28 +138,28 @@ class InnerSearch:
             )
         return stratified_folds(labels, None, count, self.split_seed)
 
-    def _score(self, option: Candidate, classifier: EstimatorSpec) -> float:
+    def _scored(self, option: Configuration, classifier: EstimatorSpec) -> Configuration:
         """Score all held-out predictions together, since one fold may lack a small class."""
-        # The choice is among the classes of these training rows, which may lack one of the table's.
-        classes, truth, sizes = np.unique(self.labels, return_inverse=True, return_counts=True)
-        splits = []
-        for held_out, fold in self._folds:
+        splits, metric, decider = [], self.metric, None
+        for _, test, fold in self.folds:
             outputs = fold.transform(option.dimension, option.method)
-            result = fold.classify(outputs, classifier, option.classifier)
-            self._classifier_seconds += result.fit_seconds
-            predicted = np.searchsorted(classes, result.predicted)
-            splits.append((truth[held_out], predicted, result.class_scores[:, classes]))
-        pool, metric = pool_of(splits, sizes, self.groups is not None), self.task.metric
-        if metric in CLASS_AVERAGES and len(np.unique(pool.truth)) < len(classes):
-            message = f"The inner periods lack a class, so accuracy chose in place of {metric}."
+            own = fold.predict(outputs, classifier, option.classifier)
+            self._classifier_seconds += own.fit_seconds
+            splits.append(
+                self.target.predictions(self.labels[test], own.predicted, own.class_scores)
+            )
+        held_out = Predictions.join(splits)
+        if self.task.needs_rule:
+            decider = Decider.fit(metric, held_out)
+            decided, probabilities = decider.decide(held_out.predicted, held_out.class_scores)
+            held_out = replace(held_out, predicted=decided, class_scores=probabilities)
+        if not metric.can_score(held_out):
+            metric = self.target.metric(self.target.default_metric)
+            message = (
+                f"The inner periods lack a class, so {metric} chose in place of {self.metric}."
+            )
             warnings.warn(message, stacklevel=1)
-            metric = "accuracy"
-        if metric in CLASS_AVERAGES:
-            # Rounded, so that a tie stays a tie and goes to the first candidate.
-            score = pseudo_values(pool, metric).mean().round(12)
-        else:
-            losses = losses_among(self.task, classes)
-            score = all_metrics(pool.truth, pool.predicted, pool.class_scores, losses)[metric]
-        if np.isnan(score):
-            raise ValueError(f"{self.task.metric} needs a classifier that gives class scores")
-        return -score if self.task.metric == "loss" else score
+        if np.isnan(score := metric.pooled(held_out)):
+            raise ValueError(f"{metric} needs a classifier that gives class scores")
+        # Rounded, so that a tie stays a tie and goes to the first option.
+        return replace(option, score=float(f"{metric.sign * score:.12g}"), decider=decider)

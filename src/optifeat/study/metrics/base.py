@@ -23,8 +23,9 @@ class Metric(ABC):
     factor, digits = 100, 1  # how a score is printed
     # A split that lacks a class cannot be scored alone. Its predictions are pooled with the others.
     needs_every_class = True
-    # Every classifier's probabilities are calibrated, and it decides by `class_weights`.
+    # Every classifier's probabilities are calibrated, and it decides by a rule.
     sets_decisions = True
+    weighs_classes = True  # or else the decisions are left to the loss matrix, if there is one
     is_of_predictions = True  # or else of the transform's outputs
 
     @abstractmethod
@@ -67,15 +68,12 @@ class Metric(ABC):
         """Return what one wrong row can cost, before its weight."""
         return 1.0
 
-    def class_weights(self, held_out: Predictions) -> NDArray | None:
-        """Return what an error on each class should cost, given calibrated probabilities.
-
-        None leaves it to the loss matrix, if there is one.
-        """
+    def class_weights(self, held_out: Predictions) -> NDArray:
+        """Return what an error on each class should cost, given calibrated probabilities."""
 
         def merit(weights: NDArray) -> float:
             decided = (held_out.class_scores * weights).argmax(axis=1)
-            return self.sign * np.nan_to_num(self.score(replace(held_out, predicted=decided)))
+            return self.sign * np.nan_to_num(self.alone(replace(held_out, predicted=decided)))
 
         return max((held_out.class_sizes**-power for power in _POWERS), key=merit)
 
@@ -104,7 +102,7 @@ class Metric(ABC):
 class MeanOverRows(Metric):
     """A metric that needs only `row_values` in place of `score`."""
 
-    needs_every_class = False
+    needs_every_class = weighs_classes = False
 
     @abstractmethod
     def row_values(self, predictions: Predictions) -> NDArray: ...
@@ -115,9 +113,6 @@ class MeanOverRows(Metric):
     def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
         weights, values = equal_splits(predictions), self.row_values(predictions)
         return np.bincount(units, weights * (values - weights @ values))
-
-    def class_weights(self, held_out: Predictions) -> NDArray | None:
-        return None
 
 
 def equal_splits(predictions: Predictions) -> NDArray:

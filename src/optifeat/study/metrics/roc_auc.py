@@ -9,7 +9,7 @@ from optifeat.study.predictions import Predictions, ratio_pseudo_values
 
 class RocAuc(Metric):
     name, title = "roc_auc", "ROC AUC"
-    sets_decisions = False
+    sets_decisions = weighs_classes = False
 
     def score(self, predictions: Predictions) -> float:
         if np.isnan(predictions.class_scores).any():
@@ -36,9 +36,6 @@ class RocAuc(Metric):
     def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
         within = enumerate(is_ranked_within_splits(predictions))
         return np.bincount(units, np.mean([_placements(predictions, *one) for one in within], 0))
-
-    def class_weights(self, held_out: Predictions) -> None:
-        return None
 
 
 def is_ranked_within_splits(predictions: Predictions) -> NDArray:

@@ -58,6 +58,9 @@ class DataSummary(BaseModel):
 class Splits:
     roles: NDArray[np.int8]  # (splits, rows) of UNUSED, TRAIN or TEST
     units: NDArray | None = None  # each row's group or given fold, by number, if there are such
+    # The column that predicts best alone, and its predictions of each split's test rows in turn.
+    best_column: str = ""
+    column_scores: NDArray | None = None
 
     def rows(self, split: int) -> tuple[NDArray, NDArray]:
         """Return the table positions of one split's training rows and test rows."""
@@ -72,7 +75,12 @@ def write_splits(path: Path, splits: Splits, summary: DataSummary) -> None:
 
 def read_splits(path: Path) -> Splits:
     with _opened(path) as stored:
-        return Splits(stored["roles"], stored.get("units"))
+        return Splits(
+            stored["roles"],
+            stored.get("units"),
+            str(stored.get("best_column", "")),
+            stored.get("column_scores"),
+        )
 
 
 def read_summary(path: Path) -> DataSummary:

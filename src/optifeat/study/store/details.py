@@ -15,7 +15,6 @@ from optifeat.files import write_text
 from optifeat.study.cell import CellKey
 from optifeat.study.predictions import Predictions
 
-MOST_CLASSES = 100
 MOST_CURVES = 6
 GRID = np.linspace(0, 1, 101)
 _BINS = 10

@@ -16,6 +16,7 @@ from optifeat.study.task import Task
 
 _PACKAGE = Path(__file__).parents[2]
 _SPLITTING = "optifeat.study.splits.make"
+_NOT_SETTINGS = {"spec", "metric", "inner_folds", "seed"}
 OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every cell
 
 
@@ -28,10 +29,20 @@ def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
     return {
         "the table": table_digest,
         "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
-        "a setting": digest(task.model_dump(exclude={"spec", "metric", "inner_folds", "seed"})),
+        "a setting": digest(task.model_dump(exclude=_NOT_SETTINGS)),
+        # With no rule, `Job.stored_as` marks the cells that need the inner folds.
+        "the metric": digest(
+            task.metric,
+            task.inner_folds * task.needs_rule,
+            code_behind_metrics([task.metric, *task.embedding_metrics]),
+        ),
         "the method's parameters, code or libraries": spec_digest(task.spec),
         "optifeat's own code or libraries": code_digest(OWN_CODE),
     }
+
+
+def code_behind_metrics(names: Iterable[str]) -> str:
+    return code_digest(name for name in names if "." in name)
 
 
 def spec_digest(spec: EstimatorSpec) -> str:
@@ -73,7 +84,11 @@ class FileKeys:
 
     @cached_property
     def code(self) -> str:
-        return digest(code_behind(self._study.specs()), _files_digest(_PACKAGE))
+        return digest(
+            code_behind(self._study.specs()),
+            code_behind_metrics(self._study.user_metrics),
+            _files_digest(_PACKAGE),
+        )
 
     @cached_property
     def tables(self) -> dict[str, str]:
@@ -90,11 +105,16 @@ class FileKeys:
 
     @cached_property
     def splits(self) -> dict[str, str]:
-        code = code_digest([_SPLITTING])
+        code = code_digest([_SPLITTING, "optifeat.study.single_column"])
         keys = {}
         for name, dataset in self._study.datasets.items():
             protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})
-            others = dataset.max_rows, dataset.takes_given_splits, self._study.needs_halves
+            others = (
+                dataset.max_rows,
+                dataset.takes_given_splits,
+                self._study.needs_halves,
+                self._study.has_details(name),
+            )
             key = digest(self.tables[name], protocol, *others, code)
             keys[name] = f"{slug(name)}-{key}"
         return keys

@@ -3,11 +3,11 @@
 import importlib.metadata
 import json
 import platform
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
@@ -15,13 +15,15 @@ from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.errors import InputError
 from optifeat.files import sha256_of
 from optifeat.study.config.model import EstimatorConfig, ReportSettings, Study
-from optifeat.study.config.tasks import loss_matrix, study_warnings
+from optifeat.study.config.tasks import loss_matrix, study_warnings, summarised_target
+from optifeat.study.decisions import Rule
+from optifeat.study.estimate import Estimate
 from optifeat.study.metrics import METRICS, Metric
 from optifeat.study.metrics.users import UserMetric
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.store.fingerprints import libraries
 from optifeat.study.store.layout import FORMAT_VERSION, Layout, check_format
-from optifeat.study.targets import Classes, Target
+from optifeat.study.targets import Target
 
 PACKAGES = ("optifeat", "numpy", "scipy", "scikit-learn", "numba", "pandas", "snakemake")
 
@@ -74,8 +76,15 @@ class Record(BaseModel):
     def target(self, dataset: str) -> Target:
         data, entry = self.datasets[dataset], self.entry(dataset)
         is_grouped = bool(data.groups or entry.get("groups") or entry.get("folds"))
-        sizes = np.array(data.class_sizes)
-        return Classes(data.classes, sizes, self.loss_matrix(dataset), is_grouped=is_grouped)
+        target = summarised_target(dataset, data, entry.get("loss_matrix"))
+        return replace(target, is_grouped=is_grouped)
+
+    def rule(self, estimate: Estimate) -> Rule | None:
+        """Return the rule that a pipeline decided by, if it was given one."""
+        if (weights := estimate.class_weights) is None:
+            return None
+        metric, dataset = self.metrics[self.metric], estimate.key.dataset
+        return Rule(weights, None if metric.weighs_classes else self.loss_matrix(dataset))
 
     def entry(self, dataset: str) -> dict[str, Any]:
         """Return what the study file says of a data set."""
@@ -92,8 +101,7 @@ class Record(BaseModel):
 
     def loss_matrix(self, dataset: str) -> NDArray | None:
         given = self.entry(dataset).get("loss_matrix")
-        losses = loss_matrix(dataset, given, self.datasets[dataset].classes)
-        return None if losses is None else np.array(losses)
+        return loss_matrix(dataset, given, self.datasets[dataset].classes)
 
 
 def _describe_estimators(settings: dict[str, Any], owner: Study | EstimatorConfig) -> None:
@@ -126,14 +134,17 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
     report = study.report.model_dump(exclude={"copy_to"})
     specs = study.named_specs()
     ours = [spec for _, spec in specs if not spec.python]
+    name, data = next(iter(summaries.items()))
+    metric = study.metric_of(summarised_target(name, data, None))
     return Record(
-        metric=study.metric,
-        report=ReportSettings.model_validate(report | {"metric": report["metric"] or study.metric}),
+        metric=metric,
+        user_metrics=study.user_metrics,
+        report=ReportSettings.model_validate(report | {"metric": report["metric"] or metric}),
         methods=list(study.methods),
         datasets=summaries,
         versions=versions() | {k: v for spec in ours for k, v in libraries(spec).items()},
         settings=settings,
-        warnings=study_warnings(study),
+        warnings=study_warnings(study, summaries),
         environments={name: libraries(one) for name, one in specs if one.python},
     )
 

@@ -11,13 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from optifeat.files import atomic_path, sha256_of, write_text
-from optifeat.study.cell import COLLAPSED, OK, PROBLEMS, CellKey, CellResult
-from optifeat.study.estimate import GUESS, Estimate, yardstick_key
+from optifeat.study.cell import COLLAPSED, MOST_CLASSES, OK, PROBLEMS, CellKey, CellResult
+from optifeat.study.estimate import BEST_COLUMN, GUESS, Estimate, yardstick_key
 from optifeat.study.metrics import Metric
 from optifeat.study.metrics.roc_auc import is_ranked_within_splits
 from optifeat.study.predictions import Predictions
 from optifeat.study.splits.split_file import HALVINGS, Splits, half_split_place
-from optifeat.study.store.details import MOST_CLASSES, Details, details_of, write_entries
+from optifeat.study.store.details import Details, details_of, write_entries
 from optifeat.study.store.estimates import write_estimates
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Pooling, Record
@@ -99,7 +99,7 @@ class DatasetScores:
 
     def __init__(self, record: Record, name: str, splits: Splits | None):
         self._name, self._data, self._splits = name, record.datasets[name], splits
-        self._target = record.target(name)
+        self._target, self._deciding = record.target(name), record.metric
         self.metrics = self._target.metrics + list(map(self._target.metric, record.user_metrics))
         self.pooling: Pooling | None = None
         self._estimates: list[Estimate] = []
@@ -117,7 +117,7 @@ class DatasetScores:
         whole = self._whole(predictions) if series.is_main else None
         # Splits that were stored without their groups cannot give errors over the rows.
         units = self._splits.units if self._splits else None
-        if whole and self._held_out is None and (units is not None or not self._data.groups):
+        if whole and self._held_out is None and (units is not None or not whole.is_grouped):
             rows = [np.asarray(cells[split].rows) for split in range(self._data.splits)]
             self._held_out = HeldOutRows(np.concatenate(rows), units)
         facts, scores = _facts([cell for split, cell in cells.items() if split >= 0]), {}
@@ -131,12 +131,13 @@ class DatasetScores:
         return scores, whole
 
     def finish(self) -> list[Estimate]:
-        """Add the guess, on the very test rows and in the very way of the others."""
+        """Add the guess and the best column, scored on the same rows and in the same way."""
         if any(split >= 0 for split in self._truths):
             guesses = self._target.guesses(dict(sorted(self._truths.items())))
             for metric in self.metrics:
                 if metric.is_of_predictions:
                     self._add_guess(metric, guesses)
+            self._add_best_column()
             self.pooling = self._pooling(next(iter(guesses.values())))
         self._truths, self._pulls, self._held_out, self._splits = {}, defaultdict(list), None, None
         return self._estimates
@@ -150,6 +151,22 @@ class DatasetScores:
         best = max(options, key=lambda one: round(metric.sign * one.mean, 12))
         predictions = guesses.get(best.subject) or next(iter(guesses.values()))
         self._keep(best, self._whole(predictions), is_constant=best.subject not in guesses)
+
+    def _add_best_column(self) -> None:
+        splits, numbers = self._splits, range(self._data.splits)
+        if splits is None or splits.column_scores is None or {*numbers} - {*self._truths}:
+            return
+        ends = np.cumsum([len(self._truths[split]) for split in numbers])
+        if len(splits.column_scores) < ends[-1]:  # A merge has added splits.
+            return
+        parts = dict(zip(numbers, np.split(splits.column_scores, ends), strict=False))
+        key, deciding = yardstick_key(self._name, BEST_COLUMN), self._target.metric(self._deciding)
+        own = {s: self._target.from_means(self._truths[s], parts[s], deciding) for s in numbers}
+        for metric in self.metrics:
+            if metric.is_of_predictions:
+                self._keep(
+                    self._estimate(key, metric, own, subject=splits.best_column), self._whole(own)
+                )
 
     def _whole(self, predictions: BySplit) -> Predictions | None:
         own = [one for split, one in predictions.items() if split >= 0]

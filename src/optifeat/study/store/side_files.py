@@ -14,7 +14,7 @@ from optifeat.study.cell import AUTO, CLASS_AVERAGES, FULL, OK, PICTURED_SPLIT, 
 from optifeat.study.evaluation.metrics import all_metrics
 from optifeat.study.evaluation.pooling import Pool, is_ranked_within_splits, pool_of, pseudo_values
 from optifeat.study.splits.split_file import half_split_place
-from optifeat.study.store.details import MOST_CLASSES, Details, details_of, write_entries
+from optifeat.study.store.details import Details, details_of, write_entries
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Pooling, Record
 from optifeat.study.store.row_errors import RowErrors
@@ -29,6 +29,7 @@ from optifeat.study.store.scores import (
     write_scores,
 )
 
+MOST_CLASSES = 100
 _KEPT = ("status", "width", "k", "fit_seconds", "peak_mb", "tuned", "reason", "warning")
 _PICTURED_DIMENSIONS = ("2", AUTO, FULL)  # by preference
 _MOST_PICTURED_ROWS = 500

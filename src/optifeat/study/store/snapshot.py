@@ -34,11 +34,16 @@ class Snapshot(BaseModel):
     local_folders: list[str]
     local_names: list[str]
 
+    @property
+    def study_folder(self) -> Path:
+        return Path(self.local_folders[0])
+
 
 def write_snapshot(path: Path, study: Study, study_folder: Path) -> None:
     specs = study.specs()
-    everywhere = sorted({one for spec in specs for one in spec.import_paths})
-    here = {one for spec in specs if not spec.python for one in spec.import_paths}
+    metrics = {name for name in study.user_metrics if "." in name}
+    everywhere = sorted({one for spec in specs for one in spec.import_paths} | metrics)
+    here = {one for spec in specs if not spec.python for one in spec.import_paths} | metrics
     files = needed_to_import(everywhere)[0]
     required = [one for spec in specs if not spec.python for one in spec.requirements]
     data = [file.parent for one in study.datasets.values() for file in one.files.values()]
