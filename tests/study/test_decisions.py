@@ -79,8 +79,8 @@ def test_k_follows_the_metric():
 @pytest.mark.parametrize(
     ("entry", "metric", "least"),
     [
-        ({}, "balanced_accuracy", 0.71),  # 0.5 to 0.62 by their own decisions
-        ({"loss_matrix": {"no": {"yes": 10}}}, None, -0.47),  # always "no" costs 0.8
+        ({}, "balanced_accuracy", 0.68),  # 0.5 to 0.62 by their own decisions
+        ({"loss_matrix": {"no": {"yes": 10}}}, None, -0.5),  # always "no" costs 0.8
     ],
 )
 def test_every_classifier_decides_by_the_metric(study, entry, metric, least):

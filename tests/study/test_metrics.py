@@ -89,7 +89,7 @@ def test_pseudo_values_of_like_splits_are_their_own_scores(name):
 @pytest.mark.parametrize("metric", [one for one in OF_CLASSES if one.needs_every_class], ids=str)
 def test_pseudo_values_give_the_pooled_scores_true_error(metric):
     truth = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [30, 18, 12]))
-    pools = (replace(predictions(n, truth=truth), split=np.arange(60) // 3) for n in range(200))
+    pools = (replace(predictions(n, truth=truth), split=np.arange(60) // 3) for n in range(400))
     values = np.array([metric.pseudo_values(pool) for pool in pools])
     claimed = np.sqrt(values.var(axis=1, ddof=1).mean() / values.shape[1])
     assert claimed == pytest.approx(values.mean(axis=1).std(), rel=0.15)

@@ -143,6 +143,8 @@ def fit_on_table(
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
     width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
     defaults = {"random_state": seed} | target.parameters(metric)
+    if isinstance(weights := defaults.get("class_weight"), dict):
+        defaults["class_weight"] = dict(zip(np.unique(targets), weights.values(), strict=True))
     steps = [("preprocess", Preprocessor(task.scaling))]
     if task.spec.estimator != PASSTHROUGH:
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))

@@ -123,7 +123,18 @@ class Classes(Target):
         found = super().parameters(metric) | {"loss_matrix": self.loss_matrix}
         if metric.name != self.default_metric:
             found["vote_scorer"] = VoteScorer(metric, self.loss_matrix)
+        if self.needs_rule(metric):
+            found["class_weight"] = self._class_weight(metric)
         return found
+
+    def _class_weight(self, metric: Metric) -> dict[int, float]:
+        """Return roughly the weights that the rule will find."""
+        weights = np.ones(len(self.sizes))
+        if metric.weighs_classes:
+            weights = self.sizes ** -metric.powers[0]
+        elif self.loss_matrix is not None:
+            weights = np.ptp(self.loss_matrix, axis=0) + 1e-9
+        return dict(enumerate((weights / np.average(weights, weights=self.sizes)).tolist()))
 
     def predictions(self, truth: NDArray, predicted: NDArray, class_scores: NDArray) -> Predictions:
         scores, split = class_scores.reshape(len(truth), len(self.names)), np.zeros(len(truth), int)

@@ -37,7 +37,7 @@ class EstimatorSpec:
     estimator: str  # an import path, or PASSTHROUGH
     params: dict[str, Any] = field(default_factory=dict)
     # Lists of values, or ranges: {one of RANGES: [low, high]}.
-    tune: dict[str, list[Any] | dict[str, list[float]]] = field(default_factory=dict)
+    tune: dict[str, list[Any] | dict[str, list[Any]]] = field(default_factory=dict)
     python: str | None = None
     requirements: list[str] = field(default_factory=list)
     trials: int | None = None  # settings to draw at random, in place of the whole grid
@@ -121,9 +121,12 @@ def _drawn(values: list[Any] | dict[str, list[float]], draws: random.Random) -> 
 
 
 def _may_take(estimator: Any, key: str) -> bool:
-    """Other libraries have a `task` too, with other values."""
     path, _, name = key.rpartition("__")
     owner = estimator.get_params()[path] if path else estimator
+    if name == "class_weight":
+        # Margins, unlike probabilities, rank well only near the boundary that they were fitted for.
+        return hasattr(owner, "decision_function") and not hasattr(owner, "predict_proba")
+    # Other libraries have a `task` too, with other values.
     return name != "task" or type(owner).__module__.startswith("optifeat")
 
 

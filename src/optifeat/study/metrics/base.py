@@ -10,8 +10,6 @@ from optifeat.study.predictions import Predictions
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 _JACKKNIFE_BLOCKS = 50
-# Powers of one over a class's share: 0 suits accuracy, and 1 balanced accuracy. Ties go first.
-_POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
 
 
 class Metric(ABC):
@@ -26,6 +24,8 @@ class Metric(ABC):
     # Every classifier's probabilities are calibrated, and it decides by a rule.
     sets_decisions = True
     weighs_classes = True  # or else the decisions are left to the loss matrix, if there is one
+    # A class's weight is one over its share, to the best of these powers. Ties go to the first.
+    powers: tuple[float, ...] = (0.5, 0.25, 0.75, 0.0, 1.0)
     is_of_predictions = True  # or else of the transform's outputs
 
     @abstractmethod
@@ -75,7 +75,7 @@ class Metric(ABC):
             decided = (held_out.class_scores * weights).argmax(axis=1)
             return self.sign * np.nan_to_num(self.alone(replace(held_out, predicted=decided)))
 
-        return max((held_out.class_sizes**-power for power in _POWERS), key=merit)
+        return max((held_out.class_sizes**-power for power in self.powers), key=merit)
 
     def chance(self, n_classes: int) -> float | None:
         """Return the score of guessing at random, if that beats always guessing one class."""

@@ -78,6 +78,7 @@ class _MeanOverClasses(Metric):
 
 class BalancedAccuracy(_MeanOverClasses):
     name, title = "balanced_accuracy", "balanced accuracy"
+    powers = (1.0,)
 
     def _wholes(self, actual: NDArray, decided: NDArray) -> NDArray:
         return actual
@@ -86,9 +87,6 @@ class BalancedAccuracy(_MeanOverClasses):
         weights, is_hit = self.row_weights(predictions), predictions.truth == predictions.predicted
         recalls = np.bincount(predictions.truth, weights * is_hit) * predictions.n_classes
         return np.bincount(units, weights * (is_hit - recalls[predictions.truth]))
-
-    def class_weights(self, held_out: Predictions) -> NDArray:
-        return 1 / held_out.class_sizes
 
 
 class MacroF1(_MeanOverClasses):
