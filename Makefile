@@ -30,8 +30,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --disable-pip-version-check uv
 	@# uv is far quicker, but does not read pip's settings, such as a site's own index.
-	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv -c constraints.txt -e ".[dev,slurm]" \
-		|| .venv/bin/pip install --quiet -c constraints.txt -e ".[dev,slurm]"
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv -c constraints.txt -e ".[dev,slurm,cluster-generic]" \
+		|| .venv/bin/pip install --quiet -c constraints.txt -e ".[dev,slurm,cluster-generic]"
 	touch $@
 
 # Moves the pins to the newest versions that pyproject.toml allows.

@@ -13,4 +13,4 @@ dependencies:
   - scipy >=1.13
   - pip
   - pip:
-      - -e .[slurm]
+      - -e .[slurm,cluster-generic]

@@ -45,7 +45,7 @@ def test_shipped_studies_are_valid(file):
         ({"datasets": {"a": IRIS | {"drop": ["x", 2.0]}}}, "drop: .*number 2.0. Put it in quotes"),
         ({"datasets": {0.10: IRIS}}, "as 0.1. Put the name in quotes"),
         ({"dimensions": [0]}, "0 is not a dimension"),
-        ({"metric": "f1"}, "metric: .*f1_macro"),
+        ({"metric": "f1_makro"}, "metric: .*f1_macro"),
         ({"protocol": {"splits": 3, "k_fold": 5}}, "different ways of splitting"),
         ({"protocol": {"repeats": 3}}, "repeats needs k_fold"),
         ({"methods": {"raw": {"estimator": "pca"}}}, "raw is the baseline"),

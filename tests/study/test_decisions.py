@@ -80,7 +80,7 @@ def test_k_follows_the_metric():
     ("entry", "metric", "least"),
     [
         ({}, "balanced_accuracy", 0.68),  # 0.5 to 0.62 by their own decisions
-        ({"loss_matrix": {"no": {"yes": 10}}}, None, -0.5),  # always "no" costs 0.8
+        ({"loss_matrix": {"no": {"yes": 10}}}, None, -0.55),  # 0.6 to 0.8 by their own
     ],
 )
 def test_every_classifier_decides_by_the_metric(study, entry, metric, least):
@@ -135,6 +135,11 @@ def test_a_methods_scale_changes_no_score(study):
     scores = study.compute().pivot(index="classifier", columns="method", values="roc_auc")
     for method in methods:
         pd.testing.assert_series_equal(scores[method], scores["raw"], check_names=False)
+
+
+def test_a_rule_is_learned_from_one_rare_training_row(study):
+    on(study, rare(40, 0.05), metric="balanced_accuracy", classifiers={"logistic": {}})
+    assert set(study.edit(protocol={"k_fold": 2}).compute()["status"]) == {"ok"}
 
 
 def spec_of(entry, **settings):

@@ -8,7 +8,7 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from optifeat.runner import plan
 from optifeat.runner.plan import read_plan
@@ -30,9 +30,10 @@ def test_scores_equal_a_scikit_learn_pipeline_on_the_same_rows(study):
     X, y = load_wine(return_X_y=True)
     for row in scores.itertuples():
         train, test = stored_splits(study).rows(row.split)
-        model = make_pipeline(StandardScaler(), PCA(2), LogisticRegression()).fit(
-            X[train], y[train]
-        )
+        spread = PCA(2).fit_transform(StandardScaler().fit_transform(X[train])).std()
+        rescaled = FunctionTransformer(lambda z, spread=spread: z / spread)
+        model = make_pipeline(StandardScaler(), PCA(2), rescaled, LogisticRegression())
+        model.fit(X[train], y[train])
         area = metrics.roc_auc_score(y[test], model.predict_proba(X[test]), multi_class="ovr")
         assert (row.accuracy, row.roc_auc) == pytest.approx((model.score(X[test], y[test]), area))
     assert len(scores) == 3

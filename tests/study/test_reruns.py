@@ -42,7 +42,7 @@ def fits_after(study, **settings):
         ({}, 0),
         ({"dimensions": [2, 1], "methods": {"mine": LEADING, "raw": {}}}, 0),
         ({"report": {"level": 0.1, "metric": "f1_macro"}}, 0),
-        ({"metric": "balanced_accuracy"}, 0),
+        ({"metric": "balanced_accuracy"}, 4 * ALL_FITS),
         ({"limits": {"seconds": 99}}, 0),
         ({"methods": {"mine": LEADING | {"resources": {"mem_mb": 3000}}}}, 0),
         ({"methods": {"mine": LEADING, "pca": {}}}, 0),
@@ -61,9 +61,10 @@ def test_a_change_of_settings_computes_only_what_depends_on_it(finished, change,
     assert fits_after(finished, **change) == fits
 
 
-def test_a_new_metric_redoes_only_the_cells_that_it_chooses_for(finished):
-    auto_fits = fits_after(finished, dimensions=[1, 2, "auto"])
-    assert fits_after(finished, metric="f1_macro") == auto_fits > 0
+def test_new_inner_folds_redo_only_the_cells_that_they_choose_for(finished):
+    fits_after(finished, dimensions=[1, 2, "auto"])
+    assert fits_after(finished, protocol={"splits": 3, "inner_folds": 2}) > 0
+    assert fits_after(finished, dimensions=[1, 2], protocol={"splits": 3, "inner_folds": 4}) == 0
 
 
 def test_data_counts_by_content(finished):

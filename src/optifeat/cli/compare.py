@@ -16,6 +16,7 @@ from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError, about, suggest
 from optifeat.files import write_text
+from optifeat.runner.folder import writing_in
 from optifeat.runner.messages import say
 from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.presets import CLASSIFIERS, METHODS, RAW
@@ -87,11 +88,12 @@ def write_comparison(question: Question, folder: Path) -> Path:
         classifiers=list(dict.fromkeys(question.classifiers)),
     )
     path = folder / STUDY_FILE
-    if path.exists() and path.read_bytes() != text.encode():
-        names = (folder / f"study-{number}.yaml" for number in itertools.count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
-        say(f"The earlier study file is now {kept}")
-    write_text(path, text)
+    with writing_in(folder):
+        if path.exists() and path.read_bytes() != text.encode():
+            names = (folder / f"study-{number}.yaml" for number in itertools.count(1))
+            kept = path.rename(next(name for name in names if not name.exists()))
+            say(f"The earlier study file is now {kept}")
+        write_text(path, text)
     return path
 
 

@@ -18,8 +18,6 @@ from optifeat.study.requirements import are_installed, python_for
 from optifeat.study.store.layout import Layout
 
 MIRRORS_VARIABLE = "OPTIFEAT_MIRRORS"
-# Set when Snakemake is given a copy, since relative paths still start at the original's folder.
-ORIGINAL_VARIABLE = "OPTIFEAT_ORIGINAL_STUDY"
 
 
 def load_study(path: Path) -> Study:

@@ -100,6 +100,8 @@ class _OuterFold:
 
     def result(self, key: CellKey, classifier: EstimatorSpec) -> CellResult:
         options = self.search.options(key.dimension, classifier, self._fold.columns)
+        if len(options) == 1:  # Before any inner fit, in case the width does not apply.
+            self._fold.transform(options[0].dimension, options[0].method)
         must_score = bool(key.variant) or self.search.task.needs_rule
         chosen = self.search.best(options, classifier, must_score)
         outputs = self._fold.transform(chosen.dimension, chosen.method)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optifeat.errors import is_full_disk
-from optifeat.study.cell import widths_to_try
+from optifeat.study.cell import FULL, widths_to_try
 from optifeat.study.decisions import Decider
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import CANNOT_FOLLOW_ORDER, Fold, NotApplicable, holding_for
@@ -82,11 +82,12 @@ class InnerSearch:
         self._classifier_seconds = 0.0
         if len(options) == 1 and not must_score:
             return options[0]
+        is_width_given = len({option.dimension for option in options}) == 1
         scored: list[Configuration] = []
         errors: list[Exception] = []
         for option in options:
             try:
-                scored.append(self._scored(option, classifier))
+                scored.append(self._scored(option, classifier, is_width_given))
             except Exception as error:
                 if is_full_disk(error):
                     raise
@@ -108,7 +109,7 @@ class InnerSearch:
     @cached_property
     def folds(self) -> list[tuple[NDArray, NDArray, Fold]]:
         """Each with the training rows that it learns from, and those that it holds out."""
-        pairs = self._row_pairs()
+        pairs = [pair for pair in self._row_pairs() if np.ptp(self._strata[pair[0]])]
         return [(kept, test, self.fold(kept, self.features.take(test))) for kept, test in pairs]
 
     @cached_property
@@ -138,11 +139,18 @@ class InnerSearch:
             )
         return stratified_folds(labels, None, count, self.split_seed)
 
-    def _scored(self, option: Configuration, classifier: EstimatorSpec) -> Configuration:
+    def _scored(
+        self, option: Configuration, classifier: EstimatorSpec, is_width_given: bool
+    ) -> Configuration:
         """Score all held-out predictions together, since one fold may lack a small class."""
         splits, metric, decider = [], self.metric, None
         for _, test, fold in self.folds:
-            outputs = fold.transform(option.dimension, option.method)
+            try:
+                outputs = fold.transform(option.dimension, option.method)
+            except NotApplicable:
+                if not is_width_given:
+                    raise
+                outputs = fold.transform(FULL, option.method)  # All the rows may allow the width.
             own = fold.predict(outputs, classifier, option.classifier)
             self._classifier_seconds += own.fit_seconds
             splits.append(

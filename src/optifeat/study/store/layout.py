@@ -99,10 +99,6 @@ class Layout:
         return self.work / "lock"
 
     @property
-    def frozen_study(self) -> Path:
-        return self.work / "submitted.json"
-
-    @property
     def snapshot(self) -> Path:
         return self.work / "snapshot.json"
 
