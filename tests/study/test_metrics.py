@@ -86,7 +86,7 @@ def test_pseudo_values_of_like_splits_are_their_own_scores(name):
     assert METRICS[name].pseudo_values(Predictions.join(splits)) == pytest.approx(own)
 
 
-@pytest.mark.parametrize("metric", [one for one in OF_CLASSES if one.needs_every_class], ids=str)
+@pytest.mark.parametrize("metric", [one for one in OF_CLASSES if one.needs_a_sample], ids=str)
 def test_pseudo_values_give_the_pooled_scores_true_error(metric):
     truth = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [30, 18, 12]))
     pools = (replace(predictions(n, truth=truth), split=np.arange(60) // 3) for n in range(400))

@@ -18,6 +18,7 @@ from optifeat.study.cell import (
     AUTO,
     FULL,
     MOST_CLASSES,
+    NEEDS_CLASSES,
     NOT_APPLICABLE,
     Axes,
     CellKey,
@@ -40,6 +41,7 @@ from optifeat.study.store.fingerprints import (
 )
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
+from optifeat.study.targets import target_of
 from optifeat.study.task import Settings, Task
 
 if TYPE_CHECKING:
@@ -66,6 +68,7 @@ class Job(Settings):
     fingerprint: dict[str, str] = {}
     classifier_fingerprints: dict[str, str]
     skipped_classifiers: list[str] = []
+    applies: bool = True  # to this kind of target. If not, no classifier is fitted.
     # The digest of the estimators' code when the job was planned.
     code: str
     # These are stored with the results.
@@ -85,6 +88,8 @@ class Job(Settings):
 
     def result_of(self, key: CellKey, stored: dict[CellKey, CellResult]) -> CellResult | None:
         """A skip is never stored, so that lifting it has the cell fitted, or shows its score."""
+        if not self.applies:
+            return CellResult(NOT_APPLICABLE, NEEDS_CLASSES)
         if key.classifier in self.skipped_classifiers:
             return CellResult(NOT_APPLICABLE, SKIPPED)
         return stored.get(self.stored_as(key))
@@ -154,6 +159,11 @@ def splits_of(study: Study, name: str, table: "Table") -> tuple[Splits, DataSumm
         table = replace(table, given_splits=None)
     protocol = study.protocol_of(name)
     splits, data = make_splits(name, table, protocol, dataset.max_rows, study.needs_halves)
+    target = target_of(table.labels, None)
+    if centres := [
+        own for k in range(data.splits) if (own := target.centres(table.labels[splits.rows(k)[0]]))
+    ]:
+        splits = replace(splits, centres=np.array(centres))
     if study.has_details(name) and len(data.classes) <= MOST_CLASSES:
         column, scores = best_single_column(table, splits, data.splits)
         splits = replace(splits, best_column=column, column_scores=np.concatenate(scores))
@@ -187,16 +197,22 @@ def plan_jobs(
     job_seconds: float = JOB_SECONDS,
 ) -> dict[str, Job]:
     """Return the jobs by name: `dataset/method/fingerprint/digest`."""
-    params = {name: dimension_param(name, method) for name, method in study.methods.items()}
     targets = {
         name: summarised_target(name, data, study.datasets[name].loss_matrix)
         for name, data in summaries.items()
     }
-    tasks = [
-        _whole_task(study, keys, make_task(study, dataset, method, param, targets[dataset]), data)
-        for dataset, data in summaries.items()
-        for method, param in params.items()
-    ]
+    views = {target.task: study.for_task(target.task) for target in targets.values()}
+    params = {
+        (task, name): dimension_param(name, method)
+        for task, view in views.items()
+        for name, method in view.methods.items()
+    }
+    tasks = []
+    for dataset, target in targets.items():
+        view = views[target.task]
+        for method in view.methods:
+            task = make_task(view, dataset, method, params[target.task, method], target)
+            tasks.append(_whole_task(view, keys, task, summaries[dataset]))
     if (n_cells := sum(job.n_cells for job, _ in tasks)) > MOST_CELLS:
         raise InputError(
             f"The study has {n_cells:,} cells, and the limit is {MOST_CELLS:,}. "
@@ -220,6 +236,8 @@ def _whole_task(study: Study, keys: FileKeys, task: Task, data: DataSummary) -> 
     if task.dimension_param is None:
         axes["dimension"] = [FULL]
     costs, classifiers = Costs(study, task, data), study.classifier_specs(task.method)
+    applies = bool(data.classes) or study.methods[task.method].takes_a_number(task.method)
+    skipped = study.skipped_classifiers(task.dataset, task.method)
     parts = fingerprint(study, task, data.digest)
     job = Job(
         task=task,
@@ -231,7 +249,8 @@ def _whole_task(study: Study, keys: FileKeys, task: Task, data: DataSummary) -> 
         folder=f"{slug(task.dataset)}/{slug(task.method)}/{digest(parts)}",
         fingerprint=parts,
         classifier_fingerprints={name: spec_digest(spec) for name, spec in classifiers.items()},
-        skipped_classifiers=study.skipped_classifiers(task.dataset, task.method),
+        skipped_classifiers=skipped if applies else list(classifiers),
+        applies=applies,
         code=code_behind([task.spec, *classifiers.values()]),
         data_digest=data.digest,
         libraries=libraries(task.spec),

@@ -20,7 +20,9 @@ SKIPPED = "skipped"  # by the study file
 COLLAPSED = "collapsed"  # The transform's outputs are degenerate. They are scored all the same.
 UNSOUND = (FAILED, TIMEOUT)
 PROBLEMS = (*UNSOUND, SKIPPED, NOT_APPLICABLE)  # those with no predictions, the gravest first
+NEEDS_CLASSES = "the method needs classes, and the target is a number"
 PICTURED_SPLIT = 0
+MOST_PICTURED_ROWS = 20_000
 MOST_CLASSES = 100  # for a closer look
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
@@ -140,7 +142,11 @@ class CellResult:
 
     @property
     def predictions(self) -> tuple[NDArray, NDArray, NDArray]:
-        """The true classes, predicted classes and class scores of a cell that is `OK`."""
+        """The true values, the predicted ones and the class scores, if it `has_predictions`."""
         assert self.truth is not None and self.predicted is not None
         assert self.class_scores is not None
-        return self.truth, self.predicted, self.class_scores.reshape(len(self.truth), -1)
+        return (
+            self.truth,
+            self.predicted,
+            self.class_scores.reshape(len(self.truth), self.class_scores.size // len(self.truth)),
+        )

@@ -117,7 +117,8 @@ def fit_on_table(
     names = table.labels[np.unique(targets, return_index=True)[1]].tolist()
     all_groups = inner_groups(table)
     losses = loss_matrix(dataset, study.datasets[dataset].loss_matrix, names)
-    target = target_of(targets, losses, all_groups is not None)
+    target = target_of(table.labels, losses, all_groups is not None)
+    target = target.in_order_of(targets)
     task, labels = make_task(study, dataset, method, param, target), target.encode(targets)
     metric = target.metric(task.metric)
     task = task.model_copy(update={"spec": study.methods[method].spec(method)})  # tunes any sweep

@@ -50,6 +50,10 @@ class Predictions:
         return len(self.class_sizes)
 
     @cached_property
+    def residuals(self) -> NDArray:
+        return self.truth - self.predicted
+
+    @cached_property
     def confusion(self) -> NDArray:
         """Counts of rows, shaped (decided, true)."""
         pairs = self.predicted.astype(np.int64) * self.n_classes + self.truth
@@ -62,6 +66,8 @@ class Predictions:
     @cached_property
     def probabilities(self) -> NDArray | None:
         """The class scores, if they are probabilities."""
+        if not self.n_classes:
+            return None
         # A class that a fit never saw has the score minus infinity.
         shares = np.where(np.isneginf(self.class_scores), 0, self.class_scores)
         are_shares = shares.min() >= 0 and np.abs(shares.sum(axis=1) - 1).max() <= 1e-4

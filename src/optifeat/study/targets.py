@@ -10,14 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from optifeat.study.decisions import Rule, VoteScorer
 from optifeat.study.metrics import METRICS, Metric, metric_named
-from optifeat.study.metrics.base import CLASSIFICATION
+from optifeat.study.metrics.base import CLASSIFICATION, REGRESSION
 from optifeat.study.metrics.classes import Accuracy, BalancedAccuracy, Loss
+from optifeat.study.metrics.numbers import RootMeanSquaredError
 from optifeat.study.metrics.users import UserMetric
 from optifeat.study.predictions import Predictions
 
 BySplit = dict[int, Predictions]
 # Above this share for one class, accuracy can hardly tell a good model from that guess.
 _LOPSIDED = 0.9
+_MOST_STRATA, _ROWS_A_STRATUM = 10, 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +41,9 @@ class Target(ABC):
         """The metric for someone who has named none, and wants to know what can be learned."""
         return self.default_metric
 
+    def accepts(self, metric: str) -> bool:
+        return metric not in METRICS or METRICS[metric].task == self.task
+
     def metric(self, name: str) -> Metric:
         """Return a metric. A user's is first tried on made-up predictions of this target."""
         metric, none = metric_named(name), np.zeros(0, int)
@@ -52,6 +57,17 @@ class Target(ABC):
 
     def strata(self, y: NDArray) -> NDArray:
         """Return the codes whose shares every split keeps."""
+        return y
+
+    def in_order_of(self, typed: NDArray) -> Self:
+        """Return it for the same labels in their own type, which may sort otherwise than text."""
+        return self
+
+    def centres(self, y: NDArray) -> tuple[float, ...]:
+        """Return what a guess needs to know of some training rows."""
+        return ()
+
+    def for_a_transform(self, y: NDArray) -> NDArray:
         return y
 
     def among(self, y: NDArray) -> tuple[Self, NDArray]:
@@ -79,8 +95,13 @@ class Target(ABC):
         """Predict by the mean targets of like training rows, shaped (rows, outputs)."""
 
     @abstractmethod
-    def guesses(self, truths: Mapping[int, NDArray]) -> dict[str, BySplit]:
-        """Return by name the predictions that need no column, the most natural first."""
+    def guesses(
+        self, truths: Mapping[int, NDArray], metric: Metric, centres: NDArray | None = None
+    ) -> dict[str, BySplit]:
+        """Return by name the predictions that need no column, the most natural first.
+
+        `centres` are those of each split's training rows.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +137,10 @@ class Classes(Target):
         widened[:, places] = scores
         return places[y], widened
 
+    def in_order_of(self, typed: NDArray) -> Self:
+        names, sizes = np.unique(typed, return_counts=True)
+        return replace(self, names=names.tolist(), sizes=sizes)
+
     def needs_rule(self, metric: Metric) -> bool:
         return metric.sets_decisions or self.loss_matrix is not None
 
@@ -149,7 +174,9 @@ class Classes(Target):
         rule = Rule.for_metric(metric, self.predictions(drawn, drawn, means))
         return self.predictions(truth, rule.decide(means), means)
 
-    def guesses(self, truths: Mapping[int, NDArray]) -> dict[str, BySplit]:
+    def guesses(
+        self, truths: Mapping[int, NDArray], metric: Metric, centres: NDArray | None = None
+    ) -> dict[str, BySplit]:
         """The largest class, and those that the test rows favour: a model must beat them all."""
         shares = np.zeros(len(self.names))
         for truth in (truth for split, truth in truths.items() if split >= 0):
@@ -167,8 +194,54 @@ class Classes(Target):
         }
 
 
+class Number(Target):
+    task = REGRESSION
+
+    @property
+    def default_metric(self) -> str:
+        return RootMeanSquaredError.name
+
+    def encode(self, labels: NDArray) -> NDArray:
+        return labels
+
+    def strata(self, y: NDArray) -> NDArray:
+        """Bins of about equal size, so that every split gets low and high values alike."""
+        n_bins = np.clip(len(y) // _ROWS_A_STRATUM, 2, _MOST_STRATA)
+        return np.argsort(np.argsort(y, kind="stable")) * n_bins // len(y)
+
+    def centres(self, y: NDArray) -> tuple[float, ...]:
+        return float(y.mean()), float(np.median(y))
+
+    def for_a_transform(self, y: NDArray) -> NDArray:
+        """A method that needs classes would take whole numbers for them, and not refuse."""
+        return y if (y % 1).any() else y + 0.5
+
+    def predictions(self, truth: NDArray, predicted: NDArray, class_scores: NDArray) -> Predictions:
+        no_scores, split = np.zeros((len(truth), 0)), np.zeros(len(truth), int)
+        return Predictions(truth, predicted, no_scores, split, np.zeros(0), None, self.is_grouped)
+
+    def from_means(self, truth: NDArray, means: NDArray, metric: Metric) -> Predictions:
+        return self.predictions(truth, means.ravel(), means)
+
+    def guesses(
+        self, truths: Mapping[int, NDArray], metric: Metric, centres: NDArray | None = None
+    ) -> dict[str, BySplit]:
+        names = ["the mean", "the median"][: 1 + metric.suits_the_median]
+        return {
+            name: {
+                split: self.predictions(truth, np.full(len(truth), centres[split, place]), truth)
+                for split, truth in truths.items()
+                if 0 <= split < len(centres)
+            }
+            for place, name in enumerate(names)
+            if centres is not None
+        }
+
+
 def target_of(labels: NDArray, loss_matrix: ArrayLike | None, is_grouped: bool = False) -> Target:
-    """Return the target of a table's labels."""
+    """Return the target of a table's labels, which are floats only if it is a number."""
+    if labels.dtype.kind == "f":
+        return Number(is_grouped=is_grouped)
     names, sizes = np.unique(labels, return_counts=True)
     losses = None if loss_matrix is None else np.array(loss_matrix)
     return Classes(names.tolist(), sizes, losses, is_grouped=is_grouped)

@@ -235,7 +235,7 @@ def _guess(record: Record, dataset: str, name: str, rows: pd.DataFrame) -> tuple
         truth = np.repeat(np.arange(len(data.classes)), data.class_sizes)
         scores = {
             data.classes.index(label): np.full(data.splits, metric.score(by_split[0]))
-            for label, by_split in target.guesses({0: truth}).items()
+            for label, by_split in target.guesses({0: truth}, metric).items()
         }
     key, is_pooled = yardstick_key(dataset, GUESS), dataset in record.pooling
     options = {

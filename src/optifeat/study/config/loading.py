@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from optifeat.errors import InputError, about, suggest
-from optifeat.study.config.model import Dataset, EstimatorConfig, Study
+from optifeat.study.config.model import PREDICTORS, Dataset, EstimatorConfig, Study
 from optifeat.study.config.yaml_file import read_settings
 from optifeat.study.estimators.spec import PASSTHROUGH
 from optifeat.study.requirements import are_installed, python_for
@@ -51,8 +51,7 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
         if entry.python and len(entry.python.parts) > 1:
             # Not resolved: a virtual environment's python is a link that must not be followed.
             update["python"] = folder / _expanded(entry.python)
-        if own := getattr(entry, "classifiers", None):
-            update["classifiers"] = located(own)
+        update |= {kind: located(own) for kind in PREDICTORS if (own := getattr(entry, kind, None))}
         return entry.model_copy(update=update)
 
     layout = Layout(typing.cast(Path, absolute(study.output)))
@@ -67,6 +66,7 @@ def check_study(settings: Mapping[str, Any], folder: Path, source: str) -> Study
             "datasets": datasets,
             "methods": located(study.methods),
             "classifiers": located(study.classifiers),
+            **{kind: located(study.regressors) for kind in {"regressors"} & study.model_fields_set},
             "report": study.report.model_copy(update={"copy_to": absolute(study.report.copy_to)}),
         }
     )
@@ -107,11 +107,10 @@ def with_suites_expanded(study: Study) -> Study:
             if member_name in datasets:
                 raise InputError(f"datasets.{member_name} is also a suite's member. Rename it.")
             datasets[member_name] = member
-    for method, own in study.methods.items():
-        for name, one in [(method, own), *study.classifiers_of(method).items()]:
-            for skipped in sorted(set(one.skip) - set(datasets)):
-                hint = suggest(skipped, datasets)
-                raise InputError(f"{name}.skip: there is no data set {skipped!r}. {hint}")
+    for name, one in study.named_entries():
+        for skipped in sorted(set(one.skip) - set(datasets)):
+            hint = suggest(skipped, datasets)
+            raise InputError(f"{name}.skip: there is no data set {skipped!r}. {hint}")
     for name in sorted(set(study.report.set_aside) - set(datasets)):
         hint = suggest(name, datasets)
         raise InputError(f"report.set_aside: there is no data set {name!r}. {hint}")

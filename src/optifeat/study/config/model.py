@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -25,6 +25,7 @@ from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
 from optifeat.study.estimators.spec import PASSTHROUGH, RANGES, EstimatorSpec
 from optifeat.study.metrics import METRICS, checked_name
+from optifeat.study.metrics.base import REGRESSION, TASKS
 from optifeat.study.metrics.classes import Loss
 from optifeat.study.requirements import check_requirement
 from optifeat.study.significance import TESTS
@@ -230,6 +231,14 @@ Classifiers = Annotated[
 ]
 
 
+class Regressor(Classifier):
+    shipped = presets.REGRESSORS
+
+
+Regressors = Annotated[dict[str, Regressor], Field(min_length=1), Named, AfterValidator(_all_known)]
+PREDICTORS = ("classifiers", "regressors")
+
+
 class Limits(Settings):
     """What one fit may take before it is stopped."""
 
@@ -267,6 +276,9 @@ class Method(EstimatorConfig):
     )
     classifiers: Classifiers | None = Field(
         default=None, description="Classifiers, in place of the study's."
+    )
+    regressors: Regressors | None = Field(
+        default=None, description="Regressors, in place of the study's."
     )
     limits: Limits = Field(
         default=Limits.model_validate({}), description="Limits, in place of the study's."
@@ -312,6 +324,17 @@ class Method(EstimatorConfig):
             return self.nested
         # A parameter can make the outputs depend on how many there are.
         return self.preset(name).nested and not (self.params or self.tune or self.sweep)
+
+    def takes_a_number(self, name: str) -> bool:
+        """Whether to try it on a numeric target. An import path can still refuse one."""
+        estimator = self.estimator or name
+        if estimator == PASSTHROUGH:  # It stands for its own classifiers, if it has no regressors.
+            return bool(self.regressors or not self.classifiers)
+        return estimator in presets.METHODS_FOR_NUMBERS or estimator not in self.shipped
+
+
+class _MethodForNumbers(Method):
+    shipped = presets.METHODS | presets.METHODS_FOR_NUMBERS
 
 
 class ReportSettings(Settings):
@@ -388,6 +411,9 @@ class Study(Settings):
         default={"knn": Classifier()},
         description="The classifiers, by name. Each follows each method.",
     )
+    regressors: Regressors = Field(
+        default={"knn": Regressor()}, description="As `classifiers`, for a numeric target."
+    )
     limits: Limits = Field(default=Limits.model_validate({}), description="What one fit may take.")
     report: Report = Field(
         default=Report.model_validate({}), description="What the report tests and shows."
@@ -406,7 +432,7 @@ class Study(Settings):
                     else entry
                     for name, entry in entries.items()
                 }
-                for kind in ("methods", "classifiers")
+                for kind in ("methods", *PREDICTORS)
                 if isinstance(entries := owner.get(kind), dict)
             }
 
@@ -477,9 +503,22 @@ class Study(Settings):
         return len(self.datasets) == 1 or self.datasets[dataset].path is not None
 
     def metric_of(self, target: Target) -> str:
-        """Costs that are given for one data set are there to be used, and all share a metric."""
+        """The data sets with one kind of target share a metric, so costs for one set it for all."""
         has_costs = any(entry.loss_matrix for entry in self.datasets.values())
-        return self.metric or (Loss.name if has_costs else target.default_metric)
+        named = (self.metric, Loss.name if has_costs else None)
+        return next(filter(target.accepts, filter(None, named)), target.default_metric)
+
+    def for_task(self, task: str) -> Self:
+        """Return the study as one kind of target sees it: `classifiers` are then its predictors."""
+        if task != REGRESSION:
+            return self
+        methods = {
+            name: _MethodForNumbers.model_construct(
+                entry.model_fields_set, **dict(entry) | {"classifiers": entry.regressors}
+            )
+            for name, entry in self.methods.items()
+        }
+        return self.model_copy(update={"methods": methods, "classifiers": self.regressors})
 
     def on_datasets(self, datasets: dict[str, Dataset]) -> Self:
         """Return the study of these data sets, with no `skip` that names another."""
@@ -487,16 +526,15 @@ class Study(Settings):
         def pruned(entries: dict[str, Any]) -> dict[str, Any]:
             return {name: entry.skipping_only(datasets) for name, entry in entries.items()}
 
-        methods = pruned(self.methods)
-        for name, method in methods.items():
-            if method.classifiers:
-                methods[name] = method.model_copy(
-                    update={"classifiers": pruned(method.classifiers)}
-                )
-        update = {"datasets": datasets, "methods": methods}
-        if "classifiers" in self.model_fields_set:
-            update["classifiers"] = pruned(self.classifiers)
-        return self.model_copy(update=update)
+        def predictors(owner: Method | Study) -> dict[str, Any]:
+            given = (kind for kind in PREDICTORS if kind in owner.model_fields_set)
+            return {kind: pruned(own) for kind in given if (own := getattr(owner, kind))}
+
+        methods = {
+            name: method.model_copy(update=predictors(method))
+            for name, method in pruned(self.methods).items()
+        }
+        return self.model_copy(update={"datasets": datasets, "methods": methods} | predictors(self))
 
     def protocol_of(self, dataset: str) -> Protocol:
         entry = self.datasets[dataset]
@@ -558,12 +596,16 @@ class Study(Settings):
                 specs.setdefault(name, []).append(spec)
         return [name for name, all_ in specs.items() if any(one != all_[0] for one in all_)]
 
-    def named_specs(self) -> list[tuple[str, EstimatorSpec]]:
+    def named_entries(self, tasks: Iterable[str] = TASKS) -> list[tuple[str, EstimatorConfig]]:
         return [
-            (name, entry.spec(name))
-            for method, own in self.methods.items()
-            for name, entry in [(method, own), *self.classifiers_of(method).items()]
+            named
+            for view in map(self.for_task, tasks)
+            for method, own in view.methods.items()
+            for named in [(method, own), *view.classifiers_of(method).items()]
         ]
+
+    def named_specs(self, tasks: Iterable[str] = TASKS) -> list[tuple[str, EstimatorSpec]]:
+        return [(name, entry.spec(name)) for name, entry in self.named_entries(tasks)]
 
     def specs(self) -> list[EstimatorSpec]:
         return [spec for _, spec in self.named_specs()]

@@ -1,6 +1,6 @@
 """The methods and classifiers that a study can name without an import path."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from optifeat.study.estimators.spec import PASSTHROUGH
@@ -111,4 +111,30 @@ CLASSIFIERS = {
         extra="xrfm",
     ),
     "majority": Preset("sklearn.dummy.DummyClassifier"),
+}
+
+# The methods that take a numeric target, where they differ from the above. The rest need classes.
+METHODS_FOR_NUMBERS = {
+    name: METHODS[name] for name in (RAW, "pca", "spca", "autotransform", "pls")
+} | {
+    "minimum-risk": replace(METHODS["minimum-risk"], estimator="optifeat.MinimumRiskRegressor"),
+    "umap": replace(METHODS["umap"], params=METHODS["umap"].params | {"target_metric": "l2"}),
+    "select-k": replace(METHODS["select-k"], estimator="optifeat.peers.select_k.SelectKCorrelated"),
+}
+
+REGRESSORS = {
+    "knn": Preset("optifeat.estimators.knn_regressor.KNNRegressor"),
+    "linear": Preset(
+        "sklearn.linear_model.Ridge",
+        tune={"alpha": [1, 0.001, 0.1, 10, 100, 1000, 10000]},
+        depends_on_scale=True,
+    ),
+    "forest": replace(CLASSIFIERS["forest"], estimator="sklearn.ensemble.RandomForestRegressor"),
+    "boosting": replace(
+        CLASSIFIERS["boosting"], estimator="sklearn.ensemble.HistGradientBoostingRegressor"
+    ),
+    "catboost": replace(
+        CLASSIFIERS["catboost"], estimator="optifeat.peers.catboost.CatBoostRegressor"
+    ),
+    "xrfm": replace(CLASSIFIERS["xrfm"], estimator="optifeat.peers.xrfm.XRFMRegressor"),
 }

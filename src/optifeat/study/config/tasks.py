@@ -1,6 +1,7 @@
 """From a study's entries to tasks, once its estimators are known to work."""
 
 import importlib.util
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -8,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optifeat.errors import InputError, about, suggest
-from optifeat.study.config.model import EstimatorConfig, Method, Study
+from optifeat.study.config.model import PREDICTORS, EstimatorConfig, Method, Study
 from optifeat.study.estimators.groups import ignoring_groups, ignoring_order, under_any_tuning
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
 from optifeat.study.metrics import metric_named
+from optifeat.study.metrics.base import CLASSIFICATION
 from optifeat.study.splits.split_file import DataSummary
-from optifeat.study.targets import Classes, Target
+from optifeat.study.targets import Classes, Number, Target
 from optifeat.study.task import Task
 
 
@@ -44,6 +46,8 @@ def summarised_target(
     dataset: str, data: DataSummary, losses: dict[str, dict[str, float]] | None
 ) -> Target:
     """Return a data set's target, without reading its table."""
+    if not data.classes and not losses:
+        return Number(is_grouped=data.groups > 0)
     matrix = loss_matrix(dataset, losses, data.classes)
     return Classes(data.classes, np.array(data.class_sizes), matrix, is_grouped=data.groups > 0)
 
@@ -53,6 +57,8 @@ def loss_matrix(
 ) -> NDArray | None:
     if losses is None:
         return None
+    if not classes:
+        raise InputError(f"datasets.{dataset}.loss_matrix: the target is a number, not classes.")
     for name in sorted(set(losses).union(*losses.values()) - set(classes)):
         raise InputError(
             f"datasets.{dataset}.loss_matrix: there is no class {name!r}. {suggest(name, classes)}"
@@ -97,12 +103,14 @@ def check_estimators(study: Study) -> None:
                     f"{name} scores a transform's outputs, and so cannot guide a classifier. "
                     "Give it as `report.metric`, or under `metrics`."
                 )
-    for name, classifier in study.classifiers.items():
-        check_classifier(f"classifiers.{name}", name, classifier)
+    owners: dict[str, Study | Method] = {"": study}
     for name, method in study.methods.items():
         dimension_param(name, method)
-        for key, classifier in (method.classifiers or {}).items():
-            check_classifier(f"methods.{name}.classifiers.{key}", key, classifier)
+        owners[f"methods.{name}."] = method
+    for (place, owner), kind in itertools.product(owners.items(), PREDICTORS):
+        if kind in owner.model_fields_set:
+            for name, entry in (getattr(owner, kind) or {}).items():
+                check_classifier(f"{place}{kind}.{name}", name, entry)
 
 
 def check_classifier(place: str, name: str, classifier: EstimatorConfig) -> None:
@@ -111,8 +119,9 @@ def check_classifier(place: str, name: str, classifier: EstimatorConfig) -> None
         _parameters(place, spec, "predict")
 
 
-def study_warnings(study: Study, summaries: dict[str, DataSummary]) -> list[str]:
+def study_warnings(study: Study, summaries: dict[str, DataSummary], task: str) -> list[str]:
     """Return what a reader of the verdict must know of how the methods were set up."""
+    study = study.for_task(task)
     found = [
         f"The classifier {name!r} has other settings under some methods, so its ranking mixes "
         "their effect with the transforms'. Give each setting a name of its own."
@@ -139,7 +148,7 @@ def _holding_rows_out(study: Study, ignoring: Callable[[Any], set[str]]) -> list
     """Name each entry that has such parts, with their classes."""
     names = [
         f"{name} ({', '.join(parts)})"
-        for name, spec in study.named_specs()
+        for name, spec in study.named_specs([CLASSIFICATION])
         if spec.estimator != PASSTHROUGH
         and (parts := call_under(spec.python, under_any_tuning, ignoring, spec))
     ]

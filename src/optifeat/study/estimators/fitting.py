@@ -54,9 +54,14 @@ def fit_and_predict(
     predictor.fit(train / scale, labels.copy(), **arguments)  # Copies, as above.
     seconds = time.perf_counter() - start
     predicted = np.asarray(predictor.predict(test / scale)).ravel()
-    if len(predicted) != len(test) or not np.isin(predicted, np.arange(labels.max() + 1)).all():
+    if labels.dtype.kind == "f":
+        scores = np.zeros((len(test), 0))
+        if len(predicted) != len(test) or not np.isfinite(predicted).all():
+            raise ValueError("predict did not return a finite number for each row")
+    elif len(predicted) == len(test) and np.isin(predicted, np.arange(labels.max() + 1)).all():
+        scores = class_scores(predictor, test / scale, labels.max() + 1)
+    else:
         raise ValueError("predict did not return one of the training classes for each row")
-    scores = class_scores(predictor, test / scale, labels.max() + 1)
     k = getattr(predictor, "n_neighbors_", getattr(predictor, "n_neighbors", None))
     return predicted.astype(labels.dtype), scores, None if k is None else int(k), seconds
 

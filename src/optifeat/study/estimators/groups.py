@@ -112,6 +112,8 @@ def _takes_forward_folds(estimator: Any) -> bool:
 def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]:
     from sklearn.model_selection import StratifiedGroupKFold
 
+    if labels.dtype.kind == "f":  # A number has no classes to spread.
+        labels = np.zeros(len(labels), int)
     if not hasattr(cv, "split"):
         most = min(len(np.unique(groups)), np.bincount(labels).max())
         cv = StratifiedGroupKFold(min(cv or _DEFAULT_FOLDS, most))

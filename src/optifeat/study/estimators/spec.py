@@ -107,7 +107,7 @@ class EstimatorSpec:
             is_open = value is None or (name == "task" and value == "auto")
             if is_open and defaults.get(name) is not None and _may_take(estimator, key):
                 estimator.set_params(**{key: defaults[name]})
-        return _for_classes(estimator)
+        return estimator if defaults.get("task") == "regression" else _for_classes(estimator)
 
 
 def _drawn(values: list[Any] | dict[str, list[float]], draws: random.Random) -> Any:

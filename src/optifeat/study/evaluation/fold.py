@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from optifeat.study.cell import FULL
+from optifeat.study.cell import FULL, NEEDS_CLASSES
 from optifeat.study.digests import digest
 from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
 from optifeat.study.estimators.groups import Holding
@@ -88,7 +88,9 @@ class Fold:
         return outputs
 
     def predict(self, outputs: Outputs, spec: EstimatorSpec, choices: dict[str, Any]) -> Answers:
-        predicted, scores, k, seconds = self._run(fit_and_predict, spec, choices, outputs)
+        predicted, scores, k, seconds = self._run(
+            fit_and_predict, spec, choices, outputs, self._labels
+        )
         return Answers(*self._target.translated(self._seen, predicted, scores), k, seconds)
 
     def seconds_spent_on(self, asked: list[tuple[str, dict[str, Any]]]) -> float:
@@ -123,16 +125,27 @@ class Fold:
             raise
 
     def _fit_afresh(self, choices: dict[str, Any]) -> Outputs:
-        return Outputs(*self._run(fit_and_transform, self._task.spec, choices, self.inputs))
+        spec, y = self._task.spec, self._seen.for_a_transform(self._labels)
+        try:
+            return Outputs(*self._run(fit_and_transform, spec, choices, self.inputs, y))
+        except ValueError as error:
+            if "Unknown label type" in str(error):  # scikit-learn's way to ask for classes
+                raise NotApplicable(NEEDS_CLASSES) from error
+            raise
 
     def _run(
-        self, fit: Callable[..., Any], spec: EstimatorSpec, choices: dict[str, Any], rows: Outputs
+        self,
+        fit: Callable[..., Any],
+        spec: EstimatorSpec,
+        choices: dict[str, Any],
+        rows: Outputs,
+        y: NDArray,
     ) -> Any:
         defaults = self._defaults
         if spec.python:  # Only plain values can go there.
             defaults = {name: one for name, one in defaults.items() if not callable(one)}
         self._on_fit()
-        arguments = spec, choices, defaults, rows.train, self._labels, self._holding, rows.test
+        arguments = spec, choices, defaults, rows.train, y, self._holding, rows.test
         return call_under(spec.python, fit, *arguments)
 
 

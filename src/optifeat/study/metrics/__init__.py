@@ -12,6 +12,7 @@ from optifeat.study.metrics.classes import (
     MacroF1,
     Matthews,
 )
+from optifeat.study.metrics.numbers import R2, MeanAbsoluteError, RootMeanSquaredError
 from optifeat.study.metrics.roc_auc import RocAuc
 from optifeat.study.metrics.users import scorer_names, user_metric
 
@@ -27,6 +28,9 @@ METRICS: dict[str, Metric] = {
         Loss(),
         LogLoss(),
         Matthews(),
+        RootMeanSquaredError(),
+        MeanAbsoluteError(),
+        R2(),
     )
 }
 

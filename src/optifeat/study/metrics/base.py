@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from optifeat.study.predictions import Predictions
 
-CLASSIFICATION, REGRESSION = "classification", "regression"
+TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
 _JACKKNIFE_BLOCKS = 50
+_FEWEST_NUMBERS = 5
 
 
 class Metric(ABC):
@@ -19,8 +20,10 @@ class Metric(ABC):
     sign = 1  # -1 where lower is better
     lowest, highest = 0.0, 1.0
     factor, digits = 100, 1  # how a score is printed
-    # A split that lacks a class cannot be scored alone. Its predictions are pooled with the others.
-    needs_every_class = True
+    has_unit = False  # the target's, so that scores on different data sets do not compare
+    suits_the_median = False  # as a guess, better than the mean
+    # A split that lacks a class, or has very few numbers, is then pooled with the others.
+    needs_a_sample = True
     # Every classifier's probabilities are calibrated, and it decides by a rule.
     sets_decisions = True
     weighs_classes = True  # or else the decisions are left to the loss matrix, if there is one
@@ -37,7 +40,8 @@ class Metric(ABC):
         return float(self.score(split)) if self.can_score(split) else np.nan
 
     def can_score(self, predictions: Predictions) -> bool:
-        return not (self.needs_every_class and predictions.lacks_a_class)
+        is_tiny = not predictions.n_classes and len(predictions.truth) < _FEWEST_NUMBERS
+        return not (self.needs_a_sample and (predictions.lacks_a_class or is_tiny))
 
     def pooled(self, predictions: Predictions) -> float:
         """Score several splits as one."""
@@ -57,7 +61,7 @@ class Metric(ABC):
 
     def row_weights(self, predictions: Predictions) -> NDArray:
         """Return each prediction's share in the mean. Where every class counts, rare ones weigh."""
-        if not (self.needs_every_class and predictions.n_classes):
+        if not (self.needs_a_sample and predictions.n_classes):
             return equal_splits(predictions)
         counts = predictions.class_counts(predictions.truth)
         if counts.all():
@@ -102,7 +106,7 @@ class Metric(ABC):
 class MeanOverRows(Metric):
     """A metric that needs only `row_values` in place of `score`."""
 
-    needs_every_class = weighs_classes = False
+    needs_a_sample = weighs_classes = False
 
     @abstractmethod
     def row_values(self, predictions: Predictions) -> NDArray: ...

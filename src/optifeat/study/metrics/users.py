@@ -34,7 +34,7 @@ class UserMetric(Metric):
             try:
                 if _parameters(function)[0] == "estimator":
                     return float(function(replay, predictions.truth[:, None], predictions.truth))
-                if _parameters(function)[1] not in _SCORES:
+                if _parameters(function)[1] not in _SCORES or not predictions.n_classes:
                     return float(function(predictions.truth, predictions.predicted))
                 if np.isnan(scores := predictions.class_scores).any():
                     return np.nan
@@ -45,7 +45,7 @@ class UserMetric(Metric):
                 own = scores[:, 1] if predictions.n_classes == 2 else scores
                 return float(function(predictions.truth, own))
             except AttributeError:
-                if hasattr(replay, "predict_proba"):
+                if hasattr(replay, "predict_proba") or not predictions.n_classes:
                     raise
                 return np.nan  # The scorer asked for probabilities, and the classifier has none.
 
@@ -81,7 +81,7 @@ class UserMetric(Metric):
 class EmbeddingMetric(UserMetric):
     """Takes a split's test rows before and after the transform, and so is measured in the fit."""
 
-    needs_every_class, sets_decisions, is_of_predictions = False, False, False
+    needs_a_sample, sets_decisions, is_of_predictions = False, False, False
 
     def score(self, predictions: Predictions) -> float:
         return np.nan

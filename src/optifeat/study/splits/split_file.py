@@ -36,7 +36,7 @@ class DataSummary(BaseModel):
     rows: int
     columns: int
     encoded_columns: int = 0
-    classes: list[str]
+    classes: list[str]  # none, if the target is a number
     origin: dict[str, str]
     notes: list[str]
     splitting: str
@@ -58,6 +58,7 @@ class DataSummary(BaseModel):
 class Splits:
     roles: NDArray[np.int8]  # (splits, rows) of UNUSED, TRAIN or TEST
     units: NDArray | None = None  # each row's group or given fold, by number, if there are such
+    centres: NDArray | None = None  # of a numeric target in each split's training rows
     # The column that predicts best alone, and its predictions of each split's test rows in turn.
     best_column: str = ""
     column_scores: NDArray | None = None
@@ -78,6 +79,7 @@ def read_splits(path: Path) -> Splits:
         return Splits(
             stored["roles"],
             stored.get("units"),
+            stored.get("centres"),
             str(stored.get("best_column", "")),
             stored.get("column_scores"),
         )

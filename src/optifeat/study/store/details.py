@@ -1,18 +1,19 @@
 """details.json and importance.json: what a reader looks at once the ranking is known.
 
-They hold counts and curves, by class number, and no rows.
+They hold counts and curves, by class number, and no rows. Those of a numeric target go elsewhere.
 """
 
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from optifeat.errors import InputError
 from optifeat.files import write_text
-from optifeat.study.cell import CellKey
+from optifeat.study.cell import MOST_PICTURED_ROWS, CellKey, CellResult
 from optifeat.study.predictions import Predictions
 
 MOST_CURVES = 6
@@ -72,6 +73,15 @@ def read_entries(path: Path, kind: type[Stored]) -> list[Stored]:
 
 def _adapter(kind: type[Stored]) -> TypeAdapter[list[Stored]]:
     return TypeAdapter(list[kind])  # type: ignore[valid-type]
+
+
+def numbers_of(series: CellKey, whole: Predictions, cells: dict[int, CellResult]) -> pd.DataFrame:
+    """Return each held-out row's true number, and its first prediction."""
+    rows = np.concatenate([np.asarray(cells[split].rows) for split in range(whole.n_splits)])
+    first = np.unique(rows, return_index=True)[1]
+    first = np.random.default_rng(0).permutation(first)[:MOST_PICTURED_ROWS]
+    names = {name: getattr(series, name) for name in CellKey._fields[:4]}
+    return pd.DataFrame(names | {"truth": whole.truth[first], "predicted": whole.predicted[first]})
 
 
 def details_of(series: CellKey, pool: Predictions) -> Details:

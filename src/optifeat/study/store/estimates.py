@@ -42,7 +42,7 @@ def write_estimates(path: Path, estimates: Iterable[Estimate]) -> None:
 def read_estimates(
     layout: Layout, metric: str | None = None, record: Record | None = None
 ) -> dict[CellKey, Estimate]:
-    """Return those under one metric, by default the report's, in the study's order."""
+    """Return those under one metric, by default the report's, on the data sets that it suits."""
     record = record or read_record(layout.record)
     name = metric or record.report.metric or record.metric
     if name not in record.metrics:

@@ -75,6 +75,11 @@ class Layout:
         return self.root / "pictures.parquet"
 
     @property
+    def numbers(self) -> Path:
+        """For a closer look at a numeric target: held-out rows' true and predicted values."""
+        return self.root / "numbers.parquet"
+
+    @property
     def summaries_without_rows(self) -> list[Path]:
         """Those of the summaries that are fit to publish."""
         tables = [self.scores, self.hits, self.halves, self.pooled, self.guesses, self.row_errors]
@@ -83,7 +88,7 @@ class Layout:
     @property
     def summaries(self) -> list[Path]:
         """The files made from the cells, from which the report is made in turn."""
-        return [*self.summaries_without_rows, self.pictures]
+        return [*self.summaries_without_rows, self.pictures, self.numbers]
 
     @property
     def work(self) -> Path:

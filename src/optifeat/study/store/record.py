@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from optifeat.data.sources.catalogue import uci121_sets
-from optifeat.errors import InputError
+from optifeat.errors import InputError, suggest
 from optifeat.files import sha256_of
-from optifeat.study.config.model import EstimatorConfig, ReportSettings, Study
+from optifeat.study.config.model import PREDICTORS, EstimatorConfig, ReportSettings, Study
 from optifeat.study.config.tasks import loss_matrix, study_warnings, summarised_target
 from optifeat.study.decisions import Rule
 from optifeat.study.estimate import Estimate
@@ -58,6 +58,7 @@ class Record(BaseModel):
     machines: list[str] = []
     cells_left: int = 0
     scores_sha256: str = ""
+    other_metrics: list[str] = []  # for the kind of target that `metric` cannot score
     user_metrics: list[str] = []  # to be scored beside the shipped ones
     signs: dict[str, int] = {}  # of each metric that was scored: -1 where lower is better
     cells_format: int = FORMAT_VERSION  # Goes once nothing reads it.
@@ -79,11 +80,16 @@ class Record(BaseModel):
         target = summarised_target(dataset, data, entry.get("loss_matrix"))
         return replace(target, is_grouped=is_grouped)
 
+    def metric_of(self, dataset: str) -> str:
+        """Return the metric that a data set's fits chose and decided by."""
+        return next(filter(self.target(dataset).accepts, [self.metric, *self.other_metrics]))
+
     def rule(self, estimate: Estimate) -> Rule | None:
         """Return the rule that a pipeline decided by, if it was given one."""
         if (weights := estimate.class_weights) is None:
             return None
-        metric, dataset = self.metrics[self.metric], estimate.key.dataset
+        dataset = estimate.key.dataset
+        metric = self.metrics[self.metric_of(dataset)]
         return Rule(weights, None if metric.weighs_classes else self.loss_matrix(dataset))
 
     def entry(self, dataset: str) -> dict[str, Any]:
@@ -106,7 +112,7 @@ class Record(BaseModel):
 
 def _describe_estimators(settings: dict[str, Any], owner: Study | EstimatorConfig) -> None:
     """Add the grids that presets gave, and take local paths out."""
-    for kind in ("methods", "classifiers"):
+    for kind in ("methods", *PREDICTORS):
         for name, written in (settings.get(kind) or {}).items():
             entry = getattr(owner, kind)[name]
             swept = written.get("sweep", {})
@@ -132,19 +138,29 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
         settings["datasets"][name] |= {key: file.name for key, file in dataset.files.items()}
     _describe_estimators(settings, study)
     report = study.report.model_dump(exclude={"copy_to"})
-    specs = study.named_specs()
+    targets = {name: summarised_target(name, data, None) for name, data in summaries.items()}
+    metrics = {target.task: study.metric_of(target) for target in targets.values()}
+    metric = study.metric or next(iter(metrics.values()))
+    for key, named in ("metric", study.metric), ("report.metric", study.report.metric):
+        if named and not any(target.accepts(named) for target in targets.values()):
+            known = [one.name for one in next(iter(targets.values())).metrics]
+            raise InputError(
+                f"{key}: {named} cannot score a target for {next(iter(metrics))}. "
+                f"{suggest('', known)} If the target is of the other kind, set `task`."
+            )
+    specs = study.named_specs(metrics)
     ours = [spec for _, spec in specs if not spec.python]
-    name, data = next(iter(summaries.items()))
-    metric = study.metric_of(summarised_target(name, data, None))
+    warnings = (one for task in metrics for one in study_warnings(study, summaries, task))
     return Record(
         metric=metric,
+        other_metrics=[name for name in dict.fromkeys(metrics.values()) if name != metric],
         user_metrics=study.user_metrics,
         report=ReportSettings.model_validate(report | {"metric": report["metric"] or metric}),
         methods=list(study.methods),
         datasets=summaries,
         versions=versions() | {k: v for spec in ours for k, v in libraries(spec).items()},
         settings=settings,
-        warnings=study_warnings(study, summaries),
+        warnings=list(dict.fromkeys(warnings)),
         environments={name: libraries(one) for name, one in specs if one.python},
     )
 

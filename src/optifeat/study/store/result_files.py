@@ -38,8 +38,8 @@ _SCALARS = {
 }
 _ARRAYS = {
     "rows": pa.large_list(pa.int64()),
-    "truth": pa.large_list(pa.int32()),
-    "predicted": pa.large_list(pa.int32()),
+    "truth": None,  # class numbers or floats, as they come
+    "predicted": None,
     "class_scores": pa.large_list(pa.float64()),
     "embedding": pa.large_list(pa.float64()),
     "class_weights": pa.large_list(pa.float64()),
@@ -53,7 +53,10 @@ def write_results(
 ) -> list[Path]:
     """Store cells, and return the new files."""
     about = {_VERSION_KEY: str(FORMAT_VERSION), _PROVENANCE_KEY: json.dumps(provenance)}
-    schema, paths = pa.schema(_KEY | _SCALARS | _ARRAYS, about), []
+    kinds = (one.truth.dtype.kind for one in results.values() if one.truth is not None)
+    target = pa.large_list(pa.float64() if "f" in kinds else pa.int32())
+    arrays = {name: target if kind is None else kind for name, kind in _ARRAYS.items()}
+    schema, paths = pa.schema(_KEY | _SCALARS | arrays, about), []
     rows = [key._asdict() | vars(result) for key, result in results.items()]
     for prefix, unsound in (("cells", False), (f"failed-{limits_key}", True)):
         if own := [row for row in rows if (row["status"] in UNSOUND) == unsound]:

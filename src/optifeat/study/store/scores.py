@@ -76,12 +76,19 @@ def read_row_errors(layout: Layout) -> pd.DataFrame:
 
 def read_pictures(layout: Layout) -> pd.DataFrame:
     """The first split's held-out rows in two dimensions, for each data set and method."""
-    if not layout.pictures.exists():
-        return pd.DataFrame(columns=PICTURE_COLUMNS)
+    return _read_rows(layout.pictures, PICTURE_COLUMNS)
+
+
+def read_numbers(layout: Layout) -> pd.DataFrame:
+    """Where a closer look is taken at a numeric target: each series' `truth` and `predicted`."""
+    return _read_rows(layout.numbers, [*CellKey._fields[:4], "truth", "predicted"])
+
+
+def _read_rows(path: Path, columns: list[str]) -> pd.DataFrame:
     try:
-        return pd.read_parquet(layout.pictures)
+        return pd.read_parquet(path) if path.exists() else pd.DataFrame(columns=columns)
     except (OSError, ValueError):
-        raise _damaged(layout.pictures) from None
+        raise _damaged(path) from None
 
 
 def read_exhibits(layout: Layout) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from optifeat.study.metrics import Metric
 from optifeat.study.metrics.roc_auc import is_ranked_within_splits
 from optifeat.study.predictions import Predictions
 from optifeat.study.splits.split_file import HALVINGS, Splits, half_split_place
-from optifeat.study.store.details import Details, details_of, write_entries
+from optifeat.study.store.details import Details, details_of, numbers_of, write_entries
 from optifeat.study.store.estimates import write_estimates
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Pooling, Record
@@ -37,6 +37,7 @@ class ScoreTables:
         self._datasets: dict[str, DatasetScores] = {}
         self._details: list[Details] = []
         self._pictures: list[pd.DataFrame] = []
+        self._numbers: list[pd.DataFrame] = []
         self._old = SideFiles(
             record, lambda name: (splits(name) or Splits(np.zeros(0, np.int8))).units
         )
@@ -48,10 +49,12 @@ class ScoreTables:
             by_series[key.series][key.split] = result
         for series, by_split in by_series.items():
             self.add_series(series, by_split)
-        self._old._add_picture(results)
+        if self._record.datasets[next(iter(results)).dataset].classes if results else 0:
+            self._old._add_picture(results)
 
     def add_series(self, series: CellKey, cells: dict[int, CellResult]) -> None:
-        self._old.add_series(series, cells)
+        if self._record.datasets[series.dataset].classes:
+            self._old.add_series(series, cells)
         own = self._dataset(series.dataset)
         scores, whole = own.add(series, cells)
         for split in sorted(split for split in cells if split >= 0):
@@ -59,7 +62,10 @@ class ScoreTables:
             row |= {name: found.get(split, math.nan) for name, found in scores.items()}
             self.scores.append(row | {k: getattr(cells[split], k) for k in AFTER_THE_METRICS})
         if whole and self._record.has_details(series.dataset) and whole.n_classes <= MOST_CLASSES:
-            self._details.append(details_of(series, whole))
+            if whole.n_classes:
+                self._details.append(details_of(series, whole))
+            else:
+                self._numbers.append(numbers_of(series, whole, cells))
 
     def write(self, layout: Layout, **outcome: object) -> None:
         """Write the tables, and last the record with its `outcome`, which vouches for them."""
@@ -67,9 +73,10 @@ class ScoreTables:
         datasets = self._datasets
         estimates = [one for own in datasets.values() for one in own.finish()]
         write_estimates(layout.estimates, estimates)
-        if self._pictures:
-            with atomic_path(layout.pictures) as scratch:
-                pd.concat(self._pictures).to_parquet(scratch, index=False)
+        for frames, path in (self._pictures, layout.pictures), (self._numbers, layout.numbers):
+            if frames:
+                with atomic_path(path) as scratch:
+                    pd.concat(frames).to_parquet(scratch, index=False)
         if self._details:
             write_entries(layout.details, Details, self._details)
         signs = {metric.name: metric.sign for own in datasets.values() for metric in own.metrics}
@@ -99,7 +106,7 @@ class DatasetScores:
 
     def __init__(self, record: Record, name: str, splits: Splits | None):
         self._name, self._data, self._splits = name, record.datasets[name], splits
-        self._target, self._deciding = record.target(name), record.metric
+        self._target, self._deciding = record.target(name), record.metric_of(name)
         self.metrics = self._target.metrics + list(map(self._target.metric, record.user_metrics))
         self.pooling: Pooling | None = None
         self._estimates: list[Estimate] = []
@@ -133,16 +140,23 @@ class DatasetScores:
     def finish(self) -> list[Estimate]:
         """Add the guess and the best column, scored on the same rows and in the same way."""
         if any(split >= 0 for split in self._truths):
-            guesses = self._target.guesses(dict(sorted(self._truths.items())))
+            self._truths = dict(sorted(self._truths.items()))
             for metric in self.metrics:
                 if metric.is_of_predictions:
-                    self._add_guess(metric, guesses)
+                    self._add_guess(metric)
             self._add_best_column()
-            self.pooling = self._pooling(next(iter(guesses.values())))
+            self.pooling = self._pooling()
         self._truths, self._pulls, self._held_out, self._splits = {}, defaultdict(list), None, None
         return self._estimates
 
-    def _add_guess(self, metric: Metric, guesses: dict[str, BySplit]) -> None:
+    def _guesses(self, metric: Metric) -> dict[str, BySplit]:
+        return self._target.guesses(
+            self._truths, metric, self._splits.centres if self._splits else None
+        )
+
+    def _add_guess(self, metric: Metric) -> None:
+        if not (guesses := self._guesses(metric)):
+            return
         key = yardstick_key(self._name, GUESS)
         options = [self._estimate(key, metric, own, subject=name) for name, own in guesses.items()]
         if chance := metric.chance(len(self._data.classes)):
@@ -225,7 +239,8 @@ class DatasetScores:
             splits = list(own)
             yield splits, Predictions.join([predictions[split] for split in splits])
 
-    def _pooling(self, predictions: BySplit) -> Pooling | None:
+    def _pooling(self) -> Pooling | None:
+        predictions = next(iter(self._guesses(self.metrics[0]).values()), {})
         predictions = {split: one for split, one in predictions.items() if split >= 0}
         if not (lacking := sum(one.lacks_a_class for one in predictions.values())):
             return None

@@ -64,7 +64,7 @@ class ScoreTables:
 
     def add_series(self, series: CellKey, by_split: dict[int, CellResult]) -> None:
         dataset = series.dataset
-        predictions = {s: one.predictions for s, one in by_split.items() if one.status == OK}
+        predictions = {s: _shaped(one) for s, one in by_split.items() if one.status == OK}
         self._truths[dataset] |= {s: one[0] for s, one in predictions.items() if s >= 0}
         losses = self._record.loss_matrix(dataset)
         pooled = self._pseudo_values(dataset, predictions)
@@ -94,7 +94,7 @@ class ScoreTables:
         has_errors = data.splits == 1 or record.report.test == "calibrated"
         if not (has_details or has_errors):
             return
-        pool = self._pool(dataset, [cell.predictions for cell in cells])
+        pool = self._pool(dataset, [_shaped(cell) for cell in cells])
         if has_details:
             self._details.append(details_of(series, pool))  # type: ignore[arg-type]
         if has_errors and dataset not in self._gathering:
@@ -242,6 +242,11 @@ class ScoreTables:
 def _lacks_a_class(predictions: Predictions) -> bool:
     truth, _, class_scores = predictions
     return not np.bincount(truth, minlength=class_scores.shape[1]).all()
+
+
+def _shaped(cell: CellResult) -> Predictions:
+    truth, predicted, scores = cell.predictions
+    return truth, predicted, scores.reshape(len(truth), -1)
 
 
 def _hits(predictions: Predictions) -> str:
