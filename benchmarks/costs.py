@@ -27,9 +27,9 @@ from scipy.optimize import nnls  # noqa: E402
 from sklearn.datasets import make_classification  # noqa: E402
 
 from optifeat.data.table import Table, read_table, write_table  # noqa: E402
-from optifeat.runner import cost_model  # noqa: E402
+from optifeat.runner import costs  # noqa: E402
 from optifeat.runner.batches import batch_jobs, fit_mem_mb, fit_runtime  # noqa: E402
-from optifeat.runner.cost_model import LOADING, MEGABYTES, SECONDS, Shape  # noqa: E402
+from optifeat.runner.costs import LOADING, MEGABYTES, PROBE, SECONDS, Shape  # noqa: E402
 from optifeat.runner.plan import plan_jobs, split_all  # noqa: E402
 from optifeat.study.cell import OK  # noqa: E402
 from optifeat.study.config.loading import check_study  # noqa: E402
@@ -172,8 +172,14 @@ def fit(folder, *names):
     used = [sum(measured(layout, job, 600)) for job in jobs.values()]
     rows[LOADING] = coefficients(LOADING, [Shape(n, 0, d, 0) for n, d in LOADED], used, 0)
 
-    rows = {name: row for name, row in rows.items() if not names or name.split()[0] in names}
-    file = cost_model.COEFFICIENTS
+    rows[PROBE] = dict.fromkeys(rows[LOADING], 0) | {"measured": 1, "s": costs.probe_seconds()}
+
+    if names:  # These join rows that may have been measured on another machine.
+        rows = {name: row for name, row in rows.items() if name.split()[0] in names}
+        slowness = costs.slowness()
+        for row in rows.values():
+            row |= {key: row[key] / slowness for key in SECONDS}
+    file = costs.COEFFICIENTS
     guesses = pd.read_csv(file, comment="#", index_col=0).drop(index=list(rows), errors="ignore")
     table = pd.concat([guesses, pd.DataFrame(rows).T]).rename_axis("name")
     heading = file.read_text().splitlines()[0]

@@ -1,31 +1,23 @@
-"""Time the planning of a large study: 72 data sets x 12 methods x 6 dimensions x 30 splits.
+"""Plan a study of a million cells: 72 data sets x 12 methods x 7 dimensions x 180 splits.
 
     python benchmarks/large_plan.py
 
-The sets are generated, with 500 to 10,000 rows. Fetching them comes first and is not timed. Timed
-are: splitting them, a whole `optifeat run` that checks the study and writes its plan, and a
-Snakemake dry run that builds the graph of its jobs.
+The sets are generated, with 500 to 10,000 rows. Each command's time is CPU time, and its memory is
+the peak of its largest process. It fails if a dry run takes over a minute or 2 GB.
 """
 
-import json
+import os
+import re
 import subprocess
 import sys
 import tempfile
-import time
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import yaml
 
-from optifeat.runner import steps
-from optifeat.runner.frozen import FrozenStudy
-from optifeat.runner.launch import launch
-from optifeat.runner.plan import split_all
-from optifeat.study.config.loading import load_study
-from optifeat.study.store.fingerprints import FileKeys
-
-MOST_SECONDS, MOST_JOBS = 15, 4000
+MOST_SECONDS, MOST_MB = 60, 2000
 METHODS = ["pca", "lda", "spca", "hda", "mmi", "nca", "mtr", "autotransform", "minimum-risk"]
 
 
@@ -36,7 +28,8 @@ def write_study(folder: Path) -> Path:
         "kernel-pca": {"estimator": "sklearn.decomposition.KernelPCA"},
     }
     settings = {
-        "dimensions": [1, 2, 4, 8, "auto", "full"],
+        "protocol": {"splits": 180},
+        "dimensions": [1, 2, 3, 4, 8, "auto", "full"],
         "datasets": {
             f"set{rows}": {"builtin": "xorrot", "params": {"rows": rows, "features": 20}}
             for rows in sizes
@@ -47,34 +40,31 @@ def write_study(folder: Path) -> Path:
     return folder / "study.yaml"
 
 
+def is_within_limits(title: str, command: list, folder: str) -> bool:
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        output.seek(0)
+        text = output.read()
+    if status:
+        sys.exit(text)
+    seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    size = "".join(re.findall(r"\d+ cells to compute, in \d+ jobs", text))
+    print(f"{title}: {seconds:.0f} s, {megabytes:,.0f} MB. {size}", flush=True)
+    return seconds <= MOST_SECONDS and megabytes <= MOST_MB
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         file = write_study(Path(scratch))
-        study = load_study(file)
-        run = FrozenStudy.of(study, file.parent)
-        for key in run.table_keys.values():
-            steps.fetch(run, key)
-
-        start = time.perf_counter()
-        split_all(study, FileKeys(study), run.layout)
-        splitting = time.perf_counter() - start
-
-        start = time.perf_counter()
-        launch(file, ["--until", "plan"])
-        planning = time.perf_counter() - start
-
-        snakefile = str(files("optifeat") / "workflow" / "Snakefile")
-        dry_run = [sys.executable, "-m", "snakemake", "-s", snakefile, "--configfile", str(file)]
-        start = time.perf_counter()
-        subprocess.run([*dry_run, "-n", "--quiet"], cwd=scratch, check=True, capture_output=True)
-        graphing = time.perf_counter() - start
-
-        jobs = run.plan.jobs
-        cells = sum(job.n_cells for job in jobs.values())
-    seconds = {"split_s": splitting, "plan_s": planning, "graph_s": graphing}
-    figures = {"cells": cells, "jobs": len(jobs)} | seconds
-    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
-    return int(max(planning, graphing) > MOST_SECONDS or len(jobs) > MOST_JOBS)
+        run = [Path(sys.executable).with_name("optifeat"), "run", file]
+        snakemake = [sys.executable, "-m", "snakemake", "--configfile", file, "--quiet"]
+        snakemake += ["--snakefile", str(files("optifeat") / "workflow" / "Snakefile")]
+        passed = is_within_limits("dry run, with nothing fetched", [*run, "-n"], scratch)
+        is_within_limits("fetching, splitting and planning", [*run, "--until", "plan"], scratch)
+        passed &= is_within_limits("dry run, after that", [*run, "-n"], scratch)
+        passed &= is_within_limits("Snakemake's own dry run", [*snakemake, "-n"], scratch)
+    return int(not passed)
 
 
 if __name__ == "__main__":

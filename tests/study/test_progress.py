@@ -77,3 +77,38 @@ def test_a_message_written_amid_a_line_of_snakemakes_is_shown_once():
     output.read(io.StringIO(text))
     assert list(output.messages()) == [error, "optifeat: Read it."]
     assert output.errors == ["no such column"] and log.getvalue() == text
+
+
+def planned_seconds(study, **settings):
+    study.edit(**settings).compute(only_batches=0)
+    jobs = study.prepare().plan.jobs.values()
+    return sum(job.budget.seconds for job in jobs)
+
+
+@pytest.mark.parametrize(
+    ("forest", "metric", "n_fits"),
+    [
+        ({"tune": {"max_depth": [2, 4, 8]}}, "accuracy", 1 + 3 * 3),
+        ({"tune": {"max_depth": {"int": [1, 99]}}, "trials": 7}, "accuracy", 1 + 3 * 7),
+        ({"tune": {"n_estimators": [500, 1500]}}, "accuracy", 2 * (1 + 3 * 2)),
+        ({}, "balanced_accuracy", 1 + 3),
+        ({"estimator": "sklearn.ensemble.RandomForestClassifier"}, "accuracy", 100 / 500),
+    ],
+)
+def test_the_cost_counts_every_fit(study, forest, metric, n_fits):
+    """On iris, a forest takes the same time on an inner fold as on all the training rows."""
+    study.edit(methods={"raw": {}}, protocol={"splits": 30, "inner_folds": 3})
+    one = planned_seconds(study, classifiers={"forest": {}})
+    found = planned_seconds(study, classifiers={"forest": forest}, metric=metric)
+    assert found / one == pytest.approx(n_fits, rel=0.15)
+
+
+def test_a_dry_run_names_what_it_has_to_guess_until_that_is_timed(study):
+    def text(splits):
+        return dry_run_text(load_study(study.edit(protocol={"splits": splits}).file), False)
+
+    study.edit(protocol={"splits": 2}).compute(only_batches=0)
+    assert "The cost of mine is a guess" in text(2)
+    for job in study.prepare().plan.jobs.values():
+        store(study, job, job.n_cells, 1)
+    assert "guess" not in text(20) and "54 of 60 cells" in text(20)

@@ -1,13 +1,24 @@
-"""What a task's jobs will take, and ask for. That sizes jobs, and changes no score."""
+"""What a task's jobs will take, and ask for. That sizes jobs, and changes no score.
 
+The time and memory of one fit are sums of terms in the table's shape. `benchmarks/costs.py` fits
+their coefficients, in costs.csv, to measured runs.
+"""
+
+import csv
 import math
+import statistics
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from optifeat.runner.cost_model import LOADING, NARROW, Cost, Shape, fit_cost
-from optifeat.study.cell import AUTO, FULL, Axes, widths_to_try
+from optifeat.study.cell import AUTO, FULL, OPTIONAL_AXES, Axes, widths_to_try
 from optifeat.study.config.model import EstimatorConfig, Study
 from optifeat.study.config.presets import RAW
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
+from optifeat.study.splits.protocol import n_rows_at
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.task import Settings, Task
 
@@ -16,6 +27,91 @@ IDLE_MB = 500
 IDLE_SECONDS = 40
 # For how far off an estimate can be.
 TIME_MARGIN, MEMORY_MARGIN = 2, 1.3
+
+COEFFICIENTS = Path(__file__).with_name("costs.csv")
+# Rows for a job's start, for anyone else's estimator, and for `probe_seconds`.
+LOADING, UNKNOWN, PROBE = "(loading)", "(unknown)", "(probe)"
+NARROW = 4  # outputs; up to here some methods have a row of their own
+SECONDS = ("s", "s_values", "s_pairs", "s_distances", "s_axes", "s_classes", "s_leaves", "s_scans")
+MEGABYTES = ("mb", "mb_values", "mb_pairs", "mb_axes", "mb_classes")
+# An ensemble's time follows its size: the parameter, its value in costs.csv, and its default.
+_SIZES = {"forest": ("n_estimators", 500, 100), "boosting": ("max_iter", 100, 100)}
+
+
+class Shape(NamedTuple):
+    n_train: float
+    n_test: float
+    n_columns: float
+    n_classes: int
+
+    def n_parts(self, name: str) -> float:
+        """AutoTransform fits a long table in up to ten parts, and a wide one in fewer."""
+        if not name.startswith("autotransform"):
+            return 1
+        return max(1, min(self.n_train / 3000, 1000 / self.n_columns, 10))
+
+    def terms(self, name: str, most_rows: float) -> dict[str, float]:
+        """`most_rows` is the most that the method fits at once."""
+        rows, columns = min(self.n_train, most_rows), self.n_columns
+        values, rank = (self.n_train + self.n_test) * columns, min(rows, columns)
+        axes, classes = columns * rank, rows * self.n_classes
+        pairs = rows**2 * self.n_parts(name)
+        # A round of boosting grows one tree, or one for each of many classes, of up to 31 leaves.
+        leaves = (self.n_classes if self.n_classes > 2 else 1) * min(rows / 20, 31)
+        seconds = [1, values, pairs, pairs * columns, rows * axes, classes * rank]
+        seconds += [leaves, leaves * columns]
+        megabytes = [1, values, rows**2, axes, classes]
+        return dict(zip(SECONDS + MEGABYTES, seconds + megabytes, strict=True))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def fit_cost(name: str, shape: Shape, is_narrow: bool = False) -> Cost:
+    """`name` is a row of costs.csv. The memory is what the fit adds to that of LOADING."""
+    table = coefficients()
+    row = (is_narrow and table.get(f"{name} (narrow)")) or table[name]
+    terms = shape.terms(name, row["most_rows"])
+    return Cost(*(sum(row[key] * terms[key] for key in keys) for keys in (SECONDS, MEGABYTES)))
+
+
+@cache
+def coefficients() -> dict[str, dict[str, float]]:
+    lines = COEFFICIENTS.read_text(encoding="utf-8").splitlines()
+    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
+    named = {row.pop("name"): row for row in rows}
+    return {name: {key: float(value) for key, value in row.items()} for name, row in named.items()}
+
+
+def row_of(name: str, entry: EstimatorConfig) -> str:
+    """Return an entry's row of costs.csv. A shipped estimator may go by its import path."""
+    path = entry.preset(name).estimator
+    same = [row for row, preset in entry.shipped.items() if preset.estimator == path]
+    rows = [entry.estimator or name, *reversed(same), UNKNOWN]
+    return next(row for row in rows if row in coefficients())
+
+
+def is_guessed(name: str, entry: EstimatorConfig) -> bool:
+    return not coefficients()[row_of(name, entry)]["measured"]
+
+
+def probe_seconds() -> float:
+    """Time one small fit, which tells how this machine compares with that of costs.csv."""
+    import numpy as np
+    from sklearn.ensemble import RandomForestClassifier
+
+    X, times = np.random.default_rng(0).normal(size=(600, 20)), []
+    for _ in range(3):
+        start = time.thread_time()
+        RandomForestClassifier(20, random_state=0).fit(X, X[:, 0] * X[:, 1] > 0)
+        times.append(time.thread_time() - start)
+    return min(times)
+
+
+def slowness() -> float:
+    return probe_seconds() / coefficients()[PROBE]["s"]
 
 
 class Budget(Settings):
@@ -40,6 +136,10 @@ class Costs:
         self._classifiers = study.classifiers_of(task.method)
         for name in study.skipped_classifiers(task.dataset, task.method):
             del self._classifiers[name]
+        self._specs = {name: entry.spec(name) for name, entry in self._classifiers.items()}
+        # A variant is scored on the inner folds, and a decision rule is learned there.
+        self._always_chooses = bool(self._method.sweep) or task.needs_rule
+        self._fits = cache(self._list_fits)  # Planning asks again for each size of job.
         self._limits = study.limits_of(task.method)
         n_noise = max(study.protocol_of(task.dataset).noise_columns, default=0)
         n_columns, n_test = data.encoded_columns + n_noise, data.rows * data.test_fraction
@@ -49,13 +149,16 @@ class Costs:
 
     def seconds(self, axes: Axes) -> float:
         """Return the time of the cells, without that of loading."""
-        within_a_split = ("dimension", "classifier")
-        n_splits = math.prod(len(axes[name]) for name in axes if name not in within_a_split)
-        return n_splits * sum(count * cost.seconds for count, cost in self._fits(axes["dimension"]))
+        apart = ("dimension", "classifier", "train_size")
+        n_splits = math.prod(len(axes[name]) for name in axes if name not in apart)
+        sizes = axes.get("train_size", [OPTIONAL_AXES["train_size"]])
+        fits = (fit for size in sizes for fit in self._fits(tuple(axes["dimension"]), size))
+        return n_splits * sum(count * cost.seconds for count, cost in fits)
 
     def budget(self, axes: Axes) -> Budget:
         asked, seconds = self._method.resources, self.seconds(axes) + self._loading.seconds
-        encoding, *others = (cost.megabytes for _, cost in self._fits(axes["dimension"]))
+        fits = self._fits(tuple(axes["dimension"]), OPTIONAL_AXES["train_size"])
+        encoding, *others = (cost.megabytes for _, cost in fits)
         # Inner folds and their outputs are kept, each with its own encoding of the rows.
         n_folds = 1 + self._task.inner_folds * self._chooses(axes["dimension"])
         fit_mb = self._loading.megabytes + n_folds * encoding + max(others, default=0)
@@ -69,13 +172,14 @@ class Costs:
             fit_mem_mb_limit=self._limits.mem_mb,
         )
 
-    def _chooses(self, dimensions: list[str]) -> bool:
-        specs = [self._task.spec, *(one.spec(name) for name, one in self._classifiers.items())]
-        return AUTO in dimensions or bool(self._method.sweep) or any(one.tune for one in specs)
+    def _chooses(self, dimensions: Sequence[str]) -> bool:
+        specs = [self._task.spec, *self._specs.values()]
+        return AUTO in dimensions or self._always_chooses or any(one.tune for one in specs)
 
-    def _fits(self, dimensions: list[str]) -> list[tuple[float, Cost]]:
+    def _list_fits(self, dimensions: tuple[str, ...], train_size: str) -> list[tuple[float, Cost]]:
         """List one split's fits, each with how often it is made. Encoding the rows comes first."""
-        task, outer = self._task, self._shape
+        task = self._task
+        outer = self._shape._replace(n_train=n_rows_at(train_size, round(self._shape.n_train)))
         share = 1 - 1 / task.inner_folds
         inner = outer._replace(n_train=share * outer.n_train, n_test=(1 - share) * outer.n_train)
         encoding = fit_cost(RAW, outer)
@@ -83,31 +187,44 @@ class Costs:
         transforms: dict[tuple[Shape, str], float] = {}  # Cells share these fits.
         for dimension in dimensions:
             widths = widths_to_try(dimension, round(outer.n_columns))
-            for name, entry in self._classifiers.items():
-                n_settings = _choices(task.spec) * _choices(entry.spec(name))
+            for name, spec in self._specs.items():
+                n_settings = _n_settings(task.spec, spec)
                 fits = [(outer, widths[len(widths) // 2], 1, 1)]
-                if len(widths) * n_settings > 1 or self._method.sweep:
-                    counts = task.inner_folds * _choices(task.spec), task.inner_folds * n_settings
+                if len(widths) * n_settings > 1 or self._always_chooses:
+                    counts = task.inner_folds * task.spec.n_choices, task.inner_folds * n_settings
                     fits += [(inner, width, *counts) for width in widths]
                 for shape, width, n_transforms, n_classifiers in fits:
                     transforms[shape, FULL if task.nested else width] = n_transforms
                     outputs = shape._replace(n_columns=self._n_outputs(width, shape))
-                    found.append((n_classifiers, self._cost(name, entry, outputs)))
+                    cost = self._cost(row_of(name, self._classifiers[name]), spec, outputs)
+                    found.append((n_classifiers, cost))
         if task.spec.estimator != PASSTHROUGH:
+            row = row_of(task.method, self._method)
             for (shape, width), count in transforms.items():
                 is_narrow = width != FULL and int(width) <= NARROW
-                found.append((count, self._cost(task.method, self._method, shape, is_narrow)))
+                found.append((count, self._cost(row, task.spec, shape, is_narrow)))
         return found
 
     def _n_outputs(self, width: str, shape: Shape) -> float:
         return shape.n_columns if width == FULL else min(int(width), shape.n_columns)
 
-    def _cost(
-        self, name: str, entry: EstimatorConfig, shape: Shape, is_narrow: bool = False
-    ) -> Cost:
-        cost = fit_cost(entry.estimator or name, shape, is_narrow)
-        return cost._replace(seconds=min(cost.seconds, self._limits.seconds))
+    def _cost(self, row: str, spec: EstimatorSpec, shape: Shape, is_narrow: bool = False) -> Cost:
+        cost = fit_cost(row, shape, is_narrow)
+        seconds = cost.seconds * _relative_size(row, spec)
+        return cost._replace(seconds=min(seconds, self._limits.seconds))
 
 
-def _choices(spec: EstimatorSpec) -> int:
-    return math.prod(len(values) for values in spec.tune.values())
+def _n_settings(method: EstimatorSpec, classifier: EstimatorSpec) -> int:
+    """Count as `InnerSearch.options` lists: a random search has one budget for both."""
+    if method.is_searched_at_random or classifier.is_searched_at_random:
+        return max(method.n_choices, classifier.n_choices)
+    return method.n_choices * classifier.n_choices
+
+
+def _relative_size(row: str, spec: EstimatorSpec) -> float:
+    if row not in _SIZES:
+        return 1
+    param, measured, default = _SIZES[row]
+    values = spec.listed_values.get(param) or [spec.params.get(param, default)]
+    sizes = [value for value in values if isinstance(value, int | float) and value > 0]
+    return statistics.fmean(sizes or [default]) / measured

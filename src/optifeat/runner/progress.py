@@ -25,6 +25,7 @@ from optifeat.study.store.layout import Layout
 from optifeat.wording import counted
 
 _PIPELINES_SHOWN = 3
+_ANY_SERIES = CellKey("", "", "", "")
 _SECONDS_BETWEEN_LOOKS = 1
 _LONGEST_LOOK_SECONDS = 0.5
 _IDLE_SHARE = 20  # After a look, the store is left alone for this many times as long.
@@ -45,6 +46,9 @@ class Tally:
         # Each job's missing cells, by series.
         self._missing: dict[str, Counter[CellKey]] = {name: Counter() for name in jobs}
         for name, job in jobs.items():
+            if not stored:  # No series has been timed, so they need not be told apart.
+                self._missing[name][_ANY_SERIES] = n_cells_to_fit(job)
+                continue
             for key in job.cells_to_fit():
                 result = stored.get(job.stored_as(key))
                 if result and not (retry_failed and result.status in UNSOUND):
@@ -52,21 +56,26 @@ class Tally:
                 else:
                     self._missing[name][key.series] += 1
         self._jobs = jobs
+        times = defaultdict(list)
+        for key, result in self.results.items():
+            if result.wall_seconds is not None:
+                times[key.series].append(result.wall_seconds)
+        # One cell is not enough to go by, as it may have had to compile.
+        self._timed = {key: statistics.median_low(s) for key, s in times.items() if len(s) > 1}
+
+    @property
+    def is_timed(self) -> bool:
+        return all(key in self._timed for missing in self._missing.values() for key in missing)
 
     @property
     def n_left(self) -> int:
         return sum(missing.total() for missing in self._missing.values())
 
-    def seconds_left(self) -> dict[str, float]:
-        """By job. A series goes by its own cells' times once it has two: one may have compiled."""
-        times = defaultdict(list)
-        for key, result in self.results.items():
-            if result.wall_seconds is not None:
-                times[key.series].append(result.wall_seconds)
-        timed = {key: statistics.median_low(own) for key, own in times.items() if len(own) > 1}
-        left = {}
+    def seconds_left(self, slowness: float = 1) -> dict[str, float]:
+        """By job. A series goes by its own cells' times where it can, and else by the plan."""
+        timed, left = self._timed, {}
         for name, job in self._jobs.items():
-            planned = job.budget.seconds / max(_n_cells_to_fit(job), 1)
+            planned = slowness * job.budget.seconds / max(n_cells_to_fit(job), 1)
             left[name] = sum(n * timed.get(key, planned) for key, n in self._missing[name].items())
         return left
 
@@ -86,7 +95,7 @@ class Progress:
         self._stamps: dict[str, int] = {}  # of each task's folder, when it was read
         self._seconds_left = {name: job.budget.seconds for name, job in plan.jobs.items()}
         self._n_left = {
-            folder: sum(map(_n_cells_to_fit, jobs.values())) for folder, jobs in self._tasks.items()
+            folder: sum(map(n_cells_to_fit, jobs.values())) for folder, jobs in self._tasks.items()
         }
         self._n_cells = sum(self._n_left.values())
         self._running: dict[str, int] = {}
@@ -170,7 +179,7 @@ class Progress:
         yield f"Best {metric.title} so far on {self._latest}: {', '.join(leaders)}."
 
 
-def _n_cells_to_fit(job: Job) -> int:
+def n_cells_to_fit(job: Job) -> int:
     fitted = len(job.classifiers) - len(job.skipped_classifiers)
     return job.n_cells * fitted // len(job.classifiers)
 

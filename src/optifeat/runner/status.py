@@ -1,6 +1,5 @@
 """How far a study has come, what a run would still do, and why it would fit anything again."""
 
-import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -10,9 +9,10 @@ from tabulate import tabulate
 
 from optifeat.errors import InputError, about
 from optifeat.runner.batches import batch_jobs
+from optifeat.runner.costs import is_guessed, slowness
 from optifeat.runner.folder import why_unavailable
 from optifeat.runner.plan import Job, plan_jobs, read_plan, splits_of
-from optifeat.runner.progress import Tally, by_task, duration
+from optifeat.runner.progress import Tally, by_task, duration, n_cells_to_fit
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
 from optifeat.study.cell import UNSOUND, CellKey
 from optifeat.study.config.model import Study
@@ -26,6 +26,7 @@ from optifeat.wording import listed
 
 STATES = DONE, RUNNING, FAILED, LEFT = "done", "running", "failed", "left"
 _ASSUMED_ROWS, _ASSUMED_COLUMNS = 1000, 20
+_FIXED_SECONDS, _SECONDS_PER_DATASET = 6, 1.5  # start-up, and the report's figures
 
 
 def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]:
@@ -38,6 +39,9 @@ def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]
             files = result_files(layout.cells(folder), job.budget.limits_key)
             stored = {key: status for file in files for key, status in file.statuses().items()}
         absent = RUNNING if _is_fresh(layout.heartbeat(name)) else LEFT
+        if not stored:
+            counts[name] = +Counter({absent: n_cells_to_fit(job)})
+            continue
         statuses = (stored.get(job.stored_as(key)) for key in job.cells_to_fit())
         counts[name] = Counter(
             absent if status is None else FAILED if status in UNSOUND else DONE
@@ -82,24 +86,27 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
         by_method[job.task.method].update(cells=cells, left=left)
         if left:
             unfinished[name] = job
-    for own in by_task(unfinished).values():
-        tally = Tally(layout, own, retry_failed)
-        by_method[tally.job.task.method]["seconds"] += math.ceil(sum(tally.seconds_left().values()))
     batches = batch_jobs(study, unfinished)
     for names in batches.values():
         for method in {jobs[name].task.method for name in names}:
             by_method[method]["jobs"] += 1
+    seconds, guessed = _seconds_left(study, layout, unfinished, retry_failed)
     total = sum(by_method.values(), Counter())
     rows = [
-        [name, sums["cells"], sums["left"], sums["jobs"], duration(sums["seconds"])]
+        [name, sums["cells"], sums["left"], sums["jobs"], duration(seconds[name])]
         for name, sums in by_method.items()
     ]
     lines = [
         _aligned(["method", "cells", "to compute", "jobs", "rough cost"], rows),
         "",
-        f"{total['left']} of {total['cells']} cells to compute, in {len(batches)} jobs: "
-        f"roughly {duration(total['seconds'])} on one core.",
+        f"{total['left']} of {total['cells']} cells to compute, in {len(batches)} jobs: roughly "
+        f"{duration(sum(seconds.values()))} on one core, with start-up and the report.",
     ]
+    if guessed:
+        lines.append(
+            f"The cost of {listed(guessed)} is a guess, and may be far off. Once a run has stored "
+            "two splits, both it and a dry run go by their times."
+        )
     fetched = (job for job in unfinished.values() if known[job.task.dataset])
     lines += reasons_to_refit(layout, fetched)
     if unknown := [name for name, summary in known.items() if summary is None]:
@@ -113,6 +120,24 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
             "Run with `--until plan` to build without fitting."
         )
     return "\n".join(lines)
+
+
+def _seconds_left(
+    study: Study, layout: Layout, jobs: dict[str, Job], retry_failed: bool
+) -> tuple[dict[str, float], list[str]]:
+    """Return the time by method, with the rest under "", and the entries whose time is a guess."""
+    seconds: dict[str, float] = defaultdict(float)
+    guessed: dict[str, None] = {}
+    factor = slowness() if jobs else 0
+    for own in by_task(jobs).values():
+        tally = Tally(layout, own, retry_failed)
+        method = tally.job.task.method
+        seconds[method] += sum(tally.seconds_left(factor).values())
+        if not tally.is_timed:
+            entries = [(method, study.methods[method]), *study.classifiers_of(method).items()]
+            guessed |= {name: None for name, entry in entries if is_guessed(name, entry)}
+    seconds[""] = factor * (_FIXED_SECONDS + _SECONDS_PER_DATASET * len(study.datasets))
+    return seconds, list(guessed)
 
 
 def reasons_to_refit(layout: Layout, jobs: Iterable[Job]) -> list[str]:
