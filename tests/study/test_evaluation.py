@@ -191,3 +191,27 @@ def test_one_name_for_two_classifiers_is_pointed_out(study, capsys):
     study.edit(methods={"pca": {"classifiers": {"knn": {"params": {"n_neighbors": 1}}}}}).compute()
     assert "classifier 'knn' has other settings" in capsys.readouterr().err
     assert "classifier 'knn' has other settings" in study.layout.record.read_text()
+
+
+def test_a_pipeline_can_be_held_to_fewer_rows_and_splits(study):
+    classifiers = {"knn": {}, "brief": {"estimator": "knn", "max_splits": 1, "max_rows": 30}}
+    study.edit(
+        methods={"mine": LEADING | {"max_rows": 60}}, classifiers=classifiers, dimensions=[1]
+    )
+    scores = study.compute().query("method == 'mine'")
+    assert scores["status"].tolist() == ["ok"] * 4 + ["stopped"] * 2
+    assert [len(fit["first_column"]) for fit in study.fits()] == [60, 30, 60, 60]
+    del classifiers["brief"]["max_splits"]
+    assert set(study.edit(classifiers=classifiers).compute()["status"]) == {"ok"}
+    assert [len(fit["first_column"]) for fit in study.fits()] == [30, 30]
+
+
+@pytest.mark.parametrize(
+    ("factors", "status"),
+    [([1e16, 1, 1, 1], "collapsed"), (0, "collapsed"), (1e16, "ok"), ([1, 0, 0, 0], "ok")],
+)
+def test_a_collapsed_fit_is_marked_and_still_scored(study, factors, status):
+    params = {"func": {"estimator": "planted.times", "params": {"factor": factors}}}
+    method = {"estimator": "sklearn.preprocessing.FunctionTransformer", "params": params}
+    scores = study.edit(methods={"mine": method}).compute().query("method == 'mine'")
+    assert set(scores["status"]) == {status} and scores["accuracy"].notna().all()

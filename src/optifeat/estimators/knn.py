@@ -18,6 +18,7 @@ from optifeat.numerics.sampling import stratified_rows
 from optifeat.numerics.votes import led_by, likeliest_mix, votes
 
 LARGEST_K = 31
+_MOST_PAIRS = 10**10  # Beyond, a sample of the rows scores k.
 # Under groups these bound the time and memory: the factor on that limit, and the rows that score k.
 _MOST_WIDENING, _MOST_SCORED = 5, 5000
 
@@ -127,8 +128,15 @@ class KNN(ClassifierMixin, BaseEstimator):
         elif (
             groups := usable_groups(groups, self._codes, self.classes_, type(self).__name__)
         ) is None:
-            truth = self._codes
-            neighbours = nearest(self._rows, None, min(LARGEST_K, len(truth) - 1))
+            truth, count = self._codes, min(LARGEST_K, len(self._codes) - 1)
+            if len(truth) ** 2 <= _MOST_PAIRS:
+                neighbours = nearest(self._rows, None, count)
+            else:
+                first, each = slice(_MOST_SCORED), np.arange(len(truth))  # They are shuffled.
+                truth, neighbours = (
+                    truth[first],
+                    nearest_in_other_groups(self._rows, each, first, count),
+                )
         else:
             n_scored = max(_MOST_SCORED, len(self.classes_))
             scored = stratified_rows(self._codes, n_scored, np.random.RandomState(0))

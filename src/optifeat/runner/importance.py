@@ -21,7 +21,7 @@ from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.results import Results
 from optifeat.runner.child import WatchedChild
 from optifeat.runner.plan import Job, Plan
-from optifeat.study.cell import CLASS_AVERAGES, OK, CellKey, CellResult, variant_name
+from optifeat.study.cell import CLASS_AVERAGES, CellKey, CellResult, variant_name
 from optifeat.study.digests import seed_from
 from optifeat.study.evaluation.influence import row_weights
 from optifeat.study.evaluation.pooling import Pool, pool_of, pseudo_values
@@ -67,7 +67,7 @@ class _Shuffler:
             donors = test if self._data.is_in_periods else held_out  # A column may drift.
             tested.append(self._sample(test, table.labels))
             cells.append(self._cell(split, *self._shuffled(table, train, tested[-1], donors)))
-            if cells[-1].status != OK:
+            if not cells[-1].has_predictions:
                 return found.model_copy(update={"reason": f"a fit failed: {cells[-1].reason}"})
 
         rows, metric = np.concatenate(tested), found.metric

@@ -20,6 +20,7 @@ from optifeat.study.cell import (
     MOST_CLASSES,
     NEEDS_CLASSES,
     NOT_APPLICABLE,
+    STOPPED,
     Axes,
     CellKey,
     CellResult,
@@ -68,6 +69,7 @@ class Job(Settings):
     fingerprint: dict[str, str] = {}
     classifier_fingerprints: dict[str, str]
     skipped_classifiers: list[str] = []
+    max_splits: dict[str, int] = {}  # by classifier
     applies: bool = True  # to this kind of target. If not, no classifier is fitted.
     # The digest of the estimators' code when the job was planned.
     code: str
@@ -84,15 +86,20 @@ class Job(Settings):
         return cell_keys(self.axes)
 
     def cells_to_fit(self) -> list[CellKey]:
-        return [key for key in self.cells() if key.classifier not in self.skipped_classifiers]
+        return [key for key in self.cells() if self._unfitted(key) is None]
 
     def result_of(self, key: CellKey, stored: dict[CellKey, CellResult]) -> CellResult | None:
-        """A skip is never stored, so that lifting it has the cell fitted, or shows its score."""
+        return self._unfitted(key) or stored.get(self.stored_as(key))
+
+    def _unfitted(self, key: CellKey) -> CellResult | None:
+        """None is stored, so that lifting a skip has the cell fitted, or shows its score."""
         if not self.applies:
             return CellResult(NOT_APPLICABLE, NEEDS_CLASSES)
         if key.classifier in self.skipped_classifiers:
             return CellResult(NOT_APPLICABLE, SKIPPED)
-        return stored.get(self.stored_as(key))
+        if (most := self.max_splits.get(key.classifier)) and not 0 <= key.split < most:
+            return CellResult(STOPPED)
+        return None
 
     def stored_as(self, key: CellKey) -> CellKey:
         """Name the classifier by a fingerprint of the settings that only some cells depend on."""
@@ -100,6 +107,8 @@ class Job(Settings):
         is_tuned = task.spec.tune or self.classifiers[key.classifier].tune
         if key.dimension == AUTO or key.variant or is_tuned:
             name = f"{name} by {task.metric} in {task.inner_folds} folds"
+        if most := task.max_rows.get(key.classifier):
+            name = f"{name} on {most} rows"
         return key._replace(classifier=name)
 
     def specs(self) -> list[EstimatorSpec]:
@@ -251,6 +260,7 @@ def _whole_task(study: Study, keys: FileKeys, task: Task, data: DataSummary) -> 
         classifier_fingerprints={name: spec_digest(spec) for name, spec in classifiers.items()},
         skipped_classifiers=skipped if applies else list(classifiers),
         applies=applies,
+        max_splits=study.caps_of(task.method, "max_splits"),
         code=code_behind([task.spec, *classifiers.values()]),
         data_digest=data.digest,
         libraries=libraries(task.spec),

@@ -17,9 +17,15 @@ if TYPE_CHECKING:
 AUTO, FULL = "auto", "full"  # the dimensions that are no number
 OK, NOT_APPLICABLE, FAILED, TIMEOUT = "ok", "not_applicable", "failed", "timeout"
 SKIPPED = "skipped"  # by the study file
+STOPPED = "stopped"  # by `max_splits`, as when its first splits showed it to be beaten
 COLLAPSED = "collapsed"  # The transform's outputs are degenerate. They are scored all the same.
 UNSOUND = (FAILED, TIMEOUT)
-PROBLEMS = (*UNSOUND, SKIPPED, NOT_APPLICABLE)  # those with no predictions, the gravest first
+PROBLEMS = (
+    *UNSOUND,
+    SKIPPED,
+    NOT_APPLICABLE,
+    STOPPED,
+)  # those with no predictions, the gravest first
 NEEDS_CLASSES = "the method needs classes, and the target is a number"
 PICTURED_SPLIT = 0
 MOST_PICTURED_ROWS = 20_000
@@ -114,6 +120,7 @@ class CellResult:
     warning: str = ""
     width: int | None = None
     k: int | None = None
+    n_train: int | None = None  # where the pipeline's own `max_rows` left training rows out
     tuned: str = ""
     fit_seconds: float | None = None
     # Of a variant: its score on the inner folds, higher being better, and their part of the time.

@@ -33,9 +33,10 @@ class Estimate:
     is_pooled: bool = False  # If so, `scores` are pseudo-values, and only their mean is a score.
     # Of the guess: the class, or nothing for a guess at random. Of the best column: its name.
     subject: str = ""
-    # These three are medians over the splits.
+    # These are medians over the splits.
     width: float = math.nan
     fit_seconds: float = math.nan
+    n_train: float = math.nan  # known only where its own `max_rows` left training rows out
     class_weights: NDArray | None = None  # of the decision rule
     halves: NDArray | None = None  # mean scores within disjoint halves, shaped (halvings, 2)
     # The rest is known of whole, ranked series. `spreads` are the lengths of the rows' pulls: on

@@ -31,6 +31,8 @@ class Task(Settings):
     embedding_metrics: list[str] = []
     loss_matrix: list[list[float]] | None
     inner_folds: int
+    inner_rows: int | None = None
+    max_rows: dict[str, int] = {}  # by classifier: the most that its pipeline learns from
     seed: int
 
     def at_variant(self, variant: str) -> Self:

@@ -172,6 +172,12 @@ class EstimatorConfig(Settings):
         default=None, description="Packages to build its environment from."
     )
     skip: list[str] = Field(default=[], description="The data sets on which it is not run.")
+    max_rows: StrictInt | None = Field(
+        default=None, ge=4, description="The most rows that it learns from, in `predict` too."
+    )
+    max_splits: StrictInt | None = Field(
+        default=None, ge=1, description="It is stopped after this many splits, and then not ranked."
+    )
 
     @model_validator(mode="after")
     def _fixed_or_tuned(self) -> Self:
@@ -584,6 +590,16 @@ class Study(Settings):
             for name, classifier in self.classifiers_of(method).items()
             if dataset in classifier.skip + self.methods[method].skip
         ]
+
+    def caps_of(self, method: str, key: Literal["max_rows", "max_splits"]) -> dict[str, int]:
+        """Return by classifier the lower of its own limit and the method's, if either has one."""
+        return {
+            name: min(caps)
+            for name, entry in self.classifiers_of(method).items()
+            if (
+                caps := [cap for one in (self.methods[method], entry) if (cap := getattr(one, key))]
+            )
+        }
 
     def classifier_specs(self, method: str) -> dict[str, EstimatorSpec]:
         return {name: one.spec(name) for name, one in self.classifiers_of(method).items()}

@@ -38,6 +38,8 @@ def make_task(study: Study, dataset: str, method: str, param: str | None, target
         embedding_metrics=[one.name for one in metrics if not one.is_of_predictions],
         loss_matrix=None if losses is None else losses.tolist(),
         inner_folds=protocol.inner_folds,
+        inner_rows=protocol.inner_rows,
+        max_rows=study.caps_of(method, "max_rows"),
         seed=protocol.seed,
     )
 

@@ -14,7 +14,15 @@ from sklearn.decomposition import PCA
 
 from optifeat.data.table import Table
 from optifeat.errors import is_full_disk
-from optifeat.study.cell import FAILED, NOT_APPLICABLE, OK, PICTURED_SPLIT, CellKey, CellResult
+from optifeat.study.cell import (
+    COLLAPSED,
+    FAILED,
+    NOT_APPLICABLE,
+    OK,
+    PICTURED_SPLIT,
+    CellKey,
+    CellResult,
+)
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
@@ -26,6 +34,8 @@ from optifeat.study.splits.protocol import n_rows_at
 from optifeat.study.splits.split_file import Splits
 from optifeat.study.targets import Target, target_of
 from optifeat.study.task import Task
+
+_BLOWN_UP, _ROWS_TO_JUDGE = 1e7, 200
 
 
 def evaluate(
@@ -41,6 +51,7 @@ def evaluate(
     groups = inner_groups(table)
     target = target_of(table.labels, task.loss_matrix, groups is not None)
     labels, metric = target.encode(table.labels), target.metric(task.metric)
+    strata = target.strata(labels)
 
     @lru_cache(maxsize=1)
     def with_noise(n_columns: int) -> Rows:
@@ -49,10 +60,12 @@ def evaluate(
         noise = random.standard_normal((n_columns, len(labels))).T
         return plain._replace(numeric=np.hstack([plain.numeric, noise]))
 
-    for shared, own_keys in itertools.groupby(keys, _shared_part):
+    def outer_fold(shared: CellKey, most_rows: int | None) -> _OuterFold:
         rows = with_noise(shared.noise_columns) if shared.noise_columns else plain
         train, test = splits.rows(shared.split)
-        train = _nested_subset(train, target.strata(labels), shared, task.seed)
+        wanted = n_rows_at(shared.train_size, len(train))
+        seed = seed_from(task.seed, task.dataset, shared.split, "train size")
+        train = _nested_subset(train, strata, min(wanted, most_rows or wanted), seed)
         seen, training_labels = target.among(labels[train])
         search = InnerSearch(
             task.at_variant(shared.variant),
@@ -67,9 +80,16 @@ def evaluate(
             on_fit=on_fit,
             times=None if table.times is None else table.times[train],
         )
-        outer = _OuterFold(search, target, rows.take(test), test, labels[test])
+        return _OuterFold(search, target, rows.take(test), test, labels[test], len(train) < wanted)
+
+    # Cells with the same rows come together, and share their fits.
+    fold_for = lru_cache(maxsize=len({None, *task.max_rows.values()}))(outer_fold)
+    for shared, own_keys in itertools.groupby(keys, _shared_part):
         for key in own_keys:
+            outer = fold_for(shared, task.max_rows.get(key.classifier))
             yield _guarded(outer, key, classifiers[key.classifier])
+        del outer
+        fold_for.cache_clear()
 
 
 def _shared_part(key: CellKey) -> CellKey:
@@ -77,12 +97,11 @@ def _shared_part(key: CellKey) -> CellKey:
     return key._replace(classifier="", dimension="")
 
 
-def _nested_subset(train: NDArray, labels: NDArray, key: CellKey, seed: int) -> NDArray:
+def _nested_subset(train: NDArray, strata: NDArray, n_rows: int, seed: int) -> NDArray:
     """Take the start of one stratified shuffle, so that each size holds the smaller ones."""
-    if (n_rows := n_rows_at(key.train_size, len(train))) == len(train):
+    if n_rows == len(train):
         return train
-    random = np.random.default_rng(seed_from(seed, key.dataset, key.split, "train size"))
-    order = proportional_order(by_first_appearance(labels[train]), random, least=2)
+    order = proportional_order(by_first_appearance(strata[train]), np.random.default_rng(seed), 2)
     return train[np.sort(order[:n_rows])]
 
 
@@ -93,6 +112,7 @@ class _OuterFold:
     test_features: Rows
     test: NDArray
     truth: NDArray
+    is_thinned: bool  # by a pipeline's own `max_rows`
 
     @cached_property
     def _fold(self) -> Fold:
@@ -119,8 +139,11 @@ class _OuterFold:
         tuned = chosen.method | {f"classifier.{k}": v for k, v in chosen.classifier.items()}
         own_seconds = outputs.fit_seconds + answers.fit_seconds
         inner_seconds = 0.0 if chosen.score is None else self.search.fit_seconds(options)
+        collapse = _collapse(self._fold.inputs.train, outputs.train)
         return CellResult(
-            OK,
+            COLLAPSED if collapse else OK,
+            collapse,
+            n_train=len(outputs.train) if self.is_thinned else None,
             width=outputs.train.shape[1],
             k=answers.k,
             tuned=json.dumps(tuned) if tuned else "",
@@ -157,6 +180,19 @@ def _guarded(outer: _OuterFold, key: CellKey, classifier: EstimatorSpec) -> Cell
             result = CellResult(FAILED, reason)
     result.warning = "; ".join(sorted({_brief(item.message) for item in caught})[:3])
     return result
+
+
+def _collapse(inputs: NDArray, outputs: NDArray) -> str:
+    """Say how a fit has broken down, if its outputs show that it has."""
+    step = 1 + len(outputs) // _ROWS_TO_JUDGE
+    before, after = (np.ptp(rows, axis=0).max() for rows in (inputs, outputs))
+    if before and after <= 1e-14 * np.abs(outputs[0]).max():
+        return "its outputs are the same for every row"
+    if after > _BLOWN_UP * before > 0 and outputs.shape[1] > 1:
+        first, second, *_ = np.linalg.svdvals(outputs[::step] - outputs[::step].mean(axis=0))
+        if first > _BLOWN_UP * second:
+            return f"one direction of its outputs has a spread of {after:.0e}, and drowns the rest"
+    return ""
 
 
 def _picture(outputs: Outputs) -> NDArray:

@@ -18,7 +18,7 @@ from optifeat.study.evaluation.fold import CANNOT_FOLLOW_ORDER, Fold, NotApplica
 from optifeat.study.evaluation.preprocessing import Rows
 from optifeat.study.metrics import Metric
 from optifeat.study.predictions import Predictions
-from optifeat.study.splits.folds import stratified_folds
+from optifeat.study.splits.folds import sample_rows, stratified_folds
 from optifeat.study.splits.periods import RowPair, inner_forward_splits
 from optifeat.study.targets import Target
 from optifeat.study.task import Task
@@ -109,7 +109,10 @@ class InnerSearch:
     @cached_property
     def folds(self) -> list[tuple[NDArray, NDArray, Fold]]:
         """Each with the training rows that it learns from, and those that it holds out."""
-        pairs = [pair for pair in self._row_pairs() if np.ptp(self._strata[pair[0]])]
+        is_used = np.zeros(len(self.labels), bool)
+        is_used[sample_rows(self._strata, self.task.inner_rows, self.split_seed)] = True
+        pairs = [(kept[is_used[kept]], test[is_used[test]]) for kept, test in self._row_pairs()]
+        pairs = [pair for pair in pairs if len(pair[1]) and len(set(self._strata[pair[0]])) > 1]
         return [(kept, test, self.fold(kept, self.features.take(test))) for kept, test in pairs]
 
     @cached_property

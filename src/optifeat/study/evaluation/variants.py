@@ -7,7 +7,7 @@ import json
 from collections import defaultdict
 from dataclasses import replace
 
-from optifeat.study.cell import AUTO, OK, UNSOUND, CellKey, CellResult, variant_params
+from optifeat.study.cell import AUTO, UNSOUND, CellKey, CellResult, variant_params
 
 
 def choose_variants(
@@ -26,7 +26,7 @@ def choose_variants(
 
 
 def _chosen(key: CellKey, by_variant: dict[str, CellResult]) -> CellResult:
-    scored = {variant: one for variant, one in by_variant.items() if one.status == OK}
+    scored = {variant: one for variant, one in by_variant.items() if one.has_predictions}
     failures = [one for one in by_variant.values() if one.status in UNSOUND]
     if not scored:
         return (failures or list(by_variant.values()))[0]

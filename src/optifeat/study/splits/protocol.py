@@ -36,6 +36,9 @@ class Protocol(Settings):
         None, ge=2, description="One split, which trains on this many first rows."
     )
     inner_folds: StrictInt = Field(3, ge=2, description="The folds on which auto and tune choose.")
+    inner_rows: StrictInt | None = Field(
+        None, ge=100, description="The most training rows that the inner folds divide."
+    )
     seed: StrictInt = Field(default=0, description="The seed of every random draw.")
     train_sizes: list[Annotated[int | float, BeforeValidator(_rows_or_share)]] = Field(
         default=[], description="Smaller training sets to add, as rows or shares."
@@ -74,7 +77,7 @@ class Protocol(Settings):
         the cells that make a choice.
         """
         adding = {"splits", "repeats", "train_sizes", "noise_columns"}
-        return self.model_dump(exclude={*adding, "inner_folds"})
+        return self.model_dump(exclude={*adding, "inner_folds", "inner_rows"})
 
     def in_periods(self) -> "Protocol":
         """Return that of a data set with `order`, which no other way of splitting suits."""

@@ -64,4 +64,6 @@ def _from_row(row: dict[str, Any], metric: Metric, record: Record) -> Estimate:
     row |= {name: np.array(row[name], float) for name in _ARRAYS if row[name] is not None}
     if row["halves"] is not None:
         row["halves"] = row["halves"].reshape(-1, 2)
-    return Estimate(key, metric, record.datasets[key.dataset], **{k: row[k] for k in _STORED})
+    return Estimate(
+        key, metric, record.datasets[key.dataset], **{k: row[k] for k in _STORED if k in row}
+    )

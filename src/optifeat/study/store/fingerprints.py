@@ -16,7 +16,7 @@ from optifeat.study.task import Task
 
 _PACKAGE = Path(__file__).parents[2]
 _SPLITTING = "optifeat.study.splits.make"
-_NOT_SETTINGS = {"spec", "metric", "inner_folds", "seed"}
+_NOT_SETTINGS = {"spec", "metric", "inner_folds", "seed", "max_rows"}
 OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every cell
 
 
@@ -108,7 +108,9 @@ class FileKeys:
         code = code_digest([_SPLITTING, "optifeat.study.single_column"])
         keys = {}
         for name, dataset in self._study.datasets.items():
-            protocol = self._study.protocol_of(name).model_dump(exclude={"inner_folds"})
+            protocol = self._study.protocol_of(name).model_dump(
+                exclude={"inner_folds", "inner_rows"}
+            )
             others = (
                 dataset.max_rows,
                 dataset.takes_given_splits,

@@ -28,6 +28,7 @@ _SCALARS = {
     "warning": pa.string(),
     "width": pa.int32(),
     "k": pa.int32(),
+    "n_train": pa.int32(),
     "tuned": pa.string(),
     "fit_seconds": pa.float64(),
     "inner_score": pa.float64(),

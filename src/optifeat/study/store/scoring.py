@@ -282,7 +282,7 @@ def _facts(cells: list[CellResult]) -> dict[str, Any]:
         "status": next((status for status in PROBLEMS if status in statuses), OK),
         "n_collapsed": statuses.count(COLLAPSED),
     }
-    for name in ("width", "fit_seconds", "class_weights"):
+    for name in ("width", "fit_seconds", "n_train", "class_weights"):
         if known := [value for cell in cells if (value := getattr(cell, name)) is not None]:
             facts[name] = np.median(known, axis=0)
     return facts
