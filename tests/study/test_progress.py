@@ -11,7 +11,6 @@ from optifeat.runner.progress import Progress, Tally, by_task
 from optifeat.runner.status import dry_run_text
 from optifeat.study.cell import OK, CellResult
 from optifeat.study.config.loading import load_study
-from optifeat.study.metrics import METRICS
 from optifeat.study.store.result_files import write_results
 from tests.study.harness import LEADING
 
@@ -22,17 +21,19 @@ def text_of(study):
     return watched.text
 
 
-@pytest.mark.parametrize("metric", ["accuracy", "loss"])
+@pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
 def test_the_standing_has_the_means_of_the_ranked_dimension(study, metric):
-    factor, digits = METRICS[metric].factor, METRICS[metric].digits
+    shown = "{:.1%}" if metric == "accuracy" else "{:.4g}"
     study.edit(
         dimensions=[1, "auto"], methods={"mine": LEADING, "lda": {}}, report={"metric": metric}
     )
     scores = study.compute().query("dimension != '1'")
-    means = scores.groupby("method")[metric].mean().sort_values(ascending=metric == "loss")
+    means = scores.groupby("method")[metric].mean().sort_values(ascending=metric == "log_loss")
     first, standing = text_of(study).splitlines()
     assert first.startswith("All 15 cells are done")
-    places = [standing.index(f"{name} + knn {factor * x:.{digits}f}") for name, x in means.items()]
+    places = [
+        standing.index(f"{name} + knn {shown.format(x).rstrip('%')}") for name, x in means.items()
+    ]
     assert places == sorted(places) and standing.count("(3 splits)") == 3
 
 
@@ -112,3 +113,8 @@ def test_a_dry_run_names_what_it_has_to_guess_until_that_is_timed(study):
     for job in study.prepare().plan.jobs.values():
         store(study, job, job.n_cells, 1)
     assert "guess" not in text(20) and "54 of 60 cells" in text(20)
+
+
+def test_a_set_that_is_not_fetched_is_taken_to_have_classes(study):
+    study.edit(datasets={"far": {"openml": 61}}, methods={"lda": {}})
+    assert "9 of 9 cells" in dry_run_text(load_study(study.file), False)

@@ -144,7 +144,7 @@ class Costs:
         n_noise = max(study.protocol_of(task.dataset).noise_columns, default=0)
         n_columns, n_test = data.encoded_columns + n_noise, data.rows * data.test_fraction
         n_train = data.training_rows or data.rows - n_test
-        self._shape = Shape(n_train, n_test, n_columns, len(data.classes))
+        self._shape = Shape(n_train, n_test, n_columns, max(len(data.classes), 2))
         self._loading = fit_cost(LOADING, Shape(data.rows + data.rows_left_out, 0, n_columns, 0))
 
     def seconds(self, axes: Axes) -> float:

@@ -152,8 +152,9 @@ class Progress:
     def _metric(self, dataset: str) -> Metric:
         """A user's own gives way to the usual one, so that none of their code runs here."""
         record = self._plan.record
-        usual = METRICS[record.target(dataset).default_metric]
-        return METRICS.get(record.report.metric or record.metric, usual)
+        target = record.target(dataset)
+        names = record.report.metric, record.metric_of(dataset), target.default_metric
+        return next(METRICS[name] for name in names if name in METRICS and target.accepts(name))
 
     def _time_left(self) -> str:
         n_left = sum(self._n_left.values())
@@ -172,11 +173,15 @@ class Progress:
         metric = self._metric(self._latest)
         means = {key: statistics.fmean(own) for key, own in scores.items()}
         leaders = [
-            f"{key.method} + {key.classifier} {metric.factor * means[key]:.{metric.digits}f}"
-            f"{' %' * (metric.factor == 100)} ({counted(len(scores[key]), 'split')})"
+            f"{key.method} + {key.classifier} {_shown(means[key], metric)} "
+            f"({counted(len(scores[key]), 'split')})"
             for key in sorted(means, key=lambda key: -metric.sign * means[key])[:_PIPELINES_SHOWN]
         ]
         yield f"Best {metric.title} so far on {self._latest}: {', '.join(leaders)}."
+
+
+def _shown(score: float, metric: Metric) -> str:
+    return f"{100 * score:.1f} %" if metric.factor == 100 else f"{score:.4g}"
 
 
 def n_cells_to_fit(job: Job) -> int:

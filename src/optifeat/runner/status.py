@@ -17,6 +17,8 @@ from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
 from optifeat.study.cell import UNSOUND, CellKey
 from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import check_estimators
+from optifeat.study.metrics import METRICS
+from optifeat.study.metrics.base import CLASSIFICATION, REGRESSION
 from optifeat.study.splits.split_file import DataSummary, read_summary
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
@@ -77,7 +79,8 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     check_estimators(study)
     layout, keys = Layout(study.output), FileKeys(study)
     known = {name: _known_summary(study, name, layout, keys) for name in study.datasets}
-    jobs = plan_jobs(study, keys, {name: known[name] or _assumed(study, name) for name in known})
+    data = {name: known[name] or _assumed(study, name) for name in known}
+    jobs = plan_jobs(study, keys, data)
     by_method: dict[str, Counter[str]] = {name: Counter() for name in study.methods}
     unfinished = {}
     for name, counts in count_cells(layout, jobs).items():
@@ -90,7 +93,7 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     for names in batches.values():
         for method in {jobs[name].task.method for name in names}:
             by_method[method]["jobs"] += 1
-    seconds, guessed = _seconds_left(study, layout, unfinished, retry_failed)
+    seconds, guessed = _seconds_left(study, data, unfinished, retry_failed)
     total = sum(by_method.values(), Counter())
     rows = [
         [name, sums["cells"], sums["left"], sums["jobs"], duration(seconds[name])]
@@ -123,18 +126,20 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
 
 
 def _seconds_left(
-    study: Study, layout: Layout, jobs: dict[str, Job], retry_failed: bool
+    study: Study, data: dict[str, DataSummary], jobs: dict[str, Job], retry_failed: bool
 ) -> tuple[dict[str, float], list[str]]:
     """Return the time by method, with the rest under "", and the entries whose time is a guess."""
     seconds: dict[str, float] = defaultdict(float)
     guessed: dict[str, None] = {}
     factor = slowness() if jobs else 0
     for own in by_task(jobs).values():
-        tally = Tally(layout, own, retry_failed)
-        method = tally.job.task.method
+        tally = Tally(Layout(study.output), own, retry_failed)
+        task = tally.job.task
+        method = task.method
         seconds[method] += sum(tally.seconds_left(factor).values())
         if not tally.is_timed:
-            entries = [(method, study.methods[method]), *study.classifiers_of(method).items()]
+            view = study.for_task(CLASSIFICATION if data[task.dataset].classes else REGRESSION)
+            entries = [(method, view.methods[method]), *view.classifiers_of(method).items()]
             guessed |= {name: None for name, entry in entries if is_guessed(name, entry)}
     seconds[""] = factor * (_FIXED_SECONDS + _SECONDS_PER_DATASET * len(study.datasets))
     return seconds, list(guessed)
@@ -179,12 +184,17 @@ def _known_summary(study: Study, name: str, layout: Layout, keys: FileKeys) -> D
 def _assumed(study: Study, name: str) -> DataSummary:
     protocol, dataset = study.protocol_of(name), study.datasets[name]
     losses = dataset.loss_matrix or {}
+    classes = sorted(set(losses).union(*losses.values())) or ["one", "another"]
+    metric = METRICS.get(study.metric or "")
+    if REGRESSION in (dataset.source_settings().get("task"), metric and metric.task):
+        classes = []
     return DataSummary(
         digest="",
         rows=min(dataset.max_rows or _ASSUMED_ROWS, _ASSUMED_ROWS),
         columns=_ASSUMED_COLUMNS,
         encoded_columns=_ASSUMED_COLUMNS,
-        classes=sorted(set(losses).union(*losses.values())),
+        classes=classes,
+        class_sizes=[_ASSUMED_ROWS // len(classes) for _ in classes],
         origin={},
         notes=[],
         splitting="",
