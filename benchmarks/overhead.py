@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from optifeat.replications import paper_sections
+from optifeat.replications import paper_preface
 from optifeat.report.folder import build_report
 from optifeat.runner.plan import Plan, read_plan
 from optifeat.runner.scoring import score_whole
@@ -35,10 +35,10 @@ def cell_seconds(layout: Layout, plan: Plan) -> float:
 
 
 def report_seconds(layout: Layout, plan: Plan) -> float:
-    build_report(layout.root, more_sections=paper_sections)  # for its imports
+    build_report(layout.root, preface=paper_preface)  # for its imports
     start = time.perf_counter()
     score_whole(layout, plan)
-    build_report(layout.root, more_sections=paper_sections)
+    build_report(layout.root, preface=paper_preface)
     return time.perf_counter() - start
 
 

@@ -4,6 +4,7 @@
 output: ../results/agarwal-roth
 report:
   paper: agarwal-roth
+  test: corrected_t
   copy_to: ../reports/agarwal-roth
   note: >-
     The four data sets are two, each split in two ways, so they are not independent.
@@ -16,6 +17,7 @@ datasets:
       openml: 37
       sha256: 4eddd5b2b64679e8888348e306520a393d6a28e1ddc9643cfb76fc5d912d6d40
       dimensions: [2, 4]
+      groups: false
     protocol: {splits: 30, test_fraction: 0.3489}  # 268 of 768 rows
   pima-file-order:
     <<: *pima
@@ -26,6 +28,7 @@ datasets:
       sha256: bcbf8c656fe9a44a87df76003b9b2b6b36bfc52c01f0e316014cebbce9ccb701
       drop: [a02]  # always 0, which leaves the paper's 33 inputs
       dimensions: [4, 12]
+      groups: false
     protocol: {splits: 30, test_fraction: 0.3162}  # 111 of 351 rows
   ionosphere-file-order:
     <<: *ionosphere

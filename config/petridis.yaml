@@ -6,24 +6,26 @@ dimensions: [1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30, auto, full]
 report:
   paper: petridis
   level: 0.10
+  test: corrected_t
   copy_to: ../reports/petridis
   note: >-
     The defaults of spca, hda, mmi and isonlfs were developed on these data sets, so their scores
     here are likely to flatter them. heartc is a part of heart, so the two are not independent.
 
 datasets:
+  # The paper split its rows at random, copies included.
   # The package holds the checksums of the PROBEN1 files.
-  cancer: {proben1: cancer}
-  card: {proben1: card}
-  diabetes: {proben1: diabetes}
-  glass: {proben1: glass}
-  heart: {proben1: heart}
-  heartc: {proben1: heartc}  # Cleveland alone; the paper's heart may be either
-  horse: {proben1: horse}  # 58 inputs and 3 classes; the paper's has 47 and 2, and is unidentified
-  iris: {openml: 61, sha256: 38110f3fd3cef003ca4909038a4d6b235f36a85d036dc7eedeff67c5925e826c}
-  sonar: {openml: 40, sha256: bfd26fdabb55f092db0ad81642bd171b511b1cd48e3179a1c2262fb5dc87b944}
-  soybean: {proben1: soybean}
-  xorrot: {builtin: xorrot}  # a reconstruction: the paper does not define it
+  cancer: {proben1: cancer, groups: false}
+  card: {proben1: card, groups: false}
+  diabetes: {proben1: diabetes, groups: false}
+  glass: {proben1: glass, groups: false}
+  heart: {proben1: heart, groups: false}
+  heartc: {proben1: heartc, groups: false}  # Cleveland alone; the paper's heart may be either
+  horse: {proben1: horse, groups: false}  # 58 inputs and 3 classes; the paper's has 47 and 2, and is unidentified
+  iris: {openml: 61, sha256: 38110f3fd3cef003ca4909038a4d6b235f36a85d036dc7eedeff67c5925e826c, groups: false}
+  sonar: {openml: 40, sha256: bfd26fdabb55f092db0ad81642bd171b511b1cd48e3179a1c2262fb5dc87b944, groups: false}
+  soybean: {proben1: soybean, groups: false}
+  xorrot: {builtin: xorrot, groups: false}  # a reconstruction: the paper does not define it
 
 methods:
   # Our defaults.
@@ -107,3 +109,11 @@ methods:
   spca-published-down-0.001: {estimator: spca, params: {<<: *spca, scale_down: 0.001}, dimensions: [2, 3]}
   spca-published-down-0.0001: {estimator: spca, params: {<<: *spca, scale_down: 0.0001}, dimensions: [2, 3]}
   spca-published-down-0.00001: {estimator: spca, params: {<<: *spca, scale_down: 0.00001}, dimensions: [2, 3]}
+  lda-published-ridge-down-1: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 1}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.5: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.5}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.2: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.2}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.1: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.1}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.01: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.01}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.001: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.001}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.0001: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.0001}, dimensions: [2, 3]}
+  lda-published-ridge-down-0.00001: {estimator: lda, params: {<<: *lda, shrinkage: 0.01, scale_down: 0.00001}, dimensions: [2, 3]}

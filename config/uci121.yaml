@@ -6,14 +6,21 @@ report:
   copy_to: ../reports/uci121
   focus: autotransform
   note: >-
-    autotransform's recipe was chosen on the 49 development sets, so its scores there flatter it.
-    It was frozen before it was first run on the 67 test sets. One of those, titanic, exposed a
-    fault in how k-NN chose among equally near rows. These scores are those of the corrected k-NN.
-    For their cost, LightGBM, CatBoost and xRFM skip the three sets of 100 classes, xRFM skips sets
-    of over 3,000 rows, and the SVM those of over 10,000. The forest and CatBoost are untuned; the
-    other three peers are tuned over small grids. LightGBM, with 100 rounds, is short of its best: it
-    trails the forest by over 10 points on four sets. The study uci121-lightgbm tunes it better.
-    Fit times were taken on two busy cores, and are rough.
+    The headline counts only test sets, on which neither autotransform's recipe nor LightGBM's grid
+    was chosen. One of them, titanic, had a part in how k-NN chooses among equally near rows. Each
+    skip is for cost. The stored report joins two runs on the same tables and splits: LightGBM ran
+    on another CPU than the rest, and all on two busy cores, so the times are rough.
+  # The development sets.
+  set_aside: [
+    annealing, balance-scale, breast-cancer-wisc, breast-cancer-wisc-diag,
+    breast-cancer-wisc-prog, car, chess-krvk, chess-krvkp, conn-bench-sonar-mines-rocks,
+    conn-bench-vowel-deterding, credit-approval, ecoli, energy-y1, energy-y2, glass,
+    heart-cleveland, heart-hungarian, heart-switzerland, heart-va, horse-colic,
+    image-segmentation, ionosphere, iris, letter, magic, molec-biol-splice, nursery, optical,
+    page-blocks, parkinsons, pendigits, pima, seeds, soybean, spambase, statlog-australian-credit,
+    statlog-german-credit, statlog-heart, statlog-image, statlog-landsat, statlog-vehicle,
+    thyroid, tic-tac-toe, vertebral-column-2clases, vertebral-column-3clases, wall-following,
+    waveform, waveform-noise, wine]
 
 methods:
   raw:
@@ -21,15 +28,21 @@ methods:
       knn: {}
       logistic: {}
       forest: {}
-      # Each `skip` is for cost alone. Remove one, and the next run fits just the missing cells.
       lightgbm:
         estimator: lightgbm.LGBMClassifier
         requirements: [lightgbm==4.7.0, scikit-learn==1.9.1]
-        params: {n_jobs: 1, verbose: -1}
-        tune: {learning_rate: [0.1, 0.03, 0.3], min_child_samples: [20, 3]}
-        skip: [plant-margin, plant-shape, plant-texture]  # 100 classes
+        params:
+          n_estimators: 300
+          min_child_samples: 2
+          reg_lambda: 1
+          feature_fraction_bynode: 0.5
+          extra_trees: false  # LightGBM lists it only once it is given, and `tune` needs that.
+          n_jobs: 1
+          verbose: -1
+        tune: {num_leaves: [127, 6], extra_trees: [false, true]}
+      # Each `skip` is for cost alone. Remove one, and the next run fits just the missing cells.
       catboost:
-        skip: [plant-margin, plant-shape, plant-texture]
+        skip: [plant-margin, plant-shape, plant-texture]  # 100 classes
       svm-tuned:
         skip: [chess-krvk, letter, magic, nursery]  # over 10,000 rows
       xrfm:

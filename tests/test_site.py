@@ -41,6 +41,9 @@ def test_the_site_works_offline(tmp_path, program):
         page.goto(f"{site}/index.html")
         paths = ["I have a table.", "I have a method.", "I have a cluster."]
         expect(page.locator(".paths strong")).to_have_text(paths)
+        assert page.locator("article img").evaluate("image => image.naturalWidth")
+        page.get_by_role("link", name="116 public sets").click()
+        expect(page.locator("#table-leaderboard")).to_be_visible()
 
         page.goto(f"{site}/search.html?q=isonlfs")
         found = page.locator("#search-results a", has_text="optifeat.ISONLFS")

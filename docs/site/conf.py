@@ -1,13 +1,17 @@
 """Settings of the manual's site. Its source is the checkout, so that links work in both."""
 
 import re
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from pygments.lexers.python import PythonLexer
 from sphinx.application import Sphinx
 
 import optifeat
+from optifeat.replications import paper_preface
+from optifeat.report.folder import build_report
 
 sys.path.append(str(Path(__file__).with_name("_ext")))
 
@@ -29,7 +33,6 @@ include_patterns = [
     "config/README.md",
     "docs/**",
     "examples/paper/README.md",
-    "reports/*/README.md",
 ]
 exclude_patterns = ["docs/site/_*"]
 
@@ -61,11 +64,23 @@ html_show_search_summary = False
 html_show_copyright = html_copy_source = False
 
 
-def _tables_as_downloads(app: Sphinx, docname: str, source: list[str]) -> None:
-    """A report's Markdown files are offered like its CSV and LaTeX ones, and are not pages."""
-    source[0] = re.sub(r"\]\(([\w./-]*tables/[\w.-]+\.md|methods\.md)\)", r"](path:\1)", source[0])
+def _link_to_report_pages(app: Sphinx, docname: str, source: list[str]) -> None:
+    """A code host shows a stored report's README. The site has the page itself."""
+    link = r"\[([^\]]+)\]\(([./]*reports/[\w-]+)/README\.md(#[\w-]*)?\)"
+    source[0] = re.sub(link, r'<a href="\2/report.html">\1</a>', source[0])
+
+
+def _build_report_pages(app: Sphinx, error: Exception | None) -> None:
+    for record in [] if error else Path(app.srcdir).glob("reports/*/study.json"):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = shutil.copytree(record.parent, Path(scratch, "report"))
+            build_report(folder, preface=paper_preface)
+            target = Path(app.outdir, "reports", record.parent.name)
+            target.mkdir(parents=True, exist_ok=True)
+            shutil.copy(folder / "report.html", target)
 
 
 def setup(app: Sphinx) -> None:
     app.add_lexer("snakemake", PythonLexer)
-    app.connect("source-read", _tables_as_downloads)
+    app.connect("source-read", _link_to_report_pages)
+    app.connect("build-finished", _build_report_pages)

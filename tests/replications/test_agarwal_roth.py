@@ -6,22 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.large_report import generated_scores, write_study
-from optifeat.replications import paper_sections
+from optifeat.replications import paper_preface
 from optifeat.replications.agarwal_roth import fits
 from optifeat.replications.agarwal_roth.arms import (
     AS_PUBLISHED,
-    CHOICES,
+    CASES,
     DEFAULT,
     FEATURE_DEPARTURES,
     MTR_DEPARTURES,
+    READINGS,
+    published,
 )
-from optifeat.replications.agarwal_roth.comparisons import CASES, published
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import ReportFigure, ReportTable
-from optifeat.report.results import Results
+from optifeat.report.document import ReportFigure, ReportTable, walk
 from optifeat.study.config.loading import load_study
 from optifeat.study.store.layout import Layout
+from tests.report.studies import generated_scores, write_study
 from tests.test_docs import ROOT
 
 TERMS = [[-4, 2, 2, -2, 0.1, 0, 0.1], [-2, 0, 0.1, 0, 3, -3, 0.1]]
@@ -60,7 +59,7 @@ def outcomes(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
     for arm, sign in ((AS_PUBLISHED, direction), (DEFAULT, -direction)):
         for (case, error), own in zip(published().items(), wobble, strict=True):
             key, accuracy = arm.key(*case), own + 0.5 + sign * (0.5 - error / 100)
-            blank = generated_scores([key.dataset], ["raw"], classifier=key.classifier)
+            blank = generated_scores([key.dataset], ["raw"], splits=30, classifier=key.classifier)
             if key.dataset in datasets:
                 parts.append(
                     blank.assign(method=key.method, dimension=key.dimension, accuracy=accuracy)
@@ -68,12 +67,12 @@ def outcomes(root, direction=1, numbers=None, datasets=("pima", "ionosphere")):
     write_study(root, pd.concat(parts), paper="agarwal-roth")
     if numbers:
         Layout(root).exhibits.write_text(json.dumps(numbers))
-    (section,) = paper_sections(ComparisonTable(Results(Layout(root))))
-    for element in section.walk():
+    elements = paper_preface(Layout(root)).elements
+    for element in walk(elements):
         if isinstance(element, ReportFigure):
             element.draw()
-    claims = next(element for element in section.walk() if isinstance(element, ReportTable))
-    return [str(row[1]) for row in claims.rows]
+    claims = next(element for element in walk(elements) if isinstance(element, ReportTable))
+    return [str(row["Outcome"]) for row in claims.rows]
 
 
 def test_the_papers_own_numbers_are_reproduced(tmp_path):
@@ -106,7 +105,7 @@ def test_computed_fits_fill_the_page(tmp_path):
 
 def test_each_arm_is_in_the_shipped_study():
     study = load_study(ROOT / "config/agarwal-roth.yaml")
-    chosen = [choice.arm for choice in CHOICES if choice.arm]
+    chosen = [choice.arm for choice in READINGS if choice.arm]
     for arm in [*chosen, *MTR_DEPARTURES.values(), *FEATURE_DEPARTURES.values()]:
         for case in published():
             key = arm.key(*case)

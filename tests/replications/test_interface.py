@@ -8,31 +8,29 @@ from typing import get_args
 
 import pytest
 
-from benchmarks.large_report import generated_scores, write_study
-from optifeat.replications import fits_module, paper_sections
+from optifeat.replications import fits_module, paper_preface
 from optifeat.replications.claims import read_table
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.results import Results
 from optifeat.study.config.model import ReportSettings
 from optifeat.study.store.code_digest import _reach
 from optifeat.study.store.layout import Layout
+from tests.report.studies import generated_scores, write_study
 
 PAPERS = get_args(get_args(ReportSettings.model_fields["paper"].annotation)[0])
 
 
-def sections(root, **settings):
+def preface(root, **settings):
     write_study(root, generated_scores(["other"], ["raw"], splits=3), **settings)
-    return paper_sections(ComparisonTable(Results(Layout(root))))
+    return paper_preface(Layout(root))
 
 
 def test_a_study_without_a_paper_gets_no_section(tmp_path):
-    assert sections(tmp_path) == []
+    assert preface(tmp_path) is None
 
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_a_paper_has_its_section_even_on_other_data(tmp_path, paper):
-    (section,) = sections(tmp_path, paper=paper)
-    assert "0 reproduced, 0 contradicted, 0 inconclusive" in section.headline.title
+    claims = preface(tmp_path, paper=paper).elements[1]
+    assert {str(row["Outcome"]) for row in claims.rows} == {"not comparable"}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from optifeat.replications.petridis.beyond import sonar_table
 from optifeat.replications.petridis.stretching import (
     stretch_curves,
     stretched_plane,
-    stretching_section,
+    stretching_figures,
 )
 
 IRIS = load_iris()
@@ -43,13 +43,17 @@ def test_every_column_gets_a_panel_with_its_own_stretches(numbers):
 
 
 def test_the_section_holds_the_plane_and_one_figure_a_data_set(numbers):
-    section = stretching_section(numbers)
-    assert [len(figure.draw().axes) for figure in section.elements] == [2, 4, 4, 4]
-    assert len({figure.name for figure in section.elements}) == 4
+    figures = stretching_figures(numbers)
+    assert [len(figure.draw().axes) for figure in figures] == [2, 4, 4, 4]
+    assert len({figure.name for figure in figures}) == 4
 
 
 def test_choosing_on_test_rows_can_only_raise_the_repeated_experiments(numbers):
     table, conclusion = sonar_table(numbers)
-    assert conclusion.endswith("may explain it.") == any(row[3].value for row in table.rows)
-    for own, _, with_k, with_bins in np.reshape([row[2].value for row in table.rows], (2, 4)):
+    assert conclusion.endswith("may explain it.") == any(
+        row["Experiments that reach the paper's"].value for row in table.rows
+    )
+    for own, _, with_k, with_bins in np.reshape(
+        [row["Accuracy"].value for row in table.rows], (2, 4)
+    ):
         assert 85 < own <= with_k <= with_bins

@@ -4,8 +4,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optifeat.replications.claims import Choice, Claim, Judgement
-from optifeat.replications.verdicts import Estimate, largest_of, mean_of, share_of, verdict
+from optifeat.replications.claims import (
+    Claim,
+    Judgement,
+    Measurement,
+    Reading,
+    best_on_other_repeats,
+    largest_of,
+    like_the_published,
+    mean_of,
+    share_of,
+)
+
+
+def verdict(found, **limits):
+    return Claim("", "", lambda _: found, str, **limits).under(None)
+
 
 SAMPLES = np.random.default_rng(0).normal([[0], [1]], [[9], [1]], (2, 12))
 
@@ -20,7 +34,7 @@ SAMPLES = np.random.default_rng(0).normal([[0], [1]], [[9], [1]], (2, 12))
     ],
 )
 def test_the_whole_interval_decides(interval, above_zero, below_zero):
-    found = Estimate(np.mean(interval), *interval)
+    found = Measurement(np.mean(interval), *interval)
     assert (str(verdict(found, above=0)), str(verdict(found, below=0))) == (above_zero, below_zero)
 
 
@@ -39,21 +53,40 @@ def test_missing_repeats_give_no_verdict():
         assert str(verdict(found, above=0)) == "not comparable"
 
 
-def test_choices_that_bear_on_a_claim_count_even_if_they_failed():
-    shifts = {"ours": 5, "idle": 5, "mild": 3, "fatal": -4, "default": -9}
-
+@pytest.mark.parametrize(
+    ("ours", "others", "reconstructs", "outcome", "choices"),
+    [
+        (-5, {"k": -4, "idle": -5, "not run": None}, "", "contradicted", []),
+        (-5, {"k": -4, "scale": 5, "bins": 0}, "", "depends on a choice", ["scale"]),
+        (-5, {"k": -4, "bins": 0}, "", "depends on a choice", ["bins"]),
+        (-5, {"k": -4}, "the algorithm", "depends on a choice", ["the algorithm"]),
+        (0, {"k": -4, "scale": 5}, "", "depends on a choice", ["scale"]),
+        (0, {"k": -4}, "the algorithm", "inconclusive", []),
+        (5, {"k": -4}, "", "reproduced", []),
+    ],
+)
+def test_a_claim_is_contradicted_only_under_every_reading(
+    ours, others, reconstructs, outcome, choices
+):
     def measure(arm):
-        return mean_of(SAMPLES[1] + shifts[arm]) if arm in shifts else None
+        return None if arm[0] is None else Measurement(arm[0], arm[0] - 1, arm[0] + 1)
 
-    choices = [Choice(arm, "", "", arm) for arm in ("idle", "mild", "fatal", "not run")]
-    judgement = Judgement(
-        "p", [Claim("It rises.", "It", measure, shifts.get, above=0)], choices, "ours", "default"
-    )
-    (row,) = judgement.claims_table().rows
-    assert (str(row[1]), row[-1]) == ("reproduced", "the same under 1 of 3")
-    assert [row[-1] for row in judgement.choices_table().rows][1:] == [
-        "none",
-        "1: contradicted",
-        "1: not comparable",
+    claim = Claim("It rises.", "It", measure, str, above=0, reconstructs=reconstructs)
+    readings = [Reading(topic, "", "", (gap,)) for topic, gap in others.items()]
+    judgement = Judgement("p", [claim], readings, (ours,), (9,))
+    assert (str(*judgement.outcomes), *judgement.choices) == (outcome, choices)
+
+
+def test_a_gap_many_times_the_published_one_does_not_reproduce_it():
+    found = [
+        verdict(Measurement(gap, gap - 2, gap + 2), **like_the_published(-11.4))
+        for gap in (-41, -11)
     ]
-    assert "changes the outcome of 1 claim: 1." in judgement.headline().lines[0]
+    assert list(map(str, found)) == ["contradicted", "reproduced"]
+
+
+def test_the_best_of_many_cases_gains_nothing_from_noise():
+    noise = np.random.default_rng(0).normal(size=(200, 50, 30))
+    assert noise.mean(axis=2).max(axis=1).mean() > 0.3
+    assert abs(np.mean([best_on_other_repeats(cases) for cases in noise])) < 0.05
+    assert best_on_other_repeats(noise[0] + 3 * np.eye(50)[:, [7]]).mean() > 2.5

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from benchmarks.large_report import generated_scores, write_study
 from optifeat.report.folder import build_report
+from tests.report.studies import generated_scores, write_study
 from tests.study.harness import StudyFolder
 
 AWKWARD = [
@@ -42,7 +42,13 @@ def awkward_report(tmp_path_factory):
     scores.loc[failed, ["status", "reason"]] = ["failed", "ValueError: <i>no</i> 50% of_it"]
     root = tmp_path_factory.mktemp("awkward") / "study"
     report = {"note": "- <u>mine</u>", "figure_width": 3.3}
-    write_study(root, scores, classes=AWKWARD, pictured_rows=20, **report)
+    write_study(
+        root,
+        scores,
+        {"classes": AWKWARD, "actions": ["Set `groups: false`."]},
+        pictured_rows=20,
+        **report,
+    )
     build_report(root)
     return root
 

@@ -1,18 +1,15 @@
 """What a curve draws, and its table lists, is what scores.csv holds."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.large_report import generated_scores, write_study
-from optifeat.report.comparisons.ranking import rank_all
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import ReportFigure
-from optifeat.report.figures.palette import method_symbols
 from optifeat.report.results import Results
-from optifeat.report.sections.curves import curves_section
 from optifeat.study.store.layout import Layout
+from tests.report.studies import figures_of, generated_scores, write_study
 
 DEFAULTS = {"train_size": "1.0", "noise_columns": "0", "variant": ""}
 
@@ -20,16 +17,13 @@ DEFAULTS = {"train_size": "1.0", "noise_columns": "0", "variant": ""}
 def drawn(root, stem):
     """Return a figure's axes, its caption and each method's solid points."""
     results = Results(Layout(root))
-    section = curves_section(results, rank_all(ComparisonTable(results)))
-    figures = (one for one in section.walk() if isinstance(one, ReportFigure))
-    (figure,) = (one for one in figures if one.name.startswith(stem))
+    (figure,) = (one for name, one in figures_of(root).items() if name.startswith(stem))
     (axes,) = figure.draw().axes
-    points = {
-        method: dict(line.get_xydata())
-        for method, symbol in method_symbols(results).items()
-        for line in axes.lines
-        if (line.get_marker(), line.get_markerfacecolor()) == (symbol.marker, symbol.colour)
-    }
+    points = {}
+    for pipeline, line in itertools.product(results.ranked, axes.lines):
+        symbol = results.symbol(pipeline)
+        if (line.get_marker(), line.get_markerfacecolor()) == (symbol.marker, symbol.colour):
+            points.setdefault(pipeline.method, {}).update(line.get_xydata())
     return axes, figure.caption, points
 
 
@@ -65,16 +59,18 @@ def test_a_sweep_shows_each_value_beside_the_ranked_results(curves_report):
     expected = {value: means["ours", f"gamma={value}"] for value in (0.01, 0.1, 1)}
     assert points == {"ours": pytest.approx(expected)}
     levels = [line.get_ydata()[0] for line in axes.lines if line.is_dashed()]
-    assert levels == pytest.approx([means["ours", ""], means["raw", ""]])
+    assert levels == pytest.approx([means["raw", ""], means["ours", ""]])
     assert "Missing: ours at -1 (failed)" in caption
 
 
 def test_an_interval_allows_for_the_overlap_of_splits(curves_report):
     scores = along(curves_report, "noise_columns").get_group(("pca", "20"))
     half = stats.t.ppf(0.975, 2) * np.sqrt((1 / 3 + 30 / 120) * scores.var())
-    low, high = max(scores.mean() - half, 0), min(scores.mean() + half, 100)
+    table = pd.read_csv(curves_report / "tables/noise-curve-iris.csv", index_col=[0, 2])
+    low, high = table.loc[("pca", 20), ["Accuracy (%) low", "Accuracy (%) high"]]
+    assert low < scores.mean() < high and high - low == pytest.approx(2 * half, rel=0.3)
     ends = {y for line in drawn(curves_report, "noise")[0].lines for y in line.get_ydata()}
-    assert half > 0 and all(pytest.approx(end) in list(ends) for end in (low, high))
+    assert all(pytest.approx(end) in list(ends) for end in (low, high))
 
 
 def test_no_line_joins_a_point_with_failures(tmp_path):
@@ -88,14 +84,13 @@ def test_no_line_joins_a_point_with_failures(tmp_path):
     mean = 100 * main.loc[(main["method"] == "pca") & (main["split"] > 0), "accuracy"].mean()
     assert dict(hollow.get_xydata()) == pytest.approx({50: mean})
     joined = [line.get_ydata() for line in axes.lines if list(line.get_xdata()) == [20, 50, 800]]
-    assert [bool(np.isnan(ys[1])) for ys in joined if not np.isnan(ys[0])] == [False, False, True]
+    assert [bool(np.isnan(ys[1])) for ys in joined if not np.isnan(ys[0])] == [False, True]
 
 
 def test_the_focus_and_the_baseline_are_in_every_panel(tmp_path):
     main = generated_scores(["d"], ["raw", *"abcdefgh"], ["2"], splits=2)
     scores = pd.concat(main.assign(noise_columns=count) for count in (0, 5))
-    results = Results(Layout(write_study(tmp_path, scores, focus="h")))
-    figure = curves_section(results, rank_all(ComparisonTable(results))).elements[0].draw()
+    figure = figures_of(write_study(tmp_path, scores, focus="h"))["noise-curve-d"].draw()
     names = [[text.get_text() for text in part.legends[0].get_texts()] for part in figure.subfigs]
     assert names == [["raw", *"habcd"], ["raw", *"hefg"]]
 
@@ -110,3 +105,14 @@ def test_swept_words_keep_their_order(tmp_path):
     axes, _, points = drawn(write_study(tmp_path, pd.concat([main, *variants])), "sweep")
     assert [tick.get_text() for tick in axes.get_xticklabels()] == ["z", "null"]
     assert points == {"pca": {0: 50, 1: 25}}
+
+
+def test_the_curve_over_dimensions_joins_only_the_numbers(tmp_path):
+    scores = generated_scores(["d"], ["raw", "pca"], ["1", "2", "auto"])
+    means = 100 * scores.groupby("dimension")["accuracy"].mean()
+    axes, _, points = drawn(write_study(tmp_path, scores), "dimensions")
+    assert points == {"pca": pytest.approx(dict(enumerate(means[["1", "2", "auto"]])))}
+    assert [0, 1] in [list(line.get_xdata()) for line in axes.lines if not line.is_dashed()]
+    assert [line.get_ydata()[0] for line in axes.lines if line.is_dashed()] == [
+        pytest.approx(means["full"])
+    ]

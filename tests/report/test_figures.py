@@ -12,17 +12,12 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
-from benchmarks.large_report import generated_scores, write_study
-from optifeat.replications import paper_sections
-from optifeat.report.comparisons.ranking import rank_all
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import ReportFigure
-from optifeat.report.figures.palette import method_symbols
+from optifeat.replications import paper_preface
+from optifeat.report.document import ReportFigure, walk
 from optifeat.report.figures.style import render
 from optifeat.report.results import Results
-from optifeat.report.sections.outline import outline
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.scores import read_pictures
+from tests.report.studies import cells, figures_of, generated_scores, write_study
 
 REPORTS = Path(__file__).parents[2] / "reports"
 
@@ -47,10 +42,6 @@ def margins_are_white(png):
     return (pixels[[0, -1]] == 255).all() and (pixels[:, [0, -1]] == 255).all()
 
 
-def figures_in(sections):
-    return [one for section in sections for one in section.walk() if isinstance(one, ReportFigure)]
-
-
 def test_the_measure_sees_type_3_fonts_and_small_exponents():
     figure, pdf = Figure((4, 3)), io.BytesIO()
     figure.text(0, 0, "$10^2$", size=8)
@@ -61,7 +52,7 @@ def test_the_measure_sees_type_3_fonts_and_small_exponents():
 @pytest.mark.parametrize("report", ["awkward_report", "curves_report"])
 def test_every_figure_fits_a_column(report, request):
     paths = list(request.getfixturevalue(report).glob("figures/*.pdf"))
-    assert len(paths) >= 7
+    assert len(paths) >= 6
     assert [path.name for path in paths if not is_printable(path.read_bytes(), 3.3)] == []
     pngs = (path.with_suffix(".png") for path in paths)
     assert [path.name for path in pngs if not margins_are_white(path.read_bytes())] == []
@@ -69,9 +60,7 @@ def test_every_figure_fits_a_column(report, request):
 
 @pytest.mark.parametrize(("asked", "inches"), [(2, 2), (6.75, 6.75), (None, 7.5)])
 def test_other_widths(curves_report, asked, inches):
-    results = Results(Layout(curves_report))
-    document = outline(results, rank_all(ComparisonTable(results)), read_pictures(results.layout))
-    (figure,) = (one for one in figures_in([document]) if one.name.startswith("learning"))
+    figure = figures_of(curves_report)["learning-curve-iris"]
     files = render(figure.draw, asked)
     assert is_printable(files["pdf"], inches) and margins_are_white(files["png"])
 
@@ -80,8 +69,8 @@ def test_other_widths(curves_report, asked, inches):
     ("paper", "name"), [("petridis", "stretch.*glass"), ("agarwal-roth", "bounds")]
 )
 def test_a_replications_figures_fit_a_column_too(paper, name):
-    sections = paper_sections(ComparisonTable(Results(Layout(REPORTS / paper))))
-    (figure,) = (one for one in figures_in(sections) if re.search(name, one.name))
+    elements = walk(paper_preface(Layout(REPORTS / paper)).elements)
+    (figure,) = (e for e in elements if isinstance(e, ReportFigure) and re.search(name, e.name))
     assert is_printable(render(figure.draw, 3.3)["pdf"], 3.3)
 
 
@@ -90,17 +79,17 @@ def test_a_method_keeps_its_colour_and_marker(tmp_path, unrendered):
     methods = ["raw", *(f"m{number}" for number in range(8))]
     scores = generated_scores(["a", "b"], methods, ["2", "auto"], splits=3)
     scores.loc[(scores["dataset"] == "b") & (scores["method"] == "m0"), "status"] = "failed"
-    results = Results(Layout(write_study(tmp_path, scores)))
-    document = outline(results, rank_all(ComparisonTable(results)), read_pictures(results.layout))
+    figures = figures_of(write_study(tmp_path, scores)).values()
     named, drawn = defaultdict(set), set()
 
     def look(line):
         return to_hex(line.get_color()), line.get_marker()
 
-    for figure in (one.draw() for one in figures_in([document])):
+    for figure in (one.draw() for one in figures):
         for legend in (legend for part in figure.subfigs for legend in part.legends):
             for text, line in zip(legend.get_texts(), legend.get_lines(), strict=True):
-                named[text.get_text()].add(look(line))
+                if line.get_marker() != "None":
+                    named[text.get_text()].add(look(line))
         points = (line for axes in figure.axes for line in axes.lines if line.get_ls() == "None")
         drawn |= {look(line) for line in points if line.get_marker() != "|"}
     assert {name: len(looks) for name, looks in named.items()} == dict.fromkeys(methods, 1)
@@ -109,6 +98,39 @@ def test_a_method_keeps_its_colour_and_marker(tmp_path, unrendered):
 
 def test_fifteen_methods_can_be_told_apart_in_grey(tmp_path):
     scores = generated_scores(["a"], ["raw", *"bcdefghijklmno"], ["2"], splits=2)
-    symbols = method_symbols(Results(Layout(write_study(tmp_path, scores)))).values()
+    results = Results(Layout(write_study(tmp_path, scores)))
+    symbols = list(map(results.symbol, results.ranked))
     assert len({one.marker for one in symbols}) == len({one.colour for one in symbols}) == 15
     assert max(np.dot(to_rgb(one.colour), (0.299, 0.587, 0.114)) for one in symbols) < 0.7
+
+
+def ranks_figure(root, n_datasets, rare_on=0):
+    """Return its bars, by their members' ranks, and its texts."""
+    means = {"raw": 0.6, "a": 0.8, "b": 0.8, "c": 0.9}
+    parts = [
+        cells(f"d{n}", method, mean + (method == "a") * (-1) ** n / 100 + n / 500 * (mean > 0.85))
+        for n in range(n_datasets)
+        for method, mean in means.items()
+    ]
+    parts += [cells(f"d{n}", "rare", 0.99) for n in range(rare_on)]
+    (axes,) = figures_of(write_study(root, parts))["critical-difference"].draw().axes
+    bars = [list(line.get_xdata()) for line in axes.lines if line.get_linewidth() == 2]
+    return bars, " ".join(" ".join(text.get_text().split()) for text in axes.texts)
+
+
+def test_bars_join_only_pipelines_that_were_tested(tmp_path):
+    assert ranks_figure(tmp_path / "all", 10)[0] == [[2.5, 2.5]]
+    bars, text = ranks_figure(tmp_path / "one untested", 10, rare_on=2)
+    assert list(map(len, bars)) == [2] and "(not tested)" in text
+
+
+def test_with_too_few_data_sets_the_diagram_itself_says_that_nothing_was_tested(tmp_path):
+    bars, text = ranks_figure(tmp_path, 6)
+    assert not bars and "too few data sets to test" in text
+
+
+def test_the_frontier_is_the_best_score_within_each_time(tmp_path):
+    points = {"raw": (0.01, 0.7), "slow": (1, 0.6), "good": (10, 0.9), "fair": (0.1, 0.8)}
+    parts = [cells("t", name, mean, fit_seconds=time) for name, (time, mean) in points.items()]
+    frontier = figures_of(write_study(tmp_path, parts))["fit-time"].draw().axes[0].lines[0]
+    assert dict(frontier.get_xydata()[:4]) == pytest.approx({0.01: 70, 0.1: 80, 1: 80, 10: 90})

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from optifeat.report.document import Number, PValue, ReportTable
 from optifeat.report.formats.latex import escaped, latex_table
-from optifeat.report.formats.plain import plain_table
+from optifeat.report.formats.text import terminal_text
 
 
 def test_no_name_becomes_a_path(awkward_report):
@@ -33,17 +33,15 @@ def test_markdown_shows_names_as_they_are(awkward_report, awkward_names):
     shown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source)
     cells = {html.unescape(cell) for cell in re.findall(r"<td[^>]*>([^<]*)</td>", shown)}
     assert {" ".join(name.split()) for name in awkward_names} <= cells
-    assert "<p>- &lt;u&gt;mine&lt;/u&gt;</p>" in shown
+    assert "- &lt;u&gt;mine&lt;/u&gt;" in shown and "<code>groups: false</code>" in shown
     assert not re.search(r"<(b|i|u|em|script)>", shown)
     for link in re.findall(r'(?:href|src)="([^"]*)"', shown):
         assert (awkward_report / link).is_file()
 
 
 def test_every_latex_table_compiles(awkward_report, program, tmp_path):
-    letters = [[chr(code), Number(-code)] for code in range(0x250)]
-    (tmp_path / "long.tex").write_text(
-        latex_table(ReportTable("", "a\nb", "", ["*", "["], letters))
-    )
+    letters = [{"*": chr(code), "[": Number(-code)} for code in range(0x250)]
+    (tmp_path / "long.tex").write_text(latex_table(ReportTable("", "a\nb", "", letters)))
     tables = [tmp_path / "long.tex", *awkward_report.glob("tables/*.tex")]
     body = "\n\n".join(path.read_text(encoding="ascii") for path in tables)
     (tmp_path / "all.tex").write_text(
@@ -73,5 +71,6 @@ def test_numbers_as_text(number, text):
 
 def test_the_terminal_aligns_columns_and_leaves_names_as_text():
     rows = [["007", Number(1.5)], ["1e3", Number(100)], ["a\nb", ""]]
-    lines = plain_table(ReportTable("", "", "", ["Name", "Gain"], rows)).splitlines()
+    table = ReportTable("", "", "", [{"Name": name, "Gain": gain} for name, gain in rows])
+    lines = terminal_text([table]).splitlines()
     assert lines == ["Name   Gain", "007     1.5", "1e3   100.0", "a b"]

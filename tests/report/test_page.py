@@ -11,11 +11,12 @@ import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
-from benchmarks.large_report import generated_scores, write_study
 from optifeat.report.figures import style
 from optifeat.report.folder import build_report
 from optifeat.wording import p_equals
+from tests.report.studies import generated_scores, write_study
 
+pytestmark = pytest.mark.slow
 LEADERBOARD = "#table-leaderboard"
 
 
@@ -47,45 +48,57 @@ def many_sets(tmp_path_factory):
     return root
 
 
+def open_all(page):
+    page.locator("details").evaluate_all("parts => parts.forEach(part => part.open = true)")
+
+
 def column(page, number):
     return page.locator(f"{LEADERBOARD} tbody tr:visible td:nth-child({number})")
 
 
 def test_it_opens_with_the_answer_and_shows_every_figure(page, awkward_report):
-    assert "ranks first" in page.locator("header + .answer").inner_text()
+    assert "ranks first" in page.locator("h1 + .answer").inner_text()
+    assert page.locator("details[open]").count() == 0 and "`" not in page.locator(
+        ".answer"
+    ).inner_text().replace("`f`", "")
+    open_all(page)
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
     assert len(widths) == len(list(awkward_report.glob("figures/*.pdf"))) > 0
     assert all(widths)
 
 
 def test_names_stay_text(page, awkward_names):
-    assert set(column(page, 1).all_text_contents()) == {"raw", *awkward_names}
+    assert set(column(page, 1).all_text_contents()) == {"raw", "guessing", *awkward_names}
     assert page.locator("script").count() == 1
-    assert "<i>no</i>" in page.locator("#table-failures").inner_text()
+    assert "<i>no</i>" in page.locator("#table-failures").text_content()
 
 
 def test_sorting_is_by_value_with_blanks_last(page):
-    header = page.locator(f"{LEADERBOARD} th", has_text="Gain over raw")
+    header = page.locator(f"{LEADERBOARD} th", has_text="Mean rank")
     for descending in (False, True):
         header.click()
-        *values, blank = column(page, 4).evaluate_all("cells => cells.map(c => c.dataset.value)")
+        *values, blank = column(page, 2).evaluate_all("cells => cells.map(c => c.dataset.value)")
         assert values == sorted(values, key=float, reverse=descending)
         assert len(set(values)) > 1 and blank is None
 
 
-def test_filtering(page, awkward_names):
-    field = page.locator(f"{LEADERBOARD} input")
-    field.fill("RAW, =1")
-    assert set(column(page, 1).all_text_contents()) == {"raw", "=1+1"}
-    field.fill("")
-    assert column(page, 1).count() == len(awkward_names) + 1
+def test_filtering_and_links_to_a_data_set(browser, many_sets):
+    page = browser.new_page()
+    page.goto((many_sets / "report.html").as_uri())
+    page.locator("#scores summary").click()
+    page.locator("#table-main input").fill("SET-115, set 27")
+    links = page.locator("#table-main tbody tr:visible a")
+    assert links.all_text_contents() == ["set-27", "set-115"]
+    links.last.click()
+    assert page.locator("#data-set-115").evaluate("part => part.open && part.checkVisibility()")
+    page.close()
 
 
-def test_a_link_opens_its_data_set(page):
-    part = page.locator("details.part").last
-    part.evaluate("part => part.open = false")
-    page.locator("#table-gains-by-dataset tbody a").last.click()
-    assert part.evaluate("part => part.open")
+def test_the_picker_has_a_filter(page):
+    open_all(page)
+    page.locator("#picker input").last.fill("=1+1 at 2")
+    assert page.locator("#picker select").last.input_value() == "=1+1 at 2"
+    assert page.locator("#picker select").last.locator("option:not([hidden])").count() == 1
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -116,6 +129,7 @@ def test_every_download_is_in_the_page(page, awkward_report):
 
 
 def pick(page, first, second):
+    open_all(page)
     for select, label in zip(page.locator("#picker select").all(), (first, second), strict=True):
         select.select_option(label=label)
     return [row.locator("td").all_text_contents() for row in page.locator("#picker tbody tr").all()]
@@ -126,7 +140,7 @@ def test_any_two_pipelines_can_be_picked(page, awkward_report, awkward_names):
     method, dataset = awkward_names[0], awkward_names[0]
     own = listing.query("Method == @method and Against == 'raw' and Dimension == '2'")
     (known,) = own[own["Data set"] == dataset].to_dict("records")
-    pair = f"{method} at 2 with knn", "raw at full with knn"
+    pair = f"{method} at 2", "raw"
     rows = pick(page, *pair)
     assert [row[0] for row in rows] == ["All data sets", *awkward_names[:2]]
     _, ahead, lead, evidence, *_ = rows[1]
@@ -137,24 +151,16 @@ def test_any_two_pipelines_can_be_picked(page, awkward_report, awkward_names):
     assert "two different" in page.locator("#picker [role=status]").inner_text()
 
 
-def test_the_best_method_at_each_dimension_is_named(page, awkward_report):
-    scores = pd.read_csv(awkward_report / "scores.csv", dtype={"dimension": str})
-    whole = scores[~scores["method"].isin(scores.query("status != 'ok'")["method"])]
-    means = whole.groupby(["dimension", "method"])["accuracy"].mean().drop("full")
-    shown = page.locator("#table-best-by-dimension tbody td:nth-child(-n + 2)").all_text_contents()
-    assert shown == [name for key in means.groupby("dimension").idxmax() for name in key]
-
-
 CUT_OFF = "boxes => boxes.filter(b => b.checkVisibility() && b.scrollWidth > b.clientWidth + 1)"
 
 
 def test_on_a_phone_no_table_is_cut_off_and_figures_are_drawn_to_fit(page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.reload()
-    page.locator("details").evaluate_all("parts => parts.forEach(part => part.open = true)")
+    open_all(page)
     page.wait_for_function(f"!({CUT_OFF})([...document.querySelectorAll('.scroll')]).length")
-    cell = page.locator(f"{LEADERBOARD} .stacked td").nth(3)
-    assert "Gain over raw" in cell.evaluate("cell => getComputedStyle(cell, '::before').content")
+    cell = page.locator("#table-failures .stacked td").nth(1)
+    assert "Method" in cell.evaluate("cell => getComputedStyle(cell, '::before').content")
     # 7-point text in a figure of 3.3 inches, at 225 dots to the inch.
     image = page.locator("picture img").first
     assert image.evaluate("image => image.currentSrc === image.previousElementSibling.srcset")
@@ -170,24 +176,22 @@ def test_on_paper_no_table_is_cut_off(page, program, tmp_path):
 
 
 def test_the_keyboard_sorts_picks_and_opens(page):
-    page.keyboard.press("Tab")
-    assert page.locator(":focus").inner_text() == "Skip to the answer"
     page.locator(f"{LEADERBOARD} .scroll").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert page.locator(f"{LEADERBOARD} th").first.get_attribute("aria-sort") == "ascending"
+    page.locator("#pairs summary").press("Enter")
     before = page.locator("#picker tbody").inner_text()
     page.locator("#picker select").last.press("ArrowDown")
     assert page.locator("#picker tbody").inner_text() not in ("", before)
-    page.locator("#table-pipelines summary").press("Enter")
-    assert page.locator("#table-pipelines table").is_visible()
 
 
 @pytest.mark.parametrize("size", [(360, 640), (1280, 720)])
 def test_116_data_sets_open_on_the_answer_with_their_parts_closed(browser, many_sets, size):
     page = browser.new_page(viewport=dict(zip(("width", "height"), size, strict=True)))
     page.goto((many_sets / "report.html").as_uri())
-    title = page.locator("header + .answer .title").bounding_box()
-    assert title["y"] + title["height"] < size[1]
-    assert page.locator("details.part").count() == 116 > page.locator("img:visible").count() * 10
+    first = page.locator(f"{LEADERBOARD} tbody tr").first.bounding_box()
+    assert first["y"] + first["height"] < size[1]
+    assert page.locator("#datasets details").count() == 116
+    assert page.evaluate("document.documentElement.scrollHeight") < 4 * size[1]
     page.close()

@@ -5,6 +5,8 @@ import pytest
 from scipy.stats import wilcoxon
 
 from optifeat.report.folder import build_report
+from tests.report.answers import findings
+from tests.report.studies import tables_of
 from tests.study.harness import StudyFolder
 
 HEARTS = ["heart-cleveland", "heart-hungarian", "heart-va"]
@@ -27,17 +29,14 @@ def test_the_place_and_the_tests_follow_from_the_scores(tmp_path, real_data, unr
     lda = placed.filter(like="lda", axis=0).iloc[0]
     assert lda.iloc[0] == pytest.approx(means.lda[WHOLE].mean())
     assert lda["Place"] == 1 + (theirs > means.lda[WHOLE].mean()).sum()
-    assert lda["Best published"] == pytest.approx(theirs.max())
+    assert placed.iloc[-1, 0] == pytest.approx(theirs.max())
 
     by_family = means.groupby(lambda name: "heart" if name in HEARTS else name).mean()
     compared = pd.read_csv(study.layout.root / "tables/comparisons.csv")
     overall = compared.query("Test == 'wilcoxon' and Method == 'lda' and Against == 'raw'").iloc[0]
     assert overall["Gain"] == pytest.approx((by_family.lda - by_family.raw).mean())
     assert overall["p (unadjusted)"] == pytest.approx(wilcoxon(by_family.lda, by_family.raw).pvalue)
-    page = study.layout.page.read_text("utf-8")
-    assert "The 12 data sets count as 10 in tests" in page
-    assert "A gain counts each family of data sets once" in page
-    assert "correction over the pipelines of this table." in page
+    assert findings(study.layout.root)["families"] == {"count": 10}
 
 
 def test_a_pipeline_with_gaps_is_placed_on_the_sets_that_all_share(tmp_path, real_data, unrendered):
@@ -53,7 +52,16 @@ def test_a_pipeline_with_gaps_is_placed_on_the_sets_that_all_share(tmp_path, rea
         pd.read_csv(tables / f"published-development{end}.csv", index_col=0).iloc[:, 0]
         for end in ("", "-shared")
     )
-    assert whole.to_dict() == pytest.approx({"raw with knn": means.raw.mean()})
-    expected = means.drop("wine").mean().rename(lambda method: f"{method} with knn")
-    assert shared.to_dict() == pytest.approx(expected.to_dict())
-    assert "on some of these sets: lda with knn." in study.layout.page.read_text("utf-8")
+    assert whole[:-1].to_dict() == pytest.approx({"raw": means.raw.mean()})
+    assert shared[:-1].to_dict() == pytest.approx(means.drop("wine").mean().to_dict())
+
+
+def test_a_set_with_a_broken_test_file_is_in_no_headline(tmp_path, real_data):
+    datasets = {name: {"uci121": name} for name in ("iris", "wine", "hayes-roth")}
+    datasets["resplit"] = {"uci121": "hayes-roth", "protocol": {"splits": 2}}
+    settings = {"mirrors": [str(real_data)], "methods": {"raw": {}}, "dimensions": ["full"]}
+    study = StudyFolder(tmp_path, datasets=datasets, **settings)
+    means = study.compute().groupby("dataset")["accuracy"].mean()
+    found = findings(study.layout.root)
+    assert found["score"]["first"].mean == pytest.approx(means.drop("hayes-roth").mean())
+    assert "published-test" not in tables_of(study.layout.root)

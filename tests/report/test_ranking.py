@@ -1,307 +1,231 @@
-import math
+"""One list of pipelines, and the comparisons behind it."""
+
+import itertools
 
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.stats
+from scipy import stats
 
-from benchmarks.large_report import generated_scores, write_study
-from optifeat import stats
 from optifeat.errors import InputError
-from optifeat.report.comparisons.pairs import BETTER, EQUIVALENT, WORSE
-from optifeat.report.comparisons.ranking import cliques, rank_all
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import BLANK, INCOMPLETE
-from optifeat.report.results import Results
-from optifeat.report.sections.leaderboard import leaderboard
-from optifeat.report.sections.ranking import ranking_section
-from optifeat.report.sections.significance import significance_section
-from optifeat.study.store.layout import Layout
-from tests.report.answers import ranking_text
+from optifeat.report import comparisons
+from optifeat.report.answer import Answer, datasets_needed_text
+from optifeat.report.figures.ranks import cliques
+from optifeat.report.results import OVERALL, Pipeline
+from optifeat.study.config.model import Study
+from tests.report.studies import (
+    as_csv,
+    by_hand,
+    cells,
+    generated_scores,
+    splits_of,
+    tables_of,
+    write_study,
+)
 
-METHODS = ["raw", "a", "b"]
-
-
-def study(datasets=1, dimensions=("1", "auto", "full"), splits=10, **gains):
-    """Each method scores its gain above raw, give or take a little; `a_1` sets one dimension's."""
-    scores = generated_scores([f"d{n}" for n in range(datasets)], METHODS, dimensions, splits)
-    names = zip(scores["method"], scores["dimension"], strict=True)
-    gain = [gains.get(f"{method}_{dim}", gains.get(method, 0)) for method, dim in names]
-    accuracy = 0.7 + np.array(gain) + np.random.default_rng(0).normal(0, 1e-4, len(scores))
-    return scores.assign(accuracy=accuracy, loss=1 - accuracy)
+RAW, FOREST = ("raw", "knn", "full"), ("raw", "forest", "full")
+PCA, LDA, OURS = ((name, "knn", "auto") for name in ("pca", "lda", "ours"))
 
 
-def rankings(root, scores, **settings):
-    return rank_all(ComparisonTable(Results(Layout(write_study(root, scores, **settings)))))
+def paper_scores(n_datasets):
+    names = [f"d{number}" for number in range(n_datasets)]
+    forest = generated_scores(names, ["raw"], classifier="forest")
+    own = generated_scores(names, ["raw", "pca", "lda", "ours"], ["2", "auto"])
+    return pd.concat([own, forest.assign(accuracy=forest["accuracy"] + 0.035)], ignore_index=True)
 
 
-def ranked(root, scores, **settings):
-    return rankings(root, scores, **settings)[0]
+def order(root, metric=None):
+    return Answer(root, metric).ranking["pipeline"].tolist()
 
 
-def test_the_best_test_dimension_is_never_ranked(tmp_path):
-    scores = study(a=0.02, b=0.05, a_1=0.2, a_full=0.2)
-    assert ranked(tmp_path, scores).order == ["b", "a", "raw"]
-    assert ranked(tmp_path, scores, dimension=1).order == ["a", "b", "raw"]
-    with pytest.raises(InputError, match=r"report\.dimension is 7"):
-        ranked(tmp_path, scores, dimension=7)
+def test_pipelines_are_ranked_together_whatever_their_classifier(tmp_path):
+    means = {("raw", "knn"): 0.7, ("lda", "knn"): 0.8, ("raw", "svm"): 0.75, ("lda", "svm"): 0.4}
+    write_study(tmp_path, [cells("t", m, mean, c) for (m, c), mean in means.items()])
+    expected = ["knn after lda", "svm alone", "knn alone", "guessing", "svm after lda"]
+    assert order(tmp_path) == order(tmp_path, "loss") == expected
+    answer = Answer(tmp_path)
+    assert answer.ranking["score"].tolist() == pytest.approx([0.8, 0.75, 0.7, 0.5, 0.4])
+    assert answer.ranking["rank"].dropna().tolist() == [1, 2, 3, 4]
+    assert answer.recommended()[:4] == ("t", "lda", "knn", "auto") and answer.beats_guess()
+    assert as_csv(tables_of(tmp_path)["leaderboard"]).index.tolist() == expected
 
 
-def test_with_only_numbers_the_largest_that_applies_is_ranked(tmp_path):
-    scores = study(dimensions=("1", "2", "10"))
-    scores.loc[scores.eval("method == 'a' and dimension == '10'"), "status"] = "not_applicable"
-    chosen = ranked(tmp_path, scores).series["d0"]
-    assert [series.key.dimension for series in chosen.values()] == ["full", "2", "10"]
+@pytest.mark.parametrize(("lead", "first"), [(0, "raw"), (0.004, "raw"), (0.03, "lda")])
+def test_a_transform_must_lead_by_a_standard_error(tmp_path, lead, first):
+    lda = 0.8 + lead + np.array([0.02, -0.02] * 3)
+    write_study(tmp_path, [cells("t", "lda", lda), cells("t", "raw", [0.8] * 6)])
+    assert order(tmp_path)[0] == Answer(tmp_path).recommended().method == first
 
 
-def test_a_method_without_auto_or_full_is_unranked(tmp_path):
-    scores = study().query("method != 'b' or dimension == '1'")
-    assert ranked(tmp_path, scores).methods == ["raw", "a"]
+def test_each_data_set_has_its_own_recommendation(tmp_path):
+    means = {("a", "raw"): 0.9, ("a", "lda"): 0.6, ("b", "raw"): 0.45, ("b", "lda"): 0.5}
+    answer = Answer(write_study(tmp_path, [cells(*key, mean) for key, mean in means.items()]))
+    assert [answer.recommended(name).method for name in "ab"] == ["raw", "lda"]
+    assert [answer.beats_guess(name) for name in "ab"] == [True, False]
+    for name in (None, "c"):
+        with pytest.raises(InputError, match="data set"):
+            answer.recommended(name)
 
 
-def test_nothing_ranks_last_for_a_dimension_it_was_never_asked_for(tmp_path):
-    scores = study(datasets=2, dimensions=("1", "2", "auto"), a=0.05)
-    scores = scores.query("dataset == 'd0' or dimension in ('1', 'full')")
-    assert ranked(tmp_path, scores, dimension=2).datasets == ["d0"]
-    scores = scores.query("method != 'b' or dimension == '1'")
-    assert ranked(tmp_path, scores).ranks == {"a": 1, "raw": 2}
-
-
-def test_methods_are_ranked_within_one_classifier(tmp_path):
-    forest = generated_scores(["d0"], ["forest"], ["full"], 10, "rf").assign(accuracy=0.99)
-    text = ranking_text(write_study(tmp_path, pd.concat([forest, study(a=0.05)])))
-    assert "With knn, a ranks first" in text
-
-
-def test_loss_ranks_as_accuracy_does(tmp_path):
-    scores = study(datasets=8, a=-0.02, b=0.05)
-    by_accuracy, by_loss = ranked(tmp_path, scores), ranked(tmp_path, scores, metric="loss")
-    assert by_loss.ranks == by_accuracy.ranks == {"b": 1, "raw": 2, "a": 3}
-    assert by_loss.against_baseline["b"].mark == BETTER
-    assert "b ranks first, and beats raw by 0.050 in mean loss" in ranking_text(tmp_path)
-
-
-def test_the_verdict_across_data_sets(tmp_path):
-    text = ranking_text(write_study(tmp_path, study(datasets=8, a=0.02, b=0.05)))
-    assert "b ranks first, and beats raw by 5.0 points of accuracy on average" in text
-    assert "significantly better than raw: p = 0.016" in text  # Two tails x two methods / 2^8.
-
-
-def test_too_few_data_sets_give_no_p_value(tmp_path):
-    text = ranking_text(write_study(tmp_path, study(datasets=3, a=0.02, b=0.05)))
-    assert "too few to test" in text
-    assert "p =" not in text and "p <" not in text
-
-
-def test_one_table_under_two_names_is_no_second_witness(tmp_path):
-    record = Layout(write_study(tmp_path, study(datasets=3))).record
-    assert "several names" not in ranking_text(tmp_path)
-    record.write_text(record.read_text().replace('"digest":""', '"digest":"abc"', 2))
-    assert "count each of d0 and d1 as independent" in ranking_text(tmp_path)
-
-
-def test_a_win_for_raw_is_said(tmp_path):
-    text = ranking_text(write_study(tmp_path, study(a=-0.02, b=-0.05)))
-    assert "raw ranks first" in text
-    assert "a, which trails raw by 2.0 points" in text
-
-
-def test_a_win_for_raw_on_ranks_does_not_hide_a_mean_gain(tmp_path):
-    scores = study(datasets=5, a=-0.002, b=-0.004)
-    scores.loc[scores.eval("method == 'b' and dataset == 'd0'"), "accuracy"] += 0.2
-    text = ranking_text(write_study(tmp_path, scores))
-    assert "raw has the best mean rank, although b beats raw by 3.6 points" in text
-    assert "no transform does better" not in text and "Missing scores decided" not in text
-
-
-def test_a_first_place_won_on_few_data_sets_says_so(tmp_path):
-    scores = study(datasets=3, a=0.1).query("method != 'b'").copy()
-    scores.loc[scores.eval("method == 'a' and dataset != 'd0' and split == 0"), "status"] = "failed"
-    text = ranking_text(write_study(tmp_path, scores))
-    assert "a ranks first where it has scores, on 1 of 3 data sets" in text
-    assert "a failed on d1 and d2" in text
-
-
-def test_a_method_that_seldom_applies_cannot_turn_the_others_order(tmp_path):
-    scores = study(datasets=12, a=0.05, b=0.02)
-    scores.loc[scores.eval("method == 'raw' and dataset == 'd0'"), "accuracy"] += 0.1
-    scores.loc[scores.eval("method == 'b' and dataset == 'd0'"), "accuracy"] += 0.05
-    scores.loc[scores.eval("method == 'b' and dataset != 'd0'"), "status"] = "not_applicable"
-    assert ranked(tmp_path, scores).order == ["a", "b", "raw"]
-    assert "Where both have scores, a is behind b" in ranking_text(tmp_path)
-
-
-def friedman_sentence(root, scores, **settings):
-    return significance_section([ranked(root, scores, **settings)]).elements[0]
-
-
-@pytest.mark.parametrize("status", ["failed", "not_applicable"])
-def test_friedman_leaves_out_a_method_with_no_scores(tmp_path, status):
-    scores = study(datasets=8)  # no method differs
-    scores.loc[scores["method"] == "b", "status"] = status
-    sentence = friedman_sentence(tmp_path, scores)
-    assert "does not show" in sentence and "leaves out b" in sentence
-    assert math.isnan(ranked(tmp_path, scores).ranks["b"])
-
-
-def test_friedman_leaves_out_the_few_data_sets_with_gaps(tmp_path):
-    scores = study(datasets=8, dimensions=["full"])
-    scores.loc[scores.eval("method == 'b' and dataset == 'd0'"), "status"] = "failed"
-    means = scores.query("dataset != 'd0'").pivot_table("accuracy", "method", "dataset")
-    pvalue = scipy.stats.friedmanchisquare(*means.to_numpy()).pvalue
-    assert f"(p = {pvalue:.3f}). It leaves out d0" in friedman_sentence(tmp_path, scores)
-
-
-def test_failing_not_applying_and_scoring_badly_are_told_apart(tmp_path):
-    scores = study(datasets=6, dimensions=("2", "full"), a=0.05, b=-0.05)
-    two_classes = scores.eval("method == 'a' and dimension == '2' and dataset < 'd4'")
-    scores.loc[two_classes, "status"] = "not_applicable"
-    scores.loc[scores.eval("method == 'b' and dataset == 'd5'"), "status"] = "timeout"
-    table = leaderboard(ranked(tmp_path, scores, dimension=2))
-    columns = ["Method", "Mean rank", "Failed on", "Does not apply on"]
-    found = [[str(row[table.columns.index(name)]) for name in columns] for row in table.rows]
-    assert found == [
-        ["a", "1.75 †", "0", "4"],
-        ["raw", "1.75", "0", "0"],
-        ["b", "2.50 †", "1", "0"],
+@pytest.mark.parametrize(
+    ("means", "report", "ranked"),
+    [
+        ({"2": 0.99, "auto": 0.7, "full": 0.8}, {}, "auto"),
+        ({"2": 0.99, "full": 0.8}, {}, "full"),
+        ({"1": 0.99, "2": 0.8, "10": None}, {}, "2"),
+        ({"2": 0.6, "auto": 0.9}, {"dimension": 2}, "2"),
+    ],
+)
+def test_no_score_decides_the_dimension_that_is_ranked(tmp_path, means, report, ranked):
+    parts = [
+        cells("t", "pca", mean or 0, dimension=name, status="ok" if mean else "not_applicable")
+        for name, mean in means.items()
     ]
-    text = ranking_text(tmp_path)
-    assert "a does not apply on d0, d1, d2 and d3; b failed on d5" in text
-    assert "The dimension does not hold for raw" in text
+    ranking = Answer(write_study(tmp_path, [cells("t", "raw", 0.7), *parts], **report)).ranking
+    assert ranking.set_index("method").loc["pca", "dimension"] == ranked
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_with_no_gaps_the_ranks_are_the_usual_mean_ranks(tmp_path, seed):
-    scores = study(datasets=7, dimensions=["full"], splits=1)
-    scores["accuracy"] = np.random.default_rng(seed).integers(5, 9, len(scores)) / 10
-    means = scores.pivot_table("accuracy", "dataset", "method")
-    expected = means.rank(axis=1, ascending=False).mean().to_dict()
-    assert ranked(tmp_path, scores).ranks == pytest.approx(expected)
+def test_a_stated_dimension_that_was_never_run_is_refused(tmp_path):
+    with pytest.raises(InputError, match="only at auto, full"):
+        Answer(write_study(tmp_path, generated_scores("a", ["raw", "pca"]), dimension=3))
 
 
-def test_an_equal_gap_on_two_splits_proves_nothing(tmp_path):
-    scores = study(splits=2, a=0.05).round({"accuracy": 2})
-    assert not ranked(tmp_path, scores).against_baseline["a"].mark
+def test_with_no_gaps_the_ranks_are_the_usual_mean_ranks(tmp_path):
+    scores = paper_scores(7)
+    means = np.array([splits_of(scores, one).mean(axis=1) for one in (RAW, FOREST, PCA, LDA, OURS)])
+    answer = Answer(write_study(tmp_path, scores))
+    expected = sorted(stats.rankdata(-means, axis=0).mean(axis=1))
+    assert answer.ranking["rank"].dropna().tolist() == pytest.approx(expected)
+    friedman = stats.friedmanchisquare(*means).pvalue
+    assert answer.comparisons.friedman_pvalue() == pytest.approx((friedman, 5, 7))
 
 
-def with_a_forest(datasets):
-    """It scores 72 %, between raw and a, but 80 % on d0, where it is above a too."""
-    forest = generated_scores(
-        [f"d{n}" for n in range(datasets)], ["forest"], ["full"], 10, "forest"
-    )
-    accuracy = np.where(forest["dataset"] == "d0", 0.8, 0.72)
-    forest = forest.assign(accuracy=accuracy, loss=1 - accuracy)
-    return pd.concat([study(datasets, a=0.05).query("method != 'b'"), forest], ignore_index=True)
+def test_one_easy_data_set_does_not_put_a_method_first(tmp_path):
+    parts = [cells(name, m, mean) for name in "abcde" for m, mean in (("raw", 0.7), ("pca", 0.8))]
+    ranking = Answer(write_study(tmp_path, [*parts, cells("a", "rare", 0.99)])).ranking
+    ranks = ranking.set_index("pipeline")["rank"].dropna().to_dict()
+    assert ranks == pytest.approx({"pca": 1.6, "rare": 1.8, "raw": 2.6})
 
 
-def against_others(root, scores, **settings):
-    elements = ranking_section(rankings(root, scores, **settings)).elements
-    (table,) = (element for element in elements if "classifier" in element.title)
-    assert table.title == "Against other classifiers"
-    return {str(row[0]): dict(zip(table.columns, row, strict=True)) for row in table.rows}
-
-
-@pytest.mark.parametrize("metric", ["accuracy", "loss"])
-def test_each_ranked_method_is_set_against_another_classifier(tmp_path, metric):
-    rows = against_others(tmp_path, with_a_forest(8), metric=metric)
-    unit, mean = (100, 73) if metric == "accuracy" else (1, 0.27)
-    for method, gain, tally in ("a", 0.02, [7, 0, 1]), ("raw", -0.03, [0, 0, 8]):
-        row = rows[method]
-        assert (row["Against"], row["Its mean"].value) == ("forest", pytest.approx(mean))
-        assert row["Difference"].value == pytest.approx(unit * gain, rel=0.01)
-        assert [row[title].value for title in ("Wins", "Ties", "Losses")] == tally
-    assert rows["raw"]["p (Holm)"].value == pytest.approx(2 * 2 / 2**8)
-    text = ranking_text(tmp_path)
-    assert "Against other classifiers" in text and text.count("Leaderboard") == 1
-
-
-def test_another_classifier_is_met_only_where_both_have_scores(tmp_path):
-    scores = with_a_forest(3)
-    scores.loc[scores.eval("method == 'a' and dataset == 'd0'"), "status"] = "failed"
-    scores.loc[scores.eval("method == 'raw'"), "status"] = "failed"
-    rows = against_others(tmp_path, scores)
-    assert [str(row["Its mean"]) for row in rows.values()] == [
-        f"72.0 {INCOMPLETE}",
-        f"{BLANK} {INCOMPLETE}",
+def test_a_method_that_loses_a_split_is_not_ranked_there_but_a_collapsed_one_is(tmp_path):
+    parts = [
+        cells("t", name, 0.9, status=["ok"] * 5 + [status])
+        for name, status in {"a": "failed", "b": "collapsed", "c": "timeout"}.items()
     ]
+    ranking = Answer(write_study(tmp_path, [cells("t", "raw", 0.7), *parts])).ranking
+    assert ranking["pipeline"].tolist() == ["b", "raw", "guessing", "a", "c"]
+    assert ranking["status"].tolist()[3:] == ["failed", "timeout"]
+    assert ranking["score"][3:].isna().all()
 
 
-def test_on_one_data_set_another_classifier_is_tested_over_the_splits(tmp_path):
-    row = against_others(tmp_path, with_a_forest(1))["a"]
-    assert (row["Difference"].value, row["Difference"].mark) == (pytest.approx(-5, abs=0.1), WORSE)
+def test_only_cells_at_the_default_of_every_axis_are_ranked(tmp_path):
+    main = generated_scores("a", ["raw", "pca"])
+    fewer = main.assign(train_size="20", accuracy=1.6 - main["accuracy"])
+    write_study(tmp_path / "curve", [main.assign(train_size="1.0"), fewer])
+    alone = Answer(write_study(tmp_path / "alone", main))
+    pd.testing.assert_frame_equal(Answer(tmp_path / "curve").ranking, alone.ranking)
 
 
-def test_raw_keeps_a_tie(tmp_path):
-    assert ranked(tmp_path, study(datasets=8).assign(accuracy=0.8)).order[0] == "raw"
-    assert "scores the same as raw" in ranking_text(tmp_path)
+def test_sets_that_are_set_aside_count_in_no_rank_or_mean(tmp_path):
+    parts = [cells(name, "raw", 0.7) for name in "abcde"]
+    parts += [cells(name, "lda", 0.6 if name in "ab" else 0.99) for name in "abcde"]
+    root = write_study(tmp_path, parts, set_aside=list("cde"))
+    assert Answer(root).ranking["score"].tolist() == pytest.approx([0.7, 0.6, 0.5])
+    assert as_csv(tables_of(root)["main-set-aside"]).index.tolist() == list("cde")
 
 
-def test_holm_runs_over_the_methods_compared_with_raw(tmp_path):
-    scores = generated_scores(["d0"], METHODS, ["auto"], splits=6)
-    raw, a, b = scores["accuracy"].to_numpy().reshape(3, 6)
-    expected = stats.holm([stats.corrected_t_test(own, raw, 0.2).pvalue for own in (a, b)])
-    found = ranked(tmp_path, scores).against_baseline
-    assert [found["a"].pvalue, found["b"].pvalue] == pytest.approx(expected)
+@pytest.mark.parametrize("dataset", [None, 3])
+@pytest.mark.parametrize(
+    ("report", "family"),
+    [
+        ({}, [(PCA, RAW), (LDA, RAW), (OURS, RAW)]),
+        ({"focus": "ours"}, [(OURS, one) for one in (RAW, FOREST, PCA, LDA)]),
+        ({"focus": "ours"}, [(PCA, RAW), (LDA, RAW)]),
+        ({"baseline": "lda"}, [(one, LDA) for one in (RAW, FOREST, PCA, OURS)]),
+        ({}, [(FOREST, RAW), *itertools.combinations((FOREST, PCA, LDA, OURS), 2)]),
+    ],
+)
+def test_holm_runs_over_families_that_no_score_decides(tmp_path, report, family, dataset):
+    scores = paper_scores(10)
+    made = Answer(write_study(tmp_path, scores, **report)).comparisons
+    scope = OVERALL if dataset is None else f"d{dataset}"
+    found = [made.get(scope, Pipeline(*a), Pipeline(*b)) for a, b in family]
+    gains, pvalues = by_hand(scores, family, dataset)
+    assert [100 * one.gain for one in found] == pytest.approx(gains)
+    assert [one.pvalue for one in found] == pytest.approx(pvalues)
+    assert [one.differs for one in found] == [p <= 0.05 for p in pvalues]
 
 
-@pytest.mark.parametrize("status", ["failed", "timeout", "not_applicable"])
-def test_a_method_that_loses_a_split_is_not_ranked_there(tmp_path, status):
-    scores = study(datasets=2, a=0.02, b=0.2)
-    scores.loc[scores.eval("dataset == 'd0' and method == 'b' and split == 3"), "status"] = status
-    assert ranked(tmp_path, scores).ranks == {"b": 1.5, "a": 1.75, "raw": 2.75}
-    text = ranking_text(tmp_path)
-    assert f"1.50 {INCOMPLETE}" in text and "not ranked there" in text
+def test_too_few_data_sets_give_an_interval_but_no_p_value(tmp_path):
+    scores = paper_scores(7)
+    made = Answer(write_study(tmp_path, scores, focus="ours")).comparisons
+    one = made.get(OVERALL, Pipeline(*OURS), Pipeline(*RAW))
+    gaps = (splits_of(scores, OURS) - splits_of(scores, RAW)).mean(axis=1)
+    assert (one.was_tested, one.mark, one.datasets_needed) == (False, "", 8)
+    assert one.interval == pytest.approx(stats.ttest_1samp(gaps, 0).confidence_interval())
 
 
-def test_a_partial_study_blames_no_method(tmp_path):
-    scores = study(datasets=3, a=0.02, b=0.05).query("method != 'b' or dataset != 'd2'")
-    ranking = ranked(tmp_path, scores.query("method != 'b' or split < 5"), cells_left=60)
-    assert (ranking.datasets, ranking.ranks["b"]) == (["d0", "d1"], 1)
-    text = ranking_text(tmp_path)
-    assert "partial" in text and "Left out for want of scores: d2" in text
-
-
-def test_a_single_split_takes_mcnemars_test(tmp_path):
-    hits = {"raw": "0" * 9 + "1" * 11, "a": "1" * 19 + "0"}
-    scores = study(dimensions=["full"], splits=1).iloc[:2].assign(accuracy=[0.55, 0.95])
-    assert not ranked(tmp_path, scores).against_baseline["a"].was_tested
-    scores.assign(hits=scores["method"].map(hits)).to_csv(Layout(tmp_path).hits)
-    ranking = ranked(tmp_path, scores)
-    assert ranking.against_baseline["a"].pvalue == pytest.approx(2 * 11 / 2**10)
-    interval = ranking.results.interval(ranking.series["d0"]["a"])
-    assert interval == pytest.approx(scipy.stats.binomtest(19, 20).proportion_ci())
-
-
-def test_the_strict_test_reads_the_halves(tmp_path):
-    scores = study(dimensions=["full"], a=0.1).query("method != 'b'")
-    assert not ranked(tmp_path, scores, test="conservative_z").against_baseline["a"].was_tested
-    halves = [
-        scores.assign(halving=n, half=half, accuracy=0.6 + 0.1 * half * (scores["method"] == "a"))
-        for n in range(10)
-        for half in (0, 1)
-    ]
-    pd.concat(halves).to_csv(Layout(tmp_path).halves, index=False)
-    found = ranked(tmp_path, scores, test="conservative_z").against_baseline["a"]
-    assert found.pvalue == pytest.approx(2 * scipy.stats.norm.sf(math.sqrt(2)), abs=1e-3)
+def test_a_mean_that_goes_against_the_signed_ranks_has_no_mark(tmp_path):
+    parts = [cells(f"d{n}", "raw", 0.9) for n in range(12)]
+    parts += [cells(f"d{n}", "lda", 0.9 + n / 500 if n else 0.2) for n in range(12)]
+    made = Answer(write_study(tmp_path, parts)).comparisons
+    one = made.get(OVERALL, Pipeline(*LDA), Pipeline(*RAW))
+    assert one.pvalue < 0.05 and one.gain < 0 and not one.mark
 
 
 def test_the_bayesian_test_can_find_equivalence(tmp_path):
-    found = ranked(tmp_path, study(a=0.005, b=0.05), test="bayesian").against_baseline
-    assert (found["a"].mark, found["b"].mark) == (EQUIVALENT, BETTER)
+    root = write_study(
+        tmp_path, [cells("t", "raw", 0.8), cells("t", "lda", 0.8)], test="bayesian", rope=0.02
+    )
+    assert (
+        as_csv(tables_of(root)["leaderboard"]).loc["lda", "Gap to the first mark"] == "equivalent"
+    )
 
 
-def test_scores_of_another_study_are_refused(tmp_path):
-    write_study(tmp_path, study())
-    study(datasets=2).to_csv(Layout(tmp_path).scores, index=False)
-    with pytest.raises(InputError, match="not a cell of the study"):
-        ranking_text(tmp_path)
+def test_every_pair_is_listed_once_in_each_scope(tmp_path):
+    # The largest dimension differs, so the ranked pipeline is one of the two numbered ones.
+    parts = [
+        generated_scores([d], ["raw", "pca", "lda"], own)
+        for d, own in {"a": "12", "b": "1"}.items()
+    ]
+    listing = as_csv(tables_of(write_study(tmp_path, parts))["comparisons"], None)
+    listing = listing[listing["Against"] != "guess"]
+    assert listing["Data set"].value_counts()[["a", "b"]].tolist() == [10, 3]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_bars_are_the_longest_that_join_no_differing_pair(seed):
-    differs = np.triu(np.random.default_rng(seed).random((8, 8)) < 0.2, 1)
-    stretches = {
-        (i, j) for i in range(8) for j in range(i + 1, 8) if not differs[i : j + 1, i : j + 1].any()
-    }
-    longest = [(i, j) for i, j in sorted(stretches) if not {(i - 1, j), (i, j + 1)} & stretches]
-    assert cliques(range(8), lambda a, b: differs[a, b]) == longest
+def test_a_large_study_keeps_the_ranked_pairs_and_those_with_the_control(tmp_path, monkeypatch):
+    monkeypatch.setattr(comparisons, "MOST_COMPARISONS", 10)
+    made = Answer(write_study(tmp_path, paper_scores(2), focus="ours")).comparisons
+    pca, lda, ours = (Pipeline(name, "knn", "2") for name in ("pca", "lda", "ours"))
+    pairs = (Pipeline(*PCA), Pipeline(*FOREST)), (pca, ours), (pca, lda)
+    assert [made.get("d0", *pair).was_tested for pair in pairs] == [True, True, False]
+
+
+def test_bars_are_the_longest_that_join_no_differing_pair():
+    assert cliques(range(6), lambda a, b: b - a > 2 or b == 5) == [
+        range(3),
+        range(1, 4),
+        range(2, 5),
+    ]
+
+
+@pytest.mark.parametrize(("n_rivals", "needed"), [(1, 6), (3, 7), (6, 8), (7, 9)])
+def test_the_sets_that_a_study_is_told_it_needs_are_just_enough(tmp_path, n_rivals, needed):
+    methods = ["raw", *(f"m{n}" for n in range(n_rivals))]
+    study = Study(
+        datasets={name: {"builtin": "iris"} for name in "ab"},
+        methods={name: {"estimator": "lda"} for name in methods[1:]},
+        report={"focus": "m0"},
+    )
+    assert (
+        f"needs {needed} data sets for the focus against {n_rivals} rival"
+        in datasets_needed_text(study)
+    )
+    for count in (needed - 1, needed):
+        parts = [
+            cells(f"d{n}", m, 0.7 + (m == "m0") * (n + 1) / 50)
+            for n in range(count)
+            for m in methods
+        ]
+        headline = Answer(write_study(tmp_path, parts, focus="m0")).findings[0]
+        assert len(headline.facts["beats"]) == n_rivals * (count == needed)

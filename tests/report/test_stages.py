@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 
 from optifeat import report
+from optifeat.study.metrics import METRICS
+from optifeat.study.significance import TESTS
 
 ROOT = Path(report.__file__).parent
 FILES = {path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in ROOT.rglob("*.py")}
 STAGES = [
-    *("scale", "results", "comparisons", "curves", "document", "references"),
-    *("figures", "sections", "formats"),
-    *("manifest", "folder", "__init__"),
+    *("document", "words", "symbols", "results", "comparisons", "ranking", "tables", "published"),
+    *("curves", "findings", "figures", "formats", "closer_look", "methods", "answer", "outline"),
+    *("folder", "__init__"),
 ]
 
 
@@ -23,22 +25,21 @@ def test_a_stage_imports_only_those_before_it(name):
     assert set(imported) <= set(STAGES[: STAGES.index(stage) + 1])
 
 
-def test_only_the_table_of_comparisons_compares():
-    paths = [*ROOT.rglob("*.py"), *ROOT.with_name("replications").rglob("*.py")]
-    testing = re.compile(r"\b(compare_\w+|\w+_test|holm)\(")
-    found = {f"{p.parent.name}/{p.stem}" for p in paths if testing.search(p.read_text("utf-8"))}
-    # Friedman's test is of no pair, the interval of one mean compares nothing, and a published
-    # classifier is no pipeline of the study.
-    assert found == {
-        "comparisons/pairs",
-        "comparisons/published",
-        "comparisons/table",
-        "comparisons/ranking",
-        "report/results",
+def test_only_comparisons_py_makes_a_test():
+    testing = re.compile(r"\b(stats\.\w+|test\.compare)\(")
+    assert [name for name, text in FILES.items() if testing.search(text)] == ["comparisons.py"]
+
+
+def test_no_paper_metric_or_test_is_named():
+    names = "|".join(f'"{name}"' for name in (*METRICS, *TESTS))
+    named = re.compile(rf"{names}|petridis|agarwal|replications|\.paper\b", re.IGNORECASE)
+    # The published classifiers were scored by accuracy, and one table's file is called bayesian.
+    assert {name for name, text in FILES.items() if named.search(text)} == {
+        "published.py",
+        "tables.py",
     }
 
 
-def test_no_paper_is_named():
-    paper = re.compile(r"petridis|agarwal|replications|exhibit|\.paper\b", re.IGNORECASE)
-    # The works to cite include the papers behind our methods.
-    assert [name for name, text in FILES.items() if paper.search(text)] == ["references.py"]
+def test_only_the_closer_look_knows_the_kind_of_target():
+    knowing = {name for name, text in FILES.items() if re.search(r"\.classes\b", text)}
+    assert knowing == {"closer_look.py", "findings.py"}  # The latter names them in a decision rule.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from sklearn.datasets import load_iris
 from typer.testing import CliRunner
 
 from optifeat.cli import app
@@ -19,9 +20,13 @@ from optifeat.runner.scoring import score_so_far
 from optifeat.sharing.export import export_bundle
 from optifeat.sharing.redaction import Redactor
 from optifeat.study.config.yaml_file import read_settings
+from optifeat.study.estimate import GUESS, yardstick_key
+from optifeat.study.store.estimates import read_estimates
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import read_record
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_scores
-from tests.study.harness import StudyFolder, comparable
+from tests.study.harness import StudyFolder, comparable, optifeat
 from tests.study.test_order_and_test_file import visits
 
 USER, HOST = "akowalska", "node17.lab.example"
@@ -122,7 +127,12 @@ def test_a_bundle_names_no_author_and_shows_no_row(author, bundle):
     assert not [secret for secret in secrets if secret in all_text(bundle)]
     assert {*pd.read_parquet(bundle / "reported/pictures.parquet")["dataset"]} == {"iris"}
     assert [path.name for path in bundle.rglob("pictures-*.png")] == ["pictures-iris.png"]
-    assert not [*bundle.rglob("hits.csv"), *bundle.rglob("guesses.csv"), *bundle.glob("data/*")]
+    assert not list(bundle.glob("data/*"))
+    record = read_record(bundle / "reported/study.json")
+    own = [name for name in record.datasets if "path" in record.entry(name)]
+    estimates = read_estimates(Layout(bundle / "reported"))
+    assert own and not [name for name in own if (bundle / "predictions" / name).exists()]
+    assert all(np.ptp(estimates[yardstick_key(name, GUESS)].scores) == 0 for name in own)
     assert "RuntimeError" in (bundle / "reported/tables/failures.csv").read_text()
 
 
@@ -226,14 +236,51 @@ def test_a_private_address_and_an_interpreter_stay_behind(tmp_path):
     assert f"numpy=={np.__version__}" in (tmp_path / "b/environments/peer.txt").read_text()
 
 
+def test_public_data_has_each_rows_predictions_under_readable_names(tmp_path):
+    study = StudyFolder(tmp_path, protocol={"splits": 2, "train_sizes": [30]})
+    scores = study.compute().query("method == 'mine'")
+    export_bundle(study.layout.root, tmp_path / "bundle", with_rows=False)
+    keys = ["classifier", "dimension", "train_size", "split"]
+    rows = pd.read_csv(
+        tmp_path / "bundle/predictions/iris/mine.csv.gz", dtype=dict.fromkeys(keys[:3], str)
+    )
+    iris = load_iris()
+    assert rows["true"].tolist() == iris.target_names[iris.target][rows["row"]].tolist()
+    accuracy = (rows["true"] == rows["predicted"]).groupby([rows[key] for key in keys]).mean()
+    assert accuracy.to_dict() == pytest.approx(scores.set_index(keys)["accuracy"].to_dict())
+    assert rows.filter(like="score of ").sum(axis=1).tolist() == pytest.approx(
+        [1] * len(rows), abs=1e-4
+    )
+    roles = pd.read_csv(tmp_path / "bundle/splits/iris.csv")["split_1"]
+    assert set(roles[rows.query("split == 1")["row"]]) == {"test"}
+
+
+@pytest.mark.slow
+def test_a_users_metric_is_merged_and_travels_with_the_bundle(tmp_path):
+    roots = []
+    for name, splits in (("a", 2), ("b", 3)):
+        study = StudyFolder(tmp_path / name, metric="own_metric.hits", protocol={"splits": splits})
+        (study.folder / "own_metric.py").write_text(
+            "def hits(y_true, y_pred):\n    return (y_true == y_pred).mean()\n"
+        )
+        study.compute()
+        roots.append(study.layout.root)
+    optifeat("merge", *roots, "--output", tmp_path / "merged")
+    export_bundle(tmp_path / "merged", tmp_path / "bundle", with_rows=False)
+    scores = pd.read_csv(tmp_path / "bundle/reported/scores.csv")
+    assert scores["own_metric.hits"].tolist() == pytest.approx(scores["accuracy"].tolist())
+    assert (tmp_path / "bundle/own_metric.py").exists()
+
+
 def test_what_cannot_be_exported_is_refused(author, tmp_path):
     def refused(folder, named, target="bundle"):
         with pytest.raises(InputError, match=named):
             export_bundle(folder, tmp_path / target, with_rows=False)
 
     refused(tmp_path / "nowhere", "No study has run")
-    refused(Path(__file__).parents[1] / "study/stored/format-1", "format 1")
-    refused(Path(__file__).parents[1] / "study/stored/format-2", "does not hold the plan")
+    for name in ("format-1", "format-2"):
+        stored = shutil.copytree(Path(__file__).parents[1] / "study/stored" / name, tmp_path / name)
+        refused(stored, "does not hold the plan")
     (tmp_path / "old.zip").write_text("mine")
     refused(author.layout.root, "exists already", "old.zip")
     refused(author.layout.root, "is not empty", ".")

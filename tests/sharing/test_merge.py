@@ -135,12 +135,13 @@ def test_gaps_show_and_a_merged_folder_merges_and_exports(base, tmp_path):
     settings = {"datasets": WINE, "protocol": {"k_fold": 2, "seed": 4}, "scaling": "minmax"}
     other = run(tmp_path / "b", methods={"pca": {}}, **settings)
     message = merge_folders([base, other], tmp_path / "ab")
+    message = " ".join(message.split())
     assert "mine was not run on wine" in message and "pca was not run on iris" in message
     assert "mine was not run on wine" in (tmp_path / "ab/report.html").read_text("utf-8")
     methods_text = (tmp_path / "ab/methods.md").read_text("utf-8")
     assert "merged from 2 runs" in methods_text and "mine was not run on wine" in methods_text
     ranked = pd.read_csv(tmp_path / "ab/tables/leaderboard.csv")["Method"]
-    assert {name.split()[0] for name in ranked} == {"raw", "mine", "pca"}
+    assert {name.split()[0] for name in ranked} == {"raw", "mine", "pca", "guess"}
 
     rest = run(tmp_path / "c", **settings)
     message = merge_folders([tmp_path / "ab", rest, base], tmp_path / "abc")

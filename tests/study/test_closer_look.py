@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from sklearn import calibration, metrics
 
-from optifeat.report.folder import build_report, overview
+from optifeat.report.answer import Answer
+from optifeat.report.folder import build_report
 from optifeat.study.cell import CellKey
 from optifeat.study.evaluation.pooling import pool_of
 from optifeat.study.store.details import GRID, details_of
+from tests.report.answers import findings, headline
 from tests.study.harness import StudyFolder
 from tests.study.test_order_and_test_file import visits
 
@@ -46,19 +48,13 @@ def one_table(folder, rows, **settings):
     return study
 
 
-def answer(study):
-    text, chosen = overview(study.layout.root)
-    return " ".join(text.split()), chosen
-
-
 def test_a_plain_model_is_recommended_and_shown_by_the_users_names(tmp_path):
     rows = visits(500, 0).rename(columns={"marker": "<b>_marker%"})
     noise = np.random.default_rng(5).normal(size=(6, 500))
     study = one_table(tmp_path, rows.assign(**{f"noise {n}": x for n, x in enumerate(noise)}))
-    text, chosen = answer(study)
-    assert "Use logistic on the raw columns: no transform does clearly better." in text
-    assert "The best transform, knn after pca at dimension 1, is behind" in text
+    chosen = Answer(study.layout.root).recommended()
     assert (chosen.method, chosen.classifier) == ("raw", "logistic")
+    assert findings(study.layout.root)["other_kind"]["pipeline"] == ("pca", "knn", "1")
 
     build_report(study.layout.root)
     tables = study.layout.root / "tables"
@@ -77,17 +73,14 @@ def test_a_plain_model_is_recommended_and_shown_by_the_users_names(tmp_path):
 def test_a_transform_is_recommended_where_it_wins(tmp_path):
     x = np.random.default_rng(0).normal(size=(400, 12))
     rows = pd.DataFrame(x).add_prefix("x").assign(outcome=np.abs(x[:, 0]) > 0.7)
-    text, chosen = answer(
-        one_table(tmp_path, rows, methods=USUAL | {"first": {"estimator": "planted.Leading"}})
-    )
-    assert "Use knn after first at dimension 1." in text and "That gap is real" in text
-    assert chosen.dimension == "1"
+    study = one_table(tmp_path, rows, methods=USUAL | {"first": {"estimator": "planted.Leading"}})
+    found = findings(study.layout.root)
+    assert found["use"]["pipeline"] == ("first", "knn", "1") and found["other_kind"]["lead"].differs
 
 
 def test_nothing_is_recommended_on_noise(tmp_path):
     rows = visits(200, 0).assign(outcome=visits(200, 1)["outcome"])
-    text, chosen = answer(one_table(tmp_path, rows))
-    assert "Use none of these" in text and chosen is None
+    assert headline(one_table(tmp_path, rows).layout.root) == "nothing_beats_guess"
 
 
 def test_too_few_groups_get_no_test(study):
@@ -97,10 +90,4 @@ def test_too_few_groups_get_no_test(study):
         protocol={"k_fold": 3},
         report={"test": "calibrated"},
     ).compute()
-    assert "No test is made on t" in answer(study)[0]
-
-
-@pytest.mark.parametrize(("metric", "is_warned"), [("f1_macro", True), ("accuracy", False)])
-def test_macro_f1_with_a_rare_class_is_warned_of(tmp_path, metric, is_warned):
-    text, _ = answer(one_table(tmp_path, visits(80, 0), metric=metric))
-    assert ("Macro F1 is hard to test on t" in text) == is_warned
+    assert "too_few_groups" in findings(study.layout.root)

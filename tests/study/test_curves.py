@@ -1,19 +1,17 @@
 """Training sizes, added noise and swept parameters."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from optifeat import fit_pipeline
 from optifeat.errors import InputError
+from optifeat.report.answer import Answer
 from optifeat.runner.plan import read_plan
 from optifeat.study.config.loading import load_study
 from optifeat.study.evaluation import fold
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_halves
-from tests.report.answers import ranking_text
 from tests.study.harness import LEADING, StudyFolder, comparable
 
 SIZES = [12, 0.5]
@@ -51,13 +49,13 @@ def test_subsets_are_nested_and_stratified_and_the_test_rows_stay(numbered):
 def test_a_new_size_fits_only_itself_and_changes_no_other_score_or_rank(numbered):
     plain = numbered.compute()
     assert "train_size" not in plain
-    ranking = ranking_text(numbered.layout.root)
+    ranking = Answer(numbered.layout.root).ranking
     numbered.fits()
     scores = with_sizes(numbered, [20], splits=3).compute()
     assert [len(fit["first_column"]) for fit in numbered.fits()] == [20] * 3
     whole = scores.query("train_size == '1.0'").drop(columns="train_size")
     pd.testing.assert_frame_equal(comparable(whole), comparable(plain))
-    assert set(ranking.splitlines()) <= set(ranking_text(numbered.layout.root).splitlines())
+    pd.testing.assert_frame_equal(Answer(numbered.layout.root).ranking, ranking)
 
 
 def test_the_halves_of_the_conservative_z_are_fitted_at_the_full_size_alone(numbered):
@@ -121,7 +119,7 @@ def test_a_swept_method_is_ranked_as_if_it_were_tuned(tmp_path, report):
         halves[0] = halves[0].query("variant == ''")
         assert halves[0]["accuracy"].tolist() == halves[1]["accuracy"].tolist()
     assert pd.concat([chosen, halves[0]]).query("method == 'mine'")["tuned"].nunique() > 1
-    answers = [re.findall(r".*ranks first.*", ranking_text(s.layout.root)) for s in (swept, tuned)]
+    answers = [Answer(s.layout.root).ranking["score"].tolist() for s in (swept, tuned)]
     assert answers[0] == answers[1] != []
     gammas = [fit_pipeline(s.file, "mine", dimension=2)["method"].gamma for s in (swept, tuned)]
     assert gammas[0] == gammas[1] != values[0]

@@ -14,13 +14,13 @@ from optifeat.data.fetch import fetch_table
 from optifeat.data.sources import network
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
-from optifeat.report.folder import overview
 from optifeat.runner.status import dry_run_text
 from optifeat.study.config.loading import load_study
 from optifeat.study.splits.split_file import TEST, TRAIN, read_splits
 from optifeat.study.store.record import read_record
 from tests.data.conftest import cache  # noqa: F401
 from tests.data.loopback import DEACTIVATED_ID, Loopback, answer, bad_gateway
+from tests.report.answers import ranking_text
 
 LDA = {"lda": {"estimator": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"}}
 FOLDS = [np.random.default_rng(seed).permutation(150) % 3 for seed in (0, 1)]
@@ -97,7 +97,7 @@ def test_one_set_that_cannot_be_had_stops_no_other_and_alone_is_tried_again(stud
         server.offer_task(data_id, target, [np.arange(n_rows) % 2])
     server.fail("/data/v1/download/40/", *[bad_gateway] * 2)
     assert {*run(study, s={"openml_suite": 99, "tasks": True})["dataset"]} == {"s-1061"}
-    said = " ".join(overview(study.layout.root)[0].split())
+    said = ranking_text(study.layout.root)
     assert "s-1040 is left out" in said and "HTTP 502" in said and "deactivated" in said
 
     server.requests.clear()

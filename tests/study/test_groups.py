@@ -95,7 +95,7 @@ def test_the_conservative_z_is_made_with_four_folds_and_an_inner_choice(study):
     entry, test = {"folds": "fold", "drop": ["case"]}, {"test": "conservative_z"}
     table = tripled(40).assign(fold=lambda rows: rows["case"] // 10)
     run(study, table, entry, methods={"pca": {"dimensions": ["auto"]}}, report=test)
-    assert "by the conservative Z test at level" in ranking_text(study.layout.root)
+    assert "the conservative Z test" in ranking_text(study.layout.root)
 
 
 def test_an_inner_choice_survives_a_site_of_one_class(study):

@@ -21,7 +21,7 @@ from optifeat.study.estimators.groups import fit_arguments
 from optifeat.study.evaluation.fold import holding_for
 from optifeat.study.splits.make import make_splits
 from optifeat.study.splits.protocol import Protocol
-from tests.report.answers import ranking_text
+from tests.report.answers import findings, ranking_text
 from tests.study.test_commands import invoke
 
 
@@ -140,7 +140,7 @@ def test_copies_within_a_group_do_not_narrow_a_test_sets_interval(study):
         copied = pd.concat([test.assign(site=np.arange(100, 140))] * n_copies)
         with_test_file(study, train, copied, groups="site").compute()
         results = Results(study.layout)
-        widths.append(np.ptp(results.interval(*results.series.values())))
+        widths.append(np.ptp(results.interval(next(iter(results.series.values())))))
     assert widths[0] == pytest.approx(widths[1], rel=1e-4)
     assert widths[0] > 0.2
 
@@ -150,7 +150,7 @@ def test_a_test_set_gets_a_paired_test_in_any_metric(study):
     study.edit(methods={"pca": {}}, dimensions=[1], metric="roc_auc", report={"dimension": 1})
     study.compute()
     text = ranking_text(study.layout.root)
-    assert "the paired test over the test rows" in text and "▼" in text
+    assert "paired test over the test rows" in text and "▼" in text
 
 
 def drifting(n_rows, seed):
@@ -239,7 +239,7 @@ def test_periods_replace_a_test_that_they_do_not_suit_and_say_so(study):
         datasets={"t": {"path": "t.csv", "target": "state", "order": "day"}},
         report={"test": "calibrated"},
     ).compute()
-    assert "the t-test over periods stands in" in ranking_text(study.layout.root)
+    assert "stand_in_test" in findings(study.layout.root)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from optifeat.study.estimate import GUESS, yardstick_key
 from optifeat.study.store.estimates import read_estimates
-from tests.report.answers import ranking_text
+from tests.report.answers import findings
 
 AVERAGES = ["balanced_accuracy", "f1_macro", "roc_auc"]
 
@@ -79,7 +79,7 @@ def test_leave_one_out_gives_every_metric_as_scikit_learn_does(study):
         "roc_auc": metrics.roc_auc_score(y, odds, multi_class="ovr"),
     }
     assert {name: reported(study, name)["lda"] for name in expected} == pytest.approx(expected)
-    assert "ROC AUC may be biased low on t" in ranking_text(study.layout.root)
+    assert "ranked_across_splits" in findings(study.layout.root)
 
 
 def test_the_auc_of_one_patient_a_fold_is_not_the_auc_within_patients(study):
@@ -101,14 +101,14 @@ def test_the_bias_of_leave_one_out_is_said(study):
     table = pd.DataFrame({"x": np.sin(np.arange(20)), "y": [0, 1] * 10})
     on_table(study, table, protocol={"k_fold": 20}, classifiers={"majority": dummy()})
     assert reported(study, "accuracy")["majority"] == 0
-    assert "Scores may be pessimistic on t" in ranking_text(study.layout.root)
+    assert "one_class_splits" in findings(study.layout.root)
 
 
 def test_a_class_that_is_never_tested_is_named(study):
     table = pd.DataFrame({"x": np.sin(np.arange(30)), "y": ["early"] * 6 + ["a", "b"] * 12})
     on_table(study, table, protocol={"first_rows": 20}, metric="balanced_accuracy")
-    text = ranking_text(study.layout.root)
-    assert "no scores to rank" in text and "No test row of t has the class 'early'" in text
+    found = findings(study.layout.root)
+    assert "no_scores" in found and found["untested_classes"]["classes"] == ["early"]
 
 
 @pytest.mark.parametrize("metric", AVERAGES)

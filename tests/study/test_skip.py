@@ -21,7 +21,7 @@ SKIPPING = {"mine": LEADING | {"skip": ["wine"]}}
 
 def unscored(scores):
     cells = scores.query("status != 'ok'")
-    assert set(cells.status) <= {"not_applicable"}
+    assert set(cells.status) <= {"skipped"}
     return set(zip(cells.dataset, cells.method, cells.classifier, strict=True))
 
 
@@ -45,9 +45,9 @@ def test_a_skipped_classifier_spares_its_twin_and_the_report_gives_the_reason(st
     build_report(study.layout.root)
     page = study.layout.page.read_text("utf-8")
     assert "The study file skips it on this data set" in page
-    assert "each of raw and mine was skipped on iris" in page
+    assert "twin alone and twin after mine on iris (skipped)" in page
     methods = (study.layout.root / "methods.md").read_text("utf-8")
-    assert "9 were not run, by choice" in methods and "mine with twin on iris" in methods
+    assert "9 were not run, by choice" in methods
 
 
 def test_a_merge_takes_the_score_rather_than_the_skip(tmp_path):

@@ -4,15 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from optifeat.report.answer import Answer
 from optifeat.report.folder import build_report
-from tests.report.answers import ranking_text
+from optifeat.report.results import GUESSING
+from tests.report.answers import findings
 
 
 def answer(study, table, entry=(), **settings):
     table.to_csv(study.folder / "t.csv", index=False)
     datasets = {"t": {"path": "t.csv", "target": "y", **dict(entry)}}
     study.edit(datasets=datasets, methods={"lda": {}}, dimensions=["full"], **settings).compute()
-    return ranking_text(study.layout.root)
+    return findings(study.layout.root)
 
 
 def noise(y):
@@ -20,51 +22,53 @@ def noise(y):
     return pd.DataFrame(columns).add_prefix("x").assign(y=y)
 
 
+def guess(study):
+    (estimate,) = Answer(study.layout.root).results.estimates[GUESSING].values()
+    return estimate.subject, pytest.approx(estimate.mean, abs=1e-9)
+
+
 def test_a_high_accuracy_that_guessing_reaches_wins_nothing(study):
-    text = answer(study, noise(["ok"] * 495 + ["bad"] * 5))
-    assert "No method beats always guessing the largest class" in text
-    assert "'ok', is 99.0 %" in text and "balanced_accuracy" in text and "ranks first" not in text
+    assert "nothing_beats_guess" in answer(study, noise(["ok"] * 495 + ["bad"] * 5))
+    assert guess(study) == ("ok", 0.99)
 
 
 @pytest.mark.parametrize("protocol", [{"splits": 10}, {"first_rows": 100}])
 def test_noise_is_not_clearly_better_than_guessing_but_a_signal_is(study, protocol):
     table = noise([0, 1] * 100)
-    assert "No method" in answer(study, table, protocol=protocol)
-    text = answer(study, table.assign(x0=table["x0"] + 2 * table["y"]))
-    assert "No method" not in text and "ranks first" in text and "is 50.0 %" in text
+    assert "nothing_beats_guess" in answer(study, table, protocol=protocol)
+    assert "use" in answer(study, table.assign(x0=table["x0"] + 2 * table["y"]))
 
 
 def test_under_a_loss_matrix_the_cheapest_guess_is_the_one_to_beat(study):
     costs = {"loss_matrix": {"well": {"ill": 50}}}
-    text = answer(study, noise(["well"] * 160 + ["ill"] * 40), costs, metric="loss")
-    assert "'well', is 10.000" in text and "Always guessing 'ill' scores 0.800" in text
-    assert "No method" in text
+    found = answer(study, noise(["well"] * 160 + ["ill"] * 40), costs, metric="loss")
+    assert "nothing_beats_guess" in found and guess(study) == ("ill", 0.8)
 
 
 def test_in_macro_f1_a_random_guess_is_the_one_to_beat(study):
-    text = answer(study, noise([0, 1, 2] * 100), metric="f1_macro", protocol={"splits": 10})
-    assert "No method" in text and "is 16.7 %. Guessing at random scores 33.3 %" in text
+    found = answer(study, noise([0, 1, 2] * 100), metric="f1_macro", protocol={"splits": 10})
+    assert "nothing_beats_guess" in found and guess(study) == ("", 1 / 3)
 
 
 def test_where_the_shares_shift_the_other_class_is_the_guess_to_beat(study):
     y = ["a", "a", "a", "b"] * 75 + ["a", "b", "b", "b", "b"] * 20
-    text = answer(study, noise(y), protocol={"first_rows": 300})
-    assert "No method beats guessing" in text and "Always guessing 'b' scores 80.0 %" in text
+    assert "nothing_beats_guess" in answer(study, noise(y), protocol={"first_rows": 300})
+    assert guess(study) == ("b", 0.8)
 
 
 def test_a_warning_about_the_data_stands_beside_the_verdict(study):
     table = noise(np.repeat([0, 1], 50)).assign(leak=lambda rows: rows["y"] + 0.5)
-    assert "Column 'leak' gives the class away" in answer(study, table)
-    assert "Column 'leak' gives the class away" in build_report(study.layout.root)
+    assert "'leak'" in answer(study, table)["caveat"]["text"]
+    build_report(study.layout.root)
     page = study.layout.page.read_text()
-    assert page.index("gives the class away") < page.index('<section id="ranking"')
+    assert page.index("gives the class away") < page.index("<table")
 
 
 def test_alike_neighbours_matter_unless_the_split_keeps_the_order(study):
     table = noise(np.arange(400) // 40 % 2)
     table[["x0", "x1", "x2"]] = table[["x0", "x1", "x2"]].cumsum()
-    assert "Neighbouring rows are alike" in answer(study, table)
-    assert "Neighbouring" not in answer(study, table, protocol={"first_rows": 300})
+    assert "caveat" in answer(study, table)
+    assert "caveat" not in answer(study, table, protocol={"first_rows": 300})
 
 
 def test_a_run_says_what_made_it_fit_again(study, capsys):

@@ -209,7 +209,7 @@ def test_a_method_runs_under_its_own_python(study, tmp_path):
     (folder,) = study.layout.cells("iris/mine").iterdir()
     about = next(result_files(folder, "")).provenance
     assert about["versions"]["numba"] == "0.0.1" != about["classifier_versions"]["knn"]["numba"]
-    assert "numba,0.0.1,mine" in (study.layout.root / "tables/versions.csv").read_text()
+    assert '"numba": "0.0.1"' in study.layout.record.read_text()
 
 
 def test_dry_run_status_and_report_of_a_half_finished_study(study):

@@ -201,7 +201,7 @@ def report(
     metric: Annotated[str | None, Option(help="Score the same predictions by this metric.")] = None,
 ) -> None:
     """Rebuild the tables, figures and page from stored results, even of an unfinished study."""
-    from optifeat.replications import paper_sections
+    from optifeat.replications import paper_preface
     from optifeat.report.folder import build_report
     from optifeat.runner.scoring import score_so_far
 
@@ -211,7 +211,7 @@ def report(
         if metric is not None:
             # With an output of the report's rule gone, the next run reports the study's own metric.
             shutil.rmtree(Layout(folder).gallery, ignore_errors=True)
-        print(build_report(folder, metric=metric, more_sections=paper_sections))
+        print(build_report(folder, metric=metric, preface=paper_preface))
         print(f"The report is {Layout(folder).page}")
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import os
-import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +17,6 @@ from optifeat.errors import InputError, about, suggest
 from optifeat.files import write_text
 from optifeat.runner.folder import writing_in
 from optifeat.runner.messages import say
-from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.presets import CLASSIFIERS, METHODS, RAW
 from optifeat.study.metrics import checked_name
 from optifeat.study.metrics.classes import Accuracy, Loss
@@ -98,16 +96,13 @@ def write_comparison(question: Question, folder: Path) -> Path:
 
 
 def answer_text(study: Path) -> str:
-    from optifeat.report.folder import overview
+    from optifeat.report.answer import Answer
 
-    text, chosen = overview(study.parent)
-    lines = [text, "", f"The report is {Layout(study.parent).page}"]
+    answer = Answer(study.parent)
+    lines = [answer.text(), "", f"The report is {Layout(study.parent).page}"]
     lines.append(f"The study, to edit and rerun, is {study}")
-    if chosen is not None:
-        command = ["optifeat", "predict", str(study), "NEW_ROWS.csv"]
-        command += ["--method", chosen.method, "--classifier", chosen.classifier]
-        command += [] if chosen.dimension in (AUTO, FULL) else ["--dimension", chosen.dimension]
-        lines.append(f"Next: {shlex.join(command)} --output predictions.csv")
+    if command := answer.command(str(study)):
+        lines.append(f"Next: {command}")
     return "\n".join(lines)
 
 

@@ -3,7 +3,7 @@
 Each paper is a package, named as in `report.paper`, with two modules:
 
     fits.py     `compute(load, seed)`: the extra fits, whose numbers no study's scores can give
-    section.py  `section(table, fits)`: its part of the report
+    preface.py  `preface(results, fits)`: its part of the report, which comes first
 
 Both are slow to import, and so load only when used. The extra fits import neither the report nor
 this module, so that an edit of the report does not redo them.
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from optifeat.report.comparisons.table import ComparisonTable
-    from optifeat.report.document import Section
+    from optifeat.report.document import Preface
+    from optifeat.study.store.layout import Layout
 
-__all__ = ["compute_fits", "fits_module", "paper_sections"]
+__all__ = ["compute_fits", "fits_module", "paper_preface"]
 
 
 def fits_module(paper: str) -> str:
@@ -40,15 +40,17 @@ def compute_fits(
     return import_module(fits_module(paper)).compute(load, seed)
 
 
-def paper_sections(table: ComparisonTable) -> list[Section]:
-    """Return the section on the study's paper, if it names one. This is for `build_report`."""
+def paper_preface(layout: Layout) -> Preface | None:
+    """Return the part on the study's paper, if it names one. This is for `build_report`."""
+    from optifeat.report.results import Results
+    from optifeat.study.store.record import read_record
     from optifeat.study.store.scores import read_exhibits
 
-    if not (paper := table.results.settings.paper):
-        return []
-    section = import_module(f"{_package(paper)}.section").section
+    if not (paper := read_record(layout.record).report.paper):
+        return None
+    preface = import_module(f"{_package(paper)}.preface").preface
     # The papers report accuracy or error, whatever the rest of the report does.
-    return [section(table.in_metric("accuracy"), read_exhibits(table.results.layout))]
+    return preface(Results(layout, "accuracy"), read_exhibits(layout))
 
 
 def _package(paper: str) -> str:

@@ -1,14 +1,13 @@
-"""A study's report, built from its stored scores alone.
+"""A study's report, built from its stored scores alone. Each stage imports only those before it.
 
-Each stage imports only those before it:
+results.py       the stored estimates, by pipeline and data set
+comparisons.py   the one frame of comparisons
+ranking.py       the one ranked list
+findings.py      what there is to say, as data
+tables.py        the tables; published.py, curves.py, closer_look.py and methods.py add their parts
+answer.py        the verdict and the leaderboard: all that the rest of optifeat needs
+outline.py       the page's parts in order, as the elements of document.py
+folder.py        writes the files, through figures/ and formats/
 
-    results.py      the scores, as one series for each mean
-    comparisons/    the one table of comparisons, and the rankings: numbers only
-    curves.py       the scores along training sizes, noise and sweeps: numbers only
-    document.py     what a report is made of, in no format
-    references.py   the works that the methods text can cite
-    figures/        the plots
-    sections/       the sentences, tables and captions
-    formats/        HTML, Markdown, LaTeX, CSV and plain text
-    folder.py       runs them in turn, and writes the files that manifest.py keeps track of
+The sentences are in templates/, and words.py fills them in.
 """

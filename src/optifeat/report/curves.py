@@ -1,159 +1,160 @@
-"""Scores along one optional axis, with the others at their defaults: numbers only.
+"""Scores along one axis, with the others at their defaults.
 
-Each method stands at the dimension at which it is ranked.
+The axis is the dimension, the training rows, the added noise or a swept parameter. Along the last
+three, each pipeline stands at its ranked dimension.
 """
 
 import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from optifeat.report.comparisons.ranking import Ranking
-from optifeat.report.results import Interval, Results, Series, other_conditions
-from optifeat.study.cell import (
-    CLASS_AVERAGES,
-    NOT_APPLICABLE,
-    OK,
-    OPTIONAL_AXES,
-    SERIES_COLUMNS,
-    UNSOUND,
-    CellKey,
-    variant_params,
-)
+from optifeat.files import slug
+from optifeat.report.document import Number, ReportTable, Row
+from optifeat.report.results import Pipeline, Results
+from optifeat.report.tables import mean_or_absence
+from optifeat.study.cell import OPTIONAL_AXES, CellKey, dimension_order, variant_params
+from optifeat.study.estimate import Estimate
 from optifeat.study.splits.protocol import n_rows_at
-from optifeat.study.store.scores import read_hits, read_pooled
 
-TRAIN_SIZE, NOISE_COLUMNS, VARIANT = AXES = ("train_size", "noise_columns", "variant")
+DIMENSION, VARIANT, TRAIN_SIZE, NOISE = "dimension", "variant", "train_size", "noise_columns"
+_STEMS = {
+    DIMENSION: "dimensions",
+    VARIANT: "sweep",
+    TRAIN_SIZE: "learning-curve",
+    NOISE: "noise-curve",
+}
+_TITLES = {DIMENSION: "Dimension", TRAIN_SIZE: "Training rows", NOISE: "Noise columns"}
 
-
-class Estimate(NamedTuple):
-    series: Series
-    interval: Interval | None
+Points = dict[str, Estimate]  # by place: a value on the axis, as scores.csv spells it
 
 
 @dataclass(frozen=True)
-class Curves:
-    """What one figure shows. A place is a value on the axis, as scores.csv spells it."""
+class CurveSet:
+    """What one figure shows: one classifier's pipelines on one data set."""
 
+    results: Results
     axis: str
     dataset: str
-    ranking: Ranking
-    places: dict[str, float | str]  # Rising numbers, or else all categories in the study's order.
-    by_method: dict[str, dict[str, Estimate]]  # and then by place
-    references: dict[str, Estimate]  # of a sweep: the ranked results, by method
+    classifier: str
+    lines: dict[Pipeline, Points]
+    levels: dict[Pipeline, Estimate]  # scores to compare with, which do not move along the axis
 
     @property
-    def parameter(self) -> str:
-        (name,) = variant_params(next(iter(self.places)))
-        return name
+    def name(self) -> str:
+        parts = [self.dataset, *(one.method for one in self.lines if self.axis == VARIANT)]
+        parts += [self.classifier] * (len(self.results.classifiers) > 1)
+        return f"{_STEMS[self.axis]}-{'--'.join(map(slug, parts))}"
+
+    @property
+    def axis_title(self) -> str:
+        return _TITLES.get(self.axis) or next(iter(variant_params(next(iter(self.places)))))
+
+    @property
+    def places(self) -> dict[str, float | str]:
+        """Each place with its value: rising numbers, or else categories in their order."""
+        names = list(dict.fromkeys(place for own in self.lines.values() for place in own))
+        if self.axis == DIMENSION:
+            return {name: name for name in sorted(names, key=dimension_order)}
+        if self.axis == VARIANT:
+            values = {name: value for name in names for value in variant_params(name).values()}
+        else:
+            data = self.results.record.datasets[self.dataset]
+            n_train = round(data.rows * (1 - data.test_fraction))  # the mean over the splits
+            values = {
+                n: n_rows_at(n, n_train) if self.axis == TRAIN_SIZE else int(n) for n in names
+            }
+        if all(type(value) in (int, float) and math.isfinite(value) for value in values.values()):
+            return dict(sorted(values.items(), key=lambda item: item[1]))
+        return {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for name, value in values.items()
+        }
+
+    def points(self) -> Iterator[tuple[Pipeline, str, Estimate]]:
+        """Yield each pipeline, place and estimate. A level has no place."""
+        places = self.places
+        for pipeline, own in self.lines.items():
+            yield from ((pipeline, place, own[place]) for place in places if place in own)
+        yield from ((pipeline, "", estimate) for pipeline, estimate in self.levels.items())
+
+    def titled(self, is_drawn: bool) -> tuple[str, str]:
+        return self.results.words("captions.j2").titled("curves", curves=self, is_drawn=is_drawn)
+
+    def table(self) -> ReportTable:
+        results, places, rows = self.results, self.places, []
+        for pipeline, place, estimate in self.points():
+            row: Row = {"Method": pipeline.method, "Dimension": estimate.key.dimension}
+            if self.axis == VARIANT:
+                chosen = "chosen on inner folds" * (pipeline in self.lines)
+                row["Value"] = str(places[place]) if place else chosen
+            elif self.axis != DIMENSION:
+                row[self.axis_title] = Number(float(places[place]), 0)
+            if self.axis == TRAIN_SIZE:
+                row["Size asked for"] = place
+            row[results.metric_label] = mean_or_absence(results, estimate)
+            row |= {"Width": Number(estimate.width, 0), "Splits": Number(len(estimate.known), 0)}
+            rows.append(row)
+        return ReportTable(self.name, *self.titled(is_drawn=False), rows)
 
 
-def all_curves(results: Results, rankings: list[Ranking]) -> list[Curves]:
-    if not set(AXES) & set(results.cells):
-        return []
-    estimates = _estimates(results)
-    found: list[Curves] = []
-    for axis in (VARIANT, TRAIN_SIZE, NOISE_COLUMNS):
-        # Each series, under the key that it would have at this axis's default.
-        along: dict[CellKey, dict[str, Estimate]] = {}
-        for key, estimate in estimates.items():
-            main = key._replace(**{axis: OPTIONAL_AXES[axis]})
-            along.setdefault(main, {})[str(getattr(key, axis))] = estimate
-        for ranking in rankings:
-            for dataset, ranked in ranking.series.items():
-                by_method = {method: along[series.key] for method, series in ranked.items()}
-                if axis == VARIANT:
-                    found += _sweeps(dataset, ranking, by_method)
-                elif any(len(own) > 1 for own in by_method.values()):
-                    places = _rows_or_columns(axis, dataset, results, by_method)
-                    found.append(Curves(axis, dataset, ranking, places, by_method, {}))
-    return found
+def curve_sets(results: Results) -> dict[str, list[CurveSet]]:
+    """Return them by data set. Along each axis, some pipeline must have more than one point."""
+    along: dict[tuple[str, CellKey], Points] = {}  # by the axis, and the key at its default
+    for key, estimate in results.series.items():
+        for axis, default in OPTIONAL_AXES.items():
+            main = key._replace(**{axis: default})
+            along.setdefault((axis, main), {})[str(getattr(key, axis))] = estimate
+    return {
+        name: [one for c in results.classifiers for one in _curve_sets(results, name, c, along)]
+        for name in results.record.datasets
+    }
+
+
+def _curve_sets(
+    results: Results, dataset: str, classifier: str, along: dict[tuple[str, CellKey], Points]
+) -> Iterator[CurveSet]:
+    def here(pipelines: list[Pipeline]) -> dict[Pipeline, Estimate]:
+        own = (one for one in pipelines if one.classifier == classifier)
+        return {one: e for one in own if (e := results.estimates[one].get(dataset))}
+
+    by_dimension: dict[Pipeline, Points] = {}
+    for one, estimate in here(results.pipelines).items():
+        if estimate.has_scores:
+            by_dimension.setdefault(one._replace(dimension=""), {})[one.dimension] = estimate
+    if any(len(own) > 1 for own in by_dimension.values()):
+        lines = {one: own for one, own in by_dimension.items() if results.has_transform(one)}
+        levels = {
+            one: e for one, own in by_dimension.items() if one not in lines for e in own.values()
+        }
+        yield CurveSet(results, DIMENSION, dataset, classifier, lines, levels)
+
+    ranked = here(results.ranked)
+    for one, estimate in ranked.items():
+        if variants := {name: e for name, e in along[VARIANT, estimate.key].items() if name}:
+            shown = (one.method, results.settings.baseline)
+            levels = {other: e for other, e in ranked.items() if other.method in shown}
+            yield CurveSet(results, VARIANT, dataset, classifier, {one: variants}, levels)
+    for axis in (TRAIN_SIZE, NOISE):
+        lines = {one: along[axis, estimate.key] for one, estimate in ranked.items()}
+        if any(len(own) > 1 for own in lines.values()):
+            yield CurveSet(results, axis, dataset, classifier, lines, {})
+
+
+def conditions(cells: pd.DataFrame) -> pd.Series:
+    """Name each cell's optional axes that are off their default, such as "train_size 0.5"."""
+    names = pd.Series("", index=cells.index, dtype=str)
+    for axis, default in OPTIONAL_AXES.items():
+        if axis in cells:  # scores.csv has the column only if the study uses the axis.
+            values = cells[axis].astype(str)
+            names = names.where(values == str(default), names + f", {axis} " + values)
+    return names.str.removeprefix(", ")
 
 
 def conditions_off_the_curves(cells: pd.DataFrame) -> pd.Series:
     """Name the condition of each cell that lies on no curve's axis, such as a size with noise."""
     # At any size or noise, the variants count through the one that is chosen among them.
-    cells = cells.drop(columns=VARIANT, errors="ignore")
-    conditions = other_conditions(cells)
-    for axis in (TRAIN_SIZE, NOISE_COLUMNS):
-        conditions = conditions.where(
-            other_conditions(cells.drop(columns=axis, errors="ignore")) != ""
-        )
-    return conditions.dropna()
-
-
-def _sweeps(
-    dataset: str, ranking: Ranking, by_method: dict[str, dict[str, Estimate]]
-) -> Iterator[Curves]:
-    for method, own in by_method.items():
-        if variants := {variant: estimate for variant, estimate in own.items() if variant}:
-            shown = [name for name in (method, ranking.baseline) if name in by_method]
-            references = {name: by_method[name][""] for name in shown}
-            places = _swept_values(list(variants))
-            yield Curves(VARIANT, dataset, ranking, places, {method: variants}, references)
-
-
-def _swept_values(variants: list[str]) -> dict[str, float | str]:
-    values = {name: value for name in variants for value in variant_params(name).values()}
-    if all(type(value) in (int, float) and math.isfinite(value) for value in values.values()):
-        return dict(sorted(values.items(), key=lambda item: item[1]))
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for name, value in values.items()
-    }
-
-
-def _rows_or_columns(
-    axis: str, dataset: str, results: Results, by_method: dict[str, dict[str, Estimate]]
-) -> dict[str, float | str]:
-    data = results.record.datasets[dataset]
-    n_train = round(data.rows * (1 - data.test_fraction))  # the mean over the splits
-    counts = {
-        place: n_rows_at(place, n_train) if axis == TRAIN_SIZE else int(place)
-        for own in by_method.values()
-        for place in own
-    }
-    return dict(sorted(counts.items(), key=lambda item: item[1]))
-
-
-def _estimates(results: Results) -> dict[CellKey, Estimate]:
-    """Return every series of the study, in the order of scores.csv."""
-    cells, hits = _with_every_axis(results.cells), _hits(results)
-    split, status = cells["split"].to_numpy(dtype=int), cells["status"].to_numpy(dtype=object)
-    values = np.where(status == OK, _scores_or_pseudo_values(results, cells), np.nan)
-    positions = cells.groupby(SERIES_COLUMNS).indices
-    found = {}
-    for names, rows in sorted(positions.items(), key=lambda item: item[1][0]):
-        key = CellKey(**dict(zip(SERIES_COLUMNS, names, strict=True)))
-        scores = np.full(results.record.datasets[key.dataset].splits, np.nan)
-        scores[split[rows]] = values[rows]
-        problem = next((word for word in (*UNSOUND, NOT_APPLICABLE) if word in status[rows]), "")
-        series = Series(key, scores, problem)
-        interval = results.plain_interval(series, hits=hits.get(names))
-        found[key] = Estimate(series, interval if series.has_scores else None)
-    return found
-
-
-def _scores_or_pseudo_values(results: Results, cells: pd.DataFrame) -> NDArray:
-    own = cells[results.metric].to_numpy()
-    if results.metric not in CLASS_AVERAGES or not results.record.pooling:
-        return own
-    key, pooled = list(CellKey._fields), _with_every_axis(read_pooled(results.layout))
-    found = cells[key].merge(pooled, "left", key, indicator=True)
-    return np.where(found["_merge"] == "both", found[results.metric], own)
-
-
-def _hits(results: Results) -> dict[tuple, NDArray]:
-    if results.metric != "accuracy":
-        return {}
-    rows = _with_every_axis(read_hits(results.layout)).set_index(SERIES_COLUMNS)
-    return {names: np.array(list(hits)) == "1" for names, hits in rows["hits"].items() if hits}
-
-
-def _with_every_axis(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(**{axis: value for axis, value in OPTIONAL_AXES.items() if axis not in rows})
+    found = conditions(cells.drop(columns=VARIANT, errors="ignore"))
+    return found[found.str.contains(", ")]

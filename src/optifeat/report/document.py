@@ -1,8 +1,12 @@
-"""What a report is made of. Every string here is plain text, which each format escapes."""
+"""What a report is made of, in no format. Every string is plain text, which each format escapes.
+
+In a paragraph, a caption or a callout, a setting between backticks is shown as code.
+"""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from optifeat.wording import p_text
@@ -10,7 +14,13 @@ from optifeat.wording import p_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-INCOMPLETE, BLANK = "†", "\N{EN DASH}"
+BETTER, WORSE, EQUIVALENT, INCOMPLETE, BLANK = "▲", "▼", "≈", "†", "\N{EN DASH}"
+
+
+def with_code(prose: str, text: Callable[[str], str], code: Callable[[str], str]) -> str:
+    """Write prose in some format, given how that writes text and how it writes code."""
+    parts = re.split(r"`([^`]+)`", prose)
+    return "".join((code if place % 2 else text)(part) for place, part in enumerate(parts))
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,11 @@ class Number:
     shade: float = 0  # The page's background colour, from -1 (worst) to 1 (best).
     sd: float = math.nan  # A standard deviation, shown after the value.
 
+    @property
+    def has_interval(self) -> bool:
+        """A sample that happens to show no spread is no proof of certainty."""
+        return self.interval is not None and self.interval[1] - self.interval[0] > 1e-9
+
     def text(self) -> str:
         return BLANK if math.isnan(self.value) else self._rounded(self.value)
 
@@ -33,11 +48,17 @@ class Number:
         return "" if math.isnan(self.sd) else f" ± {self._rounded(self.sd)}"
 
     def interval_text(self) -> str:
-        return " to ".join(map(self._rounded, self.interval or ()))
+        if not (self.interval and self.has_interval):
+            return ""
+        low, high = self.interval
+        if self._rounded(low) == self._rounded(high):  # Rounded outward, it keeps a width.
+            step = 10**-self.digits
+            low, high = step * math.floor(low / step), step * math.ceil(high / step)
+        return f"{self._rounded(low)} to {self._rounded(high)}"
 
     def __str__(self) -> str:
         marked = f"{self.text()}{self.sd_text()} {self.mark}".rstrip()
-        return f"{marked} ({self.interval_text()})" if self.interval else marked
+        return f"{marked} ({self.interval_text()})" if self.has_interval else marked
 
     def _rounded(self, value: float) -> str:
         rounded = round(value, self.digits) + 0.0  # Adding zero turns -0.0 into 0.0.
@@ -63,20 +84,21 @@ class WinTieLoss(Number):
 
 
 @dataclass(frozen=True)
-class Text:
-    """A table's text, which the page adorns with a method's colour, a tone or a link."""
+class Label:
+    """A table's text, which the page adorns with a pipeline's colour, a tone or a link."""
 
     text: str
     colour: str = ""
-    tone: Literal["", "good", "bad", "muted"] = ""
+    tone: Literal["", "good", "bad", "muted", "message"] = ""  # A message may hold code.
     link: str = ""
 
     def __str__(self) -> str:
         return self.text
 
 
-Value = str | Text | Number
+Value = str | Label | Number
 Row = dict[str, Value]  # by column
+NOTHING = Label(BLANK, tone="muted")
 
 
 @dataclass(frozen=True)
@@ -86,27 +108,23 @@ class ReportTable:
     name: str
     title: str
     caption: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Value]]
-    folded: bool = False  # Closed on the page at first, and only linked from README.md.
-    n_footer_rows: int = 0  # The last rows, which sum up the others.
+    rows: Sequence[Row]
+    footer: Sequence[Row] = ()  # the rows that sum up the others
+    csv_only: Sequence[str] = ()  # the columns that a program needs, and a reader does not
     is_float: bool = False  # In LaTeX, it brings its own float, caption and label.
 
-    @classmethod
-    def from_rows(
-        cls, name: str, title: str, caption: str, rows: Sequence[Row], folded: bool = False
-    ) -> "ReportTable":
-        """Take the columns from the longest row. The others are blank where they lack one."""
-        columns, blank = max((list(row) for row in rows), key=len), Text(BLANK, tone="muted")
-        values = [[row.get(column, blank) for column in columns] for row in rows]
-        return cls(name, title, caption, columns, values, folded)
+    def columns(self, for_csv: bool = False) -> list[str]:
+        """Those of the longest row come first. A row is blank in a column that it lacks."""
+        rows = [max(self.rows, key=len), *self.rows, *self.footer]
+        found = dict.fromkeys(column for row in rows for column in row)
+        return [column for column in found if for_csv or column not in self.csv_only]
 
-    @property
-    def n_body_rows(self) -> int:
-        return len(self.rows) - self.n_footer_rows
+    def values(self, for_csv: bool = False) -> list[list[Value]]:
+        columns = self.columns(for_csv)
+        return [[row.get(one, NOTHING) for one in columns] for row in (*self.rows, *self.footer)]
 
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], Number) for row in self.rows)
+    def is_numeric(self, column: str) -> bool:
+        return any(isinstance(row.get(column), Number) for row in self.rows)
 
 
 @dataclass(frozen=True)
@@ -117,6 +135,13 @@ class ReportFigure:
     title: str
     caption: str
     draw: Callable[[], "Figure"]
+
+
+@dataclass(frozen=True)
+class Download:
+    """A table whose result the page shows in another form, and so only offers as files."""
+
+    table: ReportTable
 
 
 @dataclass(frozen=True)
@@ -131,11 +156,11 @@ class PairPicker:
 
 @dataclass(frozen=True)
 class Callout:
-    """Text that must not be missed."""
+    """The answer: a title, and the lines that back it."""
 
-    kind: Literal["answer", "note", "warning"]
     title: str
     lines: Sequence[str] = ()
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -144,27 +169,45 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Code:
+class Verbatim:
     text: str
 
 
 @dataclass(frozen=True)
 class Section:
-    """`name` is its anchor on the page. A plain string among the elements is a paragraph."""
+    """A part that opens on demand. `name` is its anchor, and a plain string a paragraph."""
 
     name: str
     title: str
     elements: Sequence["Element"]
-    summary: str = ""  # With one, the page shows a line that opens into the section.
-    opened: bool = False
-    own_methods: Sequence[str] = ()  # They serve only this section, and would clutter the others.
-    headline: Callout | None = None  # It opens the whole report.
-
-    def walk(self) -> Iterator["Element"]:
-        for element in self.elements:
-            yield element
-            if isinstance(element, Section):
-                yield from element.walk()
+    summary: str = ""  # shown beside the title
+    page_only: bool = False  # It would make README.md too long.
 
 
-Element = str | ReportTable | ReportFigure | PairPicker | Callout | Bullets | Code | Section
+@dataclass(frozen=True)
+class Preface:
+    """What another package puts before the report, such as a paper's replication."""
+
+    elements: Sequence["Element"]
+    # They serve only the preface, and would clutter the ranking.
+    own_methods: Sequence[str] = field(default_factory=list)
+
+
+Element = (
+    str
+    | ReportTable
+    | ReportFigure
+    | Download
+    | PairPicker
+    | Callout
+    | Bullets
+    | Verbatim
+    | Section
+)
+
+
+def walk(elements: Sequence[Element]) -> Iterator[Element]:
+    for element in elements:
+        yield element.table if isinstance(element, Download) else element
+        if isinstance(element, Section):
+            yield from walk(element.elements)

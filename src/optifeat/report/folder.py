@@ -1,36 +1,34 @@
-"""Building a study's report in its output folder, and a copy of it that is fit to publish."""
+"""Writing a study's report in its output folder, and a copy of it that is fit to publish.
 
-import textwrap
-from collections.abc import Callable, Sequence
+A list of the files that a report wrote lies beside them, so that it never removes any other.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
 
-from optifeat.errors import InputError, suggest
-from optifeat.report.comparisons.choice import choose
-from optifeat.report.comparisons.ranking import Ranking, rank_all
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import ReportFigure, ReportTable, Section
-from optifeat.report.formats.latex import latex_table
-from optifeat.report.formats.markdown import markdown_page, markdown_table_file
-from optifeat.report.formats.methods_text import methods_files
-from optifeat.report.formats.plain import plain_callout, plain_table
-from optifeat.report.formats.spreadsheet import csv_table
-from optifeat.report.manifest import README, listed_files, write_files, write_if_changed
-from optifeat.report.results import Results
-from optifeat.report.sections.cautions import cautions
-from optifeat.report.sections.recommendation import pipelines_table, recommendation, recommendations
-from optifeat.report.sections.verdict import verdicts
-from optifeat.study.cell import CellKey, Metric
+from optifeat.errors import InputError
+from optifeat.files import atomic_path, write_text
+from optifeat.report.document import (
+    Callout,
+    Element,
+    Preface,
+    ReportFigure,
+    ReportTable,
+    Section,
+    walk,
+)
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.migration import migrate_scores
-from optifeat.study.store.scores import read_pictures
-from optifeat.wording import one_line
 
+_README, _MANIFEST = "README.md", "report-files.txt"
+_FOLDERS = ("tables", "figures")
+# Whatever a manifest says, nothing outside these places is touched.
+_OUR_KIND = re.compile(rf"(({'|'.join(_FOLDERS)})/)?\w[\w-]*\.\w+")
 _LARGEST_COPY_MB = 10
-_TERMINAL_WIDTH = 100
 _PHONE_INCHES = 3.3
-_COMPARISONS = "tables/comparisons.csv"
-_TABLE_WRITERS = {"csv": csv_table, "md": markdown_table_file, "tex": latex_table}
+
+Files = dict[str, bytes]  # by path within the folder
 
 
 def build_report(
@@ -38,69 +36,73 @@ def build_report(
     copy_to: Path | None = None,
     *,
     metric: str | None = None,
-    more_sections: Callable[[ComparisonTable], Sequence[Section]] | None = None,
+    preface: Callable[[Layout], Preface | None] | None = None,
 ) -> str:
     """Write the tables, figures, README.md and page, and return the message for the terminal."""
-    # The plotting libraries take seconds to load, and `overview` has no use for them.
+    # These take seconds to load, and `remove_report` has no use for them.
+    from optifeat.report.answer import Answer
     from optifeat.report.formats.page import html_page
-    from optifeat.report.sections.methods_text import methods_paragraphs
-    from optifeat.report.sections.outline import outline
-    from optifeat.report.sections.significance import comparisons_listing
+    from optifeat.report.formats.text import csv_table, markdown_page, terminal_text
+    from optifeat.report.methods import MethodsText
+    from optifeat.report.outline import outline
+    from optifeat.report.tables import every_comparison
+    from optifeat.study.store.scores import read_pictures
 
-    if metric is not None and metric not in get_args(Metric):
-        raise InputError(f"{metric!r} is not a metric. {suggest(metric, get_args(Metric))}")
     layout = Layout(root)
-    migrate_scores(layout)
-    table, pictures = ComparisonTable(Results(layout, metric)), read_pictures(layout)
-    more = more_sections(table) if more_sections else []
-    table = table.without({name for section in more for name in section.own_methods})
-    results, rankings = table.results, rank_all(table)
-    document = outline(results, rankings, pictures, more)
-    width = results.settings.figure_width
-    files = _tables_and_figures(document, width, known={})
-    # Too long for a page, and so a file alone.
-    listing = {_COMPARISONS: csv_table(comparisons_listing(table)).encode()} if table.rows else {}
-    texts = methods_files(methods_paragraphs(results, rankings))
-    unlinked = listing | {name: text.encode() for name, text in texts.items()}
-    html = html_page(document, files, _for_phones(document), unlinked)
-    page = {layout.page.name: html.encode()}
-    own_texts, remarks = _beside_users_files(root, texts)
+    before = (preface and preface(layout)) or Preface([])
+    answer, pictures = Answer(root, metric, before.own_methods), read_pictures(layout)
+    methods, width = MethodsText(answer.ranked_list), answer.results.settings.figure_width
+    texts = {name: text.encode() for name, text in methods.files().items()}
+    comparisons = every_comparison(answer.comparisons)
+    listing = {"tables/comparisons.csv": csv_table(comparisons).encode()} if comparisons else {}
+
+    def documents(folder: Path, elements: Sequence[Element]) -> Files:
+        """Step aside for files of these common names that someone else wrote, and say so."""
+        found = {}
+        for name, text in (
+            texts | {_README: markdown_page(answer.title, elements).encode()}
+        ).items():
+            if (folder / name).exists() and name not in _listed_files(folder):
+                other = "report.md" if name == _README else f"optifeat-{name}"
+                remarks.append(f"{folder / name} is not the report's, which is {other}.")
+                name = other
+            found[name] = text
+        return found
+
+    remarks: list[str] = []
+    elements = [*before.elements, *outline(answer, methods, pictures)]
+    files = _tables_and_figures(elements, width, known={})
+    page = html_page(answer.title, elements, files, _for_phones(elements), listing | texts)
     if copy_to is not None and copy_to.resolve() != root.resolve():
         # The pictures show rows of data, and a copy could not rebuild them.
-        public = outline(results, rankings, pictures[:0], more)
+        public = [*before.elements, *outline(answer, methods, pictures[:0])]
         copied = _tables_and_figures(public, width, files) | listing
-        copied_texts, renamed = _beside_users_files(copy_to, texts)
-        remarks += renamed + _publish(layout, copy_to, public, copied | copied_texts)
-    write_files(root, files | listing | own_texts | _readme(root, document) | page)
-    headlines = [plain_callout(one.headline, lines=0) for one in more if one.headline]
-    return "\n".join([*headlines, *_summary(results, rankings), *remarks])
+        _check_takes_a_copy(layout, copy_to)
+        remarks += _publish(layout, copy_to, copied | documents(copy_to, public))
+    _write_files(
+        root, files | listing | documents(root, elements) | {layout.page.name: page.encode()}
+    )
+    headlines = [terminal_text([one]) for one in before.elements if isinstance(one, Callout)]
+    return "\n\n".join([*headlines, answer.text(), *remarks])
 
 
-def overview(root: Path) -> tuple[str, CellKey | None]:
-    """Return the answer for a study of one table as plain text, and the pipeline to use, if any."""
-    results = Results(Layout(root))
-    rankings = rank_all(ComparisonTable(results))
-    warnings = [textwrap.fill(plain_callout(one), _TERMINAL_WIDTH) for one in cautions(results)]
-    if (choice := choose(rankings, *results.record.datasets)) is None:
-        return "\n".join([*map(plain_callout, verdicts(results, rankings)), *warnings]), None
-    table, answer = pipelines_table(choice), recommendation(choice)
-    lines = [
-        textwrap.fill(one_line(line), _TERMINAL_WIDTH) for line in (answer.title, *answer.lines)
-    ]
-    parts = [f"{plain_table(table)}\n{table.caption}", "\n".join(lines), *warnings]
-    return "\n\n".join(parts), choice.series.key if choice.beats_guess else None
+def remove_report(root: Path) -> None:
+    """Remove a report, so that an old table cannot pass for a new one."""
+    Layout(root).page.unlink(missing_ok=True)
+    _remove(root, _listed_files(root))
+    (root / _MANIFEST).unlink(missing_ok=True)
 
 
-def _tables_and_figures(
-    document: Section, width: float | None, known: dict[str, bytes]
-) -> dict[str, bytes]:
-    """Return their files by path. A figure among the `known` files is not drawn again."""
+def _tables_and_figures(elements: Sequence[Element], width: float | None, known: Files) -> Files:
+    """A figure among the `known` files is not drawn again."""
     from optifeat.report.figures.style import render
+    from optifeat.report.formats.latex import latex_table
+    from optifeat.report.formats.text import csv_table, markdown_table
 
-    files: dict[str, bytes] = {}
-    for element in document.walk():
+    files = {}
+    for element in walk(elements):
         if isinstance(element, ReportTable):
-            for end, write in _TABLE_WRITERS.items():
+            for end, write in {"csv": csv_table, "md": markdown_table, "tex": latex_table}.items():
                 files[f"tables/{element.name}.{end}"] = write(element).encode()
         elif isinstance(element, ReportFigure):
             paths = {end: f"figures/{element.name}.{end}" for end in ("png", "pdf")}
@@ -109,62 +111,77 @@ def _tables_and_figures(
     return files
 
 
-def _for_phones(section: Section) -> dict[str, bytes]:
-    """Draw the figures again as narrow PNGs, by name. Those in closed parts are too many."""
+def _for_phones(elements: Sequence[Element]) -> dict[str, bytes]:
+    """Draw the figures again as narrow PNGs, by name. Those of each data set are too many."""
     from optifeat.report.figures.style import render
 
-    found: dict[str, bytes] = {}
-    for element in section.elements:
-        if isinstance(element, ReportFigure):
-            found[element.name] = render(element.draw, _PHONE_INCHES, with_pdf=False)["png"]
-        elif isinstance(element, Section) and (element.opened or not element.summary):
-            found |= _for_phones(element)
-    return found
+    parts = (one.elements if isinstance(one, Section) else [one] for one in elements)
+    figures = [one for part in parts for one in part if isinstance(one, ReportFigure)]
+    return {one.name: render(one.draw, _PHONE_INCHES, with_pdf=False)["png"] for one in figures}
 
 
-def _summary(results: Results, rankings: list[Ranking]) -> list[str]:
-    """Each verdict with how sure it is, and every caution."""
-    answers = list(map(plain_callout, recommendations(results, rankings)))
-    answers += [plain_callout(callout, lines=1) for callout in verdicts(results, rankings)]
-    return answers + list(map(plain_callout, cautions(results)))
-
-
-def _readme(root: Path, document: Section) -> dict[str, bytes]:
-    """Step aside for a README.md that someone else wrote."""
-    is_users = (root / README).exists() and README not in listed_files(root)
-    return {"report.md" if is_users else README: markdown_page(document).encode()}
-
-
-def _beside_users_files(root: Path, texts: dict[str, str]) -> tuple[dict[str, bytes], list[str]]:
-    """Step aside for files of these common names that someone else wrote, and say so."""
-    files, remarks = {}, []
-    for name, text in texts.items():
-        if (root / name).exists() and name not in listed_files(root):
-            remarks.append(f"{root / name} is not the report's, which is optifeat-{name}.")
-            name = f"optifeat-{name}"
-        files[name] = text.encode()
-    return files, remarks
-
-
-def _publish(layout: Layout, target: Path, document: Section, files: dict[str, bytes]) -> list[str]:
+def _check_takes_a_copy(layout: Layout, target: Path) -> None:
     if target.exists() and not target.is_dir():
         raise InputError(f"report.copy_to: {target} is a file. Name a folder.")
-    stored = layout.summaries_without_rows
-    is_occupied = any((target / path.name).exists() for path in stored)
-    if Layout(target).work.is_dir() or (is_occupied and not listed_files(target)):
+    is_occupied = any((target / path.name).exists() for path in layout.summaries_without_rows)
+    if Layout(target).work.is_dir() or (is_occupied and not _listed_files(target)):
         raise InputError(
             f"report.copy_to: {target} holds other results, which the copy would replace. "
             "Choose another folder."
         )
-    files |= _readme(target, document)
-    write_files(target, files)
+
+
+def _publish(layout: Layout, target: Path, files: Files) -> list[str]:
+    _write_files(target, files)
     size = sum(map(len, files.values()))
-    for path in stored:
+    for path in layout.summaries_without_rows:
         if path.exists():
             size += path.stat().st_size
-            write_if_changed(target / path.name, path.read_bytes())
+            _write_if_changed(target / path.name, path.read_bytes())
         else:
             (target / path.name).unlink(missing_ok=True)
     if size > _LARGEST_COPY_MB * 1e6:
         return [f"The copy in {target} takes {size / 1e6:.0f} MB, which is a lot to commit."]
     return []
+
+
+def _listed_files(root: Path) -> set[str]:
+    try:
+        lines = (root / _MANIFEST).read_text(encoding="utf-8", errors="replace").splitlines()
+    except FileNotFoundError:
+        return set()
+    return set(filter(_OUR_KIND.fullmatch, lines))
+
+
+def _write_files(root: Path, files: Mapping[str, bytes]) -> None:
+    """Write the files in order, and remove the earlier report's others."""
+    earlier = _listed_files(root)
+    _write_list(root, earlier | files.keys())  # First, so that a killed run leaves no orphan.
+    page = {Layout(root).page.name} if earlier else set()
+    _remove(root, (earlier | page) - files.keys())
+    for name, content in files.items():
+        _write_if_changed(root / name, content)
+    _write_list(root, files)
+
+
+def _write_if_changed(path: Path, content: bytes) -> None:
+    if path.is_file() and path.read_bytes() == content:
+        path.touch()  # Its time tells Snakemake that it is fresh.
+        return
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def _write_list(root: Path, names: Iterable[str]) -> None:
+    heading = "# optifeat wrote these files, and replaces or removes them when it reports again.\n"
+    # A published copy has no page, and rebuilding it should change none of its files.
+    listed = sorted(set(names) - {Layout(root).page.name})
+    write_text(root / _MANIFEST, heading + "".join(f"{name}\n" for name in listed))
+
+
+def _remove(root: Path, names: Iterable[str]) -> None:
+    for name in names:
+        (root / name).unlink(missing_ok=True)
+    for folder in _FOLDERS:
+        with contextlib.suppress(OSError):  # It is absent, or still holds files.
+            (root / folder).rmdir()

@@ -4,6 +4,7 @@ The shuffled rows join a split's test rows in a table of their own. So each spli
 cell, with its limits and its environment.
 """
 
+import json
 import math
 import uuid
 from collections.abc import Iterator
@@ -15,9 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from optifeat.data.table import Table, read_table, write_table
-from optifeat.report.comparisons.choice import choose
-from optifeat.report.comparisons.ranking import rank_all
-from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.report.answer import Answer
 from optifeat.report.results import Results
 from optifeat.runner.child import WatchedChild
 from optifeat.runner.plan import Job, Plan
@@ -38,12 +37,12 @@ _MOST_PREDICTIONS, _MOST_VALUES, _FEWEST_ROWS = 10_000, 5_000_000, 20
 
 
 def importances(layout: Layout, plan: Plan, study_folder: Path) -> Iterator[Importance]:
-    results = Results(layout)
-    rankings = rank_all(ComparisonTable(results))
+    answer = Answer(layout.root)
+    results = answer.results
     for dataset in filter(results.record.has_details, results.record.datasets):
-        if choice := choose(rankings, dataset):
+        if series := answer.recommended(dataset):
             with closing(WatchedChild(layout, study_folder, is_last_try=True)) as child:
-                yield _Shuffler(results, plan, choice.series.key, child).importance()
+                yield _Shuffler(results, plan, series, child).importance()
 
 
 class _Shuffler:
@@ -55,7 +54,7 @@ class _Shuffler:
         self._random = np.random.default_rng(seed_from(self._job.task.seed, series.dataset, "mix"))
 
     def importance(self) -> Importance:
-        found = Importance(series=self._series, metric=self._results.metric)
+        found = Importance(series=self._series, metric=self._results.metric.name)
         if self._data.columns > MOST_COLUMNS:
             return found.model_copy(update={"reason": f"there are over {MOST_COLUMNS} columns"})
         table = read_table(self._layout.table(self._job.table_key))
@@ -141,7 +140,9 @@ class _Shuffler:
         param = next(iter(settings.get("sweep", {})), None)
         if param is None:
             return ""
-        return variant_name(param, self._results.tuned(self._series._replace(split=split))[param])
+        cells, cell = self._results.cells, self._series._replace(split=split)._asdict()
+        is_it = np.all([cells[axis] == cell[axis] for axis in cell if axis in cells], axis=0)
+        return variant_name(param, json.loads(cells["tuned"][is_it].item())[param])
 
     def _pool(self, cells: list[CellResult], part: int) -> Pool:
         n_parts = self._data.columns + 1
@@ -151,7 +152,7 @@ class _Shuffler:
 
     def _score(self, pool: Pool) -> float:
         """Higher is better."""
-        if (metric := self._results.metric) in CLASS_AVERAGES:
+        if (metric := self._results.metric.name) in CLASS_AVERAGES:
             return float(pseudo_values(pool, metric).mean())
         losses = self._results.record.loss_matrix(self._series.dataset)
         errors = pool.truth != pool.predicted

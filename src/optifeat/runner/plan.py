@@ -20,6 +20,7 @@ from optifeat.study.cell import (
     MOST_CLASSES,
     NEEDS_CLASSES,
     NOT_APPLICABLE,
+    SKIPPED,
     STOPPED,
     Axes,
     CellKey,
@@ -27,7 +28,8 @@ from optifeat.study.cell import (
     cell_keys,
     count_keys,
 )
-from optifeat.study.config.model import SKIPPED, Study
+from optifeat.study.config.model import SKIPPED as SKIP_REASON
+from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import EstimatorSpec
@@ -96,7 +98,7 @@ class Job(Settings):
         if not self.applies:
             return CellResult(NOT_APPLICABLE, NEEDS_CLASSES)
         if key.classifier in self.skipped_classifiers:
-            return CellResult(NOT_APPLICABLE, SKIPPED)
+            return CellResult(SKIPPED, SKIP_REASON)
         if (most := self.max_splits.get(key.classifier)) and not 0 <= key.split < most:
             return CellResult(STOPPED)
         return None

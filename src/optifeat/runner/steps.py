@@ -72,7 +72,7 @@ def fetch(frozen: FrozenStudy, table_key: str) -> None:
 
 def plan(frozen: FrozenStudy) -> None:
     """Store the splits, and gather the cells that are not stored yet into batches."""
-    from optifeat.report.manifest import remove_report
+    from optifeat.report.folder import remove_report
     from optifeat.runner.batches import batch_jobs, seconds_to_share
     from optifeat.runner.folder import why_unavailable
     from optifeat.runner.plan import (
@@ -202,11 +202,11 @@ def importance(frozen: FrozenStudy) -> None:
 
 def report(frozen: FrozenStudy) -> None:
     """Build the tables, the figures and the page, and copy them for Snakemake's own report."""
-    from optifeat.replications import paper_sections
+    from optifeat.replications import paper_preface
     from optifeat.report.folder import build_report
 
     root, gallery = frozen.layout.root, frozen.layout.gallery
-    summary = build_report(root, frozen.study.report.copy_to, more_sections=paper_sections)
+    summary = build_report(root, frozen.study.report.copy_to, preface=paper_preface)
     (print if NO_SUMMARY_VARIABLE in os.environ else say)(summary)
     gallery.mkdir(parents=True, exist_ok=True)
     for file in [*root.glob("figures/**/*.png"), *root.glob("tables/**/*.csv")]:

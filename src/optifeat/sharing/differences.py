@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from optifeat.errors import InputError
-from optifeat.sharing.runs import Run
+from optifeat.sharing.runs import FinishedRun
 from optifeat.study.config.model import EstimatorConfig
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.store.snapshot import Code
@@ -16,7 +16,7 @@ from optifeat.wording import listed
 _MOST_NAMED = 12
 
 
-def check_runs_agree(runs: list[Run]) -> None:
+def check_runs_agree(runs: list[FinishedRun]) -> None:
     for first, second in itertools.combinations(runs, 2):
         kinds = (_in_data, _in_settings, _in_code)
         found = list(dict.fromkeys(line for kind in kinds for line in kind(first, second)))
@@ -27,7 +27,7 @@ def check_runs_agree(runs: list[Run]) -> None:
             raise InputError("\n".join([f"Cannot merge {first} and {second}:", *found, advice]))
 
 
-def _in_data(first: Run, second: Run) -> Iterator[str]:
+def _in_data(first: FinishedRun, second: FinishedRun) -> Iterator[str]:
     for name, a in first.record.datasets.items():
         if (b := second.record.datasets.get(name)) is None:
             continue
@@ -52,7 +52,7 @@ def _in_data(first: Run, second: Run) -> Iterator[str]:
             )
 
 
-def _in_settings(first: Run, second: Run) -> Iterator[str]:
+def _in_settings(first: FinishedRun, second: FinishedRun) -> Iterator[str]:
     ours, theirs = _settings(first), _settings(second)
     for place in filter(theirs.__contains__, ours):
         # As text, since 1, 1.0 and true mean different things to an estimator.
@@ -61,7 +61,7 @@ def _in_settings(first: Run, second: Run) -> Iterator[str]:
             yield f"{place} is {a} in {first}, and {b} in {second}."
 
 
-def _settings(run: Run) -> dict[str, object]:
+def _settings(run: FinishedRun) -> dict[str, object]:
     """Return all that a cell's meaning depends on, by its place in the study file."""
     study = run.study
     found: dict[str, object] = {
@@ -99,7 +99,7 @@ def _estimator(spec: EstimatorSpec, entry: EstimatorConfig) -> dict[str, object]
     return spec.settings | entry.model_dump(include={"requirements"})
 
 
-def _in_code(first: Run, second: Run) -> Iterator[str]:
+def _in_code(first: FinishedRun, second: FinishedRun) -> Iterator[str]:
     if modules := _changed(first.snapshot.own_code, second.snapshot.own_code):
         yield f"optifeat's own code differs, in {listed(modules)}. Install the same on both."
     theirs = set(_import_paths(second))
@@ -108,7 +108,7 @@ def _in_code(first: Run, second: Run) -> Iterator[str]:
             yield f"{place}: the code of {path} differs, in {listed(modules)}."
 
 
-def _import_paths(run: Run) -> Iterator[tuple[str, str]]:
+def _import_paths(run: FinishedRun) -> Iterator[tuple[str, str]]:
     for job, *_ in run.jobs.values():
         specs = {f"classifiers.{name}": spec for name, spec in job.classifiers.items()}
         # The sweep's values hold no objects, so the task's spec names all of the method's code.

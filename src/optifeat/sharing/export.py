@@ -9,7 +9,7 @@ import jinja2
 from optifeat.files import write_text
 from optifeat.sharing.destination import new_folder
 from optifeat.sharing.redaction import Redactor
-from optifeat.sharing.reported import write_results, write_splits
+from optifeat.sharing.reported import write_predictions, write_results, write_splits
 from optifeat.sharing.rerun import OUTPUT, RerunFiles
 from optifeat.sharing.runs import open_finished
 from optifeat.sharing.union import in_order
@@ -35,6 +35,8 @@ def export_bundle(folder: Path, bundle: Path, with_rows: bool) -> str:
         rerun.write(with_rows)
         write_splits(root / "splits", record, runs)
         withheld = [] if with_rows else in_order([name] for name, _ in rerun.data_files)
+        shown = [name for name in record.datasets if name not in withheld]
+        write_predictions(root / "predictions", record, runs, shown, redactor)
         reported = Layout(root / _REPORTED)
         write_results(Layout(folder), reported, record, rerun.settings, withheld, redactor)
         needed = list(dict.fromkeys(f for f in rerun.data_files.values() if not f.is_included))

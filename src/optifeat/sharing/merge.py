@@ -13,30 +13,31 @@ import numpy as np
 import pandas as pd
 
 from optifeat.errors import InputError
-from optifeat.replications import paper_sections
+from optifeat.replications import paper_preface
 from optifeat.report.folder import build_report
 from optifeat.sharing.destination import new_folder
 from optifeat.sharing.differences import check_runs_agree
-from optifeat.sharing.runs import Run, open_finished
+from optifeat.sharing.runs import FinishedRun, open_finished, splits_of
 from optifeat.sharing.union import in_order, union
 from optifeat.study.cell import (
     FULL,
-    OK,
     OPTIONAL_AXES,
+    SKIPPED,
     UNSOUND,
     CellKey,
     CellResult,
     count_keys,
     dimension_order,
 )
-from optifeat.study.config.model import SKIPPED, ReportSettings, Study
-from optifeat.study.evaluation.metrics import all_metrics
+from optifeat.study.config.model import ReportSettings, Study
+from optifeat.study.estimators.spec import allow_imports_from
 from optifeat.study.evaluation.variants import choose_variants
 from optifeat.study.splits.split_file import Splits
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import MergedRun, Record
 from optifeat.study.store.scores import write_scores
 from optifeat.study.store.scoring import ScoreTables
+from optifeat.study.targets import Target
 from optifeat.wording import counted, listed
 
 Cells = dict[CellKey, CellResult]
@@ -52,7 +53,7 @@ def merge_folders(folders: list[Path], output: Path) -> str:
                 f"--output: {output} is the input {folder}, or lies within it. Name a new folder."
             )
     # A run may be named twice, or lie in two merged folders.
-    distinct: dict[str, Run] = {}
+    distinct: dict[str, FinishedRun] = {}
     for run in (run for folder in folders for run in open_finished(folder)[1]):
         distinct.setdefault(run.record.model_dump_json(), run)
     runs = list(distinct.values())
@@ -65,15 +66,18 @@ def merge_folders(folders: list[Path], output: Path) -> str:
         exhibits = (Layout(folder).exhibits for folder in folders)
         if first := next(filter(Path.exists, exhibits), None):
             shutil.copyfile(first, layout.exhibits)
-        summary = build_report(scratch, more_sections=paper_sections)
+        summary = build_report(scratch, preface=paper_preface)
     return "\n".join([*(f"Run {n}: {run}" for n, run in enumerate(runs, start=1)), summary])
 
 
 class _Merger:
-    def __init__(self, runs: list[Run]):
+    def __init__(self, runs: list[FinishedRun]):
         self._runs = runs
         self._record = _joined_record([run.record for run in runs])
         self._study = Study(**union([run.snapshot.settings for run in runs]))
+        for run in runs:
+            if any("." in name for name in run.record.user_metrics):
+                allow_imports_from(run.snapshot.study_folder)
         self._tables = ScoreTables(self._record, self._splits)
         self._disagreements: list[dict[str, Any]] = []
         self._not_run: dict[str, list[str]] = defaultdict(list)  # data sets by method
@@ -88,8 +92,9 @@ class _Merger:
         self._tables.write(layout, merge_warnings=list(self._warnings(layout)))
 
     def _splits(self, dataset: str) -> Splits:
-        run = next(run for run in self._runs if dataset in run.record.datasets)
-        return run.splits(dataset)
+        splits = splits_of(self._runs, dataset)
+        # As in one run of the whole, the best column goes with the closer look.
+        return splits if self._record.has_details(dataset) else Splits(splits.roles, splits.units)
 
     def _add_task(self, dataset: str, method: str) -> None:
         if not (cells := self._joined_cells(dataset, method)):
@@ -121,10 +126,11 @@ class _Merger:
                 versions[key][number] = result
         cells = {}
         for key, all_runs in versions.items():
-            by_run = {n: one for n, one in all_runs.items() if one.reason != SKIPPED} or all_runs
+            by_run = {n: one for n, one in all_runs.items() if one.status != SKIPPED} or all_runs
             kept = next((n for n, one in by_run.items() if one.status not in UNSOUND), min(by_run))
             cells[key] = by_run[kept]
-            if any(not _agree(by_run[kept], one) for n, one in by_run.items() if n != kept):
+            target = self._record.target(dataset)
+            if any(not _agree(by_run[kept], one, target) for n, one in by_run.items() if n != kept):
                 self._disagreements += [
                     key._asdict() | {"run": n, "kept": n == kept} | self._outcome(key, one)
                     for n, one in by_run.items()
@@ -133,8 +139,10 @@ class _Merger:
 
     def _outcome(self, key: CellKey, result: CellResult) -> dict[str, Any]:
         found = {name: getattr(result, name) for name in ("status", "width", "k", "tuned")}
-        if result.status == OK:
-            found |= all_metrics(*result.predictions, self._record.loss_matrix(key.dataset))
+        if result.has_predictions:
+            target = self._record.target(key.dataset)
+            predictions = target.predictions(*result.predictions)
+            found |= {metric.name: metric.alone(predictions) for metric in target.metrics}
         return found
 
     def _warnings(self, layout: Layout) -> Iterator[str]:
@@ -165,19 +173,17 @@ class _Merger:
                 yield f"They set report.{key} differently. The first that sets it decides."
 
 
-def _agree(first: CellResult, second: CellResult) -> bool:
+def _agree(first: CellResult, second: CellResult, target: Target) -> bool:
     """Whether they give the same scores and choices. Times and the last digits may differ."""
     if any(getattr(first, n) != getattr(second, n) for n in ("status", "width", "k", "tuned")):
         return False
-    if first.status != OK:
+    if not first.has_predictions:
         return True
-    areas, inner = zip(
-        *((all_metrics(*c.predictions, None)["roc_auc"], c.inner_score) for c in (first, second)),
-        strict=True,
+    a, b = (
+        [one.inner_score, *(m.alone(target.predictions(*one.predictions)) for m in target.metrics)]
+        for one in (first, second)
     )
-    a, b = np.array([areas, inner], dtype=float).T
-    is_close = np.allclose(a, b, rtol=0, atol=1e-9, equal_nan=True)
-    return is_close and np.array_equal(first.predictions[1], second.predictions[1])
+    return np.allclose(np.array(a, float), np.array(b, float), rtol=1e-6, atol=1e-9, equal_nan=True)
 
 
 def _chosen_variants(cells: Cells) -> Cells:
@@ -209,7 +215,7 @@ def _joined_record(records: list[Record]) -> Record:
         versions=_joined_versions([record.versions for record in records]),
         settings=settings,
         machines=sorted(in_order(record.machines for record in records)),
-        cells_format=first.cells_format,
+        user_metrics=in_order(record.user_metrics for record in records),
         warnings=in_order(record.warnings for record in records),
         environments={
             name: _joined_versions([record.environments.get(name, {}) for record in records])

@@ -17,7 +17,7 @@ from optifeat.data.spec import CHECKSUM_KEYS
 from optifeat.errors import InputError
 from optifeat.files import sha256_of, slug, write_text
 from optifeat.sharing.redaction import Redactor
-from optifeat.sharing.runs import Run
+from optifeat.sharing.runs import FinishedRun
 from optifeat.sharing.union import in_order, union
 from optifeat.study.store.code_digest import same_syntax
 from optifeat.study.store.record import PACKAGES
@@ -38,7 +38,7 @@ class DataFile:
 class RerunFiles:
     """Writes them, and keeps what the README has to say of them."""
 
-    def __init__(self, root: Path, runs: list[Run], redactor: Redactor):
+    def __init__(self, root: Path, runs: list[FinishedRun], redactor: Redactor):
         self._root, self._runs, self._redactor = root, runs, redactor
         self.settings = copy.deepcopy(union([run.snapshot.settings for run in runs]))
         self.data_files: dict[tuple[str, str], DataFile] = {}  # by data set and key
@@ -101,7 +101,7 @@ class RerunFiles:
             self._add_file(name, "test_path", entry, run, with_rows)
 
     def _add_file(
-        self, name: str, key: str, entry: dict[str, Any], run: Run, with_rows: bool
+        self, name: str, key: str, entry: dict[str, Any], run: FinishedRun, with_rows: bool
     ) -> None:
         """Point the entry's `key` at a place within the bundle."""
         path, sha256 = entry.get(key), run.record.datasets[name].origin[CHECKSUM_KEYS[key]]
@@ -145,13 +145,13 @@ def estimator_entries(settings: dict[str, Any], within: str = "") -> Iterator[tu
             yield from estimator_entries(entry, f"{kind}.{name}.")
 
 
-def _pinned_versions(run: Run) -> dict[str, str]:
+def _pinned_versions(run: FinishedRun) -> dict[str, str]:
     """The record names a library by its module, such as umap, and pip by its distribution."""
     versions = run.record.versions
     return {name: versions[name] for name in ("python", *PACKAGES)} | run.snapshot.libraries
 
 
-def _file_as_run(dataset: str, path: Path, sha256: str, run: Run) -> Path:
+def _file_as_run(dataset: str, path: Path, sha256: str, run: FinishedRun) -> Path:
     """Look where the file was, and where it would be had it moved with the output folder."""
     moved = run.layout.root.resolve() / relpath(path, run.study.output)
     found = [file for file in (path, moved) if file.is_file()]

@@ -13,9 +13,10 @@ from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record, has_whole_scores, read_record
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.snapshot import read_snapshot
+from optifeat.upgrade.folders import upgrade_folder
 
 
-class Run:
+class FinishedRun:
     def __init__(self, root: Path):
         self.layout = layout = Layout(root)
         self.record = read_record(layout.record)
@@ -68,7 +69,14 @@ class Run:
             shutil.copyfile(file, copy)
 
 
-def open_finished(root: Path) -> tuple[Record, list[Run]]:
+def splits_of(runs: list[FinishedRun], dataset: str) -> Splits:
+    """Return those of the run that has the most, which extend the others'."""
+    own = [run for run in runs if dataset in run.record.datasets]
+    return max(own, key=lambda run: run.record.datasets[dataset].splits).splits(dataset)
+
+
+def open_finished(root: Path) -> tuple[Record, list[FinishedRun]]:
+    upgrade_folder(root)
     layout = Layout(root)
     if not layout.record.exists() and not layout.work.is_dir():
         raise InputError(f"No study has run in {root}. Name the folder that `output:` gives.")
@@ -77,13 +85,8 @@ def open_finished(root: Path) -> tuple[Record, list[Run]]:
             f"The study in {root} is not finished; `optifeat status` says what is left. "
             "Run it to its end first."
         )
-    if record.cells_format == 1:
-        raise InputError(
-            f"{root} holds results of format 1, which kept no copy of the study or its code. "
-            "Use `optifeat run` on its study file first. The earlier cells stay stored."
-        )
     if not has_whole_scores(layout):
         again = "Merge its runs" if record.merged_runs else "Run the study"
         raise InputError(f"{layout.scores} is missing or has been edited. {again} again.")
     parts = [layout.parts / str(number + 1) for number in range(len(record.merged_runs))]
-    return record, list(map(Run, parts or [root]))
+    return record, list(map(FinishedRun, parts or [root]))

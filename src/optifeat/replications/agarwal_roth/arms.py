@@ -1,9 +1,15 @@
-"""Which fits stand for Agarwal and Roth's: as published, or with one thing changed."""
+"""Agarwal and Roth's published errors, and which of our fits stand beside them."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from optifeat.replications.claims import Choice
+import numpy as np
+
+from optifeat.replications.claims import LEVEL, Measurement, Reading, mean_of, read_table
+from optifeat.report.results import Results
 from optifeat.study.cell import FULL, CellKey
+from optifeat.study.estimate import Estimate
+from optifeat.study.significance import CORRECTED_T
 
 FILE_ORDER = "-file-order"
 _SEPARABLE = {("ionosphere", "12"), ("ionosphere", FULL)}
@@ -16,6 +22,7 @@ class Arm(NamedTuple):
     is_hard: bool = True  # Where a hard margin exists, the methods named `-hard` take it.
     in_file_order: tuple[str, ...] = ()  # the data sets that take their one split
     fits: str = "published"  # among the extra fits; none for our defaults
+    small_weight: float = 0.2  # of the second largest
 
     def key(self, dataset: str, method: str, dimension: str) -> CellKey:
         name, classifier = self.mtr if method == "mtr" else method + self.suffix, self.classifier
@@ -28,63 +35,69 @@ class Arm(NamedTuple):
 AS_PUBLISHED, DEFAULT = Arm(), Arm("", "mtr", "svm-poly2", is_hard=False, fits="")
 
 _OVERLAP = (
-    "Classes that no hard margin parts: all of Pima's cases, and Ionosphere at 4",
-    "K + I / C, with C = 1 there and 10,000 elsewhere",
+    "The SVM's slack",
+    "K + I / C: C = 1 where no hard margin exists (Pima, and Ionosphere at 4), and else 10,000",
 )
-CHOICES: list[Choice[Arm]] = [
-    Choice(
+READINGS: list[Reading[Arm]] = [
+    Reading(
         "Which rows train",
         "random splits of the paper's sizes",
         "Pima's first 500",
         Arm(in_file_order=("pima",)),
     ),
-    Choice(
+    Reading(
         "The scale of Pima's and Ionosphere's columns",
         "standardised",
         "from 0 to 1, which PCA alone centres",
         Arm("-published-minmax", "mtr-published-minmax"),
     ),
-    Choice(*_OVERLAP, "C = 1 everywhere", Arm(is_hard=False)),
-    Choice(
+    Reading(*_OVERLAP, "C = 1 everywhere", Arm(is_hard=False)),
+    Reading(
         *_OVERLAP, "C = 0.1 everywhere", Arm("-published", "mtr-published-soft", "svm-soft", False)
     ),
-    Choice(
+    Reading(
         *_OVERLAP,
         "the hinge loss at C = 1 in the final SVM",
         Arm(classifier="svm-hinge", is_hard=False),
     ),
-    Choice(
+    Reading(
         "When MTR's descent ends",
         "at a gain under 0.01 %, or 500 steps",
         "after 50 steps",
         Arm(mtr="mtr-published-brief"),
     ),
-    Choice(
+    Reading(
         "When MTR's descent ends",
         "at a gain under 0.01 %, or 500 steps",
         "at the minimum, by L-BFGS",
         Arm(mtr="mtr-published-lbfgs"),
     ),
-    Choice(
+    Reading(
         "When the features' descent ends",
         "at a gain under 1e-6, or 1,000 steps",
         "after 300 steps",
         Arm(fits="brief"),
     ),
-    Choice(
+    Reading(
         "The scale of pixels and bits", "as generated", "standardised", Arm(fits="standardized")
     ),
-    Choice("The images' noise", "a deviation of 0.1", "0.2", Arm(fits="noisier")),
-    Choice("The lines", "of value 1, and 4 to 10 pixels long", "others"),
-    Choice("The descent's steps", "found by halving, for MTR on the bound's logarithm", "fixed"),
-    Choice("The first weights", "about 0.1, biases about 0.5, and 0 in the classifier", "smaller"),
-    Choice("The random splits", "stratified", "unstratified"),
-    Choice(
+    Reading("The images' noise", "a deviation of 0.1", "0.2", Arm(fits="noisier")),
+    Reading(
+        "What a small weight is",
+        "under a fifth of the second largest",
+        "merely smaller than the other two",
+        Arm(small_weight=1),
+    ),
+    Reading("The lines", "of value 1, and 4 to 10 pixels long", "others"),
+    Reading("The descent's steps", "found by halving, for MTR on the bound's logarithm", "fixed"),
+    Reading("The first weights", "about 0.1, biases about 0.5, and 0 in the classifier", "smaller"),
+    Reading("The random splits", "stratified", "unstratified"),
+    Reading(
         "The maps on which the bounds are judged",
         "those after 1, 3, 10, 30 and 500 steps down the radius-margin bound, from three starts",
         "final maps alone, or those of the span bound",
     ),
-    Choice("The sharper bound", "the span bound, smoothed by 0.1 at a steepness of 5", "another"),
+    Reading("The sharper bound", "the span bound, smoothed by 0.1 at a steepness of 5", "another"),
 ]
 
 # Each departure, and the as-published arm that has it alone.
@@ -106,3 +119,41 @@ FEATURE_DEPARTURES = {
     "Three starts": Arm(fits="restarted"),
     "All together: our default": DEFAULT,
 }
+
+# The data sets and dimensions of the paper's Tables 1 and 2.
+CASES = [("pima", "2"), ("pima", "4"), ("ionosphere", "4"), ("ionosphere", "12")]
+
+
+@cache
+def published() -> dict[tuple[str, str, str], float]:
+    """Return the test errors in per cent, by data set, method and dimension."""
+    errors = read_table(__package__, "published.csv")
+    return errors.set_index(["dataset", "method", "dimension"])["error"].to_dict()
+
+
+def case_name(dataset: str, dimension: str | int) -> str:
+    return f"{dataset.capitalize()} at {dimension}"
+
+
+def series_at(
+    results: Results, arm: Arm, dataset: str, method: str, dimension: str
+) -> Estimate | None:
+    series = results.series.get(arm.key(dataset, method, dimension))
+    return series if series and series.is_rankable else None
+
+
+def lead(
+    first: Estimate | None, second: Estimate | None, level: float = LEVEL
+) -> Measurement | None:
+    """Return the first's lead in points: over the splits or, if there is one, over its rows."""
+    if first is None or second is None:
+        return None
+    if len(first.scores) > 1:
+        return mean_of(100 * (first.scores - second.scores), level)
+    outcome = CORRECTED_T.compare(first, second, level)
+    return outcome.interval and Measurement(*(100 * np.array([outcome.gain, *outcome.interval])))
+
+
+def fits_of(fits: dict[str, Any], arm: Arm) -> dict[str, Any]:
+    """Return an arm's extra fits. Stored ones may hold our defaults alone."""
+    return fits.get("arms", {}).get(arm.fits, {}) if arm.fits else fits

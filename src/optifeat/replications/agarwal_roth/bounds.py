@@ -7,16 +7,22 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
-from optifeat.replications.agarwal_roth.arms import AS_PUBLISHED, DEFAULT, Arm
-from optifeat.replications.agarwal_roth.comparisons import CASES, case_name, fits_of, series_at
-from optifeat.replications.agarwal_roth.tables import shown_error
-from optifeat.replications.claims import Claim
-from optifeat.replications.verdicts import mean_of
-from optifeat.report.comparisons.table import ComparisonTable
+from optifeat.replications.agarwal_roth.arms import (
+    AS_PUBLISHED,
+    CASES,
+    DEFAULT,
+    Arm,
+    case_name,
+    fits_of,
+    series_at,
+)
+from optifeat.replications.agarwal_roth.tables import compared, marks, shown_error
+from optifeat.replications.claims import Claim, mean_of, table_of
+from optifeat.report.comparisons import shown_gain
 from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Value
-from optifeat.report.figures.palette import COLOURS
 from optifeat.report.figures.style import em, new_figure, panels_across
-from optifeat.report.sections import display
+from optifeat.report.results import Results
+from optifeat.report.symbols import COLOURS
 from optifeat.wording import sentences
 
 _BOUNDS = ("radius-margin", "span")
@@ -49,7 +55,7 @@ def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
     ]
 
 
-def elements(table: ComparisonTable, fits: dict[str, Any]) -> list[Element]:
+def elements(results: Results, fits: dict[str, Any]) -> list[Element]:
     own = fits_of(fits, AS_PUBLISHED)
     cases = {case_name(c["dataset"], c["dimension"]): c["surveys"] for c in (own or fits)["cells"]}
     surveys = next(iter(cases.values()))
@@ -81,28 +87,26 @@ def elements(table: ComparisonTable, fits: dict[str, Any]) -> list[Element]:
             f"On the first random split: {maps}. The star marks the lowest bound.",
             lambda: _draw_bounds({name: found[0] for name, found in cases.items()}, _BOUNDS),
         ),
-        ReportTable(
-            "agarwal-roth-picks", "Which bound picks the better map", caption, columns, rows
-        ),
-        _training_table(table),
+        table_of("agarwal-roth-picks", "Which bound picks the better map", caption, columns, rows),
+        _training_table(results),
     ]
 
 
-def _training_table(table: ComparisonTable) -> ReportTable:
-    results, arms = table.results, (DEFAULT._replace(mtr="mtr-span"), DEFAULT)
+def _training_table(results: Results) -> ReportTable:
+    arms = DEFAULT._replace(mtr="mtr-span"), DEFAULT
     both = ([series_at(results, arm, name, "mtr", width) for name, width in CASES] for arm in arms)
     pairs = list(zip(*both, strict=True))
-    found = table.compare("four cases", pairs, "corrected_t", results.settings.level)
+    found = compared(pairs, results.settings.level)
     rows: list[list[Value]] = []
     for case, (span, margin), gain in zip(CASES, pairs, found, strict=True):
         errors = [shown_error(results, series) for series in (margin, span)]
-        rows.append([case_name(*case), *errors, display.gain(results.scale, gain)])
+        rows.append([case_name(*case), *errors, shown_gain(results, gain)])
     caption = sentences(
         "Test error in per cent over the random splits, with our default MTR on each bound.",
-        display.explain_marks(results, found),
+        marks(results.settings.level),
     )
     columns = ["Case", "Radius-margin", "Span", "Span's gain"]
-    return ReportTable(
+    return table_of(
         "agarwal-roth-span", "Which bound trains the better map", caption, columns, rows
     )
 

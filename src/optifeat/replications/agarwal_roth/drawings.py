@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optifeat.report.figures.palette import COLOURS
 from optifeat.report.figures.style import SOFT, em, figure_width, new_figure, panels_across
+from optifeat.report.symbols import COLOURS
 
 
 def draw_line_problems(draws: dict[str, dict[str, Any]]) -> Figure:

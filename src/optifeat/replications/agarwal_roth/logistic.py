@@ -7,22 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from optifeat.replications.agarwal_roth.arms import AS_PUBLISHED, DEFAULT, FEATURE_DEPARTURES, Arm
-from optifeat.replications.agarwal_roth.comparisons import fits_of, published
+from optifeat.replications.agarwal_roth.arms import (
+    AS_PUBLISHED,
+    DEFAULT,
+    FEATURE_DEPARTURES,
+    Arm,
+    fits_of,
+    published,
+)
 from optifeat.replications.agarwal_roth.drawings import (
     draw_coefficients,
     draw_kernels,
     draw_line_problems,
 )
-from optifeat.replications.claims import Claim
-from optifeat.replications.verdicts import Estimate, largest_of, mean_of, share_of
+from optifeat.replications.claims import Claim, Measurement, largest_of, mean_of, share_of, table_of
 from optifeat.report.document import (
     Bullets,
     Element,
     Number,
     ReportFigure,
     ReportTable,
-    Section,
     Value,
 )
 
@@ -30,7 +34,6 @@ _PROBLEMS = {"lines": "Horizontal or vertical", "diagonals": "NW-SE or NE-SW"}
 # Each term's literals, as signed variable numbers.
 _TERMS = {"x1 and x2 and not x3": {1, 2, -3}, "x4 and not x5": {4, -5}}
 _POOR, _NEAR_PERFECT = 90, 2  # per cent: an accuracy, and an error
-_SMALL_WEIGHT = 0.2
 # By problem and features: the name of a column, and the key of the paper's figure.
 _ERRORS = {
     ("lines", "raw"): ("Horizontal or vertical: pixels", None),
@@ -44,10 +47,10 @@ _ERRORS = {
 
 
 def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
-    def on_pixels(arm: Arm) -> Estimate | None:
+    def on_pixels(arm: Arm) -> Measurement | None:
         return largest_of([100 - _errors(fits, arm, problem, "raw") for problem in _PROBLEMS])
 
-    def with_kernel(problem: str, arm: Arm) -> Estimate | None:
+    def with_kernel(problem: str, arm: Arm) -> Measurement | None:
         return mean_of(_errors(fits, arm, problem, "learned"))
 
     def of_images(arm: Arm) -> str:
@@ -56,11 +59,15 @@ def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
     def of_bits(arm: Arm) -> str:
         return AS_PUBLISHED.fits if arm.fits == "noisier" else arm.fits
 
-    def typical(text: str, where: str, key: str, holds: Callable[[Any], bool]) -> Claim[Arm]:
-        def share(arm: Arm) -> Estimate | None:
-            return share_of([bool(holds(one[key])) for one in fits_of(fits, arm).get("dnf", [])])
+    def typical(text: str, where: str, key: str, holds: Callable[[Any, Arm], bool]) -> Claim[Arm]:
+        def share(arm: Arm) -> Measurement | None:
+            draws = fits_of(fits, arm).get("dnf", [])
+            return share_of([bool(holds(one[key], arm)) for one in draws])
 
-        return Claim(text, f"The share of draws, in per cent, {where}", share, of_bits, above=50)
+        def inputs(arm: Arm) -> object:
+            return of_bits(arm), holds is _only_two_matter and arm.small_weight
+
+        return Claim(text, f"The share of draws, in per cent, {where}", share, inputs, above=50)
 
     return [
         Claim(
@@ -92,24 +99,23 @@ def claims(fits: dict[str, Any]) -> list[Claim[Arm]]:
             "Two tanh features typically classify the DNF problem with no error (Figure 2).",
             "with no test error",
             "tanh2",
-            lambda draw: draw["error"] == 0,
+            lambda draw, _: draw["error"] == 0,
         ),
         typical(
             "The two features typically approximate the two conjunctions (Figure 2).",
             "where each term's literals are a feature's largest coefficients",
             "tanh2",
-            lambda draw: _match_both_terms(draw["units"]),
+            lambda draw, _: _match_both_terms(draw["units"]),
         ),
         typical(
             "Five features classify it with no error too (section 4.1.2).",
             "with no test error",
             "tanh5",
-            lambda draw: draw["error"] == 0,
+            lambda draw, _: draw["error"] == 0,
         ),
         typical(
             "Of the five, two are the conjunctions and three get small weights (section 4.1.2).",
-            f"where the two heaviest match the terms and the rest weigh under {_SMALL_WEIGHT:g} of "
-            "the second",
+            "where the two heaviest match the terms and the rest are small",
             "tanh5",
             _only_two_matter,
         ),
@@ -146,8 +152,8 @@ def elements(fits: dict[str, Any]) -> list[Element]:
         "these kernels, on this one split. Red is above zero, and dotted blue below.",
         lambda: draw_kernels(digits["kernels"]),
     )
-    beyond = Section("beyond", "Beyond the paper's experiments", [_extensions(fits), kernels])
-    return [figure_1, figure_2, _errors_table(fits), _departures_table(fits), beyond]
+    beyond: list[Element] = ["Beyond the paper's experiments:", _extensions(fits), kernels]
+    return [figure_1, figure_2, _errors_table(fits), _departures_table(fits), *beyond]
 
 
 def _errors(fits: dict[str, Any], arm: Arm, problem: str, features: str) -> np.ndarray:
@@ -168,9 +174,9 @@ def _match_both_terms(units: list[list[float]]) -> bool:
     return all(any(set(unit[: len(term)]) == term for unit in ranked) for term in _TERMS.values())
 
 
-def _only_two_matter(draw: dict[str, Any]) -> bool:
+def _only_two_matter(draw: dict[str, Any], arm: Arm) -> bool:
     *_, third, second, first = np.argsort(draw["weights"])
-    rest_are_small = draw["weights"][third] < _SMALL_WEIGHT * draw["weights"][second]
+    rest_are_small = draw["weights"][third] < arm.small_weight * draw["weights"][second]
     return rest_are_small and _match_both_terms([draw["units"][first], draw["units"][second]])
 
 
@@ -189,7 +195,7 @@ def _errors_table(fits: dict[str, Any]) -> ReportTable:
         "fresh draws of the data. Our copy of the paper has lost the numbers in Figure 1."
     )
     columns = ["Problem", "Draws", "Paper", "As published", "Default"]
-    return ReportTable(
+    return table_of(
         "agarwal-roth-logistic", "The errors of Figures 1 and 2", caption, columns, rows
     )
 
@@ -203,7 +209,7 @@ def _departures_table(fits: dict[str, Any]) -> ReportTable:
     caption = "Test error in per cent, with one departure at a time: its mean and range, as above."
     title = "What each of the learned features' departures is worth"
     columns = ["Departure", *learned.values()]
-    return ReportTable("agarwal-roth-feature-departures", title, caption, columns, rows)
+    return table_of("agarwal-roth-feature-departures", title, caption, columns, rows)
 
 
 def _extensions(fits: dict[str, Any]) -> Bullets:

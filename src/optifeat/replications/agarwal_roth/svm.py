@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from optifeat.numerics.checks import check_number, encode_labels
-from optifeat.numerics.decisions import winners
-from optifeat.numerics.gram import Kernel
-from optifeat.numerics.svm import PairwiseSVM
+from optifeat.numerics.svm import Kernel, PairwiseSVM
 
 
 class QuadraticSVM(ClassifierMixin, BaseEstimator):
     """The hard margin of eq. 18, on the Gram matrix of `(1 + a . b)^2` plus `I / C`."""
+
+    holds_rows_out = False
 
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
@@ -27,4 +27,7 @@ class QuadraticSVM(ClassifierMixin, BaseEstimator):
         return self._svm.scores(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[winners(self.decision_function(X))]
+        scores = self.decision_function(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]

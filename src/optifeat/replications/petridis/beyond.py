@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from optifeat.replications.claims import shown
-from optifeat.replications.petridis.arms import AS_PUBLISHED, DEFAULT, DEPARTURES, Arm
-from optifeat.replications.petridis.comparisons import gains, published, series_at
+from optifeat.replications.claims import LEVEL, mean_of, shown, table_of
+from optifeat.replications.petridis.arms import (
+    AS_PUBLISHED,
+    DEFAULT,
+    DEPARTURES,
+    Arm,
+    gains,
+    published,
+    series_at,
+)
 from optifeat.replications.petridis.tables import MARKS, accuracy, difference, with_mean
-from optifeat.replications.verdicts import LEVEL, mean_of
-from optifeat.report.comparisons.table import ComparisonTable
 from optifeat.report.document import Number, ReportTable, Row, Value
 from optifeat.report.results import Results
 from optifeat.study.cell import FULL
@@ -44,10 +49,10 @@ def departures_table(results: Results) -> ReportTable:
     )
     columns = ["Method", "Departure", "At 2 dimensions", "At full width"]
     title = "What each departure is worth"
-    return ReportTable("petridis-departures", title, caption, columns, rows)
+    return table_of("petridis-departures", title, caption, columns, rows)
 
 
-def local_table(table: ComparisonTable) -> ReportTable:
+def local_table(results: Results) -> ReportTable:
     pipelines = {
         "k-NN": (DEFAULT, "raw"),
         "r(x) alone": (Arm(classifiers=("round",)), ROUND_KERNEL),
@@ -58,12 +63,12 @@ def local_table(table: ComparisonTable) -> ReportTable:
     rows: dict[str, Row] = {}
     for dataset in published().index:
         found = {
-            name: series_at(table.results, arm, dataset, method, FULL)
+            name: series_at(results, arm, dataset, method, FULL)
             for name, (arm, method) in pipelines.items()
         }
         rows[dataset] = {name: accuracy(series) for name, series in found.items()}
         pair = found["r(x) and Q(x)"], found["ISONLFS, k-NN"]
-        rows[dataset]["Local less global"] = difference(table, pair)
+        rows[dataset]["Local less global"] = difference(results, pair)
     caption = (
         "Accuracy in per cent. LocalKernelClassifier adapts its window at each point, in focus "
         "r(x) and angle Q(x). ISONLFS, here with our defaults, learns one global transform. The "
@@ -103,7 +108,7 @@ def sonar_table(fits: dict[str, Any]) -> Iterator[ReportTable | str]:
         "among 5, 3 and 10 bins."
     )
     columns = ["ISONLFS", "Protocol", "Accuracy", "Experiments that reach the paper's"]
-    yield ReportTable("petridis-sonar", "Where the gap on sonar lies", caption, columns, rows)
+    yield table_of("petridis-sonar", "Where the gap on sonar lies", caption, columns, rows)
     conclusion = (
         "No experiment reaches the paper's figure, so the rest of the gap is the reconstruction's."
         if highest < paper

@@ -5,19 +5,33 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from numpy.typing import NDArray
 
-from optifeat.replications.claims import Claim
-from optifeat.replications.petridis.arms import AS_PUBLISHED, DEFAULT, Arm
-from optifeat.replications.petridis.comparisons import Pair, comparable, gains, published, series_at
-from optifeat.replications.verdicts import Estimate, largest_of
-from optifeat.report.document import Element, ReportFigure, ReportTable, Value
-from optifeat.report.figures.labels import Legend
-from optifeat.report.figures.palette import symbols_for
-from optifeat.report.figures.style import SOFT, em, marker, new_figure, panels_across
-from optifeat.report.results import Results, Series
-from optifeat.report.sections import display
+from optifeat.replications.claims import (
+    Claim,
+    Measurement,
+    best_on_other_repeats,
+    largest_of,
+    mean_of,
+    table_of,
+)
+from optifeat.replications.petridis.arms import (
+    AS_PUBLISHED,
+    DEFAULT,
+    Arm,
+    comparable,
+    published,
+    series_at,
+)
+from optifeat.replications.petridis.tables import accuracy
+from optifeat.report.document import Download, Element, ReportFigure, Value
+from optifeat.report.figures.style import SOFT, Legend, em, marker, new_figure, panels_across
+from optifeat.report.results import Results
+from optifeat.report.symbols import symbols_for
+from optifeat.study.estimate import Estimate
 from optifeat.wording import listed
 
 _CONVERGED_POINTS = 0.5
@@ -26,8 +40,8 @@ _CONVERGED_POINTS = 0.5
 class Curve(NamedTuple):
     dataset: str
     method: str
-    rejected: Series
-    scaled: dict[float, Series]  # By rising factor.
+    rejected: Estimate
+    scaled: dict[float, Estimate]  # By rising factor.
 
 
 def scaling_curves(results: Results, arm: Arm, datasets: Iterable[str]) -> list[Curve]:
@@ -65,8 +79,8 @@ def figure_1(results: Results) -> list[Element]:
         [
             curve.dataset,
             curve.method,
-            display.mean(results.scale, curve.rejected),
-            *(display.mean(results.scale, curve.scaled.get(factor)) for factor in factors),
+            accuracy(curve.rejected),
+            *(accuracy(curve.scaled.get(factor)) for factor in factors),
         ]
         for curve in curves
     ]
@@ -82,14 +96,12 @@ def figure_1(results: Results) -> list[Element]:
             partial(_draw, curves),
         ),
         _convergence(curves),
-        ReportTable(
-            "petridis-figure-1", "The numbers of Figure 1", caption, columns, rows, folded=True
-        ),
+        Download(table_of("petridis-figure-1", "Figure 1", caption, columns, rows)),
     ]
 
 
 def _convergence(curves: list[Curve]) -> str:
-    def meet(first: Series, second: Series) -> bool:
+    def meet(first: Estimate, second: Estimate) -> bool:
         return 100 * abs(first.mean - second.mean) < _CONVERGED_POINTS
 
     apart = [one for one in curves if not meet(one.scaled[min(one.scaled)], one.rejected)]
@@ -113,48 +125,54 @@ def _convergence(curves: list[Curve]) -> str:
 
 
 def claims(results: Results) -> list[Claim[Arm]]:
-    def largest(pairs_of: Callable[[Curve], list[Pair]], arm: Arm) -> Estimate | None:
+    def over_curves(
+        measure: Callable[[list[Curve]], Measurement | None], arm: Arm
+    ) -> Measurement | None:
         curves = scaling_curves(results, arm, comparable())
-        if len(curves) < 2 * len(comparable()):
-            return None
-        return largest_of([gains([pair]) for curve in curves for pair in pairs_of(curve)])
+        return measure(curves) if len(curves) == 2 * len(comparable()) else None
 
-    def between_the_ends(curve: Curve) -> list[Pair]:
-        ends = curve.scaled[min(curve.scaled)], curve.scaled[max(curve.scaled)]
-        return [ends, ends[::-1]]
+    def gap(first: Estimate, second: Estimate) -> NDArray:
+        return 100 * (first.scores - second.scores)
 
-    def from_rejection(curve: Curve) -> list[Pair]:
-        ends = curve.scaled[min(curve.scaled)], curve.rejected
-        return [ends, ends[::-1]]
+    def between_the_ends(curves: list[Curve]) -> Measurement | None:
+        gaps = [gap(one.scaled[min(one.scaled)], one.scaled[max(one.scaled)]) for one in curves]
+        return mean_of(np.mean([best_on_other_repeats([one, -one]) for one in gaps], axis=0))
 
-    def over_both_ends(curve: Curve) -> list[Pair]:
+    def from_rejection(curves: list[Curve]) -> Measurement | None:
+        gaps = [gap(one.scaled[min(one.scaled)], one.rejected) for one in curves]
+        return largest_of([*gaps, *np.negative(gaps)])
+
+    def over_both_ends(curves: list[Curve]) -> Measurement | None:
         """Where rejection loses information, even no scaling at all would beat it."""
-        end = max(curve.rejected, curve.scaled[max(curve.scaled)], key=lambda one: one.mean)
-        return [(one, end) for factor, one in curve.scaled.items() if factor < 1]
+        cases = []
+        for curve in curves:
+            end = max(curve.rejected, curve.scaled[max(curve.scaled)], key=lambda one: one.mean)
+            cases += [gap(one, end) for factor, one in curve.scaled.items() if factor < 1]
+        return mean_of(best_on_other_repeats(cases)) if cases else None
 
     def inputs(arm: Arm) -> object:
-        return arm.n_kept, arm.heart
+        return arm.n_kept, arm.heart, arm.lda
 
-    anywhere = "on any data set and method, in points,"
     return [
         Claim(
             "Accuracy depends on how far the weak directions are scaled down (Figure 1).",
-            f"The largest gap between the smallest and largest factors, {anywhere}",
-            partial(largest, between_the_ends),
+            "The gap between the smallest and largest factors, in points, on the average curve",
+            partial(over_curves, between_the_ends),
             inputs,
-            above=0,
+            above=_CONVERGED_POINTS,
         ),
         Claim(
             "With a very small factor, accuracy converges to that of rejection (Figure 1).",
-            f"The largest gap between the smallest factor and rejection, {anywhere}",
-            partial(largest, from_rejection),
+            "The largest gap between the smallest factor and rejection, on any curve, in points,",
+            partial(over_curves, from_rejection),
             inputs,
             below=_CONVERGED_POINTS,
         ),
         Claim(
             "Scaling down by a suitable factor can beat rejection (Figure 1).",
-            f"The largest gain over both rejection and no scaling, {anywhere}",
-            partial(largest, over_both_ends),
+            "The gain over both rejection and no scaling, in points, of the curve and factor that "
+            "do best on the other half of the splits",
+            partial(over_curves, over_both_ends),
             inputs,
             above=0,
         ),

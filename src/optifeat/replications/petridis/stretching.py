@@ -7,16 +7,23 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from optifeat.report.document import ReportFigure, Section
-from optifeat.report.figures.labels import label
-from optifeat.report.figures.palette import COLOURS, symbols_for
-from optifeat.report.figures.style import SOFT, em, figure_width, marker, new_figure, panels_across
+from optifeat.report.document import ReportFigure
+from optifeat.report.figures.style import (
+    SOFT,
+    em,
+    figure_width,
+    fitted,
+    marker,
+    new_figure,
+    panels_across,
+)
+from optifeat.report.symbols import COLOURS, symbols_for
 
 _LINE = "#c5ccd4"
 _MOST_LARGE_PANELS = 20
 
 
-def stretching_section(fits: dict[str, Any]) -> Section:
+def stretching_figures(fits: dict[str, Any]) -> list[ReportFigure]:
     plane = fits["plane"]
     figure_2 = ReportFigure(
         "petridis-figure-2",
@@ -38,7 +45,7 @@ def stretching_section(fits: dict[str, Any]) -> Section:
         )
         for name in fits["curves"]
     ]
-    return Section("stretching", "What ISONLFS learns", [figure_2, *curves])
+    return [figure_2, *curves]
 
 
 def stretched_plane(fits: dict[str, Any]) -> Figure:
@@ -55,7 +62,7 @@ def stretched_plane(fits: dict[str, Any]) -> Figure:
         for name, symbol in symbols_for(sorted(set(classes))).items():
             axes.plot(*points[classes == name].T, **marker(symbol, min(0.3 * side, 0.65)))
         title = f"{when.capitalize()}: k-NN accuracy {view['accuracy']:.1%} on new points"
-        axes.set_title(label(title, side - em(), two_lines=True))
+        axes.set_title(fitted(title, side - em(), two_lines=True))
         axes.set_aspect("equal", anchor="N")
         axes.margins(0.015)
         axes.set_axis_off()
@@ -74,7 +81,7 @@ def stretch_curves(fits: dict[str, Any], dataset: str) -> Figure:
     for axes, curve in zip(panels, curves, strict=False):
         axes.axhline(1, color=SOFT, linewidth=0.6)
         axes.stairs(curve["stretches"], curve["knots"], baseline=None, color=COLOURS[0], lw=1.2)
-        axes.set_title(label(curve["name"], room))
+        axes.set_title(fitted(curve["name"], room))
         axes.locator_params(axis="x", nbins=2)
         if is_small:  # There is room for one number.
             axes.set_xticks([float(f"{(curve['knots'][0] + curve['knots'][-1]) / 2:.2g}")])

@@ -2,27 +2,30 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from optifeat.replications.petridis.arms import AS_PUBLISHED, DEFAULT, Arm
-from optifeat.replications.petridis.comparisons import (
+from optifeat.replications.claims import LEVEL
+from optifeat.replications.petridis.arms import (
+    AS_PUBLISHED,
     BEST,
+    DEFAULT,
     DIFFERING,
     PUBLISHED_COLUMNS,
+    Arm,
     Pair,
     comparable,
     isonlfs_and_spca,
     published,
     spca_and_lda,
 )
-from optifeat.replications.verdicts import LEVEL
-from optifeat.report.comparisons.pairs import BETTER, WORSE, Comparison
-from optifeat.report.comparisons.table import ComparisonTable
-from optifeat.report.document import Number, ReportTable, Row, Text, Value
-from optifeat.report.results import Series
-from optifeat.report.sections import display
+from optifeat.report.comparisons import Comparison, on_one_dataset, shown_gain
+from optifeat.report.document import BETTER, WORSE, Label, Number, ReportTable, Row
+from optifeat.report.results import Results
 from optifeat.study.cell import AUTO
+from optifeat.study.estimate import Estimate
+from optifeat.study.significance import TESTS
 
 _NONE = Number(math.nan)
 _ARMS = {"as published": AS_PUBLISHED, "default": DEFAULT}
@@ -36,14 +39,13 @@ _BEST = (
 )
 
 
-def table_2(table: ComparisonTable) -> Iterator[ReportTable]:
-    results = table.results
+def table_2(results: Results) -> Iterator[ReportTable]:
     lossless: dict[str, Row] = {}
     lossy: dict[str, Row] = {}
     for dataset, paper in published().iterrows():
 
         def lead(arm: Arm, dimension: str, dataset: str = dataset) -> Number:
-            return difference(table, spca_and_lda(results, arm, dataset, dimension))
+            return difference(results, spca_and_lda(results, arm, dataset, dimension))
 
         lossless[dataset] = {"Dimension, paper": Number(paper["best_dimension"], 0)}
         for name, arm in _ARMS.items():
@@ -68,16 +70,40 @@ def table_2(table: ComparisonTable) -> Iterator[ReportTable]:
     yield with_mean("petridis-table-2-narrow", title, f"{caption} {MARKS}", lossy)
 
 
-def table_3(table: ComparisonTable) -> ReportTable:
+def soybean_table(results: Results) -> ReportTable:
+    """Why SPCA as published trails LDA on soybean by far more than in the paper."""
+    arms = {
+        "The likeliest (as published here)": AS_PUBLISHED,
+        "Twice as wide": AS_PUBLISHED.with_variant("wide", "spca"),
+        "Four times as wide": AS_PUBLISHED.with_variant("wider", "spca"),
+    }
+    paper = published().loc["soybean"]
+    rows: list[Row] = [
+        {"Parzen window": name}
+        | {f"At {d}": difference(results, spca_and_lda(results, arm, "soybean", d)) for d in "123"}
+        for name, arm in arms.items()
+    ]
+    footer: Row = {"Parzen window": "The paper's, which it does not give"}
+    footer |= {f"At {d}": Number(paper[PUBLISHED_COLUMNS[d]], signed=True) for d in "123"}
+    caption = (
+        "SPCA's accuracy less LDA's, in points. The paper does not say how wide its window was. "
+        "The likeliest is so narrow that the posteriors are flat at most rows of soybean, so the "
+        "few classes that overlap supply nearly all the gradients, and the first directions serve "
+        f"those alone. {MARKS}"
+    )
+    return ReportTable("petridis-soybean", "Where the gap on soybean lies", caption, rows, [footer])
+
+
+def table_3(results: Results) -> ReportTable:
     rows: dict[str, Row] = {}
     for dataset, paper in published().dropna().iterrows():
-        pairs = {arm: isonlfs_and_spca(table.results, arm, dataset) for arm in _ARMS.values()}
+        pairs = {arm: isonlfs_and_spca(results, arm, dataset) for arm in _ARMS.values()}
         isonlfs, spca = ({arm: accuracy(pair[i]) for arm, pair in pairs.items()} for i in (0, 1))
-        leads = {arm: difference(table, pair) for arm, pair in pairs.items()}
+        leads = {arm: difference(results, pair) for arm, pair in pairs.items()}
         gain = Number(paper["gain"], signed=True, bold=bool(paper["significant"]))
         rows[dataset] = (
             _side_by_side("SPCA", Number(paper["spca"]), spca.__getitem__)
-            | {"SPCA at auto": accuracy(isonlfs_and_spca(table.results, DEFAULT, dataset, AUTO)[1])}
+            | {"SPCA at auto": accuracy(isonlfs_and_spca(results, DEFAULT, dataset, AUTO)[1])}
             | _side_by_side("ISONLFS", Number(paper["isonlfs"]), isonlfs.__getitem__)
             | _side_by_side("Gain", gain, leads.__getitem__)
         )
@@ -89,46 +115,39 @@ def table_3(table: ComparisonTable) -> ReportTable:
     return with_mean("petridis-table-3", "Table 3: ISONLFS against SPCA", caption, rows)
 
 
-def accuracy(series: Series | None) -> Number:
+def accuracy(series: Estimate | None) -> Number:
     return Number(100 * series.mean) if series else _NONE
 
 
-def both_tests(table: ComparisonTable, pair: Pair) -> tuple[Comparison, Comparison]:
+def both_tests(results: Results, pair: Pair) -> tuple[Comparison, Comparison]:
     """Return the paper's test and the corrected one."""
+    sides = [one for one in pair if one]
     plain, corrected = (
-        table.compare("pair alone", [pair], test, LEVEL)[0] for test in ("paired_t", "corrected_t")
+        on_one_dataset([sides], TESTS[name], LEVEL)[0] for name in ("paired_t", "corrected_t")
     )
     return plain, corrected
 
 
-def difference(table: ComparisonTable, pair: Pair) -> Number:
+def difference(results: Results, pair: Pair) -> Number:
     if None in pair:
         return _NONE
-    plain, corrected = both_tests(table, pair)
-    return display.gain(
-        table.results.scale,
-        corrected,
-        with_interval=False,
-        incomplete=any(one.is_incomplete for one in pair if one),
-        bold=plain.differs,
-    )
+    plain, corrected = both_tests(results, pair)
+    return replace(shown_gain(results, corrected, with_interval=False), bold=plain.differs)
 
 
 def with_mean(name: str, title: str, caption: str, rows: dict[str, Row]) -> ReportTable:
     """Add the mean over the comparable data sets: blank in a column that lacks any of them."""
     columns = list(next(iter(rows.values())))
-    mean: list[Value] = [f"Mean of the {len(comparable())} comparable"]
+    mean: Row = {"Data set": f"Mean of the {len(comparable())} comparable"}
     for column in columns:
         numbers = [one for name in comparable() if isinstance(one := rows[name][column], Number)]
         value = float(np.mean([one.value for one in numbers]))
-        mean.append("" if "Dimension" in column else Number(value, signed=numbers[0].signed))
-    named: list[list[Value]] = [
-        [Text(f"{name} (differs)", tone="muted") if name in DIFFERING else name, *row.values()]
+        mean[column] = "" if "Dimension" in column else Number(value, signed=numbers[0].signed)
+    named: list[Row] = [
+        {"Data set": Label(f"{name} (differs)", tone="muted") if name in DIFFERING else name, **row}
         for name, row in rows.items()
     ]
-    return ReportTable(
-        name, title, caption, ["Data set", *columns], [*named, mean], n_footer_rows=1
-    )
+    return ReportTable(name, title, caption, named, [mean])
 
 
 def _side_by_side(quantity: str, paper: Number, ours: Callable[[Arm], Number]) -> Row:

@@ -1,4 +1,4 @@
-"""report.html: one file that needs no network."""
+"""report.html, one file that needs no network, and its top as a fragment for a notebook."""
 
 import base64
 import io
@@ -6,26 +6,50 @@ import json
 import math
 import struct
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import PurePosixPath
 
 import jinja2
 from markupsafe import Markup, escape
 
-from optifeat.report.document import Number, PairPicker, Section, Text, Value
+from optifeat.report.document import Element, Label, Number, PairPicker, Value, with_code
 
-CSS_PIXELS_PER_DOT = 0.66
+_CSS_PIXELS_PER_DOT = 0.66
+_LONG_TEXT = 40  # characters
 
 
 def html_page(
-    document: Section,
+    title: str,
+    elements: Sequence[Element],
     files: Mapping[str, bytes],
     narrow_figures: Mapping[str, bytes],
     other_files: Mapping[str, bytes],
 ) -> str:
     """`files` are the tables' and figures', by path. `other_files` are offered as one archive."""
+    return (
+        _environment()
+        .get_template("page.html.j2")
+        .render(
+            title=title,
+            elements=elements,
+            files=files,
+            narrow_figures=narrow_figures,
+            archived=list(other_files),
+            archive=_zipped(other_files),
+        )
+    )
+
+
+def html_fragment(elements: Sequence[Element]) -> str:
+    """It takes the style of the page around it, and has no script, figure or download."""
+    return _environment().get_template("fragment.html.j2").render(elements=elements)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("optifeat.report.formats"),
+        loader=jinja2.PackageLoader("optifeat.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -33,18 +57,17 @@ def html_page(
     )
     environment.filters |= {
         "kind": lambda element: type(element).__name__,
-        "contents": _contents,
-        "image": lambda name: _image_attributes(files[f"figures/{name}.png"], "src"),
-        "narrow_image": lambda name: _image_attributes(narrow_figures[name], "srcset"),
-        "download": lambda path: _download_attributes(path, files[path]),
+        "prose": _prose,
+        "table_cell": _table_cell,
+        "image": _image_attributes,
+        "download": _download_attributes,
         "picker_json": _picker_json,
     }
-    return environment.get_template("page.html.j2").render(
-        document=document,
-        narrow_figures=narrow_figures,
-        archived=list(other_files),
-        archive=_download_attributes("more.zip", _zipped(other_files)),
-    )
+    return environment
+
+
+def _prose(text: str) -> Markup:
+    return Markup(with_code(text, escape, Markup("<code>{}</code>").format))
 
 
 def _data_url(content: bytes, media_type: str) -> str:
@@ -54,13 +77,13 @@ def _data_url(content: bytes, media_type: str) -> str:
 def _image_attributes(png: bytes, source: str) -> dict[str, object]:
     width, height = struct.unpack(">II", png[16:24])
     return {
-        "width": round(CSS_PIXELS_PER_DOT * width),
-        "height": round(CSS_PIXELS_PER_DOT * height),
+        "width": round(_CSS_PIXELS_PER_DOT * width),
+        "height": round(_CSS_PIXELS_PER_DOT * height),
         source: _data_url(png, "image/png"),
     }
 
 
-def _download_attributes(path: str, content: bytes) -> dict[str, str]:
+def _download_attributes(content: bytes, path: str) -> dict[str, str]:
     name = PurePosixPath(path).name
     return {"download": name, "href": _data_url(content, "application/octet-stream")}
 
@@ -84,26 +107,26 @@ def _picker_json(picker: PairPicker) -> str:
     return json.dumps({"texts": list(texts), "pairs": pairs}, separators=(",", ":"))
 
 
-def _contents(value: Value, numeric: bool) -> Markup:
+def _table_cell(value: Value, numeric: bool) -> Markup:
     """Return a value's <td>. A template macro would take seconds over a large study."""
     if isinstance(value, Number):
-        return Markup(_number(value))
-    text = value if isinstance(value, Text) else Text(value)
-    inner = str(escape(text.text))
-    if text.link.startswith(("#", "https://", "http://")):
-        inner = f'<a href="{escape(text.link)}">{inner}</a>'
-    if text.colour:
-        inner = f'<i class="swatch" style="background:{escape(text.colour)}"></i>{inner}'
-    kinds = ("n" if numeric else "", text.tone, "long" if len(text.text) > 40 else "")
+        return Markup(_number_cell(value))
+    label = value if isinstance(value, Label) else Label(value)
+    inner = str(_prose(label.text) if label.tone == "message" else escape(label.text))
+    if label.link.startswith(("#", "https://", "http://")):
+        inner = f'<a href="{escape(label.link)}">{inner}</a>'
+    if label.colour:
+        inner = f'<i class="swatch" style="background:{escape(label.colour)}"></i>{inner}'
+    kinds = ("n" * numeric, label.tone, "long" * (len(label.text) > _LONG_TEXT))
     return Markup(f'<td class="{" ".join(filter(None, kinds))}">{inner}</td>')
 
 
-def _number(number: Number) -> str:
+def _number_cell(number: Number) -> str:
     inner = f"<b>{escape(number.text())}</b>" if number.bold else str(escape(number.text()))
     inner += number.sd_text()
     if number.mark:
         inner += f'<span class="mark">{escape(number.mark)}</span>'
-    if number.interval:
+    if number.has_interval:
         inner += f" <small>{number.interval_text()}</small>"
     attributes = "" if math.isnan(number.value) else f' data-value="{number.value:.6g}"'
     if abs(number.shade) > 0.01:

@@ -1,0 +1,114 @@
+"""One data set's rows: the first pipeline's errors and the columns it needs, and the pictures.
+
+This module and figures/rows.py are all of the report that knows what kind of target it has.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from optifeat.files import slug
+from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Row
+from optifeat.report.figures.rows import MOST_CLASSES_NAMED, draw_class_curves, draw_pictures
+from optifeat.report.results import Pipeline, Results
+from optifeat.study.store.details import Details, Importance, read_entries
+
+
+def closer_look(results: Results, pipeline: Pipeline, dataset: str) -> Iterator[Element]:
+    series = results.estimates[pipeline][dataset].key
+    for found in read_entries(results.layout.importance, Importance):
+        if found.series.dataset == dataset:
+            yield _importance(results, found)
+    for details in read_entries(results.layout.details, Details):
+        if details.series == series:
+            yield from (_confusion(results, details), _by_class(results, details))
+            yield _curves(results, details)
+
+
+def picture(results: Results, dataset: str, rows: pd.DataFrame) -> Iterator[ReportFigure]:
+    """`rows` are those of pictures.parquet for this data set."""
+    drawable = rows[np.isfinite(rows[["x", "y"]].to_numpy(dtype=float)).all(axis=1)]
+    by_method = dict(list(drawable.groupby("method")))
+    pictures = {method: by_method[method] for method in results.methods if method in by_method}
+    if not pictures:
+        return
+    data = results.record.datasets[dataset]
+    title, caption = results.words("closer_look.j2").titled(
+        "picture",
+        dataset=dataset,
+        n_rows=max(map(len, pictures.values())),
+        wider=[
+            name for name, own in pictures.items() if own["dimension"].iloc[0] not in ("1", "2")
+        ],
+        has_lines=any(own["y"].nunique() == 1 for own in pictures.values()),
+        has_legend=len(data.classes) <= MOST_CLASSES_NAMED,
+    )
+    draw = partial(draw_pictures, pictures, data.classes)
+    yield ReportFigure(f"pictures-{slug(dataset)}", title, caption, draw)
+
+
+def _titled(results: Results, macro: str, details: Details) -> tuple[str, str, str]:
+    dataset = details.series.dataset
+    facts = {"data": results.record.datasets[dataset], "count": int(np.sum(details.confusion))}
+    title, caption = results.words("closer_look.j2").titled(macro, details=details, **facts)
+    return f"{macro.replace('_', '-')}-{slug(dataset)}", title, caption
+
+
+def _confusion(results: Results, details: Details) -> ReportTable:
+    classes, rows = results.record.datasets[details.series.dataset].classes, []
+    corner = "True class" + " " * ("True class" in classes)
+    for k, (name, counts) in enumerate(zip(classes, details.confusion, strict=True)):
+        shades = np.where(np.arange(len(counts)) == k, 1, -1) * counts / max(sum(counts), 1)
+        cells = zip(classes, counts, shades, strict=True)
+        row: Row = {corner: name}
+        rows.append(row | {column: Number(n, 0, shade=shade) for column, n, shade in cells})
+    return ReportTable(*_titled(results, "confusion", details), rows)
+
+
+def _by_class(results: Results, details: Details) -> ReportTable:
+    confusion = np.array(details.confusion)
+    hits, actual, decided = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        scores = {"Recall": hits / actual, "Precision": hits / decided}
+        scores["F1"] = 2 * hits / (actual + decided)
+    if details.areas:
+        areas = np.array([details.areas.get(k, (np.nan, np.nan)) for k in range(len(hits))])
+        scores["ROC AUC"], scores["Average precision"] = areas.T
+    rows: list[Row] = [
+        {
+            "Class": name,
+            "Tested": Number(actual[k], 0),
+            **{f"{title} (%)": Number(100 * values[k]) for title, values in scores.items()},
+        }
+        for k, name in enumerate(results.record.datasets[details.series.dataset].classes)
+    ]
+    return ReportTable(*_titled(results, "classes", details), rows)
+
+
+def _curves(results: Results, details: Details) -> Element:
+    if not details.areas:
+        return results.words("closer_look.j2").text("no_curves")
+    classes = results.record.datasets[details.series.dataset].classes
+    draw = partial(draw_class_curves, details, classes)
+    return ReportFigure(*_titled(results, "class_curves", details), draw)
+
+
+def _importance(results: Results, found: Importance) -> Element:
+    words, metric = results.words("closer_look.j2"), results.record.metrics[found.metric]
+    if not found.losses:
+        return words.text("no_importance", reason=found.reason.removesuffix("."))
+    reach = special.stdtrit(found.df, 1 - results.settings.level / 2)
+    largest = max(abs(loss) for loss, _ in found.losses.values()) or 1
+    rows: list[Row] = []
+    for name, (loss, error) in sorted(found.losses.items(), key=lambda item: -item[1][0]):
+        low, high = (metric.factor * (loss + side * reach * error) for side in (-1, 1))
+        value = Number(
+            metric.factor * loss, metric.digits, False, (low, high), shade=loss / largest
+        )
+        rows.append({"Column": name, "Worse by": value})
+    pipeline = Pipeline(found.series.method, found.series.classifier, found.series.dimension)
+    title, caption = words.titled("importance", found=found, by=metric, pipeline=pipeline)
+    return ReportTable(f"importance-{slug(found.series.dataset)}", title, caption, rows)

@@ -1,1 +1,0 @@
-"""The report's numbers: testing a pair, the table that holds every test, and the rankings."""

@@ -1,0 +1,83 @@
+"""A study's pipelines among the 179 classifiers that Fernández-Delgado et al. published."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from optifeat.report.comparisons import across_datasets, shown_gain
+from optifeat.report.document import Number, ReportTable, Row
+from optifeat.report.results import Results
+from optifeat.report.tables import evidence, tally
+
+_THEIR_METRIC = "accuracy"
+_UNTHINNED = r"the source's own \d+ splits?"
+
+
+def published_tables(results: Results) -> Iterator[ReportTable]:
+    """Yield a table for each kind of uci121 set, and one more where a pipeline lacks some."""
+    facts = {name: results.record.uci121_facts(name) for name in _comparable(results)}
+    tests = [name for name, one in facts.items() if one["role"] == "test"]
+    resplit = [name for name in tests if facts[name]["has_test_file"] == "False"]
+    subsets = {"test": tests, "test-no-file": resplit * (resplit != tests)}
+    subsets["development"] = [name for name in facts if name not in tests]
+    for kind, names in subsets.items():
+        scored = [set(names) & set(results.rankable(one)) for one in results.ranked]
+        shared = [name for name in names if all(name in own for own in scored if own)]
+        if names:
+            yield from _table(results, kind, names, is_shared=False)
+        if 0 < len(shared) < len(names) and kind != "test-no-file":
+            yield from _table(results, kind, shared, is_shared=True)
+
+
+def _comparable(results: Results) -> Iterator[str]:
+    """Yield the sets that the study ran whole, on their published splits."""
+    for name in results.datasets if results.metric.name == _THEIR_METRIC else []:
+        is_whole = not any(map(results.record.entry(name).get, ("drop", "target")))
+        is_whole &= bool(re.fullmatch(_UNTHINNED, results.record.datasets[name].splitting))
+        if is_whole and results.has_published_splits(name) and name not in results.broken:
+            yield name
+
+
+def _table(results: Results, kind: str, names: list[str], is_shared: bool) -> Iterator[ReportTable]:
+    published = pd.read_csv(Path(__file__).with_suffix(".csv"), comment="#", index_col=0) / 100
+    published = published.loc[[results.record.entry(name)["uci121"] for name in names]]
+    theirs = published.set_axis(names).dropna(axis=1)
+    best = str(theirs.mean().idxmax())
+    ours = {
+        pipeline: pd.Series({name: own[name].mean for name in names})
+        for pipeline in results.ranked
+        if set(names) <= set(own := results.rankable(pipeline))
+    }
+    order = sorted(ours, key=lambda pipeline: -ours[pipeline].mean())
+    pairs = [(ours[pipeline].to_dict(), theirs[best].to_dict()) for pipeline in order]
+    found = dict(zip(order, across_datasets(results, pairs), strict=True))
+    sureness = evidence(found)
+    rows: list[Row] = [
+        {
+            "Pipeline": results.label(pipeline),
+            results.metric_label: results.score(one.means[0]),
+            "Place": Number(1 + int((theirs.mean() > one.means[0]).sum()), 0),
+            "Gap to their best": shown_gain(results, one),
+            **sureness.get(pipeline, {}),
+            **tally(one),
+        }
+        for pipeline, one in found.items()
+    ]
+    footer: Row = {
+        "Pipeline": f"{best}, as published",
+        results.metric_label: results.score(theirs[best].mean()),
+    }
+    title, caption = results.words("captions.j2").titled(
+        "published",
+        kind=kind,
+        is_shared=is_shared,
+        shape=theirs.shape,
+        left_out=[one for one in results.ranked if one not in ours],
+        shown=found.values(),
+    )
+    if rows:
+        yield ReportTable(
+            f"published-{kind}{'-shared' * is_shared}", title, caption, rows, [footer]
+        )
