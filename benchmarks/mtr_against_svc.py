@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from optifeat import MTR
 from optifeat.numerics import svm
-from optifeat.numerics.duals import Dual, widest_margin
+from optifeat.numerics.svm import Dual, solve_svm_dual
 
 TRAINING_ROWS, WIDTH, SEEDS = 500, 4, range(10)
 
@@ -46,13 +46,13 @@ def main() -> None:
     parser.add_argument("pima", type=Path)
     table = np.loadtxt(parser.parse_args().pima, delimiter=",")
     X, y = table[:, :-1], table[:, -1]
-    solvers = {"optifeat": widest_margin, "SVC at every step": margin_by_svc}
+    solvers = {"optifeat": solve_svm_dual, "SVC at every step": margin_by_svc}
     runs: dict[str, list[tuple[float, float, float]]] = {name: [] for name in solvers}
     with threadpool_limits(1):
         measure(X, y, 0)  # compiles
         for seed in SEEDS:
             for name, solver in solvers.items():
-                with mock.patch.object(svm, "widest_margin", solver):
+                with mock.patch.object(svm, "solve_svm_dual", solver):
                     runs[name].append(measure(X, y, seed))
     print(f"Medians of {len(SEEDS)} seeds, one thread")
     for name, found in runs.items():

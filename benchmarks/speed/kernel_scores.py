@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed.measuring import print_header, print_row
 from benchmarks.speed.tables import Split, fetch
 from optifeat import AutoTransform
+from optifeat.numerics.blend import Posteriors
 
 OPENML_IDS = 2, 3, 6, 12, 22, 28, 32, 36, 44, 46, 60, 182
 SPLITS, TRAIN_ROWS = 3, 2400
@@ -48,8 +49,9 @@ def accuracies(split: Split) -> list[float]:
     )
     # The scores have no public way out, as the outputs mix them with the geometry.
     standardised = (split.test - whole.mean_) / whole._scale
-    scores = whole._scores(standardised, whole._views(standardised))
-    decided = whole.classes_[whole._scores.posteriors(scores).argmax(axis=1)]
+    scores = whole._blend(standardised)
+    shares = np.unique_counts(split.train_labels).counts / len(split.train)
+    decided = whole.classes_[Posteriors(shares, 1)(scores).argmax(axis=1)]
     return [
         split.accuracy(FunctionTransformer()),
         split.accuracy(geometry),

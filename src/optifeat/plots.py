@@ -1,6 +1,11 @@
-"""Small pictures of what a fitted estimator learned. Each draws on `ax`, and returns it."""
+"""Small pictures of what a fitted estimator or pipeline learned.
+
+Each draws on `ax`, and returns it.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -9,27 +14,50 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
+from scipy.sparse import csr_array, issparse
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from optifeat.as_new import transform_as_new
+from optifeat.as_new import picture, through, transform_steps
 from optifeat.errors import InputError, suggest
+from optifeat.numerics.checks import as_target
+from optifeat.numerics.groups import encode_groups
+from optifeat.numerics.targets import as_numbers, is_numeric, slices
 
 __all__ = ["plot_components", "plot_embedding", "plot_kernels", "plot_stretches"]
 
+_PROBES_PER_BATCH = 256
+_MOST_CLASSES = 20  # among whole numbers, where the model does not say what they are
 
-def plot_embedding(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
-    """Show rows along the first two outputs, by class. Held-out rows give the honest picture.
 
-    `AutoTransform`'s training rows are honest too: they are shown as `fit_transform` gives them.
+def plot_embedding(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    training: bool | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Show every row along the first two outputs, where a fit that did not see it puts it.
+
+    New rows are transformed. Training rows would look better parted than they are, so each is
+    placed by one of five refits, which saw neither it, nor its copies, nor its group.
 
     Parameters
     ----------
     model : estimator
-        A fitted transform.
+        A fitted transform, or a pipeline with one.
     X : array of shape (n_samples, n_features)
         The rows.
     y : array of shape (n_samples,)
-        Each row's class.
+        Each row's class, or its number.
+    groups : array of shape (n_samples,), default=None
+        Rows to hold out together. optifeat's estimators remember those that `fit` was given.
+    training : bool, default=None
+        Whether the model was fitted to these rows. optifeat's estimators know. Another's rows count
+        as training rows if a refit to them gives the model, or if the model parts them clearly
+        better than the five refits do.
     ax : Axes, default=None
         Where to draw. By default, in a new figure.
 
@@ -46,20 +74,51 @@ def plot_embedding(model: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = 
     >>> X, y = load_wine(return_X_y=True)
     >>> ax = plot_embedding(LDA().fit(X[::2], y[::2]), X[1::2], y[1::2])
     """
-    outputs = np.asarray(transform_as_new(model, X))
-    classes = pd.Series(list(map(_as_text, np.asarray(y))), name="Class")
-    order = list(map(_as_text, np.unique(y)))
-    ax = ax or plt.subplots()[1]
-    if outputs.shape[1] == 1:
-        sns.histplot(x=outputs[:, 0], hue=classes, hue_order=order, element="step", ax=ax)
+    steps, targets = _fitted_steps(model), column_or_1d(as_target(y))
+    check_consistent_length(X, targets)
+    if shows_numbers := _takes_numbers(steps, targets):
+        labels = slices(as_numbers(targets))
     else:
-        across, up = outputs[:, :2].T
-        sns.scatterplot(
-            x=across, y=up, hue=classes, hue_order=order, style=classes, style_order=order, ax=ax
-        )
-        ax.set_ylabel("Output 2")
+        classes, labels = np.unique(targets, return_inverse=True)
+    outputs = picture(steps, X, targets, labels, encode_groups(groups, len(labels)), training)
+    ax = ax or plt.subplots()[1]
+    if shows_numbers:
+        _draw_numbers(outputs, as_numbers(targets), ax)
+    else:
+        _draw_classes(outputs, list(map(_as_text, classes)), labels, ax)
     ax.set_xlabel("Output 1")
     return ax
+
+
+def _takes_numbers(steps: list[Any], targets: np.ndarray) -> bool:
+    for step in steps:
+        if hasattr(step, "classes_") or hasattr(step, "task_"):
+            return not hasattr(step, "classes_")
+    is_many = targets.dtype.kind in "iu" and len(np.unique(targets)) > _MOST_CLASSES
+    return is_many or is_numeric(targets)
+
+
+def _draw_classes(outputs: np.ndarray, names: list[str], labels: np.ndarray, ax: Axes) -> None:
+    classes = pd.Series(np.array(names)[labels], name="Class")
+    if outputs.shape[1] == 1:
+        sns.histplot(x=outputs[:, 0], hue=classes, hue_order=names, element="step", ax=ax)
+        return
+    across, up = outputs.T
+    sns.scatterplot(
+        x=across, y=up, hue=classes, hue_order=names, style=classes, style_order=names, ax=ax
+    )
+    ax.set_ylabel("Output 2")
+
+
+def _draw_numbers(outputs: np.ndarray, values: np.ndarray, ax: Axes) -> None:
+    if outputs.shape[1] == 1:
+        sns.scatterplot(x=outputs[:, 0], y=values, ax=ax)
+        ax.set_ylabel("Target")
+        return
+    least, most = np.quantile(values, [0.02, 0.98])  # A wild value would take the whole scale.
+    dots = ax.scatter(outputs[:, 0], outputs[:, 1], c=values, s=16, vmin=least, vmax=most)
+    ax.figure.colorbar(dots, ax=ax, label="Target", extend="both")
+    ax.set_ylabel("Output 2")
 
 
 def plot_components(model: Any, X: ArrayLike, *, most: int = 30, ax: Axes | None = None) -> Axes:
@@ -68,7 +127,7 @@ def plot_components(model: Any, X: ArrayLike, *, most: int = 30, ax: Axes | None
     Parameters
     ----------
     model : estimator
-        A fitted linear transform.
+        A fitted linear transform. A pipeline is followed back as far as it is linear.
     X : array of shape (n_samples, n_features)
         The rows.
     most : int, default=30
@@ -89,9 +148,8 @@ def plot_components(model: Any, X: ArrayLike, *, most: int = 30, ax: Axes | None
     >>> X, y = load_wine(return_X_y=True)
     >>> ax = plot_components(LDA().fit(X, y), X)
     """
-    weights = _learned(model, "components_", "a linear transform") * np.asarray(X).std(axis=0)
+    weights, names = _linear_map(_fitted_steps(model), X)
     heaviest = np.sort(np.argsort(-np.linalg.norm(weights, axis=0))[:most])
-    names = _column_names(model)
     table = pd.DataFrame(
         weights[:most, heaviest].T,
         index=[_as_text(names[column]) for column in heaviest],
@@ -105,6 +163,52 @@ def plot_components(model: Any, X: ArrayLike, *, most: int = 30, ax: Axes | None
     return ax
 
 
+def _linear_map(steps: list[Any], X: Any) -> tuple[np.ndarray, list[str]]:
+    """Return the weights of the longest linear end of the steps, and the names of its inputs."""
+    through(steps, X)  # refuses a frame of other columns
+    for first in range(len(steps)):
+        inputs, rest = through(steps[:first], X), steps[first:]
+        if len(rest) == 1 and hasattr(rest[0], "components_"):
+            weights = rest[0].components_ * _spreads(inputs)
+        elif (weights := _probed(rest, inputs)) is None:
+            continue
+        return weights, _column_names(steps, first)
+    raise InputError(f"This plot needs a linear transform, and {type(steps[-1]).__name__} is none.")
+
+
+def _spreads(X: Any) -> np.ndarray:
+    if not issparse(X):
+        return np.asarray(X, float).std(axis=0)
+    rows = csr_array(X, dtype=float, copy=True)
+    return np.sqrt(np.maximum((rows * rows).mean(axis=0) - rows.mean(axis=0) ** 2, 0))
+
+
+def _probed(steps: list[Any], X: Any) -> np.ndarray | None:
+    """Return what a step of one standard deviation in each column does, if the map is linear."""
+
+    def outputs(rows: np.ndarray) -> np.ndarray:
+        names = getattr(steps[0], "feature_names_in_", None)
+        return np.asarray(
+            through(steps, rows if names is None else pd.DataFrame(rows, None, names))
+        )
+
+    try:
+        rows = np.asarray(X, float)
+        middle, spreads, some = rows.mean(axis=0), rows.std(axis=0), rows[:_PROBES_PER_BATCH]
+        if not np.isfinite(spreads).all():
+            return None
+        origin, width = outputs(middle[None]), len(middle)
+        moves = (
+            np.eye(b.stop - b.start, width, b.start) for b in gen_batches(width, _PROBES_PER_BATCH)
+        )
+        weights = np.vstack([outputs(middle + move * spreads) - origin for move in moves])
+        found = outputs(some) - origin
+    except (TypeError, ValueError):  # The columns hold text, or are read as categories.
+        return None
+    errors = (some - middle) / np.where(spreads, spreads, 1) @ weights - found
+    return weights.T if np.abs(errors).max() <= 1e-4 * np.abs(found).max() else None
+
+
 def plot_stretches(
     model: Any, columns: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -113,7 +217,7 @@ def plot_stretches(
     Parameters
     ----------
     model : ISONLFS
-        A fitted one.
+        A fitted one, or a pipeline with one.
     columns : list of str, default=None
         Their names. By default, the 6 that it stretches most.
     ax : Axes, default=None
@@ -132,8 +236,10 @@ def plot_stretches(
     >>> X, y = load_wine(return_X_y=True)
     >>> ax = plot_stretches(ISONLFS().fit(X, y))
     """
-    stretches = _learned(model, "stretches_", "ISONLFS")
-    names = _column_names(model)
+    steps = _fitted_steps(model)
+    place = _place_of(steps, "stretches_", "ISONLFS")
+    model, names = steps[place], _column_names(steps, place)
+    stretches = model.stretches_
     if columns is None:
         largest = [slopes.max(initial=0) for slopes in stretches]
         columns = [names[column] for column in np.argsort(largest)[::-1][:6]]
@@ -157,7 +263,7 @@ def plot_kernels(model: Any, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : estimator
-        A fitted model whose family is `ConvolutionFeatures`.
+        A fitted model whose family is `ConvolutionFeatures`, or a pipeline with one.
     ax : Axes, default=None
         Where to draw. By default, in a new figure.
 
@@ -175,32 +281,44 @@ def plot_kernels(model: Any, *, ax: Axes | None = None) -> Axes:
     >>> model = MinimumRiskClassifier(ConvolutionFeatures(2, kernel_size=3), random_state=0)
     >>> ax = plot_kernels(model.fit(X, y))
     """
-    family = _learned(model, "family_", "a model on ConvolutionFeatures")
-    kernels = _learned_from(family, "kernels", "a model on ConvolutionFeatures")(model.theta_)
+    steps = _fitted_steps(model)
+    model = steps[_place_of(steps, "family_.kernels", "a model on ConvolutionFeatures")]
+    kernels = model.family_.kernels(model.theta_)
     with_gaps = np.pad(kernels, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=np.nan)
-    picture = np.hstack([np.vstack(channels) for channels in with_gaps])[:-1, :-1]
+    tiles = np.hstack([np.vstack(channels) for channels in with_gaps])[:-1, :-1]
     ax = ax or plt.subplots()[1]
     reach = np.abs(kernels).max()
-    image = ax.imshow(picture, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    image = ax.imshow(tiles, cmap="RdBu_r", vmin=-reach, vmax=reach)
     ax.figure.colorbar(image, ax=ax, label="Weight", location="bottom")
     ax.set_axis_off()
     return ax
 
 
-def _learned(model: Any, attribute: str, kind: str) -> Any:
+def _fitted_steps(model: Any) -> list[Any]:
+    if not (steps := transform_steps(model)):
+        raise InputError(f"A plot needs a transform, and {type(model).__name__} has none.")
     check_is_fitted(model)
-    return _learned_from(model, attribute, kind)
+    return steps
 
 
-def _learned_from(part: Any, attribute: str, kind: str) -> Any:
-    if not hasattr(part, attribute):
-        raise InputError(f"This plot needs {kind}, and {type(part).__name__} has no {attribute}.")
-    return getattr(part, attribute)
+def _place_of(steps: list[Any], attribute: str, kind: str) -> int:
+    for place, step in enumerate(steps):
+        with suppress(AttributeError):
+            attrgetter(attribute)(step)
+            return place
+    raise InputError(f"This plot needs {kind}, and {type(steps[-1]).__name__} has no {attribute}.")
 
 
-def _column_names(model: Any) -> list[str]:
-    unnamed = [f"x{column}" for column in range(model.n_features_in_)]
-    return list(getattr(model, "feature_names_in_", unnamed))
+def _column_names(steps: list[Any], place: int) -> list[str]:
+    """Return the names of a step's inputs, as the steps before it hand them on."""
+    names = getattr(steps[0], "feature_names_in_", None)
+    for step in steps[:place]:
+        names = (
+            step.get_feature_names_out(names) if hasattr(step, "get_feature_names_out") else None
+        )
+    if names is None:
+        return [f"x{column}" for column in range(steps[place].n_features_in_)]
+    return list(names)
 
 
 def _as_text(name: object) -> str:

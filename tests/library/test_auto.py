@@ -23,7 +23,7 @@ from optifeat.errors import InputError
 from optifeat.estimators import auto
 from optifeat.estimators.auto import PARTS
 from optifeat.estimators.knn import KNN
-from optifeat.numerics import kernel_cells
+from optifeat.numerics import kernel_ridge
 from tests.library.test_petridis_contract import awkward_tables, copies_are_held_out_together
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -85,7 +85,7 @@ def test_units_offsets_and_label_names_change_nothing(estimator):
         ({"n_components": 14, "linear": True}, "n_components=14"),
         ({"n_components": 0}, "n_components"),
         ({"n_components": 1.5}, "n_components"),
-        ({"omit": ["strech"]}, "Did you mean 'stretch'"),
+        ({"omit": ["forrest"]}, "Did you mean 'forest'"),
         ({"omit": 3}, "omit"),
         ({"linear": "yes"}, "linear"),
         ({"max_iter": 0, "linear": True}, "max_iter"),
@@ -209,7 +209,7 @@ def test_a_picture_of_noise_with_equal_rows_shows_no_separation():
 def test_training_rows_look_no_cleaner_than_new_ones(is_long, monkeypatch):
     if is_long:
         monkeypatch.setattr(auto, "_TRIAL_ROWS", 200)
-        monkeypatch.setattr(kernel_cells, "_MOST_ROWS", 200)
+        monkeypatch.setattr(kernel_ridge, "_MOST_ROWS", 200)
     random = np.random.default_rng(0)
     X = random.normal(size=(2600, 30))
     y = (X[:, 0] + X[:, 1] + 1.5 * random.normal(size=2600) > 0).astype(int)
@@ -234,10 +234,10 @@ def test_repeated_rows_do_not_give_their_labels_away_to_trees(n_measured):
 
 def test_the_order_of_equal_rows_is_no_evidence(monkeypatch):
     monkeypatch.setattr(auto, "_TRIAL_ROWS", 100)
-    monkeypatch.setattr(kernel_cells, "_MOST_ROWS", 200)
+    monkeypatch.setattr(kernel_ridge, "_MOST_ROWS", 200)
     X = np.zeros((400, 2))
     X[::20] = np.random.default_rng(0).normal(size=(20, 2))
-    assert AutoTransform().fit(X, np.arange(400) // 200)._scores.explained < 0.05
+    assert AutoTransform().fit(X, np.arange(400) // 200)._blend.explained < 0.05
 
 
 def test_views_learned_from_a_sample_do_not_recognise_its_groups(monkeypatch):
@@ -245,10 +245,22 @@ def test_views_learned_from_a_sample_do_not_recognise_its_groups(monkeypatch):
     groups, explained = np.arange(40).repeat(10), []
     for random in map(np.random.default_rng, range(5)):
         X = random.normal(size=(40, 40))[groups] + random.normal(0, 0.3, (400, 40))
-        explained.append(AutoTransform().fit(X, groups % 2, groups)._scores.explained)
+        explained.append(AutoTransform().fit(X, groups % 2, groups)._blend.explained)
     assert np.mean(explained) < 0.08
-    with pytest.warns(UserWarning, match="cannot respect groups .* max_rows=None"):
-        AutoTransform(max_rows=100).fit_transform(X, groups % 2, groups)
+
+
+@pytest.mark.parametrize("how", ["beyond max_rows", "of no weight"])
+def test_rows_outside_the_sample_are_not_recognised_by_their_groups(how):
+    random, groups = np.random.default_rng(0), np.arange(150).repeat(6)
+    X = random.normal(size=(150, 8))[groups] + random.normal(0, 0.05, (900, 8))
+    weights = np.arange(900) % 2 if how == "of no weight" else None
+    model = AutoTransform(1, max_rows=450, omit="evidence")
+
+    def agreement(y):
+        return abs(np.corrcoef(model.fit_transform(X, y, groups, weights)[:, 0], y)[0, 1])
+
+    assert agreement(groups % 2) < 0.25
+    assert agreement(X[:, 0] > 0) > 0.85
 
 
 def test_a_rare_indicator_outside_the_sample_does_not_swamp_the_rest(monkeypatch):
@@ -282,12 +294,6 @@ def test_the_forest_finds_thresholds_that_kernels_blur():
     y = (X[:, 0] > 1) + 2 * (X[:, 1] > 0.8)
     whole, without = (learned(AutoTransform(omit=omit), X, y, 500) for omit in ([], ["forest"]))
     assert accuracy(whole, y, 500) > 0.99 > accuracy(without, y, 500)
-
-
-def test_the_stretch_may_still_be_omitted():
-    X, y = load_wine(return_X_y=True)
-    same = (AutoTransform(omit=omit).fit_transform(X, y) for omit in ([], ["stretch"]))
-    np.testing.assert_array_equal(*same)
 
 
 @pytest.mark.parametrize("shape", [(30, 4000), (40_000, 3)])

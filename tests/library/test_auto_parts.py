@@ -8,18 +8,17 @@ from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
 
-from optifeat.numerics import kernel_cells
-from optifeat.numerics.class_scores import Candidate, ClassScores, Trial, _blend
-from optifeat.numerics.column_weights import column_weights
+from optifeat.numerics import kernel_ridge
+from optifeat.numerics.blend import Blend, Posteriors, best_shares, kernel_members
 from optifeat.numerics.forest import Forest
-from optifeat.numerics.kernel_ridge import (
-    Smoother,
-    class_contrasts,
-    contrast_gradients,
-    distances_between,
-    fit_ridge,
-)
-from optifeat.numerics.sampling import stratified_folds
+from optifeat.numerics.groups import Design
+from optifeat.numerics.kernel_ridge import GradientFit, Smoother, distances_between, fit_ridge
+from optifeat.numerics.sampling import Sample, stratified_folds
+from optifeat.numerics.views import LearnedView, View, ViewLearner, column_weights
+
+
+def class_contrasts(labels):
+    return Sample(None, labels).targets()
 
 
 def unit_rows(n_rows, seed=0):
@@ -48,7 +47,7 @@ def test_fitted_and_left_out_values_match_refitting(smoother):
     fit = fit_ridge(smoother, distances_between(z, z), targets)
     np.testing.assert_allclose(gram @ fit.coefficients, predicted(slice(None)), atol=1e-4)
     left_out = [predicted(np.arange(30) != row)[row] for row in range(30)]
-    np.testing.assert_allclose(fit.left_out, left_out, atol=1e-4)
+    np.testing.assert_allclose(fit.held_out, left_out, atol=1e-4)
 
 
 def test_gradients_match_finite_differences():
@@ -60,21 +59,26 @@ def test_gradients_match_finite_differences():
         return model.predict(np.exp(-cdist(rows, z) / 2**0.5))
 
     slopes = [(values(z + step) - values(z - step)) / 2e-6 for step in 1e-6 * np.eye(4)]
-    [(fitted, gradients)] = contrast_gradients(z, labels)
+    [(fitted, gradients)] = GradientFit(z, class_contrasts(labels), Design(), 1.0).gradients()
     np.testing.assert_allclose(fitted, values(z), atol=1e-4)
     np.testing.assert_allclose(gradients / 2**0.5, np.stack(slopes, axis=2), atol=1e-3)
 
 
-@pytest.mark.parametrize("tried", [slice(None), np.arange(60)], ids=["whole", "on a sample"])
-def test_scores_come_from_the_view_that_predicts(tried):
+@pytest.mark.parametrize("trial_rows", [None, 60], ids=["whole", "on a sample"])
+def test_scores_come_from_the_view_that_predicts(trial_rows):
     z, labels = unit_rows(240)
-    rows = np.hstack([z, np.random.default_rng(1).permutation(z)])
-    views = {"noise": lambda rows: rows[:, 4:], "signal": lambda rows: rows[:, :4]}
-    candidates = {name: Candidate(view) for name, view in views.items()}
-    scores = ClassScores(rows, labels, None, candidates, Trial(tried, [], 1.0), None)
-    assert list(scores.cells) == ["signal"] and scores.explained > 0.7
+    sample = Sample(np.hstack([z, np.random.default_rng(1).permutation(z)]), labels)
+    generators = np.random.RandomState(0), np.random.default_rng(0)
+    learner = ViewLearner(sample, trial_rows, set(), *generators)
+    halves = {"noise": slice(4, 8), "signal": slice(4)}
+    views = {name: LearnedView(View(np.zeros(4), np.ones(4), own)) for name, own in halves.items()}
+    learner.for_scores = lambda: views
+    members = kernel_members(sample, learner, [Smoother(1, 1.0, 0.03), Smoother(2, 2.0, 1.0)])
+    blend, held_out = Blend.of(members, sample, 1.0)
+    assert list(blend.predictors) == ["signal"] and blend.explained > 0.7
     new, truth = unit_rows(300, seed=1)
-    assert np.mean(scores.posteriors(scores(new, {"signal": new})).argmax(axis=1) == truth) > 0.9
+    posteriors = Posteriors.likeliest(held_out, sample)(blend(new))
+    assert np.mean(posteriors.argmax(axis=1) == truth) > 0.9
 
 
 def test_the_blend_is_the_best_on_the_simplex():
@@ -91,27 +95,27 @@ def test_the_blend_is_the_best_on_the_simplex():
         "constraints": {"type": "eq", "fun": lambda w: w.sum() - 1},
     }
     best = minimize(lambda w: cost(w) / 1000, np.ones(3) / 3, **on_simplex).x
-    found = _blend({"all": targets[:, None] + errors}, targets, 1.0)["all"]
+    found = best_shares({"all": targets[:, None] + errors}, targets, Design(), 1.0)["all"]
     np.testing.assert_allclose(found, best, atol=2e-3)
 
 
-def test_each_cell_is_the_ridge_fit_to_its_own_rows(monkeypatch):
-    monkeypatch.setattr(kernel_cells, "_MOST_ROWS", 40)
+def test_each_region_is_the_ridge_fit_to_its_own_rows(monkeypatch):
+    monkeypatch.setattr(kernel_ridge, "_MOST_ROWS", 40)
     (z, labels), smoother = unit_rows(150), Smoother(2, 1.0, 0.5)
     targets = class_contrasts(labels)
-    cells, _ = kernel_cells.fit_cells(z, targets, None, [smoother])
-    leaves = [leaf for half in cells[2:] for leaf in half[2:]]
+    regions, _ = kernel_ridge.fit_regions(z, targets, Design(), [smoother])
+    leaves = [leaf for half in regions[2:] for leaf in half[2:]]
     assert sorted(len(leaf.centres) for leaf in leaves) == [37, 37, 38, 38]
     for leaf in leaves:
         own = cdist(z, leaf.centres).min(axis=1) == 0
         centre, gamma = targets[own].mean(axis=0), 1 / (2 * z[own].var(axis=0).sum())
         peer = KernelRidge(0.5, kernel="rbf", gamma=gamma).fit(z[own], targets[own] - centre)
-        np.testing.assert_allclose(cells(z)[own], centre + peer.predict(z[own]), atol=1e-4)
+        np.testing.assert_allclose(regions(z)[own], centre + peer.predict(z[own]), atol=1e-4)
 
 
 def test_the_forest_is_as_good_as_scikit_learns_and_its_held_out_votes_say_so():
     X, y = load_digits(return_X_y=True)
-    ours = Forest(X[::2], y[::2], None, np.random.default_rng(0))
+    ours = Forest(X[::2], y[::2], Design(), np.random.default_rng(0))
     peer = RandomForestClassifier(64, max_features=0.4, random_state=0).fit(X[::2], y[::2])
     np.testing.assert_allclose(
         ours(X[1::2]).mean(0), peer.predict_proba(X[1::2]).mean(0), atol=0.01
@@ -124,7 +128,9 @@ def test_the_forest_is_as_good_as_scikit_learns_and_its_held_out_votes_say_so():
 def test_the_forest_holds_whole_groups_out():
     groups, random = np.arange(150).repeat(4), np.random.default_rng(0)
     X, y = random.normal(size=(150, 5))[groups], groups % 2
-    apart, together = (Forest(X, y, one, random).held_out.argmax(axis=1) for one in (None, groups))
+    apart, together = (
+        Forest(X, y, Design(one), random).held_out.argmax(axis=1) for one in (None, groups)
+    )
     assert np.mean(apart == y) > 0.95 and np.mean(together == y) < 0.6
 
 
@@ -133,7 +139,7 @@ def test_column_weights_find_an_interaction_among_chance_trends():
     hidden = random.normal(size=(600, 2))
     labels = (hidden.prod(axis=1) > 0).astype(int)
     z = np.c_[hidden.repeat(5, axis=1), random.normal(size=(600, 200))]
-    found = column_weights(z, labels, None, 1.0, stratified_folds(labels, None, 3, random))
+    found = column_weights(Sample(z, labels), 1.0, stratified_folds(labels, None, 3, random))
     assert (
         found.clearly_help and np.square(found.whole[10:]).sum() < 0.05 * found.whole @ found.whole
     )

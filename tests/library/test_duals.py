@@ -5,9 +5,13 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
 from optifeat.errors import InputError
-from optifeat.numerics.duals import smallest_sphere, widest_margin
-from optifeat.numerics.gram import Kernel
-from optifeat.numerics.svm import PairwiseSVM, ridged_gram
+from optifeat.numerics.svm import (
+    Kernel,
+    PairwiseSVM,
+    ridged_gram,
+    solve_sphere_dual,
+    solve_svm_dual,
+)
 
 KERNELS = [
     Kernel("poly", 0.3, 2),
@@ -44,7 +48,7 @@ def test_kernels_are_scikit_learns(kernel):
 def test_the_margin_matches_an_independent_solver(kernel, C):
     gram, signs = problem(kernel, C)
     alpha = least_squares_solution(gram * np.outer(signs, signs), np.ones(60), signs, 0)
-    dual = widest_margin(gram, signs, tol=1e-8)
+    dual = solve_svm_dual(gram, signs, tol=1e-8)
     assert dual.converged
     np.testing.assert_allclose(dual.weights, signs * alpha, atol=1e-6 * alpha.max())
     assert dual.value == pytest.approx(alpha.sum())
@@ -54,7 +58,7 @@ def test_the_margin_matches_an_independent_solver(kernel, C):
 def test_the_sphere_matches_an_independent_solver_and_touches_the_farthest_row(kernel):
     gram, _ = problem(kernel)
     beta = least_squares_solution(gram, gram.diagonal() / 2, np.ones(60), 1)
-    dual = smallest_sphere(gram, tol=1e-9)
+    dual = solve_sphere_dual(gram, tol=1e-9)
     np.testing.assert_allclose(dual.weights, beta, atol=1e-6)
     distances = gram.diagonal() - 2 * gram @ beta + beta @ gram @ beta
     assert dual.value == pytest.approx(distances.max())
@@ -62,13 +66,13 @@ def test_the_sphere_matches_an_independent_solver_and_touches_the_farthest_row(k
 
 def test_two_points_have_the_closed_form():
     z = np.array([[1.0, 0], [1, 4]])
-    assert widest_margin(z @ z.T, np.array([-1.0, 1])).value == pytest.approx(1 / 2**2)
-    assert smallest_sphere(z @ z.T).value == pytest.approx(2**2)
+    assert solve_svm_dual(z @ z.T, np.array([-1.0, 1])).value == pytest.approx(1 / 2**2)
+    assert solve_sphere_dual(z @ z.T).value == pytest.approx(2**2)
 
 
 def test_a_warm_start_reaches_the_same_answer_and_is_left_unchanged():
     (old, signs), (new, _) = problem(KERNELS[2]), problem(KERNELS[0])
-    for solve in (lambda gram, *rest: widest_margin(gram, signs, *rest), smallest_sphere):
+    for solve in (lambda gram, *rest: solve_svm_dual(gram, signs, *rest), solve_sphere_dual):
         start = solve(old).weights
         kept = start.copy()
         warm, cold = solve(new, start, 1e-9), solve(new, None, 1e-9)
@@ -90,7 +94,7 @@ def test_the_svm_agrees_with_scikit_learns(kernel, n_classes):
 def test_a_quadratic_svm_on_raw_pima_is_solved(real_data):
     table = np.loadtxt(real_data / "uci" / "pima-indians-diabetes.data", delimiter=",")[:500]
     gram, signs = ridged_gram(Kernel("poly", 1, 2), table[:, :-1], 1), 2 * table[:, -1] - 1
-    dual = widest_margin(gram, signs)
+    dual = solve_svm_dual(gram, signs)
     margins = signs * (gram @ dual.weights + dual.offset)
     assert dual.converged
     np.testing.assert_allclose(margins[dual.weights != 0], 1, atol=1e-2)

@@ -6,12 +6,14 @@ import pytest
 from scipy.spatial.distance import pdist
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.model_selection import GroupKFold, KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
+import optifeat
 from optifeat import (
     HDA,
     ISONLFS,
@@ -25,8 +27,13 @@ from optifeat import (
     criteria,
     metrics,
 )
+from optifeat.errors import InputError
 from optifeat.estimators.knn import KNN
 from optifeat.families import Linear, Scaling, Selection
+from optifeat.peers.kernel_lda import KernelLDA
+from optifeat.peers.lfda import LFDA
+from optifeat.peers.nca import NCA
+from optifeat.peers.pls import PLS
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -35,6 +42,8 @@ TRANSFORMS = [
     LDA("lossless", complete_basis=True),
     HDA(),
     SPCA(),
+    SPCA(gradients="svm"),
+    SPCA(gradients="ridge"),
     MMI(2),
     MMI("lossless"),
     ISONLFS(),
@@ -92,8 +101,8 @@ def test_scores_that_only_recognise_a_group_count_as_no_evidence():
     random, groups = np.random.default_rng(0), np.arange(220).repeat(5)
     X = random.normal(size=(220, 5))[groups] + random.normal(0, 0.05, (1100, 5))
     model = AutoTransform(random_state=0)
-    assert model.fit(X, groups % 2)._scores.explained > 0.8
-    assert model.fit(X, groups % 2, groups)._scores.explained < 0.05
+    assert model.fit(X, groups % 2)._blend.explained > 0.8
+    assert model.fit(X, groups % 2, groups)._blend.explained < 0.05
 
 
 @every_estimator
@@ -144,11 +153,10 @@ def test_bad_groups_are_refused(estimator, groups, message):
 
 @every_estimator
 @pytest.mark.parametrize("n_groups", [1, 3], ids=["one group", "one group a class"])
-def test_groups_that_cannot_be_held_out_give_a_warning_by_name(estimator, n_groups):
+def test_groups_that_cannot_be_held_out_are_refused_by_name(estimator, n_groups):
     X, y = table()
-    with pytest.warns(UserWarning, match=f"{type(estimator).__name__} cannot respect groups"):
-        found = outputs(estimator, X, y, y % n_groups)
-    np.testing.assert_array_equal(found, outputs(estimator, X, y))
+    with pytest.raises(InputError, match=f"{type(estimator).__name__} cannot respect groups"):
+        outputs(estimator, X, y, y % n_groups)
 
 
 @pytest.mark.filterwarnings("ignore:n_components='lossless'")
@@ -181,9 +189,8 @@ class Spread(criteria.Criterion):
 def test_a_criterion_that_cannot_take_groups_is_named(criterion):
     X, y = table()
     model = LearnedTransform(Linear(2, unit_rows=True), criterion, max_iter=3)
-    with pytest.warns(UserWarning, match=f"LearnedTransform .* {type(criterion).__name__} "):
-        found = outputs(model, X, y, np.arange(90) // 4)
-    np.testing.assert_array_equal(found, outputs(model, X, y))
+    with pytest.raises(InputError, match=f"LearnedTransform .* {type(criterion).__name__} "):
+        model.fit_transform(X, y, groups=np.arange(90) // 4)
 
 
 def test_a_criterion_that_declares_it_is_handed_the_groups():
@@ -200,9 +207,39 @@ def test_a_criterion_that_declares_it_is_handed_the_groups():
     assert handed[0].tolist() == [0, 1] * 45 and handed[1] is None
 
 
-@pytest.mark.parametrize("estimator", [MTR(), SVMFeatureSelector()], ids=repr)
-def test_an_estimator_that_cannot_respect_groups_does_not_take_them(estimator):
-    assert not has_fit_parameter(estimator, "groups")
+PUBLIC = [getattr(optifeat, name) for name in optifeat.__all__ if name[0].isupper()]
+TAKING_NO_GROUPS = [
+    kind
+    for kind in [*PUBLIC, NCA, PLS, LFDA, KernelLDA]
+    if hasattr(kind, "holds_rows_out") and not has_fit_parameter(kind, "groups")
+]
+
+
+@pytest.mark.parametrize("kind", TAKING_NO_GROUPS)
+def test_groups_are_refused_where_they_are_not_taken(kind):
+    (X, y), groups = table(), np.arange(90) // 3
+    with pytest.raises(TypeError, match="groups"):
+        kind().fit_transform(X, y, groups=groups)
+    assert kind.holds_rows_out == (kind in (MTR, SVMFeatureSelector, NCA))
+    if kind.holds_rows_out:
+        with config_context(enable_metadata_routing=True):
+            with pytest.raises(UnsetMetadataPassedError, match=kind.__name__):
+                make_pipeline(kind(), KNN()).fit(X, y, groups=groups)
+            declining = kind(2).set_fit_request(groups=False)
+            assert make_pipeline(declining, KNN()).fit(X, y, groups=groups).score(X, y) > 0.6
+
+
+def test_the_split_of_rows_given_three_times_is_that_of_rows_given_once():
+    X, y = table()
+    once = metrics.information_split(X, y).gaussian
+    assert metrics.information_split(X[THRICE], y[THRICE]).gaussian > once + 0.1
+    grouped = metrics.information_split(X[THRICE], y[THRICE], groups=THRICE)
+    assert grouped.gaussian == pytest.approx(once)
+
+
+def test_algorithm_risk_refuses_a_splitter_that_parts_groups():
+    with pytest.raises(InputError, match="both sides"), pytest.warns(match="ignored by KFold"):
+        metrics.algorithm_risk(*table(), KNN(), cv=KFold(), groups=np.arange(90) % 30)
 
 
 @pytest.mark.parametrize("transform", [LDA(), SPCA(), ISONLFS(), AutoTransform(), TRANSFORMS[-1]])
@@ -229,7 +266,7 @@ def test_scores_of_rows_given_three_times_are_those_of_rows_given_once(score):
     X, y = table()
     once = pytest.approx(score(X, y), rel=0.1)
     assert score(X[THRICE], y[THRICE], groups=THRICE) == once != score(X[THRICE], y[THRICE])
-    with pytest.warns(UserWarning, match=f"{score.__name__} cannot respect groups"):
+    with pytest.raises(InputError, match=f"{score.__name__} cannot respect groups"):
         score(X, y, groups=np.zeros(90))
 
 
@@ -242,5 +279,5 @@ def test_algorithm_risk_keeps_groups_whole_and_hands_them_on(routing):
     scaled = make_pipeline(StandardScaler(), "passthrough", LDA())
     with config_context(enable_metadata_routing=routing):
         assert metrics.algorithm_risk(X[rows], y[rows], nearest, groups=rows) > 0.2
-        with pytest.warns(UserWarning, match="LDA cannot respect groups"):
+        with pytest.raises(InputError, match="LDA cannot respect groups"):
             metrics.algorithm_risk(X, y, nearest, scaled, cv=2, groups=np.arange(90) // 45)

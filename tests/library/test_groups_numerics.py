@@ -12,16 +12,16 @@ from optifeat.criteria import LossSensitivity, ParzenInformation, ParzenLoss
 from optifeat.estimators.knn import KNN
 from optifeat.estimators.optimiser import Objective
 from optifeat.families import Linear
-from optifeat.numerics.groups import design_effect
+from optifeat.numerics.groups import Design, design_effect
 from optifeat.numerics.kernel_ridge import (
+    GradientFit,
     Smoother,
-    class_contrasts,
-    contrast_gradients,
     distances_between,
     fit_ridge,
 )
 from optifeat.numerics.lossless import lossless_width
 from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.sampling import Sample
 
 
 def clustered(n_samples, n_features, n_groups):
@@ -41,7 +41,7 @@ def posteriors_from_other_groups(queries, z, labels, groups):
 @pytest.mark.parametrize("shape", [(40, 2, 15), (900, 3, 2), (900, 7, 200)])
 def test_parzen_posteriors_leave_out_the_whole_group(shape):
     z, labels, groups = clustered(*shape)
-    windows = ParzenWindows(2 * z, labels, groups, local_blocks=True)
+    windows = ParzenWindows(2 * z, labels, Design(groups), local_blocks=True)
     expected = posteriors_from_other_groups(2 * z, 2 * z, labels, groups)
     np.testing.assert_allclose(windows.posteriors(), expected, atol=3e-5)
     own, _ = windows.own_posteriors(0.25, 3)
@@ -52,7 +52,8 @@ def test_parzen_posteriors_leave_out_the_whole_group(shape):
 @pytest.mark.parametrize("n_features", [2, 6])
 @pytest.mark.parametrize("criterion", [ParzenInformation(), ParzenLoss(), LossSensitivity()])
 def test_gradients_under_groups_match_finite_differences(criterion, n_features):
-    X, labels, criterion.groups_ = clustered(90, 7, 20)
+    X, labels, groups = clustered(90, 7, 20)
+    criterion.design_ = Design(groups)
     theta, step = np.random.default_rng(1).normal(size=(2, n_features, 7))
     weights = criterion.start(X @ theta.T, labels)
     objective = Objective(Linear(penalty=0.1), criterion, X, labels, design_effect=3.0)
@@ -65,22 +66,23 @@ def test_gradients_under_groups_match_finite_differences(criterion, n_features):
 @pytest.mark.parametrize("smoother", [Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03)])
 def test_left_out_ridge_values_match_refitting(smoother, n_samples, n_groups):
     z, labels, groups = clustered(n_samples, 4, n_groups)
-    targets, gram = class_contrasts(labels), smoother.kernel(cdist(z, z))
+    targets, gram = Sample(z, labels).targets(), smoother.kernel(cdist(z, z))
     expected = np.empty_like(targets)
     for held in groups == np.unique(groups)[:, None]:
         model = KernelRidge(alpha=smoother.ridge, kernel="precomputed")
         model.fit(gram[~held][:, ~held], targets[~held])
         expected[held] = model.predict(gram[held][:, ~held])
-    fit = fit_ridge(smoother, distances_between(z, z), targets, groups)
-    np.testing.assert_allclose(fit.left_out, expected, atol=2e-3)
+    fit = fit_ridge(smoother, distances_between(z, z), targets, Design(groups))
+    np.testing.assert_allclose(fit.held_out, expected, atol=2e-3)
 
 
 def test_near_copies_add_nothing_to_the_ridge_gradients():
     z, labels, _ = clustered(40, 4, 40)
     thrice = np.arange(40).repeat(3)
     jittered = z[thrice] + np.random.default_rng(1).normal(0, 1e-3, (120, 4))
-    [(_, once)] = contrast_gradients(z, labels)
-    [(_, grouped)] = contrast_gradients(jittered, labels[thrice], thrice, design_effect=3.0)
+    targets = Sample(z, labels).targets()
+    [(_, once)] = GradientFit(z, targets, Design(), 1.0).gradients()
+    [(_, grouped)] = GradientFit(jittered, targets[thrice], Design(thrice), 3.0).gradients()
     assert np.linalg.norm(grouped - once[thrice]) < 0.02 * np.linalg.norm(once[thrice])
 
 
@@ -103,12 +105,12 @@ def test_lossless_folds_hold_whole_groups_and_lose_no_class():
     labels[groups == 4] = 3
     seen, sizes = [], np.bincount(groups)
 
-    def basis(z, labels, groups):
-        assert set(labels) == {0, 1, 2, 3}
-        seen.append(np.bincount(groups, minlength=12) / sizes)
+    def basis(sample):
+        assert set(sample.labels) == {0, 1, 2, 3}
+        seen.append(np.bincount(sample.design.groups, minlength=12) / sizes)
         return np.eye(2)
 
-    lossless_width(z, labels, basis, 2, groups=groups)
+    lossless_width(Sample(z, labels, Design(groups)), basis, 2)
     assert np.isin(seen, [0, 1]).all()
     assert (np.equal(seen, 0).sum(axis=0) == (np.arange(12) != 4)).all()
 
@@ -118,7 +120,7 @@ def test_large_groups_need_no_array_of_their_size_squared():
 
     def search(rows):
         KNN().fit(z[rows], labels[rows], groups[rows])
-        ParzenWindows(z[rows], labels[rows], groups[rows]).posteriors()
+        ParzenWindows(z[rows], labels[rows], Design(groups[rows])).posteriors()
 
     search(slice(100))  # loads the compiled code
     tracemalloc.start()

@@ -136,6 +136,11 @@ def test_the_split_adds_up_to_the_information():
     assert split.information == pytest.approx(true_information(4.0), abs=0.03)
 
 
+def test_the_split_refuses_an_impossible_sum():
+    with pytest.raises(InputError, match="Use mutual_information"):
+        information_split(np.random.default_rng(0).lognormal(size=(600, 5)), np.arange(600) % 19)
+
+
 def test_the_split_names_a_flat_class():
     with pytest.raises(InputError, match="Class 'b'"):
         information_split([0, 1, 2, 5, 5], list("aaabb"))

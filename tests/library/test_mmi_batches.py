@@ -12,6 +12,8 @@ from optifeat.data.generators import GENERATORS
 from optifeat.errors import InputError
 from optifeat.estimators.knn import KNN
 from optifeat.numerics.batch_descent import batch_cost, stratified_batches
+from optifeat.numerics.groups import Design
+from optifeat.numerics.pairs import References
 from tests.library.test_petridis_contract import awkward_tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -20,15 +22,16 @@ XOR = GENERATORS["xorrot"](rows=3000, features=12).generate()
 
 @pytest.mark.parametrize("width", [1, 2, 3, 9])
 @pytest.mark.parametrize("groups", [None, np.arange(50) % 7])
-def test_a_batchs_cost_and_gradient_are_the_criterions(width, groups):
+@pytest.mark.parametrize("weights", [None, 1.0 + np.arange(50) % 4])
+def test_a_batchs_cost_and_gradient_are_the_criterions(width, groups, weights):
     z, labels = np.random.default_rng(0).normal(size=(50, width)), np.repeat([0, 1, 2], [20, 25, 5])
     criterion = ParzenInformation(focus=1)
-    criterion.groups_ = groups
+    criterion.design_ = Design.of(groups, weights)
     expected = criterion.evaluate(z, labels, criterion.start(z, labels))
-    codes = np.asarray([] if groups is None else groups, np.int32)
-    value, by_z = batch_cost(z.astype(np.float32), np.array([0, 20, 45, 50]), codes)
+    references = References.of(np.array([0, 20, 45, 50]), criterion.design_)
+    value, grad_z = batch_cost(z.astype(np.float32), np.arange(50), *references)
     assert value == pytest.approx(expected.value, rel=1e-5)
-    np.testing.assert_allclose(by_z, expected.by_z, atol=1e-5)
+    np.testing.assert_allclose(grad_z, expected.grad_z, atol=1e-5)
 
 
 def test_batches_keep_the_classes_shares_and_use_every_row():

@@ -23,8 +23,8 @@ class Constant(Family):
     def apply(self, theta, X):
         return X * theta
 
-    def pull_back(self, theta, X, z, by_z):
-        return (by_z * X).sum(axis=0)
+    def pull_back(self, theta, X, z, grad_z):
+        return (grad_z * X).sum(axis=0)
 
 
 class Curve(Criterion):

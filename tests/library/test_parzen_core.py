@@ -7,9 +7,8 @@ from scipy.special import softmax
 
 from optifeat.criteria import ParzenInformation
 from optifeat.errors import InputError
-from optifeat.numerics import kernels
-from optifeat.numerics.focus import best_focus, log_likelihoods, sufficient_focus
-from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics import pairs
+from optifeat.numerics.parzen import ParzenWindows, best_focus, log_mixed, sufficient_focus
 
 SCORE = ParzenInformation().row_costs
 
@@ -57,9 +56,9 @@ def test_posteriors_value_and_gradient(shape, offset):
 def test_skipping_far_rows_changes_only_the_rounding(width, monkeypatch):
     z, labels = problem(1500, width, 3)
     z[:, 2] *= 12
-    widths, keep = [], kernels.keep_columns
+    widths, keep = [], pairs.keep_columns
     monkeypatch.setattr(
-        kernels, "keep_columns", lambda tile, kept: widths.append(len(kept)) or keep(tile, kept)
+        pairs, "keep_columns", lambda tile, kept: widths.append(len(kept)) or keep(tile, kept)
     )
     _, gradient = ParzenWindows(z, labels, local_blocks=True).mean_score(SCORE)
     _, plain = plain_mean_score(z, labels)
@@ -100,7 +99,11 @@ def test_the_best_focus_is_near_a_fine_search():
     z, labels = problem(300, 2, 5)
     focuses = np.geomspace(0.1, 30, 60)
     own = [plain_posteriors(z * np.sqrt(r), labels)[np.arange(300), labels] for r in focuses]
-    finest = focuses[log_likelihoods(np.transpose(own), labels).mean(axis=0).argmax()]
+    finest = focuses[
+        log_mixed(np.transpose(own), np.bincount(labels)[labels, None] / len(z), len(z))
+        .mean(axis=0)
+        .argmax()
+    ]
     assert best_focus(z, labels).magnitude == pytest.approx(finest, rel=0.15)
 
 
@@ -109,7 +112,7 @@ def test_a_focus_is_no_sharper_than_is_enough():
     z += 6 * labels[:, None]
     focus = sufficient_focus(z, labels)
     own = plain_posteriors(z * np.sqrt(focus), labels)[np.arange(300), labels]
-    scores = log_likelihoods(own[:, None], labels)
+    scores = log_mixed(own[:, None], np.bincount(labels)[labels, None] / len(z), len(z))
     assert -0.055 < min(scores[labels == k].mean() for k in range(3)) < -0.02
     assert focus < best_focus(z, labels).magnitude / 4
 

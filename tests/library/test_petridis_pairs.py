@@ -71,10 +71,10 @@ def test_gradient_by_theta_and_weights(family, criterion):
     family, theta = prepared(family, X, labels)
     objective = Objective(family, clone(criterion), X, labels)
     weights = objective.criterion.start(family.apply(theta, X), labels) + 0.4
-    _, by_theta, by_weights = objective.evaluate(theta, weights)
-    assert_gradient(lambda moved: objective.evaluate(moved, weights)[0], theta, by_theta)
+    _, grad_theta, grad_weights = objective.evaluate(theta, weights)
+    assert_gradient(lambda moved: objective.evaluate(moved, weights)[0], theta, grad_theta)
     if weights.size:
-        assert_gradient(lambda moved: objective.evaluate(theta, moved)[0], weights, by_weights)
+        assert_gradient(lambda moved: objective.evaluate(theta, moved)[0], weights, grad_weights)
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_gradient_by_the_rows(criterion):
     X, labels = three_classes(30)
     z, criterion = X[:, [0, 2]], clone(criterion)
     weights = criterion.start(z, labels)
-    by_z = criterion.evaluate(z, labels, weights).by_z
-    assert_gradient(lambda moved: criterion.evaluate(moved, labels, weights).value, z, by_z, 3e-3)
+    grad_z = criterion.evaluate(z, labels, weights).grad_z
+    assert_gradient(lambda moved: criterion.evaluate(moved, labels, weights).value, z, grad_z, 3e-3)
 
 
 @pytest.mark.parametrize("family", [*FAMILIES, Selection(2)], ids=repr)
@@ -94,9 +94,9 @@ def test_gradient_by_the_input(family):
     family, theta = prepared(family, X, labels)
     rows = 2 * np.random.default_rng(1).normal(size=(12, 4))
     z = family.apply(theta, rows)
-    by_z = np.random.default_rng(2).normal(size=z.shape)
-    found = family.pull_back_to_input(theta, rows, z, by_z)
-    assert_gradient(lambda x: np.vdot(by_z, family.apply(theta, x)), rows, found, 1e-6, 1e-6)
+    grad_z = np.random.default_rng(2).normal(size=z.shape)
+    found = family.pull_back_to_input(theta, rows, z, grad_z)
+    assert_gradient(lambda x: np.vdot(grad_z, family.apply(theta, x)), rows, found, 1e-6, 1e-6)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

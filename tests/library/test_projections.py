@@ -15,6 +15,7 @@ from optifeat.estimators.knn import KNN
 from optifeat.metrics import mutual_information
 from optifeat.numerics import model_gradients
 from optifeat.numerics.lossless import lossless_width
+from optifeat.numerics.sampling import Sample
 from optifeat.numerics.scatter import class_means
 
 WINE = load_wine(return_X_y=True)
@@ -117,7 +118,9 @@ def test_a_models_gradients_match_its_own_posteriors(model, classes):
     # Models answer only at their training rows, so two are added on either side of a point.
     step = np.array([1e-3, 2e-3])
     z, labels = np.vstack([z, 0.5 - step, 0.5 + step]), np.append(labels, [0, 0])
-    ((posteriors, gradients),) = model_gradients.MODELS[model](z, labels, np.random.RandomState(0))
+    ((posteriors, gradients),) = model_gradients.MODELS[model](
+        Sample(z, labels), np.random.RandomState(0)
+    )
     slope = gradients[-2:].mean(axis=0) @ (2 * step)
     np.testing.assert_allclose(posteriors.sum(axis=1), 1)
     np.testing.assert_allclose(posteriors[-1] - posteriors[-2], slope, rtol=0.02)
@@ -205,7 +208,7 @@ def test_lossless_scans_on_while_the_whole_basis_is_clearly_better():
     y = np.arange(300) % 2
     z = np.random.default_rng(0).normal(size=(300, 8))
     z[:, 6] += 6 * y
-    assert lossless_width(z, y, lambda rows, labels: np.eye(8), widest=8) == 7
+    assert lossless_width(Sample(z, y), lambda sample: np.eye(8), widest=8) == 7
 
 
 def test_a_known_loss_needs_fewer_dimensions():

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from optifeat import LearnedTransform
 from optifeat.criteria import LinearRisk, RadiusMargin, SpanBound, svm_bounds
-from optifeat.criteria.task_average import TaskAverage
+from optifeat.estimators.multitask import TaskAverage
 from optifeat.estimators.optimiser import Objective
 from optifeat.families import (
     ConvolutionFeatures,
@@ -69,11 +69,11 @@ def test_gradients_match_finite_differences(family, criterion, n_classes):
     theta = theta + 0.3 * random.normal(size=theta.shape)
     weights = random.normal(size=criterion.start(family.apply(theta, X), labels).shape)
     evaluate = Objective(family, criterion, X, labels).evaluate
-    _, by_theta, by_weights = evaluate(theta, weights)
+    _, grad_theta, grad_weights = evaluate(theta, weights)
     for _ in range(3):
         a, b = (1e-5 * random.normal(size=part.shape) for part in (theta, weights))
         change = (evaluate(theta + a, weights + b)[0] - evaluate(theta - a, weights - b)[0]) / 2
-        expected = np.vdot(by_theta, a) + np.vdot(by_weights, b)
+        expected = np.vdot(grad_theta, a) + np.vdot(grad_weights, b)
         assert change == pytest.approx(expected, rel=1e-4, abs=1e-12)
 
 
@@ -111,14 +111,14 @@ def test_both_bounds_against_the_true_leave_one_out_error(monkeypatch):
     monkeypatch.setattr(svm_bounds, "_STEEPNESS", 1e3)
     z, labels = classes(2, rows=80, columns=2)
     span, margin = SpanBound("rbf"), RadiusMargin("rbf")
-    by_span, by_margin = (
+    by_span, grad_margin = (
         np.exp(bound.evaluate(z, labels, bound.start(z, labels)).value) for bound in (span, margin)
     )
     gram = ridged_gram(span.kernel_, z, 1)
     left_out = [(np.delete(np.arange(80), row), [row]) for row in range(80)]
     error = algorithm_risk(gram, labels, SVC(kernel="precomputed", C=1e9), cv=left_out)
     assert by_span == pytest.approx(error, abs=1 / 80)
-    assert by_margin > error > 0.1
+    assert grad_margin > error > 0.1
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

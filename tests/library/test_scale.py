@@ -132,11 +132,11 @@ def test_a_long_table_gives_the_fit_of_its_seeded_sample(estimator):
 def test_a_long_table_scores_some_rows_against_all(monkeypatch):
     X, y = table(300)
     windows = parzen.ParzenWindows(X, y)
-    every, labels = windows.own_posteriors(0.5, 3)
+    every, rows = windows.own_posteriors(0.5, 3)
     monkeypatch.setattr(parzen, "_MOST_SCORED", 43)
-    some, their_labels = windows.own_posteriors(0.5, 3)
+    some, their_rows = windows.own_posteriors(0.5, 3)
     np.testing.assert_allclose(some, every[::7], atol=1e-4)
-    np.testing.assert_array_equal(their_labels, labels[::7])
+    np.testing.assert_array_equal(their_rows, rows[::7])
 
 
 @pytest.mark.parametrize("estimator", PAIRWISE, ids=repr)

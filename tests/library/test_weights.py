@@ -2,15 +2,19 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.covariance import ledoit_wolf
 from sklearn.utils.class_weight import compute_sample_weight
 
 from optifeat import LDA, MMI, SPCA, AutoTransform
+from optifeat.criteria import ParzenInformation
 from optifeat.errors import InputError
+from optifeat.numerics.groups import Design
+from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.sampling import Sample
 from optifeat.numerics.scatter import Scatter, class_means
-from optifeat.numerics.weights import copied_rows
 
 ESTIMATORS = [LDA(), SPCA(), MMI(2), AutoTransform(), AutoTransform(linear=True)]
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
@@ -34,11 +38,46 @@ def test_the_shrinkage_is_ledoit_and_wolfs():
     np.testing.assert_allclose(np.linalg.inv(whitener @ whitener.T), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("estimator", [*ESTIMATORS[1:], LDA("lossless")], ids=repr)
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        *ESTIMATORS[1:],
+        LDA("lossless"),
+        AutoTransform(1),
+        SPCA(leave_out=False),
+        *(SPCA(gradients=name) for name in ("svm", "ridge")),
+    ],
+    ids=repr,
+)
 def test_whole_weights_equal_copies_that_are_held_out_together(estimator):
     weighted = clone(estimator).fit(X, Y, sample_weight=COUNTS)
     repeated = clone(estimator).fit(X[COPIES], Y[COPIES], groups=COPIES)
-    np.testing.assert_allclose(weighted.transform(X), repeated.transform(X), atol=1e-6)
+    found, expected = (pdist(model.transform(X)) for model in (weighted, repeated))
+    unweighted = pdist(clone(estimator).fit(X[COUNTS > 0], Y[COUNTS > 0]).transform(X))
+    error, without = (
+        np.linalg.norm(one - expected) / np.linalg.norm(expected) for one in (found, unweighted)
+    )
+    assert error < 0.02 and error < without / 5
+
+
+@pytest.mark.parametrize("width", [2, 5])
+def test_weighted_posteriors_and_their_gradient_are_the_definitions(width):
+    z, design = X[:, :width] / 3, Design.of(None, np.random.default_rng(0).lognormal(0, 2, 90))
+
+    def posteriors(z):
+        closeness = np.log(design.weights) - cdist(z, z, "sqeuclidean") - 1e9 * np.eye(90)
+        return softmax(closeness, axis=1) @ np.eye(3)[Y]
+
+    def cost(z):
+        return design.mean(-np.log(posteriors(z)[range(90), Y] + 0.01))
+
+    windows, step = ParzenWindows(z, Y, design), np.random.default_rng(1).normal(size=z.shape)
+    own, rows = windows.own_posteriors(0.5, 2)
+    np.testing.assert_allclose(own[:, 1], posteriors(z)[rows, Y[rows]], atol=1e-5)
+    value, gradient = windows.mean_score(ParzenInformation().row_costs)
+    assert value == pytest.approx(cost(z), rel=1e-5)
+    slope = (cost(z + 1e-6 * step) - cost(z - 1e-6 * step)) / 2e-6
+    assert np.vdot(gradient, step) == pytest.approx(slope, rel=1e-3)
 
 
 @every_estimator
@@ -67,20 +106,19 @@ def test_a_light_class_loses_the_only_output(estimator):
     assert np.abs(light.fit(rows, labels).components_).argmax() == 0
 
 
-@pytest.mark.parametrize("max_rows", [None, 40])
-def test_copies_follow_any_weights_to_within_one(max_rows):
-    weights = np.random.default_rng(0).lognormal(size=90)
-    copies = copied_rows(weights, Y, max_rows, np.random.RandomState(0))
-    shares = len(copies) * weights / weights.sum()
-    assert len(copies) == (max_rows or 270)
-    assert np.abs(np.bincount(copies, minlength=90) - shares).max() <= 1
-    assert np.abs(np.bincount(Y[copies]) - np.bincount(Y, shares)).max() <= 1
+def test_a_weighted_sample_keeps_the_heavy_rows_and_stands_for_the_rest():
+    weights = np.random.default_rng(0).lognormal(0, 2, 90)
+    whole, means = Sample(X, Y, Design.of(None, weights)), []
+    for seed in range(200):
+        used, sample = whole.thinned(40, np.random.RandomState(seed))
+        assert len(set(used)) == 40 and set(weights.argsort()[-5:]) <= set(used)
+        np.testing.assert_allclose(sample.design.shares(Y[used]), whole.design.shares(Y))
+        means.append(sample.design.mean(sample.rows))
+    np.testing.assert_allclose(np.mean(means, axis=0), whole.design.mean(X), atol=0.03)
 
 
 @every_estimator
 def test_a_class_of_no_weight_is_left_out_and_a_light_one_is_not(estimator):
-    if "max_rows" in estimator.get_params():  # Weights this uneven fill the whole sample.
-        estimator = clone(estimator).set_params(max_rows=600)
     fitted = (clone(estimator).fit(X, Y, sample_weight=np.where(Y, 1, w)) for w in (0, 1e-9))
     assert [model.classes_.tolist() for model in fitted] == [[1, 2], [0, 1, 2]]
 
@@ -105,12 +143,26 @@ def test_bad_weights_are_refused_by_name(estimator, sample_weight, class_weight,
         clone(estimator).set_params(class_weight=class_weight).fit(X, Y, None, sample_weight)
 
 
-def test_a_light_class_keeps_its_rows_and_lost_rows_are_counted():
-    labels, random = np.arange(200) % 2, np.random.RandomState(0)
-    copies = copied_rows(np.where(labels, 100.5, 1), labels, 30_000, random)
-    assert len(set(copies)) == 200
-    with pytest.warns(UserWarning, match="sees only [0-9]+ of the 90 rows"):
-        SPCA(max_rows=300).fit(X, Y, sample_weight=np.r_[1e5, np.ones(89)])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@every_estimator
+@pytest.mark.parametrize("spread", [3, 30])
+def test_very_uneven_weights_copy_no_row_and_lose_none(estimator, spread, monkeypatch):
+    sizes, design_effect = set(), Sample.design_effect
+    monkeypatch.setattr(
+        Sample, "design_effect", lambda s: sizes.add(len(s.rows)) or design_effect(s)
+    )
+    weights = np.random.default_rng(0).lognormal(0, spread, 90)
+    outputs = clone(estimator).fit_transform(X, Y, groups=np.arange(90), sample_weight=weights)
+    assert sizes == {90} and np.isfinite(outputs).all()
+
+
+@every_estimator
+def test_class_weight_may_name_a_class_that_this_fold_lacks(estimator):
+    fitted = (
+        clone(estimator).set_params(class_weight=weights).fit_transform(X, Y)
+        for weights in ({0: 2, 1: 1, 2: 1, 3: 9}, {0: 2})
+    )
+    np.testing.assert_array_equal(*fitted)
 
 
 def test_balanced_weights_are_scikit_learns():

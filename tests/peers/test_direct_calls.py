@@ -120,7 +120,9 @@ def test_xrfm(split):
 
     def machine(**fitting):
         params = {"model": model, "fit": {"reg": cell.tuned["reg"], **fitting}}
-        return xrfm.xRFM(params, device="cpu", classification_mode="prevalence")
+        return xrfm.xRFM(
+            params, device="cpu", tuning_metric="accuracy", classification_mode="prevalence"
+        )
 
     kept, held = next(StratifiedKFold(shuffle=True, random_state=cell.seed).split(X, y))
     trial = machine(iters=5).fit(X[kept], y[kept], X[held], y[held])

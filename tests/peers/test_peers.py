@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine
+from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -12,6 +13,7 @@ from optifeat import fit_pipeline
 from optifeat.errors import InputError
 from optifeat.peers.kernel_lda import KernelLDA
 from optifeat.peers.lfda import LFDA
+from optifeat.peers.nca import NCA
 from optifeat.peers.pls import PLS
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.model import Method
@@ -59,6 +61,18 @@ def test_a_wide_table_with_copies_gives_nested_outputs_and_no_more_than_it_has(k
     assert kind(2).fit(X, y).transform(X) == pytest.approx(full[:, :2], rel=1e-6, abs=1e-8)
     with pytest.raises(ValueError, match="n_components=12 is above"):
         kind(12).fit(X, y)
+
+
+def test_nca_is_scikit_learns_unless_that_collapses(wine):
+    check_estimator(NCA(), on_skip=None)
+    X, y = wine
+    ours, theirs = NCA(2), NeighborhoodComponentsAnalysis(2)
+    np.testing.assert_allclose(ours.fit_transform(X, y), theirs.fit_transform(X, y))
+    X = scale(np.c_[X, y == 3])  # Only the class of one row has it.
+    assert theirs.fit_transform(X, y).std() > 1e10
+    outputs = ours.fit_transform(X, y)
+    assert outputs.shape == (len(X), 2) and outputs.std() < 1e3 and ours.init == "auto"
+    assert KNeighborsClassifier().fit(outputs, y).score(outputs, y) > 0.9
 
 
 def test_a_width_out_of_reach_is_no_failure(study):
@@ -128,7 +142,7 @@ def test_peers_that_hold_no_rows_out_get_no_warning_about_groups(study):
         classifiers={name: {} for name in ("forest", "boosting", "svm-tuned", "majority")},
     )
     (warning,) = study_warnings(load_study(study.file))
-    assert "groups: nca (NeighborhoodComponentsAnalysis)." in warning
+    assert "groups: nca (NCA)." in warning
 
 
 def test_umap_learns_the_same_under_any_names_of_the_classes(wine):

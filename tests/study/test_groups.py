@@ -45,7 +45,7 @@ def test_the_exported_pipeline_chooses_k_by_groups_too(study):
     run(study, tripled(), entry, methods={"pls": pls, "nca": {}}, protocol={"splits": 1})
     with warnings.catch_warnings(action="error"):
         assert fit_pipeline(study.file, "pls", classifier="knn")[-1].n_neighbors_ > 9
-    with pytest.warns(UserWarning, match="cannot take groups: NeighborhoodComponentsAnalysis"):
+    with pytest.warns(UserWarning, match="cannot take groups: NCA"):
         fit_pipeline(study.file, "nca")
 
 
@@ -107,14 +107,14 @@ def test_an_inner_choice_survives_a_site_of_one_class(study):
     assert "These cannot take groups: nca" in text
 
 
-def test_a_fit_that_could_not_respect_groups_is_named_beside_the_verdict(study):
+def test_a_fit_that_cannot_respect_groups_fails_with_that_reason(study):
     parts = {
         "family": {"estimator": "optifeat.families.Scaling"},
         "criterion": {"estimator": "optifeat.criteria.RadiusMargin"},
     }
     methods = {"bound": {"estimator": "optifeat.LearnedTransform", "params": parts}}
     run(study, tripled(20), {"groups": "case"}, methods=methods, protocol={"splits": 2})
-    assert "Some fits under bound could not respect groups" in ranking_text(study.layout.root)
+    assert "LearnedTransform cannot respect groups" in study.layout.scores.read_text("utf-8")
 
 
 def test_estimators_that_cannot_take_groups_are_named_beside_the_verdict(study):
@@ -127,5 +127,5 @@ def test_estimators_that_cannot_take_groups_are_named_beside_the_verdict(study):
         classifiers={"knn": {}, "logistic": {}, "early": early},
         protocol={"splits": 2},
     )
-    names = "early (SGDClassifier), nca (NeighborhoodComponentsAnalysis), mine (Leading)."
+    names = "early (SGDClassifier), nca (NCA), mine (Leading)."
     assert f"These cannot take groups: {names}" in ranking_text(study.layout.root)

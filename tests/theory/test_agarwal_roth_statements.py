@@ -16,7 +16,7 @@ from optifeat.data.generators.lines import DiagonalLines, StraightLines
 from optifeat.estimators.optimiser import Objective
 from optifeat.families import Linear
 from optifeat.metrics import transformation_risk
-from optifeat.numerics.duals import smallest_sphere, widest_margin
+from optifeat.numerics.svm import solve_sphere_dual, solve_svm_dual
 from optifeat.replications.agarwal_roth.svm import QuadraticSVM
 from optifeat.study.config.loading import load_study
 from tests.test_docs import ROOT
@@ -55,9 +55,9 @@ def test_eqs_10_to_16_are_the_cost_and_its_gradient():
     risk = LinearRisk(penalty=0)
     risk.start(phi, labels)
     objective = Objective(TanhFeatures(2, penalty=0), risk, X, labels)
-    value, by_v, by_weights = objective.evaluate(v, np.append(w, b)[:, None])
+    value, by_v, grad_weights = objective.evaluate(v, np.append(w, b)[:, None])
     assert value == pytest.approx(np.log(1 + e).mean())
-    np.testing.assert_allclose(by_weights[:, 0], np.append(gamma @ phi / len(X), gamma.mean()))
+    np.testing.assert_allclose(grad_weights[:, 0], np.append(gamma @ phi / len(X), gamma.mean()))
     np.testing.assert_allclose(by_v, (gamma[:, None] * w * (1 - phi**2)).T @ x / len(X))
 
 
@@ -89,10 +89,10 @@ def test_eqs_20_and_21_are_the_margin_and_the_radius():
     X, y = separable(30, 0)
     machine = SVC(kernel="linear", C=1e8, tol=1e-8).fit(X, y)
     margin = np.abs(machine.decision_function(X)).min() / np.linalg.norm(machine.coef_)
-    assert widest_margin(X @ X.T, 2.0 * y - 1, tol=1e-9).value == pytest.approx(margin**-2, 1e-4)
+    assert solve_svm_dual(X @ X.T, 2.0 * y - 1, tol=1e-9).value == pytest.approx(margin**-2, 1e-4)
     inside = {"type": "ineq", "fun": lambda ball: ball[2] - np.square(X - ball[:2]).sum(axis=1)}
     squared_radius = minimize(lambda ball: ball[2], [0, 0, 9], constraints=inside).fun
-    assert smallest_sphere(X @ X.T, tol=1e-9).value == pytest.approx(squared_radius, 1e-4)
+    assert solve_sphere_dual(X @ X.T, tol=1e-9).value == pytest.approx(squared_radius, 1e-4)
 
 
 @pytest.mark.parametrize("n_rows", [10, 200])
@@ -115,8 +115,8 @@ def test_the_papers_gradient_of_eq_23_is_exact():
         phi = X @ v.reshape(2, 3).T
         gram = (1 + phi @ phi.T) ** 2 + np.eye(m)
         signed, beta = (
-            widest_margin(gram, y, tol=1e-11).weights,
-            smallest_sphere(gram, tol=1e-11).weights,
+            solve_svm_dual(gram, y, tol=1e-11).weights,
+            solve_sphere_dual(gram, tol=1e-11).weights,
         )
         W, U = y @ signed - signed @ gram @ signed / 2, beta @ gram.diagonal() - beta @ gram @ beta
         return phi, signed, beta, W, U
@@ -131,9 +131,9 @@ def test_the_papers_gradient_of_eq_23_is_exact():
     np.testing.assert_allclose(printed.ravel(), measured, rtol=1e-3, atol=1e-3)
 
     bound = RadiusMargin(gamma=1, tol=1e-9)
-    value, by_z, _ = bound.evaluate(phi, labels, bound.start(phi, labels))
+    value, grad_z, _ = bound.evaluate(phi, labels, bound.start(phi, labels))
     assert np.exp(value) == pytest.approx(2 / m * U * W)
-    np.testing.assert_allclose(np.exp(value) * by_z.T @ X, printed, rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(np.exp(value) * grad_z.T @ X, printed, rtol=1e-4, atol=1e-6)
 
 
 def test_mtr_as_published_has_unit_rows_and_the_studys_svm():

@@ -16,7 +16,7 @@ from optifeat import ISONLFS, LDA, SPCA, LearnedTransform, families, metrics
 from optifeat.criteria import ParzenInformation
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
-from optifeat.numerics.focus import best_focus
+from optifeat.numerics.parzen import best_focus
 from optifeat.study.config.loading import load_study
 from tests.test_docs import ROOT
 

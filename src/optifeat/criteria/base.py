@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from optifeat.numerics.groups import INDEPENDENT, Design
+
 NO_WEIGHTS = np.empty(0)
 
 
@@ -13,8 +15,8 @@ class Evaluation(NamedTuple):
     """A criterion's value, and its gradients by the rows and by its own weights."""
 
     value: float
-    by_z: np.ndarray
-    by_weights: np.ndarray = NO_WEIGHTS
+    grad_z: np.ndarray
+    grad_weights: np.ndarray = NO_WEIGHTS
 
 
 class Criterion(BaseEstimator, ABC):
@@ -28,7 +30,12 @@ class Criterion(BaseEstimator, ABC):
     needs_linear_family = False  # bending z could lower the value with no real gain
     respects_groups = False  # it holds no rows out, or holds out all of `groups_` that share a code
 
-    groups_: np.ndarray | None = None  # a code for each row, set before `start` if there are groups
+    design_: Design = INDEPENDENT  # set before `start`
+
+    @property
+    def groups_(self) -> np.ndarray | None:
+        """A code for each row, if there are groups."""
+        return self.design_.groups
 
     def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Check the settings, reset any state, and return the criterion's own first weights.

@@ -71,8 +71,8 @@ class GaussianInformation(Criterion):
         precisions = np.linalg.inv(covariances)
         mean_precision = np.tensordot(shares, precisions, 1)
 
-        by_white = white @ (floor @ mean_precision) - white
+        grad_white = white @ (floor @ mean_precision) - white
         for rows, precision in zip(members, precisions, strict=True):
-            by_white[rows] += residuals[rows] @ ((1 - pull) * precision + pull * mean_precision)
+            grad_white[rows] += residuals[rows] @ ((1 - pull) * precision + pull * mean_precision)
         value = shares @ np.linalg.slogdet(covariances)[1] / 2
-        return Evaluation(value, row_shares * by_white @ to_white.T)
+        return Evaluation(value, row_shares * grad_white @ to_white.T)

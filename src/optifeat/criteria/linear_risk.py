@@ -47,10 +47,14 @@ class LinearRisk(Criterion):
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
         slopes = weights[:-1]
-        total, by_scores = self._total_loss(z @ slopes + weights[-1])
+        total, grad_scores = self._total_loss(z @ slopes + weights[-1])
         total += self.penalty * np.vdot(slopes, slopes)
-        by_weights = np.vstack([z.T @ by_scores + 2 * self.penalty * slopes, by_scores.sum(axis=0)])
-        return Evaluation(total / len(z), np.dot(by_scores / len(z), slopes.T), by_weights / len(z))
+        grad_weights = np.vstack(
+            [z.T @ grad_scores + 2 * self.penalty * slopes, grad_scores.sum(axis=0)]
+        )
+        return Evaluation(
+            total / len(z), np.dot(grad_scores / len(z), slopes.T), grad_weights / len(z)
+        )
 
     def _total_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         targets = self._targets

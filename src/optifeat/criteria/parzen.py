@@ -8,9 +8,7 @@ from scipy.special import softmax
 
 from optifeat.criteria.base import NO_WEIGHTS, Criterion, Evaluation
 from optifeat.numerics.checks import check_angle, check_loss_matrix, check_number
-from optifeat.numerics.floor import POSTERIOR_FLOOR
-from optifeat.numerics.focus import best_focus
-from optifeat.numerics.parzen import ParzenWindows
+from optifeat.numerics.parzen import POSTERIOR_FLOOR, ParzenWindows, best_focus
 
 
 class ParzenCriterion(Criterion):
@@ -26,16 +24,16 @@ class ParzenCriterion(Criterion):
         if self.focus is not None:
             check_number("focus", self.focus, zero=False)
             return NO_WEIGHTS
-        return np.log([best_focus(self._turned(z), labels, self.groups_).magnitude]) / 2
+        return np.log([best_focus(self._turned(z), labels, self.design_).magnitude]) / 2
 
     def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
         scale = np.exp(weights[0]) if self.focus is None else np.sqrt(self.focus)
         seen = self._turned(z - z.mean(axis=0))
         seen *= scale
-        windows = ParzenWindows(seen, labels, self.groups_, local_blocks=True)
-        value, by_seen = windows.mean_score(self.row_costs)
-        by_z = scale * (by_seen if self._angle is None else by_seen @ self._angle.T)
-        return Evaluation(value, by_z, np.full(weights.shape, np.vdot(by_seen, seen)))
+        windows = ParzenWindows(seen, labels, self.design_, local_blocks=True)
+        value, grad_seen = windows.mean_score(self.row_costs)
+        grad_z = scale * (grad_seen if self._angle is None else grad_seen @ self._angle.T)
+        return Evaluation(value, grad_z, np.full(weights.shape, np.vdot(grad_seen, seen)))
 
     @abstractmethod
     def row_costs(
@@ -142,5 +140,5 @@ class ParzenLoss(ParzenCriterion):
         decisions = softmax(-posteriors @ self._regret.T / self.temperature, axis=1)
         suffered = self._regret.T[labels]
         costs = (decisions * suffered).sum(axis=1)
-        by_risk = decisions * (costs[:, None] - suffered) / self.temperature
-        return costs, by_risk @ self._regret
+        grad_risk = decisions * (costs[:, None] - suffered) / self.temperature
+        return costs, grad_risk @ self._regret

@@ -59,11 +59,11 @@ class LossSensitivity(Criterion):
             return Evaluation(0.0, np.zeros(z.shape))
         white = centred @ to_white
         scale = np.sqrt(self.focus / z.shape[1])
-        windows = ParzenWindows(scale * white, labels, self.groups_)
-        value, by_seen = windows.mean_gradient_score(self._row_costs)
+        windows = ParzenWindows(scale * white, labels, self.design_)
+        value, grad_seen = windows.mean_gradient_score(self._row_costs)
         # Whitening undoes whatever part of a change is a linear map of the rows.
-        by_white = scale * (by_seen - white @ (white.T @ by_seen) / len(z))
-        return Evaluation(value, by_white @ to_white.T)
+        grad_white = scale * (grad_seen - white @ (white.T @ grad_seen) / len(z))
+        return Evaluation(value, grad_white @ to_white.T)
 
     def _row_costs(
         self, posteriors: np.ndarray, gradients: np.ndarray

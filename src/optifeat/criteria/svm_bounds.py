@@ -7,9 +7,13 @@ from scipy.special import expit
 
 from optifeat.criteria.base import NO_WEIGHTS, Criterion, Evaluation
 from optifeat.numerics.checks import check_choice, check_number
-from optifeat.numerics.duals import smallest_sphere
-from optifeat.numerics.gram import Kernel, KernelBreakdown
-from optifeat.numerics.svm import class_pairs, ridged_gram
+from optifeat.numerics.svm import (
+    Kernel,
+    KernelBreakdown,
+    class_pairs,
+    ridged_gram,
+    solve_sphere_dual,
+)
 
 # The weight is log(gamma) over this. At full pace gamma would collapse before the map has moved.
 _GAMMA_PACE = 0.2
@@ -49,10 +53,10 @@ class SVMBound(Criterion):
             if not 0 < gamma < np.inf:
                 raise KernelBreakdown("gamma left the range of floats. Give a fixed one.")
             self.kernel_ = Kernel(self.kernel, gamma, self.degree)
-        errors, by_z = self._errors(z, ridged_gram(self.kernel_, z, self.C))
+        errors, grad_z = self._errors(z, ridged_gram(self.kernel_, z, self.C))
         # Every kernel sees z only as sqrt(gamma) * z.
-        by_weights = np.full(weights.shape, _GAMMA_PACE * np.vdot(by_z, z) / 2)
-        return Evaluation(np.log(errors / len(z)), by_z / errors, by_weights / errors)
+        grad_weights = np.full(weights.shape, _GAMMA_PACE * np.vdot(grad_z, z) / 2)
+        return Evaluation(np.log(errors / len(z)), grad_z / errors, grad_weights / errors)
 
     @abstractmethod
     def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
@@ -92,21 +96,21 @@ class RadiusMargin(SVMBound):
         return super().start(z, labels)
 
     def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
-        sphere = smallest_sphere(gram, self._sphere_weights, self.tol)
+        sphere = solve_sphere_dual(gram, self._sphere_weights, self.tol)
         self._sphere_weights = sphere.weights
         # Each value is a maximum over weights, so holding them still gives the exact gradient.
-        inverse_margins, by_z = 0.0, np.zeros(z.shape)
+        inverse_margins, grad_z = 0.0, np.zeros(z.shape)
         for pair in self._pairs:
             own_gram = gram[pair.block]
             machine = pair.solve(own_gram, self.tol)
             inverse_margins += machine.value
-            by_margin = self.kernel_.pull_back_outer(z[pair.rows], own_gram, machine.weights)
-            by_z[pair.rows] -= sphere.value * by_margin
+            grad_margin = self.kernel_.pull_back_outer(z[pair.rows], own_gram, machine.weights)
+            grad_z[pair.rows] -= sphere.value * grad_margin
         on_sphere = sphere.weights > 0
         beta = sphere.weights[on_sphere]
-        by_radius = self.kernel_.pull_back(z[on_sphere], np.diag(beta) - np.outer(beta, beta))
-        by_z[on_sphere] += inverse_margins * by_radius
-        return sphere.value * inverse_margins, by_z
+        grad_radius = self.kernel_.pull_back(z[on_sphere], np.diag(beta) - np.outer(beta, beta))
+        grad_z[on_sphere] += inverse_margins * grad_radius
+        return sphere.value * inverse_margins, grad_z
 
 
 class SpanBound(SVMBound):
@@ -139,7 +143,7 @@ class SpanBound(SVMBound):
     """
 
     def _errors(self, z: np.ndarray, gram: np.ndarray) -> tuple[float, np.ndarray]:
-        errors, by_z = 0.0, np.zeros(z.shape)
+        errors, grad_z = 0.0, np.zeros(z.shape)
         for pair in self._pairs:
             weights = pair.solve(gram[pair.block], self.tol / 100).weights
             support = pair.rows[weights != 0]
@@ -151,8 +155,8 @@ class SpanBound(SVMBound):
                 ) from None
             # Any other row counts as a support vector does whose weight has just reached 0.
             errors += count + expit(-_STEEPNESS) * (len(weights) - len(support))
-            by_z[support] += self.kernel_.pull_back(z[support], slopes)
-        return errors, by_z
+            grad_z[support] += self.kernel_.pull_back(z[support], slopes)
+        return errors, grad_z
 
 
 def named_bound(name: str) -> type[SVMBound]:
@@ -172,13 +176,15 @@ def _span_errors(gram: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarr
     spans = 1 / inverse.diagonal() - slack
     counts = expit(_STEEPNESS * (alpha * spans - 1))
 
-    by_product = _STEEPNESS * counts * (1 - counts)
-    by_gram = (inverse * (by_product * alpha / inverse.diagonal() ** 2)) @ inverse
-    by_alpha = by_product * spans - (by_gram.diagonal() - by_product * alpha) * slack / alpha
+    grad_product = _STEEPNESS * counts * (1 - counts)
+    grad_gram = (inverse * (grad_product * alpha / inverse.diagonal() ** 2)) @ inverse
+    grad_alpha = (
+        grad_product * spans - (grad_gram.diagonal() - grad_product * alpha) * slack / alpha
+    )
     # The weights move with the Gram matrix too, so as to keep every support margin at 1.
-    response = np.linalg.solve(_bordered(gram), np.append(np.sign(weights) * by_alpha, 0))
+    response = np.linalg.solve(_bordered(gram), np.append(np.sign(weights) * grad_alpha, 0))
     through_weights = np.outer(response[:-1], weights)
-    return counts.sum(), by_gram - (through_weights + through_weights.T) / 2
+    return counts.sum(), grad_gram - (through_weights + through_weights.T) / 2
 
 
 def _bordered(gram: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Collection
-from hashlib import blake2b
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,22 +11,21 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 
+from optifeat.as_new import TrainingRows, find_rows, fingerprints
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.errors import InputError
-from optifeat.estimators.auto_views import ViewLearner, Views
-from optifeat.estimators.base import RANK_LIMIT
+from optifeat.estimators.base import RANK_LIMIT, WeightedTransform, training_sample
 from optifeat.estimators.optimiser import optimise
-from optifeat.estimators.weighted import Sample, WeightedTransform
 from optifeat.families.linear import Linear
+from optifeat.numerics.blend import Blend, Posteriors, Predictor, forest_member, kernel_members
 from optifeat.numerics.checks import check_choice, check_count, check_width
-from optifeat.numerics.class_scores import ClassScores, Trial
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes, total_spread
-from optifeat.numerics.forest import Forest
-from optifeat.numerics.groups import encode_groups, take_groups
+from optifeat.numerics.groups import Design
+from optifeat.numerics.kernel_ridge import Smoother
 from optifeat.numerics.progress import showing_progress
-from optifeat.numerics.sampling import Seed, stratified_rows
+from optifeat.numerics.sampling import ClassWeight, Sample, Seed, stratified_folds
 from optifeat.numerics.threads import borrowed_threads
-from optifeat.numerics.weights import ClassWeight
+from optifeat.numerics.views import N_FOLDS, View, ViewLearner, can_learn_from
 
 PARTS = (
     "indicators",
@@ -39,7 +38,7 @@ PARTS = (
     "cross-fitting",
     "polish",
 )
-_RETIRED_PARTS = ("stretch",)
+_SMOOTHERS = (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03), Smoother(2, 2.0, 1.0))
 _AUTO_ROWS, _AUTO_VALUES = (3000, 30_000), 3_000_000
 _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
@@ -112,9 +111,12 @@ class AutoTransform(WeightedTransform):
     """
 
     __metadata_request__fit = {"groups": True}
-    _columns: np.ndarray | slice = slice(None)  # those that a very wide sparse table keeps
-    _scores: ClassScores | None
-    _held_out: tuple[np.ndarray, np.ndarray] | None = None  # the rows' fingerprints and outputs
+    _training_rows: TrainingRows
+    _columns: np.ndarray | slice  # those that a very wide sparse table keeps
+    _blend: Blend | None
+    _posteriors: Posteriors | None  # if the outputs are too few for every class contrast
+    _geometry: View
+    _held_out: tuple[np.ndarray, np.ndarray] | None  # the rows' fingerprints and outputs
 
     def __init__(
         self,
@@ -160,16 +162,16 @@ class AutoTransform(WeightedTransform):
         sample_weight: ArrayLike | None = None,
     ) -> np.ndarray:
         """Fit, and return each row's outputs under the fits that saw neither it nor its group."""
-        positions = self._fit(X, y, groups, sample_weight)
-        if self._held_out is None:
-            return self._map_rows(X, self._outputs)
+        used, sample = self._fit(X, y, groups, sample_weight)
         rows = self._new_rows(X)
-        if len(np.unique(positions)) < rows.shape[0]:
-            outputs = self._transform_as_new(X)
-            _warn_of_split_groups(groups, positions, len(outputs))
-        else:
-            outputs = np.empty((rows.shape[0], self.n_components_), rows.dtype)
-        outputs[positions] = self._held_out[1]
+        if self._held_out is None:
+            return self._map_batches(rows, self._outputs)
+        if len(used) == rows.shape[0]:
+            return self._held_out[1].astype(rows.dtype)
+        outputs = self._map_batches(rows, self._outputs_as_new)
+        if groups is not None:
+            self._place_the_rest_of_the_groups(outputs, rows, used, sample)
+        outputs[used] = self._held_out[1]
         return outputs
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -179,11 +181,10 @@ class AutoTransform(WeightedTransform):
     @property
     def components_(self) -> np.ndarray:
         """The linear form's matrix, in the units of the raw columns."""
-        if self._scores is not None or len(self._views.named) > 1:
+        if self._blend is not None:
             raise AttributeError("Only AutoTransform(linear=True) has components_.")
-        (view,) = self._views.named.values()
         components = np.zeros((self.n_components_, self.n_features_in_))
-        components[:, self._columns] = (view.matrix @ self._map).T / self._scale
+        components[:, self._columns] = (self._geometry.matrix @ self._map).T / self._scale
         return components
 
     @property
@@ -202,7 +203,7 @@ class AutoTransform(WeightedTransform):
         if not isinstance(omitted, Collection):
             raise InputError(f"omit must be a list of names among {PARTS}, not {self.omit!r}.")
         for part in omitted:
-            check_choice("part to omit", part, PARTS + _RETIRED_PARTS)
+            check_choice("part to omit", part, PARTS)
         return set(PARTS).difference(omitted, ["scores"] if self.linear else ())
 
     def _width(self, rank: int, parts: set[str]) -> int:
@@ -220,53 +221,55 @@ class AutoTransform(WeightedTransform):
         return self.max_rows
 
     def _fit(
-        self,
-        X: ArrayLike,
-        y: Any,
-        groups: ArrayLike | None,
-        sample_weight: ArrayLike | None,
-    ) -> np.ndarray:
-        """Return the positions of the rows that were used."""
+        self, X: ArrayLike, y: Any, groups: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> tuple[np.ndarray, Sample]:
+        """Return the positions of the rows that were used, and those rows, standardised."""
         parts = self._parts()
         check_count("max_iter", self.max_iter)
-        random = check_random_state(0 if self.random_state is None else self.random_state)
-        generator = np.random.default_rng(random.randint(2**31))
-        sample = self._sample(X, y, groups, sample_weight, self._most_rows, random)
-        sample = sample._replace(rows=self._learn_scale(sample.rows))
-        rows, labels, codes = sample.rows, sample.labels, sample.groups
+        sampling, random = self._generators()
+        used, sample = training_sample(self, X, y, groups, sample_weight, self._most_rows, sampling)
+        sample = sample.seen_as(self._learn_scale(sample))
+        known = fingerprints(sample.rows)
+        has_equal_rows = len(np.unique(known)) < len(known)
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
-            rank = principal_axes(rows).shape[1]
+            rank = principal_axes(sample.rows).shape[1]
             self.n_components_, self.n_iter_ = self._width(rank, parts), 1
-            most = max(_TRIAL_ROWS, len(self.classes_)) if "scores" in parts else None
-            tried = stratified_rows(labels, most, random)
-            learner = ViewLearner(rows, labels, codes, tried, parts, generator)
+            learner = _view_learner(sample, parts, sampling, random)
             self.feature_importances_ = np.zeros(self.n_features_in_)
             self.feature_importances_[self._columns] = learner.importances
             # Equal rows share their held-out values, and with them their labels. A crowded picture
             # would magnify that on noise, so it then takes the plain view.
-            may_mislead = self._is_crowded and not learner.sees_signal and _has_equal_rows(rows)
+            may_mislead = self._is_crowded and not learner.sees_signal and has_equal_rows
+            self._blend = self._posteriors = self._held_out = None
             if "scores" in parts and not may_mislead:
-                features, scales = self._learn_scores(sample, learner, tried, parts, generator)
+                features, scales = self._learn_scores(sample, learner, parts, random)
                 is_narrow = self._is_crowded
             else:
-                self._scores, self._views = None, Views({"linear": learner.linear()}, ["linear"])
-                features = self._views.geometry(self._views(rows))
+                self._geometry = learner.linear()
+                features = self._geometry(sample.rows)
                 scales, is_narrow = np.ones(features.shape[1]), self.n_components_ < rank
             if is_narrow and "polish" in parts and learner.sees_signal:
-                used = stratified_rows(labels, max(_POLISH_ROWS, len(self.classes_)), random)
-                self._map = self._polished(features[used], labels[used], take_groups(codes, used))
+                most = max(_POLISH_ROWS, sample.labels.max() + 1)
+                self._map = self._polished(sample.seen_as(features).thinned(most, sampling)[1])
             else:
-                self._map = scales[:, None] * _leading(features * scales, self.n_components_)
-        self._held_out = None
+                axes = _leading(features * scales, sample.design, self.n_components_)
+                self._map = scales[:, None] * axes
         if {"scores", "cross-fitting"} <= parts:
             # Among equal rows, each one's held-out value would differ only by its own label.
-            known = _fingerprints(rows)
-            shared = pd.DataFrame(features @ self._map).groupby(known).transform("mean")
-            self._held_out = known, shared.to_numpy()
-        return sample.positions
+            self._held_out = known, _shared(features @ self._map, known, sample.design)
+        # If so, a picture of the training rows needs no refits.
+        is_whole = groups is None or len(used) == len(self._training_rows.fingerprints)
+        self._holds_every_row_out = bool(self._held_out) and is_whole and not has_equal_rows
+        return used, sample
 
-    def _learn_scale(self, rows: np.ndarray) -> np.ndarray:
+    def _generators(self) -> tuple[np.random.RandomState, np.random.Generator]:
+        """Return one for samples of rows, and one for the folds and the members."""
+        sampling = check_random_state(0 if self.random_state is None else self.random_state)
+        return sampling, np.random.default_rng(sampling.randint(2**31))
+
+    def _learn_scale(self, sample: Sample) -> np.ndarray:
         """Return the standardised rows. Of a sparse table, only the commonest columns may fit."""
+        rows = sample.rows
         self._columns, self.mean_ = slice(None), np.empty(rows.shape[1])
         if issparse(rows):
             self.mean_, counts = rows.mean(axis=0), (rows != 0).sum(axis=0)
@@ -281,7 +284,7 @@ class AutoTransform(WeightedTransform):
                 commonest = np.argsort(-counts, kind="stable")[:n_kept]
                 self._columns = np.sort(commonest[: max(np.count_nonzero(counts), 1)])
         kept = self._kept_columns(rows)
-        self.mean_[self._columns], self._scale = location_and_scale(kept)
+        self.mean_[self._columns], self._scale = location_and_scale(kept, sample.design.weights)
         standardised = (kept - self.mean_[self._columns]) / self._scale
         check_varies(standardised)
         return standardised
@@ -291,97 +294,114 @@ class AutoTransform(WeightedTransform):
         return kept.toarray() if issparse(kept) else kept
 
     def _learn_scores(
-        self,
-        sample: Sample,
-        learner: ViewLearner,
-        tried: np.ndarray | slice,
-        parts: set[str],
-        generator: np.random.Generator,
+        self, sample: Sample, learner: ViewLearner, parts: set[str], random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the training rows' held-out features, and the scale at which each should count."""
-        rows, labels, groups = sample.rows, sample.labels, sample.groups
-        candidates, (view, *twins) = learner.for_scores(), learner.for_geometry()
-        forest = Forest(rows, labels, groups, generator) if "forest" in parts else None
-        trial = Trial(tried, learner.folds, learner.design_effect)
-        self._scores = scores = ClassScores(rows, labels, groups, candidates, trial, forest)
-        used = {name: candidates[name].view for name in scores.cells}
-        self._views = Views(used | {"geometry": view}, ["geometry"])
+        self._geometry, twins = learner.for_geometry()
+        self._blend, scores = _blended(sample, learner, parts, random)
         if self._is_crowded:
-            return scores.posteriors(scores.left_out), np.ones(len(self.classes_))
-        geometry = view(rows)
-        # The plain view has no twins.
-        for fold, twin in zip(trial.whole_folds(len(rows), groups), twins, strict=False):
-            geometry[fold] = twin(rows[fold])
-        evidence = np.sqrt(max(scores.explained, 0)) if "evidence" in parts else 1
-        weight = _SCORE_SPREAD * evidence / total_spread(scores.left_out)
-        scales = np.repeat([weight, 1], [scores.left_out.shape[1], geometry.shape[1]])
-        return np.hstack([scores.left_out, geometry]), scales
+            self._posteriors = Posteriors.likeliest(scores, sample)
+            return self._posteriors(scores), np.ones(len(self.classes_))
+        geometry = self._geometry(sample.rows)
+        for fold, twin in zip(learner.whole_folds, twins, strict=False):  # The plain view has none.
+            geometry[fold] = twin(sample.rows[fold])
+        evidence = np.sqrt(max(self._blend.explained, 0)) if "evidence" in parts else 1
+        weight = _SCORE_SPREAD * evidence / total_spread(scores, sample.design.weights)
+        scales = np.repeat([weight, 1], [scores.shape[1], geometry.shape[1]])
+        return np.hstack([scores, geometry]), scales
+
+    def _place_the_rest_of_the_groups(
+        self, outputs: np.ndarray, rows: np.ndarray, used: np.ndarray, sample: Sample
+    ) -> None:
+        """Rows outside the sample get the scores of a blend that did not see their groups."""
+        groups, parts = self._training_rows.arguments["groups"], self._parts()
+        is_left = ~np.isin(np.arange(len(groups)), used)
+        sampling, random = self._generators()
+        for fold in stratified_folds(sample.labels, groups[used], N_FOLDS, random):
+            wanted = is_left & np.isin(groups, groups[used][fold])
+            if self._blend is None or not wanted.any():
+                continue
+            rest, blend = sample.take(~fold), None
+            if can_learn_from(rest):
+                with borrowed_threads:
+                    learner = _view_learner(rest, parts, sampling, random)
+                    blend = _blended(rest, learner, parts, random)[0]
+            # The rest may lack a class, and has a mean of its own.
+            theirs = rest.targets() if blend else np.empty((len(rest.rows), 0))
+            to_ours = np.linalg.lstsq(_with_ones(theirs), sample.targets()[~fold])[0]
+
+            def scores(z: np.ndarray, blend: Any = blend, to_ours: Any = to_ours) -> np.ndarray:
+                return _with_ones(blend(z) if blend else z[:, :0]) @ to_ours
+
+            outputs[wanted] = self._map_batches(rows[wanted], partial(self._outputs, blend=scores))
 
     def _standardised(self, rows: np.ndarray) -> np.ndarray:
         return (self._kept_columns(rows) - self.mean_[self._columns]) / self._scale
 
     def _transform_as_new(self, X: ArrayLike) -> np.ndarray:
         """Like `transform`, but a training row gets the outputs that `fit_transform` gave it."""
+        return self._map_rows(X, self._outputs_as_new)
+
+    def _outputs_as_new(self, rows: np.ndarray) -> np.ndarray:
         if self._held_out is None:
-            return self._map_rows(X, self._outputs)
+            return self._outputs(rows)
         known, held_out = self._held_out
-        places = pd.Series(range(len(known)), known).groupby(level=0).first()
+        found = find_rows(fingerprints(self._standardised(rows)), known)
+        return np.where(found[:, None] < 0, self._outputs(rows), held_out[found])
 
-        def outputs_of(rows: np.ndarray) -> np.ndarray:
-            found = places.reindex(
-                _fingerprints(self._standardised(rows)), fill_value=-1
-            ).to_numpy()
-            return np.where(found[:, None] < 0, self._outputs(rows), held_out[found])
+    def _outputs(self, rows: np.ndarray, blend: Predictor | None = None) -> np.ndarray:
+        standardised, blend = self._standardised(rows), blend or self._blend
+        if blend is None:
+            return self._geometry(standardised) @ self._map
+        if self._posteriors is not None:
+            return self._posteriors(blend(standardised)) @ self._map
+        return np.hstack([blend(standardised), self._geometry(standardised)]) @ self._map
 
-        return self._map_rows(X, outputs_of)
-
-    def _outputs(self, rows: np.ndarray) -> np.ndarray:
-        standardised = self._standardised(rows)
-        seen = self._views(standardised)
-        if self._scores is None:
-            return self._views.geometry(seen) @ self._map
-        scores = self._scores(standardised, seen)
-        if self._is_crowded:
-            return self._scores.posteriors(scores) @ self._map
-        return np.hstack([scores, self._views.geometry(seen)]) @ self._map
-
-    def _polished(self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-        """Return MMI's map of z, searched from the principal axes."""
-        start = _POLISH_START * _leading(z, self.n_components_).T
+    def _polished(self, sample: Sample) -> np.ndarray:
+        """Return MMI's map of the rows, searched from the principal axes."""
+        z, labels, design, _ = sample
+        start = _POLISH_START * _leading(z, design, self.n_components_).T
+        spread = total_spread(z, design.weights)
         solution = optimise(
             Linear(self.n_components_, init=start, penalty=_POLISH_PENALTY),
             ParzenInformation(focus=1.0),
-            z / total_spread(z),
+            z / spread,
             labels,
-            groups=groups,
+            design=design,
             max_iter=self.max_iter,
             tol=_POLISH_TOLERANCE,
         )
         self.n_iter_ = solution.n_iter
-        return solution.theta.T / total_spread(z)
+        return solution.theta.T / spread
 
 
-def _warn_of_split_groups(groups: ArrayLike | None, used: np.ndarray, n_samples: int) -> None:
-    codes = encode_groups(groups, n_samples)
-    if codes is not None and np.isin(np.delete(codes, used), codes[used]).any():
-        warnings.warn(
-            "AutoTransform cannot respect groups for the rows that it did not learn from: their "
-            "outputs look better than those of new groups will. Set max_rows=None, and remove any "
-            "rows of weight zero.",
-            stacklevel=4,
-        )
+def _view_learner(
+    sample: Sample, parts: set[str], sampling: np.random.RandomState, random: np.random.Generator
+) -> ViewLearner:
+    trial_rows = max(_TRIAL_ROWS, sample.labels.max() + 1) if "scores" in parts else None
+    return ViewLearner(sample, trial_rows, parts, sampling, random)
 
 
-def _fingerprints(standardised: np.ndarray) -> np.ndarray:
-    rows = np.ascontiguousarray(standardised, np.float32)
-    return np.array([blake2b(row, digest_size=8).digest() for row in rows]).view(np.int64)
+def _blended(
+    sample: Sample, learner: ViewLearner, parts: set[str], random: np.random.Generator
+) -> tuple[Blend, np.ndarray]:
+    members = kernel_members(sample, learner, _SMOOTHERS)
+    if "forest" in parts:
+        members["forest"] = forest_member(sample, random)
+    return Blend.of(members, sample, learner.design_effect)
 
 
-def _has_equal_rows(standardised: np.ndarray) -> bool:
-    return len(np.unique(_fingerprints(standardised))) < len(standardised)
+def _with_ones(columns: np.ndarray) -> np.ndarray:
+    return np.column_stack([columns, np.ones(len(columns))])
 
 
-def _leading(z: np.ndarray, width: int) -> np.ndarray:
+def _shared(outputs: np.ndarray, keys: np.ndarray, design: Design) -> np.ndarray:
+    """Return, for each row, the mean of the outputs of the rows that have its key."""
+    means = pd.DataFrame(design.weighted(_with_ones(outputs))).groupby(keys).transform("mean")
+    return means.to_numpy()[:, :-1] / means.to_numpy()[:, -1:]
+
+
+def _leading(z: np.ndarray, design: Design, width: int) -> np.ndarray:
     """Return the first principal axes of z, and zeros if it has too few."""
-    axes = principal_axes(z - z.mean(axis=0))[:, :width]
+    axes = principal_axes(design.weighted(z - design.mean(z), 0.5))[:, :width]
     return np.pad(axes, [(0, 0), (0, width - axes.shape[1])])

@@ -1,4 +1,4 @@
-"""What the transforms share: checking their input, and learning and applying a linear map."""
+"""What the estimators share: reading their input, and learning and applying a linear map."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -8,41 +8,95 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state, gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags, check_random_state, gen_batches, get_tags
+from sklearn.utils.validation import check_is_fitted
 
+from optifeat.as_new import TrainingRows, fingerprints
 from optifeat.numerics.checks import (
     check_choice,
     check_flag,
     check_number,
     check_width,
     encode_labels,
+    new_table,
+    training_table,
 )
-from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes
-from optifeat.numerics.groups import encode_groups, take_groups, usable_groups
-from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
-from optifeat.numerics.sparse_span import SparseSpan
+from optifeat.numerics.columns import SparseSpan, check_varies, location_and_scale, principal_axes
+from optifeat.numerics.groups import Design, encode_groups, usable_groups
+from optifeat.numerics.progress import showing_progress
+from optifeat.numerics.sampling import (
+    MAX_ROWS,
+    ClassWeight,
+    Sample,
+    Seed,
+    row_weights,
+)
+from optifeat.numerics.threads import borrowed_threads
 
+_FLOATS = [np.float64, np.float32]
 _VALUES_PER_BATCH = 2**20
 _SPARSE_ROWS_PER_BATCH = 512
 RANK_LIMIT = "X varies in no more independent directions than that"
 
 
-class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A transform whose outputs are named after its class."""
+def training_sample(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    max_rows: Callable[[int], int | None] | int | None = None,
+    random_state: Seed = None,
+) -> tuple[np.ndarray, Sample]:
+    """Return the positions of the rows to learn from, and those rows, and set `classes_`.
 
+    `max_rows` may follow from the number of columns. A row of weight 0 is left out.
+    """
+    sparse = get_tags(estimator).input_tags.sparse and "csr"
+    rows, targets = training_table(estimator, X, y, accept_sparse=sparse, dtype=_FLOATS)
+    estimator.classes_, labels = encode_labels(targets)
+    used, codes = np.arange(len(labels)), encode_groups(groups, len(labels))
+    class_weight = getattr(estimator, "class_weight", None)
+    weights = row_weights(sample_weight, class_weight, labels, estimator.classes_)
+    given = {"groups": codes, "sample_weight": sample_weight}
+    estimator._training_rows = TrainingRows(
+        fingerprints(rows), {name: np.array(one) for name, one in given.items() if one is not None}
+    )
+    if weights is not None:
+        used, weights = np.flatnonzero(weights), weights[weights > 0]
+        estimator.classes_, labels = encode_labels(targets[used])
+    estimator._mean_weight = 1.0 if weights is None else weights.mean()
+    design = Design.of(None if codes is None else codes[used], weights)
+    most = max_rows(rows.shape[1]) if callable(max_rows) else max_rows
+    # Positions stand in for the rows, so that only those of the sample are copied.
+    sample = Sample(used, labels, design).thinned(most, check_random_state(random_state))[1]
+    used, name = sample.rows, type(estimator).__name__
+    codes = usable_groups(sample.design.groups, sample.labels, estimator.classes_, name)
+    rows = (rows if len(used) == rows.shape[0] else rows[used]).astype(float, copy=False)
+    return used, sample._replace(rows=rows, design=sample.design._replace(groups=codes))
+
+
+class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A transform whose outputs are named after its class.
+
+    `holds_rows_out` says whether `fit` scores rows against others, as leaving one out does. Alike
+    rows mislead such a fit, so it must take `groups`, or refuse them.
+    """
+
+    holds_rows_out = True
     standardize = True  # Some make it a parameter.
-    _sparse_format: str | bool = False
 
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return validate_data(
-            self, X, accept_sparse=self._sparse_format, dtype=[np.float64, np.float32], reset=False
-        )
+        sparse = get_tags(self).input_tags.sparse and "csr"
+        return new_table(self, X, accept_sparse=sparse, dtype=_FLOATS)
 
     def _map_rows(self, X: ArrayLike, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply a function of float64 rows to X in batches. Float32 rows give float32 outputs."""
-        rows = self._new_rows(X)
+        return self._map_batches(self._new_rows(X), function)
+
+    def _map_batches(
+        self, rows: np.ndarray, function: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
         n_rows, n_columns = rows.shape
         outputs = np.empty((n_rows, self._n_features_out), rows.dtype)
         size = _SPARSE_ROWS_PER_BATCH if issparse(rows) else max(_VALUES_PER_BATCH // n_columns, 1)
@@ -57,32 +111,7 @@ class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
 
 class SupervisedTransform(Transform):
-    """A transform that learns from class labels."""
-
-    def _training_rows(
-        self, X: ArrayLike, y: ArrayLike, max_rows: int | None = None, random_state: Seed = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return at most `max_rows` rows as floats, with labels 0 to K - 1, and set `classes_`."""
-        return self._grouped_rows(X, y, None, max_rows, random_state)[:2]
-
-    def _grouped_rows(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None,
-        max_rows: int | None = None,
-        random_state: Seed = None,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """Return the training rows and labels, and their groups' codes if those can be held out."""
-        rows, targets = validate_data(
-            self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
-        )
-        self.classes_, labels = encode_labels(targets)
-        # Rows are sampled, not groups, since a few rows of many groups tell more.
-        used = stratified_rows(labels, max_rows, check_random_state(random_state))
-        codes = take_groups(encode_groups(groups, len(rows)), used)
-        codes = usable_groups(codes, labels[used], self.classes_, type(self).__name__)
-        return rows[used].astype(float, copy=False), labels[used], codes
+    """A transform that learns from a target."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -133,7 +162,7 @@ class LinearMap(Transform):
 
 
 class Projection(SupervisedTransform, LinearMap, ABC):
-    """A linear transform that learns from class labels."""
+    """A linear transform that learns from a target."""
 
     __metadata_request__fit = {"groups": True}
 
@@ -144,32 +173,23 @@ class Projection(SupervisedTransform, LinearMap, ABC):
 
         Rows with the same label in `groups` are held out together, and not taken as independent.
         """
-        return self._fit_rows(*self._grouped_rows(X, y, groups))
+        return self._fit_sample(training_sample(self, X, y, groups)[1])
 
-    def _fit_rows(self, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Self:
-        self._learn_map(rows, lambda z: self._directions(z[:], labels, groups))
+    def _fit_sample(self, sample: Sample) -> Self:
+        weights = sample.design.weights
+        self._learn_map(sample.rows, lambda z: self._directions(sample.seen_as(z[:])), weights)
         return self
 
     @abstractmethod
-    def _basis(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Return a square basis for centred z, the most useful direction first."""
+    def _basis(self, sample: Sample) -> np.ndarray:
+        """Return a square basis for centred rows, the most useful direction first."""
 
     @abstractmethod
-    def _directions(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-    ) -> np.ndarray:
-        """Return a (rank, outputs) map of z, whose columns are centred and uncorrelated."""
+    def _directions(self, sample: Sample) -> np.ndarray:
+        """Return a (rank, outputs) map of centred rows, which lie along their principal axes."""
 
     def _width(
-        self,
-        z: np.ndarray,
-        labels: np.ndarray,
-        groups: np.ndarray | None,
-        widest: int,
-        reason: str = RANK_LIMIT,
-        loss: np.ndarray | None = None,
+        self, sample: Sample, widest: int, reason: str = RANK_LIMIT, loss: np.ndarray | None = None
     ) -> int:
         """Resolve `n_components`, and set `n_components_`."""
         if isinstance(self.n_components, str):
@@ -178,10 +198,8 @@ class Projection(SupervisedTransform, LinearMap, ABC):
 
             # LDA and HDA learn from every row, but the windows that judge a width need a cap.
             max_rows = getattr(self, "max_rows", MAX_ROWS)
-            used = stratified_rows(labels, max_rows, np.random.RandomState(0))
-            self.n_components_ = lossless_width(
-                z[used], labels[used], self._basis, widest, loss, take_groups(groups, used)
-            )
+            judged = sample.thinned(max_rows, np.random.RandomState(0))[1]
+            self.n_components_ = lossless_width(judged, self._basis, widest, loss)
         else:
             self.n_components_ = check_width(self.n_components, widest, reason)
         return self.n_components_
@@ -193,3 +211,38 @@ def keep_leading(basis: np.ndarray, width: int, scale_down: float | None) -> np.
         return basis[:, :width]
     factor = check_number("scale_down", scale_down, 1, zero=False)
     return np.hstack([basis[:, :width], factor * basis[:, width:]])
+
+
+class WeightedTransform(SupervisedTransform):
+    """A transform that takes weights, and sparse tables."""
+
+    class_weight: ClassWeight
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class PairwiseProjection(WeightedTransform, Projection):
+    """A projection that learns from pairs of rows, and so samples a long table."""
+
+    max_rows: int | None
+    verbose: bool
+    random_state: Seed
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn `components_` from rows X, dense or sparse, and their targets y.
+
+        Rows with the same label in `groups` are held out together, and not taken as independent.
+        A row of weight 3 counts as three copies in one group.
+        """
+        with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
+            limits = self.max_rows, self.random_state
+            return self._fit_sample(training_sample(self, X, y, groups, sample_weight, *limits)[1])

@@ -7,9 +7,8 @@ from optifeat.estimators.base import Projection
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.checks import check_shrinkage
-from optifeat.numerics.class_gaussians import ClassGaussians, fit_class_gaussians
-from optifeat.numerics.groups import design_effect
-from optifeat.numerics.sampling import Seed
+from optifeat.numerics.sampling import Sample, Seed
+from optifeat.numerics.scatter import ClassGaussians, fit_class_gaussians
 
 
 class HDA(Projection):
@@ -83,19 +82,15 @@ class HDA(Projection):
         self.tol = tol
         self.random_state = random_state
 
-    def _basis(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
-        whitener, classes = self._gaussians(z, labels, groups)
+    def _basis(self, sample: Sample) -> np.ndarray:
+        whitener, classes = self._gaussians(sample)
         return whitener @ classes.telling_axes()
 
-    def _directions(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-    ) -> np.ndarray:
-        rank = z.shape[1]
+    def _directions(self, sample: Sample) -> np.ndarray:
+        rank = sample.rows.shape[1]
         widest = min(rank, len(self.classes_) - 1) if self.n_components is None else rank
-        width = self._width(z, labels, groups, widest)
-        whitener, classes = self._gaussians(z, labels, groups)
+        width = self._width(sample, widest)
+        whitener, classes = self._gaussians(sample)
         solution = optimise(
             Linear(width, init=classes.telling_axes()[:, :width].T),
             GaussianInformation(shrinkage=0.0, priors=classes.shares),
@@ -109,9 +104,9 @@ class HDA(Projection):
         subspace = np.linalg.qr(solution.theta.T)[0]
         return whitener @ subspace @ classes.seen_in(subspace).telling_axes()
 
-    def _gaussians(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-    ) -> tuple[np.ndarray, ClassGaussians]:
+    def _gaussians(self, sample: Sample) -> tuple[np.ndarray, ClassGaussians]:
         shrinkage = check_shrinkage("shrinkage", self.shrinkage)
         pooling = check_shrinkage("pooling", self.pooling)
-        return fit_class_gaussians(z, labels, shrinkage, pooling, design_effect(z, labels, groups))
+        return fit_class_gaussians(
+            sample.rows, sample.labels, shrinkage, pooling, sample.design_effect()
+        )

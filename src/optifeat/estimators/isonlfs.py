@@ -5,13 +5,15 @@ from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import OneToOneFeatureMixin
+from sklearn.base import OneToOneFeatureMixin, clone
 
 from optifeat.criteria.parzen import ParzenCriterion, ParzenInformation, ParzenLoss
+from optifeat.estimators.base import training_sample
 from optifeat.estimators.learned import FamilyTransform
-from optifeat.estimators.local_grid import LocalGrid
 from optifeat.families.grid import Grid
 from optifeat.numerics.checks import check_choice
+from optifeat.numerics.groups import Design
+from optifeat.numerics.parzen import ParzenWindows
 from optifeat.numerics.sampling import MAX_ROWS, Seed
 from optifeat.numerics.threads import borrowed_threads
 
@@ -82,7 +84,6 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
     True
     """
 
-    equalize = True  # for pickles that lack it
     __metadata_request__fit = {"groups": True}
 
     def __init__(
@@ -121,7 +122,8 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         """
         check_choice("solver", self.solver, ("direct", "local"))
         criterion = self._criterion()
-        rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
+        _, sample = training_sample(self, X, y, groups, None, self.max_rows, self.random_state)
+        rows, codes = sample.rows, sample.design.groups
         if rows.shape[1] > len(rows):
             warnings.warn(
                 f"ISONLFS keeps all {rows.shape[1]:,} columns, and {len(rows):,} rows are too few "
@@ -132,9 +134,7 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         if self.solver == "local":
             family = LocalGrid(self.n_bins, self.penalty, criterion, codes, equalize=self.equalize)
         with borrowed_threads:
-            self._learn(
-                family, criterion, rows, labels, groups=codes, max_iter=self.max_iter, tol=self.tol
-            )
+            self._learn(family, criterion, sample, max_iter=self.max_iter, tol=self.tol)
         grid = cast(Grid, self.family_)
         columns = zip(grid.knots_, self.mean_, self.scale_, strict=True)
         self.knots_ = [knots * scale + mean for knots, mean, scale in columns]
@@ -151,3 +151,47 @@ class ISONLFS(OneToOneFeatureMixin, FamilyTransform):
         if self.criterion == "mii" or (self.criterion == "auto" and self.loss_matrix is None):
             return ParzenInformation()
         return ParzenLoss(self.loss_matrix)
+
+
+class LocalGrid(Grid):
+    """The grids along the averaged local estimates. Only how far to follow them is optimised.
+
+    A row's estimate is the diagonal log-stretch that lowers its own cost fastest. Theta is the
+    full grid's; its gradient is projected on the averaged estimates, so it never leaves their line.
+    """
+
+    def __init__(
+        self,
+        n_bins: int,
+        penalty: float,
+        criterion: ParzenCriterion,
+        groups: np.ndarray | None = None,
+        *,
+        equalize: bool = True,
+    ) -> None:
+        super().__init__(n_bins, penalty, equalize=equalize)
+        self.criterion = criterion
+        self.groups = groups
+
+    def start(
+        self, X: np.ndarray, labels: np.ndarray, random: np.random.RandomState, attempt: int
+    ) -> np.ndarray:
+        theta = np.zeros(self.theta_shape(X))
+        z = self.apply(theta, X)
+        criterion = clone(self.criterion)
+        criterion.design_ = design = Design(self.groups)
+        window = np.exp(criterion.start(z, labels))
+        local = -ParzenWindows(window * z, labels, design).stretch_slopes(criterion.row_costs)
+        by_column = local.mean(axis=0)
+        members = self.bins(X) == np.arange(self.n_bins)[:, None, None]
+        # Under a penalty, a bin's departure from its column is shrunk by its share of the rows.
+        counts = len(X) if self.penalty else np.maximum(members.sum(axis=1), 1)
+        by_bin = np.einsum("bij,ij->bj", members, local - by_column) / counts
+        direction = np.vstack([by_column, by_bin])
+        self._direction = direction / (np.linalg.norm(direction) or 1)
+        return theta
+
+    def pull_back(
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
+    ) -> np.ndarray:
+        return self._direction * np.vdot(self._direction, super().pull_back(theta, X, z, grad_z))

@@ -5,12 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optifeat.estimators.base import Projection, keep_leading
-from optifeat.estimators.weighted import WeightedTransform
+from optifeat.estimators.base import Projection, WeightedTransform, keep_leading, training_sample
 from optifeat.numerics.checks import check_flag, check_shrinkage
-from optifeat.numerics.groups import design_effect
+from optifeat.numerics.sampling import ClassWeight, Sample
 from optifeat.numerics.scatter import Scatter
-from optifeat.numerics.weights import ClassWeight
 
 
 class LDA(WeightedTransform, Projection):
@@ -68,7 +66,7 @@ class LDA(WeightedTransform, Projection):
     (2, 13)
     """
 
-    scale_outputs = True  # for pickles that lack it
+    _mean_weight: float
 
     def __init__(
         self,
@@ -101,39 +99,31 @@ class LDA(WeightedTransform, Projection):
         Rows with the same label in `groups` are not taken as independent. A row of weight 3 counts
         as three copies.
         """
-        # Only the scatter takes weights. What judges groups or a width needs the rows themselves.
-        as_copies = groups is not None or isinstance(self.n_components, str)
-        sample = self._sample(X, y, groups, sample_weight, as_copies=as_copies)
-        rows, labels, codes, _, weights = sample
-        if as_copies:
-            return self._fit_rows(rows, labels, codes)
-        self._learn_map(rows, lambda z: self._directions(z, labels, None, weights), weights)
+        _, sample = training_sample(self, X, y, groups, sample_weight)
+        if groups is not None or isinstance(self.n_components, str):
+            return self._fit_sample(sample)
+        # Nothing is held out, so the copies that weights stand for can count as further rows.
+        counts = sample.design.weighted(np.full(len(sample.labels), self._mean_weight))
+        self._learn_map(
+            sample.rows,
+            lambda z: self._directions(sample.seen_as(z), counts),
+            sample.design.weights,
+        )
         return self
 
-    def _basis(
-        self,
-        z: np.ndarray,
-        labels: np.ndarray,
-        groups: np.ndarray | None = None,
-        weights: np.ndarray | None = None,
-    ) -> np.ndarray:
+    def _basis(self, sample: Sample, counts: np.ndarray | None = None) -> np.ndarray:
         shrinkage = check_shrinkage("shrinkage", self.shrinkage)
-        basis = Scatter.of(z, labels, weights).discriminants(
-            shrinkage, design_effect(z, labels, groups)
-        )
+        weights, effect = counts, 1.0
+        if counts is None:
+            weights, effect = sample.design.weights, sample.design_effect()
+        basis = Scatter.of(sample.rows, sample.labels, weights).discriminants(shrinkage, effect)
         return basis if check_flag("scale_outputs", self.scale_outputs) else np.linalg.qr(basis)[0]
 
-    def _directions(
-        self,
-        z: np.ndarray,
-        labels: np.ndarray,
-        groups: np.ndarray | None,
-        weights: np.ndarray | None = None,
-    ) -> np.ndarray:
-        n_classes, rank = len(self.classes_), z.shape[1]
+    def _directions(self, sample: Sample, counts: np.ndarray | None = None) -> np.ndarray:
+        n_classes, rank = len(self.classes_), sample.rows.shape[1]
         if self.complete_basis or rank < n_classes:
-            width = self._width(z, labels, groups, rank)
+            width = self._width(sample, rank)
         else:
             reason = f"{n_classes} classes have no more discriminants; complete_basis adds others"
-            width = self._width(z, labels, groups, n_classes - 1, reason)
-        return keep_leading(self._basis(z, labels, groups, weights), width, self.scale_down)
+            width = self._width(sample, n_classes - 1, reason)
+        return keep_leading(self._basis(sample, counts), width, self.scale_down)

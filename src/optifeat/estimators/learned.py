@@ -10,14 +10,13 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from optifeat.criteria.base import Criterion
 from optifeat.errors import InputError
-from optifeat.estimators.base import SupervisedTransform
+from optifeat.estimators.base import SupervisedTransform, training_sample
 from optifeat.estimators.optimiser import Solution, optimise
 from optifeat.families.base import Family
-from optifeat.numerics.checks import check_flag
+from optifeat.numerics.checks import check_flag, check_order
 from optifeat.numerics.columns import check_varies
-from optifeat.numerics.groups import warn_groups_ignored
 from optifeat.numerics.progress import showing_progress
-from optifeat.numerics.sampling import MAX_ROWS, Seed
+from optifeat.numerics.sampling import MAX_ROWS, Sample, Seed
 
 
 class FamilyTransform(SupervisedTransform):
@@ -38,17 +37,15 @@ class FamilyTransform(SupervisedTransform):
             raise AttributeError(f"{type(self.family_).__name__} is not linear.")
         outputs = np.eye(self._n_features_out)
         rows = np.zeros((len(outputs), self.n_features_in_))
-        by_input = self.family_.pull_back_to_input(self.theta_, rows, 0 * outputs, outputs)
-        return by_input / self.scale_
+        grad_input = self.family_.pull_back_to_input(self.theta_, rows, 0 * outputs, outputs)
+        return grad_input / self.scale_
 
     def _learn(
         self,
         family: Family,
         criterion: Criterion,
-        rows: np.ndarray,
-        labels: np.ndarray,
+        sample: Sample,
         *,
-        groups: np.ndarray | None = None,
         max_iter: int,
         tol: float,
         n_starts: int = 1,
@@ -56,7 +53,7 @@ class FamilyTransform(SupervisedTransform):
         random_state: Seed = None,
     ) -> Solution:
         """Train a clone of the family on raw rows, and set the fitted attributes."""
-        self.family_ = clone(family)
+        self.family_, rows = clone(family), sample.rows
         self.mean_, self.scale_ = self.family_.input_scaling(rows)
         if not check_flag("standardize", self.standardize):
             self.mean_, self.scale_ = np.zeros_like(self.mean_), np.ones_like(self.scale_)
@@ -67,8 +64,8 @@ class FamilyTransform(SupervisedTransform):
                 self.family_,
                 criterion,
                 scaled,
-                labels,
-                groups=groups,
+                sample.labels,
+                design=sample.design,
                 n_starts=n_starts,
                 max_iter=max_iter,
                 tol=tol,
@@ -82,6 +79,7 @@ class FamilyTransform(SupervisedTransform):
 
     def _invert(self, Z: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
+        check_order(Z, self.get_feature_names_out())
         z = check_array(Z, dtype=np.float64)
         if z.shape[1] != self._n_features_out:
             raise InputError(
@@ -168,7 +166,7 @@ class LearnedTransform(FamilyTransform):
         """Learn the transform from rows X and their classes y.
 
         Rows with the same label in `groups` are held out together, and not taken as independent.
-        A criterion that cannot do so gives a warning.
+        A criterion that cannot do so refuses them.
         """
         for name, part, base in (
             ("family", self.family, Family),
@@ -176,17 +174,16 @@ class LearnedTransform(FamilyTransform):
         ):
             if not isinstance(part, base):
                 raise InputError(f"{name} must be an instance of {base.__name__}, not {part!r}.")
-        rows, labels, codes = self._grouped_rows(X, y, groups, self.max_rows, self.random_state)
-        if codes is not None and not self.criterion.respects_groups:
-            reason = f"{type(self.criterion).__name__} does not declare respects_groups"
-            warn_groups_ignored(type(self).__name__, reason)
-            codes = None
+        _, sample = training_sample(self, X, y, groups, None, self.max_rows, self.random_state)
+        if sample.design.groups is not None and not self.criterion.respects_groups:
+            raise InputError(
+                f"LearnedTransform cannot respect groups: {type(self.criterion).__name__} does not "
+                "declare respects_groups. Choose another criterion, or keep one row of each group."
+            )
         self._learn(
             self.family,
             self.criterion,
-            rows,
-            labels,
-            groups=codes,
+            sample,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,

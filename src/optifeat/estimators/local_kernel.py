@@ -1,25 +1,101 @@
 """A kernel classifier whose window adapts to each point."""
 
 from collections.abc import Iterator
+from math import ceil, sqrt
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import gen_batches
 
-from optifeat.numerics.checks import as_loss_matrix, check_number, encode_labels
+from optifeat.estimators.base import training_sample
+from optifeat.numerics.checks import as_loss_matrix, check_number, new_table
 from optifeat.numerics.columns import check_varies, location_and_scale
-from optifeat.numerics.focus import log_mixed
-from optifeat.numerics.groups import encode_groups, take_groups, usable_groups
-from optifeat.numerics.local_windows import LocalWindows
+from optifeat.numerics.parzen import log_mixed
 from optifeat.numerics.sampling import MAX_ROWS, Seed, stratified_rows
+from optifeat.numerics.sensitivity import WINDOW_WIDENING
 
 _STRETCHES = (0, 0.25, 1, 4, 16)
 _SHARPNESSES = 2.0 ** np.arange(-1, 10)
 _MOST_SCORED = 1000
 _VALUES_PER_BATCH = 2**21
+
+_LEAST_REACH = 1e-12  # a squared distance; where many rows coincide, the window holds just those
+_TINY = np.finfo(float).tiny
+_ROUNDING = 1e-10
+
+
+class LocalWindows:
+    """The windows at some `points`, over standardised `rows` with labels 0 to K - 1.
+
+    `hidden` marks, for each point, the rows that it must not see. At sharpness c, a row as far as
+    the point's sqrt(n)-th neighbour weighs exp(-c).
+
+    Blurring by a window of covariance S loses about `trace(S F) / 2` of the information at x, where
+    `F = sum_k grad p_k grad p_k' / p_k`. At a given volume that is least where `Q Q'` is a multiple
+    of F. Under a Parzen window, F is a multiple of the scatter of the classes' local means.
+    """
+
+    def __init__(
+        self,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        points: np.ndarray,
+        hidden: np.ndarray | None = None,
+    ) -> None:
+        self._rows, self._points = rows, points
+        self._members = np.eye(labels.max() + 1)[labels]
+        self._plain = cdist(points, rows, "sqeuclidean")
+        n_seen = np.full(len(points), len(rows))
+        if hidden is not None:
+            self._plain[hidden], n_seen = np.inf, n_seen - hidden.sum(axis=1)
+        self._rank = min(ceil(sqrt(len(rows))), n_seen.min()) - 1
+        self._across = np.zeros((len(points), 1, rows.shape[1]))
+        self._crossing = np.zeros((len(points), 1))
+
+    def find_borders(self, sharpness: float) -> None:
+        """Estimate F at each point, in a wider round window, and scale it to a trace of 1."""
+        exponents = sharpness / WINDOW_WIDENING**2 * self._plain / self._reach(self._plain)
+        weights = softmax(-exponents, axis=1)
+        shares = (weights @ self._members)[:, :, None]
+        moments = np.stack([weights[:, k > 0] @ self._rows[k > 0] for k in self._members.T], axis=1)
+        offsets = moments - shares * moments.sum(axis=1, keepdims=True)
+        across = offsets / np.sqrt(shares + _TINY)
+        size = np.linalg.norm(across, axis=(1, 2), keepdims=True)
+        self._across = across / np.where(size > _ROUNDING, size, np.inf)  # F = across' across
+        steps = self._across @ self._rows.T - self._across @ self._points[:, :, None]
+        self._crossing = np.square(steps).sum(axis=1)
+
+    def posteriors(self, stretch: float, sharpnesses: np.ndarray) -> np.ndarray:
+        """Return p(k | x), shaped (sharpnesses, points, classes)."""
+        distances = self._distances(stretch)
+        distances = (distances - distances.min(axis=1, keepdims=True)) / self._reach(distances)
+        sums = np.array([np.exp(-one * distances) @ self._members for one in sharpnesses])
+        return sums / sums.sum(axis=2, keepdims=True)
+
+    def focuses(self, stretch: float, sharpness: float) -> np.ndarray:
+        squares = np.linalg.svd(self._across, compute_uv=False) ** 2
+        n_columns = self._rows.shape[1]
+        volume = np.exp(np.log1p(stretch * n_columns * squares).sum(axis=1) / n_columns)
+        return sharpness * volume / self._reach(self._distances(stretch))[:, 0]
+
+    def angles(self, stretch: float) -> np.ndarray:
+        """Return the symmetric roots of `I + stretch * columns * F`, at a determinant of 1."""
+        _, sizes, axes = np.linalg.svd(self._across, full_matrices=False)
+        n_columns = self._rows.shape[1]
+        roots = np.sqrt(1 + stretch * n_columns * sizes**2)
+        angles = np.eye(n_columns) + axes.transpose(0, 2, 1) @ ((roots - 1)[:, :, None] * axes)
+        return angles / np.exp(np.log(roots).sum(axis=1) / n_columns)[:, None, None]
+
+    def _distances(self, stretch: float) -> np.ndarray:
+        return self._plain + stretch * self._rows.shape[1] * self._crossing
+
+    def _reach(self, distances: np.ndarray) -> np.ndarray:
+        nearest = np.partition(distances, self._rank, axis=1)[:, self._rank, None]
+        return np.maximum(nearest, _LEAST_REACH)
 
 
 class LocalKernelClassifier(ClassifierMixin, BaseEstimator):
@@ -71,6 +147,7 @@ class LocalKernelClassifier(ClassifierMixin, BaseEstimator):
     (5, 13, 13)
     """
 
+    holds_rows_out = True
     __metadata_request__fit = {"groups": True}
 
     def __init__(
@@ -91,15 +168,12 @@ class LocalKernelClassifier(ClassifierMixin, BaseEstimator):
         stretches: tuple[float, ...] = _STRETCHES
         if not (isinstance(self.stretch, str) and self.stretch == "auto"):
             stretches = (check_number("stretch, unless 'auto',", self.stretch),)
-        rows, targets = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
-        self.classes_, labels = encode_labels(targets)
+        _, sample = training_sample(self, X, y, groups, None, self.max_rows, self.random_state)
         self._loss = as_loss_matrix(self.loss_matrix, len(self.classes_))
-        used = stratified_rows(labels, self.max_rows, check_random_state(self.random_state))
-        self.mean_, self.scale_ = location_and_scale(rows[used])
-        self._rows, self._labels = (rows[used] - self.mean_) / self.scale_, labels[used]
+        self.mean_, self.scale_ = location_and_scale(sample.rows)
+        self._rows, self._labels = (sample.rows - self.mean_) / self.scale_, sample.labels
         check_varies(self._rows)
-        codes = take_groups(encode_groups(groups, len(rows)), used)
-        codes = usable_groups(codes, self._labels, self.classes_, type(self).__name__)
+        codes = sample.design.groups
 
         self._round_sharpness = None
         self._round_sharpness = self._likeliest((0,), codes)[1]
@@ -146,8 +220,7 @@ class LocalKernelClassifier(ClassifierMixin, BaseEstimator):
         return float(stretches[best_stretch]), float(_SHARPNESSES[best_sharpness])
 
     def _windows_at(self, X: ArrayLike) -> Iterator[LocalWindows]:
-        check_is_fitted(self)
-        points = (validate_data(self, X, dtype=np.float64, reset=False) - self.mean_) / self.scale_
+        points = (new_table(self, X, dtype=np.float64) - self.mean_) / self.scale_
         return (self._windows(points[batch]) for batch in self._batches(len(points)))
 
     def _windows(self, points: np.ndarray, hidden: np.ndarray | None = None) -> LocalWindows:

@@ -9,11 +9,12 @@ from sklearn.base import ClassifierMixin
 
 from optifeat.criteria.linear_risk import LinearRisk
 from optifeat.errors import InputError
+from optifeat.estimators.base import training_sample
 from optifeat.estimators.learned import FamilyTransform
 from optifeat.families.base import Family
 from optifeat.families.tanh import TanhFeatures
-from optifeat.numerics.decisions import linear_scores, winners
 from optifeat.numerics.sampling import Seed
+from optifeat.numerics.svm import linear_scores, winners
 
 
 class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
@@ -79,7 +80,7 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
     (178, 2)
     """
 
-    solver = "lbfgs"  # for pickles that lack it
+    holds_rows_out = False
 
     def __init__(
         self,
@@ -110,12 +111,11 @@ class MinimumRiskClassifier(ClassifierMixin, FamilyTransform):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the features and the classifier from rows X and their classes y."""
-        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
+        _, sample = training_sample(self, X, y, None, None, self.max_rows, self.random_state)
         weights = self._learn(
             features_or_default(self.features),
             LinearRisk(self.loss, penalty=self.penalty),
-            rows,
-            labels,
+            sample,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,

@@ -1,7 +1,6 @@
 """Linear extraction by maximum mutual information."""
 
 import warnings
-from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -9,19 +8,16 @@ from sklearn.utils import check_random_state
 
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.errors import InputError
-from optifeat.estimators.mmi_batches import BatchSearch, batch_plan
+from optifeat.estimators.base import PairwiseProjection
 from optifeat.estimators.optimiser import optimise
-from optifeat.estimators.weighted import PairwiseProjection
 from optifeat.families.linear import Linear
+from optifeat.numerics.batch_descent import BatchSearch, batch_plan
 from optifeat.numerics.checks import check_count, check_number
-from optifeat.numerics.columns import descending_eigh
-from optifeat.numerics.floor import POSTERIOR_FLOOR
-from optifeat.numerics.groups import design_effect
-from optifeat.numerics.parzen import ParzenWindows
-from optifeat.numerics.progress import report
-from optifeat.numerics.sampling import MAX_ROWS, Seed
+from optifeat.numerics.columns import descending_eigh, total_variance
+from optifeat.numerics.parzen import POSTERIOR_FLOOR, ParzenWindows
+from optifeat.numerics.progress import note_progress
+from optifeat.numerics.sampling import MAX_ROWS, ClassWeight, Sample, Seed
 from optifeat.numerics.sensitivity import parzen_gradients, sensitive_basis, starting_metrics
-from optifeat.numerics.weights import ClassWeight
 
 _MOST_ROWS_AT_ONCE = 1000
 _START_ROUNDS = 3
@@ -92,8 +88,6 @@ class MMI(PairwiseProjection):
     True
     """
 
-    batch_size: int | str | None = None  # for pickles that lack it
-
     def __init__(
         self,
         n_components: int | str | None = None,
@@ -119,21 +113,18 @@ class MMI(PairwiseProjection):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _basis(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
-        metric = starting_metrics(z, labels, None, groups)[0]
-        source = partial(parzen_gradients, groups=groups)
-        return metric @ sensitive_basis(z @ metric, labels, source, n_rounds=_START_ROUNDS)
+    def _basis(self, sample: Sample) -> np.ndarray:
+        metric = starting_metrics(sample, None)[0]
+        seen = sample.seen_as(sample.rows @ metric)
+        return metric @ sensitive_basis(seen, parzen_gradients, n_rounds=_START_ROUNDS)
 
-    def _directions(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-    ) -> np.ndarray:
-        width = self._width(z, labels, groups, z.shape[1])
+    def _directions(self, sample: Sample) -> np.ndarray:
+        z = sample.rows
+        width = self._width(sample, z.shape[1])
         penalty = check_number("penalty", self.penalty)
         search = self._in_batches if self._takes_batches(len(z)) else self._on_all_pairs
-        theta = search(z, labels, groups, width, penalty)
-        outputs = z @ theta.T
+        theta = search(sample, width, penalty)
+        outputs = sample.design.weighted(z @ theta.T, 0.5)
         if outputs.std(axis=0).max() < _COLLAPSED:
             warnings.warn(
                 f"MMI found no map that is worth penalty={penalty:g}, so its outputs have shrunk "
@@ -152,15 +143,8 @@ class MMI(PairwiseProjection):
             raise InputError("Batches take one start. Set n_starts=1, or batch_size=None.")
         return True
 
-    def _in_batches(
-        self,
-        z: np.ndarray,
-        labels: np.ndarray,
-        groups: np.ndarray | None,
-        width: int,
-        penalty: float,
-    ) -> np.ndarray:
-        size, n_steps = batch_plan(len(z), len(self.classes_), width)
+    def _in_batches(self, sample: Sample, width: int, penalty: float) -> np.ndarray:
+        size, n_steps = batch_plan(len(sample.rows), len(self.classes_), width)
         size = size if isinstance(self.batch_size, str | None) else self.batch_size
         check_number("tol", self.tol)
         if check_count("max_iter", self.max_iter) < n_steps:
@@ -170,27 +154,20 @@ class MMI(PairwiseProjection):
                 stacklevel=2,
             )
         self.n_iter_ = min(n_steps, self.max_iter)
-        report(f"{self.n_iter_} steps on batches of {size:,} rows")
+        note_progress(f"{self.n_iter_} steps on batches of {size:,} rows")
         seed = check_random_state(self.random_state or 0).randint(2**31)
-        search = BatchSearch(z, labels, groups, penalty, size, np.random.default_rng(seed))
+        search = BatchSearch(sample, penalty, size, np.random.default_rng(seed))
         theta, self.history_ = search.run(width, self.n_iter_)
         return theta
 
-    def _on_all_pairs(
-        self,
-        z: np.ndarray,
-        labels: np.ndarray,
-        groups: np.ndarray | None,
-        width: int,
-        penalty: float,
-    ) -> np.ndarray:
-        start = self._basis(z, labels, groups)[:, :width].T
+    def _on_all_pairs(self, sample: Sample, width: int, penalty: float) -> np.ndarray:
+        start = self._basis(sample)[:, :width].T
         solution = optimise(
-            Linear(width, init=_best_scaled(start, z, labels, groups, penalty), penalty=penalty),
+            Linear(width, init=_best_scaled(start, sample, penalty), penalty=penalty),
             ParzenInformation(focus=1.0),
-            z,
-            labels,
-            groups=groups,
+            sample.rows,
+            sample.labels,
+            design=sample.design,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
@@ -200,14 +177,13 @@ class MMI(PairwiseProjection):
         return solution.theta
 
 
-def _best_scaled(
-    theta: np.ndarray, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None, penalty: float
-) -> np.ndarray:
+def _best_scaled(theta: np.ndarray, sample: Sample, penalty: float) -> np.ndarray:
     """From too large a start, the penalty's pull can carry the search all the way to zero."""
-    theta = theta / np.sqrt((z @ theta.T).var(axis=0).sum())
-    windows = ParzenWindows(z @ theta.T, labels, groups)
-    own, _ = windows.own_posteriors(_START_VARIANCES[0], len(_START_VARIANCES))
-    n_independent = len(z) / design_effect(z, labels, groups)
+    z, labels, design, _ = sample
+    theta = theta / np.sqrt(total_variance(z @ theta.T, design.weights))
+    windows = ParzenWindows(z @ theta.T, labels, design)
+    own, scored = windows.own_posteriors(_START_VARIANCES[0], len(_START_VARIANCES))
+    n_independent = len(z) / sample.design_effect()
     penalties = penalty * np.square(theta).sum() * _START_VARIANCES / n_independent
-    costs = penalties - np.log(own + POSTERIOR_FLOOR).mean(axis=0)
+    costs = penalties - design.take(scored).mean(np.log(own + POSTERIOR_FLOOR))
     return np.sqrt(_START_VARIANCES[costs.argmin()]) * theta

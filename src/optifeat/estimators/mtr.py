@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from optifeat.criteria.svm_bounds import SVMBound, named_bound
+from optifeat.estimators.base import training_sample
 from optifeat.estimators.learned import FamilyTransform
 from optifeat.families.linear import Linear
-from optifeat.numerics.decisions import winners
 from optifeat.numerics.sampling import Seed
-from optifeat.numerics.svm import PairwiseSVM
+from optifeat.numerics.svm import PairwiseSVM, winners
 
 
 class MTR(ClassifierMixin, FamilyTransform):
@@ -91,7 +91,8 @@ class MTR(ClassifierMixin, FamilyTransform):
     True
     """
 
-    init, solver = "lda", "lbfgs"  # for pickles that lack them
+    # Its bound is on the error of leaving out one row. So routed groups are an error too.
+    __metadata_request__fit = {"groups": None}
 
     def __init__(
         self,
@@ -130,12 +131,11 @@ class MTR(ClassifierMixin, FamilyTransform):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the map and its SVM from rows X and their classes y."""
-        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
+        _, sample = training_sample(self, X, y, None, None, self.max_rows, self.random_state)
         solution = self._learn(
             Linear(self.n_components, unit_rows=True, init=self.init),
             named_bound(self.bound)(self.kernel, degree=self.degree, gamma=self.gamma, C=self.C),
-            rows,
-            labels,
+            sample,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
@@ -145,8 +145,8 @@ class MTR(ClassifierMixin, FamilyTransform):
         kernel = cast(SVMBound, solution.criterion).kernel_
         self.gamma_ = kernel.gamma
         self.bound_ = float(np.exp(solution.value))
-        z = self.family_.apply(self.theta_, (rows - self.mean_) / self.scale_)
-        self._svm = PairwiseSVM(kernel, self.C, z, labels)
+        z = self.family_.apply(self.theta_, (sample.rows - self.mean_) / self.scale_)
+        self._svm = PairwiseSVM(kernel, self.C, z, sample.labels)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

@@ -1,19 +1,23 @@
 """One transform for several tasks."""
 
+from copy import deepcopy
 from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
+from optifeat.as_new import TrainingRows
+from optifeat.criteria.base import Criterion, Evaluation
 from optifeat.criteria.linear_risk import LinearRisk
-from optifeat.criteria.task_average import TaskAverage
 from optifeat.errors import InputError
+from optifeat.estimators.base import training_sample
 from optifeat.estimators.learned import FamilyTransform
 from optifeat.estimators.minimum_risk import features_or_default
 from optifeat.families.base import Family
-from optifeat.numerics.decisions import linear_scores, winners
+from optifeat.numerics.descent import split_flat
 from optifeat.numerics.sampling import Seed
+from optifeat.numerics.svm import linear_scores, winners
 
 
 class MultiTaskFeatures(FamilyTransform):
@@ -77,6 +81,9 @@ class MultiTaskFeatures(FamilyTransform):
     [0, 0]
     """
 
+    holds_rows_out = False
+    _training_rows: TrainingRows
+
     def __init__(
         self,
         features: Family | None = None,
@@ -100,9 +107,11 @@ class MultiTaskFeatures(FamilyTransform):
 
     def fit(self, X: ArrayLike, y: ArrayLike, tasks: ArrayLike | None = None) -> Self:
         """Learn from the rows of all tasks. `tasks` names each row's; by default there is one."""
-        rows, labels = self._training_rows(X, y)
+        _, sample = training_sample(self, X, y)
+        rows, labels = sample.rows, sample.labels
         names = np.zeros(len(rows), dtype=int) if tasks is None else _task_names(tasks, len(rows))
         self.tasks_, numbers = np.unique(names, return_inverse=True)
+        self._training_rows.arguments["tasks"] = numbers
         self.task_classes_ = []
         for number, name in enumerate(self.tasks_.tolist()):
             members = numbers == number
@@ -114,8 +123,7 @@ class MultiTaskFeatures(FamilyTransform):
         solution = self._learn(
             features_or_default(self.features),
             TaskAverage(LinearRisk(self.loss, penalty=self.penalty), numbers),
-            rows,
-            labels,
+            sample,
             n_starts=self.n_starts,
             max_iter=self.max_iter,
             tol=self.tol,
@@ -154,3 +162,36 @@ def _task_names(tasks: ArrayLike, n_rows: int) -> np.ndarray:
     if names.dtype == object and len({isinstance(name, str) for name in names}) > 1:
         raise InputError("tasks must be all text or all numbers, with none missing.")
     return names
+
+
+class TaskAverage(Criterion):
+    """The mean of a criterion over tasks, each with its own weights (Agarwal and Roth's 5.3).
+
+    `tasks` numbers each row's task from 0, and the labels run from 0 within each task.
+    """
+
+    def __init__(self, criterion: Criterion, tasks: np.ndarray) -> None:
+        self.criterion = criterion
+        self.tasks = tasks
+
+    def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        members = [np.flatnonzero(self.tasks == task) for task in range(self.tasks.max() + 1)]
+        self._parts = [(deepcopy(self.criterion), rows) for rows in members]
+        firsts = [criterion.start(z[rows], labels[rows]) for criterion, rows in self._parts]
+        self._shapes = [first.shape for first in firsts]
+        return np.concatenate(firsts, axis=None)
+
+    def split(self, weights: np.ndarray) -> list[np.ndarray]:
+        """Return each task's weights."""
+        return split_flat(weights, self._shapes)
+
+    def evaluate(self, z: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Evaluation:
+        total, grad_z, grad_weights = 0.0, np.empty(z.shape), []
+        for (criterion, rows), own in zip(self._parts, self.split(weights), strict=True):
+            value, grad_z[rows], grad_own = criterion.evaluate(z[rows], labels[rows], own)
+            total += value
+            grad_weights.append(grad_own)
+        count = len(self._parts)
+        return Evaluation(
+            total / count, grad_z / count, np.concatenate(grad_weights, axis=None) / count
+        )

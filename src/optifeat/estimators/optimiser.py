@@ -14,7 +14,7 @@ from optifeat.errors import InputError
 from optifeat.families.base import Family
 from optifeat.numerics.checks import check_choice, check_count, check_number
 from optifeat.numerics.descent import SOLVERS, minimise, record_step
-from optifeat.numerics.groups import design_effect
+from optifeat.numerics.groups import INDEPENDENT, Design
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import Seed
 
@@ -42,7 +42,7 @@ def optimise(
     X: np.ndarray,
     labels: np.ndarray,
     *,
-    groups: np.ndarray | None = None,
+    design: Design = INDEPENDENT,
     n_starts: int = 1,
     max_iter: int = 200,
     tol: float = 1e-5,
@@ -52,7 +52,7 @@ def optimise(
     """Prepare `family` in place on the scaled rows X, and return the best of several searches.
 
     A search stops once a step gains less than `tol`, relative to the cost if that is above 1.
-    `groups` holds a code for each row, and reaches the criterion as its `groups_`.
+    Only the Parzen criteria heed the design's weights.
     """
     check_pair(family, criterion)
     check_count("n_starts", n_starts)
@@ -62,10 +62,9 @@ def optimise(
     random = check_random_state(random_state)
     family.prepare(X)
     search = _search_greedily if family.discrete else partial(_descend, solver=solver)
-    if groups is not None:
-        criterion = copy(criterion)
-        criterion.groups_ = groups
-    effect = design_effect(X, labels, groups)
+    criterion = copy(criterion)
+    criterion.design_ = design
+    effect = design.effect(X, labels)
     solutions = (
         search(
             Objective(family, deepcopy(criterion), X, labels, effect),
@@ -122,10 +121,10 @@ class Objective(NamedTuple):
         z = self.family.apply(theta, self.X)
         if not np.isfinite(z).all():
             raise FloatingPointError(f"{type(self.family).__name__} gave NaN or infinity.")
-        value, by_z, by_weights = self.criterion.evaluate(z, self.labels, weights)
+        value, grad_z, grad_weights = self.criterion.evaluate(z, self.labels, weights)
         penalty, slope = self.family.regulariser(theta)
-        by_theta = self.family.pull_back(theta, self.X, z, by_z) + slope / self.n_independent
-        return value + penalty / self.n_independent, by_theta, by_weights
+        grad_theta = self.family.pull_back(theta, self.X, z, grad_z) + slope / self.n_independent
+        return value + penalty / self.n_independent, grad_theta, grad_weights
 
     def settle(self, theta: np.ndarray, max_iter: int, tol: float) -> Solution:
         """Hold theta still, and optimise the criterion's own weights alone."""
@@ -134,7 +133,7 @@ class Objective(NamedTuple):
 
         def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
             found = self.criterion.evaluate(z, self.labels, flat.reshape(first.shape))
-            return found.value, found.by_weights.ravel()
+            return found.value, found.grad_weights.ravel()
 
         with showing_progress("", verbose=False):  # A greedy search settles every candidate.
             weights, history, converged = minimise(cost, first.ravel(), max_iter, tol)
@@ -152,8 +151,8 @@ def _descend(
         return flat[: theta.size].reshape(theta.shape), flat[theta.size :].reshape(weights.shape)
 
     def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        value, by_theta, by_weights = objective.evaluate(*split(flat))
-        return value, np.append(by_theta, by_weights)
+        value, grad_theta, grad_weights = objective.evaluate(*split(flat))
+        return value, np.append(grad_theta, grad_weights)
 
     last, history, converged = minimise(cost, np.append(theta, weights), max_iter, tol, solver)
     return Solution(*split(last), criterion, history, converged)

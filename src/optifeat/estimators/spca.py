@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from optifeat.errors import InputError
-from optifeat.estimators.base import keep_leading
-from optifeat.estimators.weighted import PairwiseProjection
+from optifeat.estimators.base import PairwiseProjection, keep_leading
 from optifeat.numerics.checks import (
     check_choice,
     check_count,
@@ -18,7 +17,7 @@ from optifeat.numerics.checks import (
     check_number,
 )
 from optifeat.numerics.model_gradients import MODELS
-from optifeat.numerics.sampling import MAX_ROWS, Seed
+from optifeat.numerics.sampling import MAX_ROWS, ClassWeight, Sample, Seed
 from optifeat.numerics.sensitivity import (
     WINDOW_WIDENING,
     GradientSource,
@@ -27,7 +26,6 @@ from optifeat.numerics.sensitivity import (
     sensitive_basis,
     starting_metrics,
 )
-from optifeat.numerics.weights import ClassWeight
 
 # The wide window sees what parts many classes at once, as LDA does; the narrow one, their borders.
 _WINDOWS = (WINDOW_WIDENING, 8)
@@ -106,10 +104,6 @@ class SPCA(PairwiseProjection):
     True
     """
 
-    # For pickles that lack them.
-    window: float | str = WINDOW_WIDENING
-    limit_focus = leave_out = scale_outputs = True
-
     def __init__(
         self,
         n_components: int | str | None = None,
@@ -145,29 +139,28 @@ class SPCA(PairwiseProjection):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _directions(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-    ) -> np.ndarray:
-        width = self._width(z, labels, groups, z.shape[1], loss=self._loss())
-        return keep_leading(self._basis(z, labels, groups), width, self.scale_down)
+    def _directions(self, sample: Sample) -> np.ndarray:
+        width = self._width(sample, sample.rows.shape[1], loss=self._loss())
+        return keep_leading(self._basis(sample), width, self.scale_down)
 
-    def _basis(
-        self, z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
+    def _basis(self, sample: Sample) -> np.ndarray:
         if self.whiten not in ("auto", True, False):
             raise InputError(f"whiten must be 'auto', True or False, not {self.whiten!r}.")
         whiten = None if self.whiten == "auto" else bool(self.whiten)
-        sources, metrics = self._sources(groups), starting_metrics(z, labels, whiten, groups)
+        sources, metrics = self._sources(), starting_metrics(sample, whiten)
         find = partial(
             sensitive_basis,
             loss=self._loss(),
             n_rounds=check_count("n_rounds", self.n_rounds),
             scaled=check_flag("scale_outputs", self.scale_outputs),
         )
+        z = sample.rows
         if len(sources) == 1:
-            return metrics[0] @ find(z @ metrics[0], labels, sources[0])
-        bases = [one @ find(z @ one, labels, source) for one in metrics for source in sources]
-        return bases[best_in_the_plane(bases, z, labels, groups)]
+            return metrics[0] @ find(sample.seen_as(z @ metrics[0]), sources[0])
+        bases = [
+            one @ find(sample.seen_as(z @ one), source) for one in metrics for source in sources
+        ]
+        return bases[best_in_the_plane(bases, sample)]
 
     def _loss(self) -> np.ndarray | None:
         if isinstance(self.loss_matrix, str):
@@ -177,14 +170,13 @@ class SPCA(PairwiseProjection):
             return None
         return check_loss_matrix(self.loss_matrix, len(self.classes_))
 
-    def _sources(self, groups: np.ndarray | None) -> list[GradientSource]:
+    def _sources(self) -> list[GradientSource]:
         check_choice("gradients", self.gradients, ["parzen", *MODELS])
         windows: Sequence[float] = _WINDOWS
         if not (isinstance(self.window, str) and self.window == "auto"):
             windows = [check_number("window, unless 'auto',", self.window, zero=False)]
         parzen = partial(
             parzen_gradients,
-            groups=groups,
             limit_focus=check_flag("limit_focus", self.limit_focus),
             leave_out=check_flag("leave_out", self.leave_out),
         )

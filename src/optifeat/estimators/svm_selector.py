@@ -8,10 +8,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from optifeat.criteria.svm_bounds import named_bound
-from optifeat.estimators.base import SupervisedTransform
+from optifeat.estimators.base import SupervisedTransform, training_sample
 from optifeat.estimators.optimiser import optimise
-from optifeat.families.scaling import Scaling
-from optifeat.numerics.checks import check_width
+from optifeat.families.stretch import Scaling
+from optifeat.numerics.checks import check_order, check_width
 from optifeat.numerics.columns import check_varies, location_and_scale
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import Seed
@@ -75,6 +75,9 @@ class SVMFeatureSelector(SelectorMixin, SupervisedTransform):
     [1, 4]
     """
 
+    # Its bound is on the error of leaving out one row. So routed groups are an error too.
+    __metadata_request__fit = {"groups": None}
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -104,7 +107,8 @@ class SVMFeatureSelector(SelectorMixin, SupervisedTransform):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Choose columns from rows X and their classes y."""
-        rows, labels = self._training_rows(X, y, self.max_rows, self.random_state)
+        _, sample = training_sample(self, X, y, None, None, self.max_rows, self.random_state)
+        rows, labels = sample.rows, sample.labels
         n_columns = rows.shape[1]
         asked = (n_columns + 1) // 2 if self.n_components is None else self.n_components
         width = check_width(asked, n_columns, "X has no more columns than that")
@@ -114,6 +118,11 @@ class SVMFeatureSelector(SelectorMixin, SupervisedTransform):
         self.ranking_ = np.maximum(np.argsort(order) - width + 2, 1)
         self.support_ = self.ranking_ == 1
         return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Return the kept columns."""
+        check_order(X, getattr(self, "_numbered_columns", []))
+        return super().transform(X)
 
     def _best_first(self, X: np.ndarray, labels: np.ndarray, width: int) -> np.ndarray:
         check_varies(X)

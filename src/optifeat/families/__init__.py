@@ -9,12 +9,11 @@ if TYPE_CHECKING:
     from optifeat.families.conjunctions import Conjunctions
     from optifeat.families.convolution import ConvolutionFeatures
     from optifeat.families.grid import Grid
-    from optifeat.families.invertible import InvertibleLinear
     from optifeat.families.linear import Linear
     from optifeat.families.radial import RadialFeatures
-    from optifeat.families.scaling import Scaling
     from optifeat.families.selection import Selection
     from optifeat.families.stack import Stack
+    from optifeat.families.stretch import InvertibleLinear, Scaling
     from optifeat.families.tanh import TanhFeatures
 
 __all__ = [
@@ -38,10 +37,10 @@ __getattr__, __dir__ = lazy_exports(
         "ConvolutionFeatures": "optifeat.families.convolution",
         "Family": "optifeat.families.base",
         "Grid": "optifeat.families.grid",
-        "InvertibleLinear": "optifeat.families.invertible",
+        "InvertibleLinear": "optifeat.families.stretch",
         "Linear": "optifeat.families.linear",
         "RadialFeatures": "optifeat.families.radial",
-        "Scaling": "optifeat.families.scaling",
+        "Scaling": "optifeat.families.stretch",
         "Selection": "optifeat.families.selection",
         "Stack": "optifeat.families.stack",
         "TanhFeatures": "optifeat.families.tanh",

@@ -39,13 +39,13 @@ class Family(BaseEstimator, ABC):
         """Return z, shaped (rows, outputs)."""
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
         """Turn a gradient by `z = apply(theta, X)` into the gradient by theta."""
         raise NotImplementedError(f"{type(self).__name__} has no pull_back.")
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
         """Turn a gradient by z into the gradient by X. Stacks and `components_` need this."""
         raise NotImplementedError(f"{type(self).__name__} has no pull_back_to_input.")

@@ -10,7 +10,7 @@ from optifeat.families.base import Family
 from optifeat.families.tanh import decay_without_bias, random_units
 from optifeat.numerics.checks import check_count, check_number
 from optifeat.numerics.columns import location_and_scale
-from optifeat.numerics.convolution import Windows
+from optifeat.numerics.jit import jit
 
 
 class ConvolutionFeatures(Family):
@@ -75,7 +75,7 @@ class ConvolutionFeatures(Family):
             raise InputError(
                 f"kernel_size={self.kernel_size} does not fit in an image of {height} x {width}."
             )
-        self.windows_ = Windows((channels, height, width), self.kernel_size)
+        self.windows_ = Patches((channels, height, width), self.kernel_size)
 
     def start(
         self, X: np.ndarray, labels: np.ndarray, random: np.random.RandomState, attempt: int
@@ -88,21 +88,23 @@ class ConvolutionFeatures(Family):
         return np.tanh(sums, out=sums).reshape(len(X), -1)
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        by_sums = self._by_sums(z, by_z)
-        return np.column_stack([self.windows_.by_kernels(X, by_sums), by_sums.sum(axis=(0, 2))])
+        grad_sums = self._grad_sums(z, grad_z)
+        return np.column_stack(
+            [self.windows_.grad_kernels(X, grad_sums), grad_sums.sum(axis=(0, 2))]
+        )
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        return self.windows_.by_images(theta[:, :-1], self._by_sums(z, by_z))
+        return self.windows_.grad_images(theta[:, :-1], self._grad_sums(z, grad_z))
 
     def regulariser(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         return decay_without_bias(theta, self.penalty)
 
-    def _by_sums(self, z: np.ndarray, by_z: np.ndarray) -> np.ndarray:
-        return ((1 - z**2) * by_z).reshape(len(z), self.n_kernels, -1)
+    def _grad_sums(self, z: np.ndarray, grad_z: np.ndarray) -> np.ndarray:
+        return ((1 - z**2) * grad_z).reshape(len(z), self.n_kernels, -1)
 
     def _checked_shape(self, n_columns: int) -> tuple[int, int, int]:
         if self.image_shape is None:
@@ -122,3 +124,72 @@ class ConvolutionFeatures(Family):
                 f"but X has {n_columns} columns."
             )
         return prod(sides[:-2]), sides[-2], sides[-1]
+
+
+class Patches:
+    """Every position of a square kernel, as deep as the image, that fits inside the image.
+
+    In a flat image, each kernel weight meets one unbroken run of pixels. The run includes windows
+    that wrap round the edge; computing those and dropping them is faster than skipping them.
+    """
+
+    def __init__(self, image_shape: tuple[int, int, int], kernel_size: int) -> None:
+        pixels = np.arange(np.prod(image_shape)).reshape(image_shape)
+        _, height, width = image_shape
+        self.taps = pixels[:, :kernel_size, :kernel_size].flatten()
+        self.corners = pixels[0, : height - kernel_size + 1, : width - kernel_size + 1].flatten()
+
+    def responses(self, images: np.ndarray, kernels: np.ndarray) -> np.ndarray:
+        """Return each window's dot product with each kernel, shaped (rows, kernels, windows)."""
+        out = np.empty((len(images), len(kernels), len(self.corners)))
+        _slide(_packed(images), _packed(kernels), self.taps, self.corners, out)
+        return out
+
+    def grad_kernels(self, images: np.ndarray, grad_responses: np.ndarray) -> np.ndarray:
+        out = np.zeros((grad_responses.shape[1], len(self.taps)))
+        _gather(_packed(images), _packed(grad_responses), self.taps, self.corners, out)
+        return out
+
+    def grad_images(self, kernels: np.ndarray, grad_responses: np.ndarray) -> np.ndarray:
+        out = np.zeros((len(grad_responses), self.taps[-1] + self.corners[-1] + 1))
+        for tap, weights in zip(self.taps, kernels.T, strict=True):
+            out[:, tap + self.corners] += weights @ grad_responses
+        return out
+
+
+def _packed(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(array, dtype=np.float64)
+
+
+@jit(fastmath={"contract"})
+def _slide(
+    images: np.ndarray, kernels: np.ndarray, taps: np.ndarray, corners: np.ndarray, out: np.ndarray
+) -> None:
+    length = corners[-1] + 1
+    sums = np.empty(length)
+    for row in range(len(images)):
+        for kernel in range(len(kernels)):
+            sums.fill(0)
+            for tap in range(len(taps)):
+                weight, run = kernels[kernel, tap], images[row, taps[tap] :]
+                for pixel in range(length):
+                    sums[pixel] += weight * run[pixel]
+            for window in range(len(corners)):
+                out[row, kernel, window] = sums[corners[window]]
+
+
+@jit(fastmath={"contract", "reassoc"})
+def _gather(
+    images: np.ndarray, slopes: np.ndarray, taps: np.ndarray, corners: np.ndarray, out: np.ndarray
+) -> None:
+    length = corners[-1] + 1
+    spread = np.zeros(length)
+    for row in range(len(images)):
+        for kernel in range(len(out)):
+            for window in range(len(corners)):
+                spread[corners[window]] = slopes[row, kernel, window]
+            for tap in range(len(taps)):
+                total, run = 0.0, images[row, taps[tap] :]
+                for pixel in range(length):
+                    total += spread[pixel] * run[pixel]
+                out[kernel, tap] += total

@@ -4,7 +4,7 @@ import numpy as np
 
 from optifeat.families.stretch import Stretch
 from optifeat.numerics.checks import check_count, check_flag
-from optifeat.numerics.piecewise import sum_over_bins, sum_over_rows
+from optifeat.numerics.jit import jit
 
 _NARROWEST_BIN = 1e-6  # in standard deviations; closer knots differ only by rounding
 
@@ -34,8 +34,6 @@ class Grid(Stretch):
     >>> LearnedTransform(family, criterion, random_state=0).fit_transform(X, y).shape
     (178, 13)
     """
-
-    equalize = True  # for pickles that lack it
 
     def __init__(self, n_bins: int = 5, penalty: float = 10.0, *, equalize: bool = True) -> None:
         self.n_bins = n_bins
@@ -76,19 +74,21 @@ class Grid(Stretch):
         return sum(((left <= X) & (most > 0) for left, most in inner), np.zeros(X.shape, int))
 
     def apply(self, theta: np.ndarray, X: np.ndarray) -> np.ndarray:
-        return sum_over_bins(_compact(X), self.slopes(theta), self._left, self._least, self._most)
+        return _sum_over_bins(_compact(X), self.slopes(theta), self._left, self._least, self._most)
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        by_slope = sum_over_rows(_compact(X), _compact(by_z), self._left, self._least, self._most)
-        by_bin = self.slopes(theta) * by_slope
-        return np.vstack([by_bin.sum(axis=0), by_bin])
+        grad_slope = _sum_over_rows(
+            _compact(X), _compact(grad_z), self._left, self._least, self._most
+        )
+        grad_bins = self.slopes(theta) * grad_slope
+        return np.vstack([grad_bins.sum(axis=0), grad_bins])
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        return by_z * np.take_along_axis(self.slopes(theta), self.bins(X), axis=0)
+        return grad_z * np.take_along_axis(self.slopes(theta), self.bins(X), axis=0)
 
     def invert(self, theta: np.ndarray, z: np.ndarray) -> np.ndarray:
         X = np.tile(self._left[0], (len(z), 1))
@@ -109,3 +109,32 @@ def _distinct(quantiles: np.ndarray) -> np.ndarray:
     """Return the knots that stand apart; a constant column gets one bin of width 1."""
     knots = quantiles[np.append(True, quantiles[1:] - quantiles[:-1] > _NARROWEST_BIN)]
     return knots if len(knots) > 1 else np.append(knots, knots + 1)
+
+
+# NumPy would make several copies of the table for every bin. Unlike the Parzen loops these meet
+# infinities, which fast math assumes away.
+@jit()
+def _sum_over_bins(
+    X: np.ndarray, slopes: np.ndarray, left: np.ndarray, least: np.ndarray, most: np.ndarray
+) -> np.ndarray:
+    """Return each value's parts times their bins' slopes, shaped (rows, columns)."""
+    z = np.zeros(X.shape)
+    for i in range(len(X)):
+        for b in range(len(left)):
+            for c in range(X.shape[1]):
+                z[i, c] += slopes[b, c] * min(max(X[i, c] - left[b, c], least[b, c]), most[b, c])
+    return z
+
+
+@jit()
+def _sum_over_rows(
+    X: np.ndarray, weights: np.ndarray, left: np.ndarray, least: np.ndarray, most: np.ndarray
+) -> np.ndarray:
+    """Return each bin's parts times their values' weights, shaped (bins, columns)."""
+    sums = np.zeros(left.shape)
+    for i in range(len(X)):
+        for b in range(len(left)):
+            for c in range(X.shape[1]):
+                part = min(max(X[i, c] - left[b, c], least[b, c]), most[b, c])
+                sums[b, c] += weights[i, c] * part
+    return sums

@@ -81,18 +81,20 @@ class Linear(Family):
         return X @ self.matrix(theta).T
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        by_matrix = by_z.T @ X
+        grad_matrix = grad_z.T @ X
         if not self.unit_rows:
-            return by_matrix
+            return grad_matrix
         rows = self.matrix(theta)
-        return (by_matrix - rows * (by_matrix * rows).sum(axis=1, keepdims=True)) / _lengths(theta)
+        return (grad_matrix - rows * (grad_matrix * rows).sum(axis=1, keepdims=True)) / _lengths(
+            theta
+        )
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        return by_z @ self.matrix(theta)
+        return grad_z @ self.matrix(theta)
 
     def regulariser(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         weight = 0.0 if self.unit_rows else self.penalty

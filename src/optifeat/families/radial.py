@@ -47,16 +47,16 @@ class RadialFeatures(Family):
         return np.exp(_exponents(theta, X))
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        pulls = 2 * np.exp(theta[:, -1]) * by_z * z
-        by_centres = pulls.T @ X - pulls.sum(axis=0)[:, None] * theta[:, :-1]
-        return np.column_stack([by_centres, (by_z * z * _exponents(theta, X)).sum(axis=0)])
+        pulls = 2 * np.exp(theta[:, -1]) * grad_z * z
+        grad_centres = pulls.T @ X - pulls.sum(axis=0)[:, None] * theta[:, :-1]
+        return np.column_stack([grad_centres, (grad_z * z * _exponents(theta, X)).sum(axis=0)])
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        pulls = 2 * np.exp(theta[:, -1]) * by_z * z
+        pulls = 2 * np.exp(theta[:, -1]) * grad_z * z
         return pulls @ theta[:, :-1] - pulls.sum(axis=1)[:, None] * X
 
     def regulariser(self, theta: np.ndarray) -> tuple[float, np.ndarray]:

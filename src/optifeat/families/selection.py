@@ -47,11 +47,11 @@ class Selection(Family):
         return X[:, theta]
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        by_input = np.zeros(X.shape)
-        by_input[:, theta] = by_z
-        return by_input
+        grad_input = np.zeros(X.shape)
+        grad_input[:, theta] = grad_z
+        return grad_input
 
     def is_complete(self, theta: np.ndarray) -> bool:
         return len(theta) == self.width_

@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from optifeat.errors import InputError
 from optifeat.families.base import Family
-from optifeat.numerics.flat import split_flat
+from optifeat.numerics.descent import split_flat
 
 
 class Stack(Family):
@@ -73,15 +73,15 @@ class Stack(Family):
         return X
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        slopes = [layer.pull_back(*seen) for layer, seen in self._backwards(theta, X, z, by_z)]
+        slopes = [layer.pull_back(*seen) for layer, seen in self._backwards(theta, X, z, grad_z)]
         return np.concatenate(slopes[::-1], axis=None)
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        *_, (first, seen) = self._backwards(theta, X, z, by_z)
+        *_, (first, seen) = self._backwards(theta, X, z, grad_z)
         return first.pull_back_to_input(*seen)
 
     def regulariser(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
@@ -95,7 +95,7 @@ class Stack(Family):
         return z
 
     def _backwards(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> Iterator[tuple[Family, tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]]:
         """Yield each layer, last first, with the arguments of its pull-backs."""
         parts, inputs = self.parts(theta), [X]
@@ -103,9 +103,9 @@ class Stack(Family):
             inputs.append(layer.apply(own, inputs[-1]))
         for layer, own in reversed(parts):
             rows = inputs.pop()
-            yield layer, (own, rows, z, by_z)
+            yield layer, (own, rows, z, grad_z)
             if inputs:
-                z, by_z = rows, layer.pull_back_to_input(own, rows, z, by_z)
+                z, grad_z = rows, layer.pull_back_to_input(own, rows, z, grad_z)
 
     def _checked_layers(self) -> Sequence[Family]:
         if not isinstance(self.layers, Sequence) or not self.layers:

@@ -45,15 +45,15 @@ class TanhFeatures(Family):
         return np.tanh(X @ theta[:, :-1].T + theta[:, -1])
 
     def pull_back(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        by_sums = by_z * (1 - z**2)
-        return np.column_stack([by_sums.T @ X, by_sums.sum(axis=0)])
+        grad_sums = grad_z * (1 - z**2)
+        return np.column_stack([grad_sums.T @ X, grad_sums.sum(axis=0)])
 
     def pull_back_to_input(
-        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, by_z: np.ndarray
+        self, theta: np.ndarray, X: np.ndarray, z: np.ndarray, grad_z: np.ndarray
     ) -> np.ndarray:
-        return (by_z * (1 - z**2)) @ theta[:, :-1]
+        return (grad_z * (1 - z**2)) @ theta[:, :-1]
 
     def regulariser(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         return decay_without_bias(theta, self.penalty)

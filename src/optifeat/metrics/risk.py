@@ -2,19 +2,21 @@
 
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
+from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from optifeat.criteria.linear_risk import LinearRisk
+from optifeat.errors import InputError
 from optifeat.estimators.optimiser import Objective
 from optifeat.families.linear import Linear
-from optifeat.metrics.inputs import labelled, standardised
+from optifeat.metrics.information import labelled, standardised
+from optifeat.numerics.checks import as_target
 from optifeat.numerics.columns import principal_axes
 from optifeat.numerics.groups import encode_groups
 
@@ -51,7 +53,7 @@ def transformation_risk(Z: ArrayLike, y: ArrayLike, loss: str = "logistic") -> f
     >>> transformation_risk(X[:, :2], y) < transformation_risk(X[:, :1], y)
     True
     """
-    rows, labels = labelled(Z, y)
+    rows, labels, *_ = labelled(Z, y)
     centred = standardised(rows)
     z = centred @ principal_axes(centred)
     # Whitening leaves the least risk as it is, and brings it within a few steps.
@@ -85,7 +87,7 @@ def algorithm_risk(
     cv : int or splitter, default=5
         A number of stratified, unshuffled folds, or any scikit-learn splitter.
     groups : array of shape (n_samples,), default=None
-        A number of folds then keeps each group whole. They also reach a splitter, and each
+        A number of folds then keeps each group whole. A splitter must do so too. They reach each
         estimator or pipeline step whose `fit` takes them.
 
     Returns
@@ -107,15 +109,22 @@ def algorithm_risk(
     >>> algorithm_risk(X, y, KNeighborsClassifier(), LDA()) < 0.05
     True
     """
+    y = as_target(y)
     model = classifier if transform is None else make_pipeline(transform, classifier)
     score = partial(cross_val_score, model, X, y, scoring="accuracy", error_score="raise")
     if groups is None:
         return float(1 - score(cv=cv).mean())
-    codes = encode_groups(groups, np.shape(y)[0])
-    splitter = StratifiedGroupKFold(cv) if isinstance(cv, Integral) else cv
+    codes = cast(np.ndarray, encode_groups(groups, np.shape(y)[0]))
+    splitter = StratifiedGroupKFold(cv) if isinstance(cv, Integral) else check_cv(cv)
+    folds = list(splitter.split(X, y, codes))
+    if any(np.isin(codes[test], codes[train]).any() for train, test in folds):
+        raise InputError(
+            "cv puts rows of one group on both sides of a split. Give a number of folds, or a "
+            "splitter such as GroupKFold."
+        )
     params = dict.fromkeys(_group_parameters(model), codes)
     with config_context(enable_metadata_routing=False):  # It would refuse steps addressed by name.
-        return float(1 - score(cv=splitter, groups=codes, params=params).mean())
+        return float(1 - score(cv=folds, params=params).mean())
 
 
 def _group_parameters(model: Any) -> list[str]:

@@ -1,17 +1,91 @@
-"""Checks of the labels and arguments that several methods share."""
+"""Checks of what users give: tables, targets and arguments.
 
+The peers use it in environments of their own, so it imports no more than scikit-learn does.
+"""
+
+from collections import Counter
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, issparse
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optifeat.errors import InputError, suggest
 
+_GAPS = {"None", "nan", "<NA>", "NaT"}  # how Python, NumPy and pandas print a missing value
 
-def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+
+def training_table(estimator: Any, X: Any, y: Any, **checks: Any) -> tuple[Any, np.ndarray]:
+    """Return the checked rows and targets, and have the estimator remember the columns."""
+    remember_columns(estimator, X)
+    return validate_data(estimator, _canonical(X), as_target(y), ensure_min_samples=2, **checks)
+
+
+def remember_columns(estimator: Any, X: Any) -> None:
+    """scikit-learn knows columns only by names that are text, but a frame's may be numbers."""
+    names = list(getattr(X, "columns", ()))
+    estimator._numbered_columns = [] if all(isinstance(one, str) for one in names) else names
+
+
+def new_table(estimator: Any, X: Any, **checks: Any) -> Any:
+    """Return the checked rows. A frame must have the training columns, in their order."""
+    check_is_fitted(estimator)
+    check_order(X, getattr(estimator, "_numbered_columns", []))
+    return validate_data(estimator, _canonical(X), reset=False, **checks)
+
+
+def check_order(frame: Any, known: Collection[Any]) -> None:
+    names = list(getattr(frame, "columns", ()))
+    if names != list(known) and set(names) == set(known):
+        raise InputError("The frame has the columns that are expected, but in another order.")
+
+
+def _canonical(X: Any) -> Any:
+    """SciPy would sort and sum a sparse table's entries in place, and only for some operations."""
+    if not issparse(X):
+        return X
+    rows = csr_array(X)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def as_target(y: Any) -> Any:
+    """Return y as an array of its values' own type, with none missing."""
+    if y is None or issparse(y):
+        return y  # for scikit-learn to refuse
+    # As objects, since NumPy would turn a list's NaN into the text "nan".
+    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if values.dtype != object:
+        _refuse_gaps(int(np.sum(values != values)), values.size)
+        return values
+    try:
+        counts = Counter(values.ravel())
+    except TypeError:
+        raise InputError("y must hold one value a row, such as a number or text.") from None
+    others = [one for one in counts if not isinstance(one, str)]
+    _refuse_gaps(sum(counts[one] for one in others if str(one) in _GAPS), values.size)
+    if 0 < len(others) < len(counts):
+        raise InputError(f"y mixes text with other values, such as {others[0]!r}.")
+    return np.array(values.tolist()) if others else np.asarray(y)
+
+
+def _refuse_gaps(n_missing: int, n_rows: int) -> None:
+    if n_missing:
+        raise InputError(
+            f"y is missing (NaN, None or NA) in {n_missing} of the {n_rows} rows. "
+            "Leave those rows out."
+        )
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and each row's position among them."""
+    y = as_target(y)
     check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     if len(classes) < 2:

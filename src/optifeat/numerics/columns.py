@@ -1,12 +1,17 @@
 """Bringing raw columns to a common scale, and finding the directions in which they vary."""
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from optifeat.errors import InputError
 
-ALL_CONSTANT = "Every column of X is constant, so nothing tells the classes apart."
+_ALL_CONSTANT = "Every column of X is constant, so nothing can be learned from it."
 _ROUNDING = 4 * np.finfo(float).eps
 _NEGLIGIBLE_VARIANCE = 1e-12  # as a share of the largest
+
+_MOST_AXES = 10_000
+_NEGLIGIBLE_IF_SPARSE = 1e-10  # Centring a product costs digits.
 
 
 def location_and_scale(
@@ -23,14 +28,21 @@ def location_and_scale(
     return X[0] + centre * size, scale
 
 
-def total_spread(z: np.ndarray) -> float:
+def total_variance(z: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Return the columns' summed variance."""
+    if weights is None:
+        return float(z.var(axis=0).sum())
+    return float(np.average(np.square(z - np.average(z, 0, weights)), 0, weights).sum())
+
+
+def total_spread(z: np.ndarray, weights: np.ndarray | None = None) -> float:
     """Return the root of the columns' summed variance, or 1 if there is none."""
-    return float(np.sqrt(z.var(axis=0).sum())) or 1.0
+    return float(np.sqrt(total_variance(z, weights))) or 1.0
 
 
 def check_varies(standardised: np.ndarray) -> None:
     if np.ptp(standardised, axis=0).max() < np.sqrt(_ROUNDING):
-        raise InputError(ALL_CONSTANT)
+        raise InputError(_ALL_CONSTANT)
 
 
 def principal_axes(centred: np.ndarray) -> np.ndarray:
@@ -56,3 +68,50 @@ def descending_eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the eigenvalues and eigenvectors of a semi-definite matrix, largest first."""
     values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+class SparseSpan:
+    """The standardised rows of a sparse table along their principal axes, without making it dense.
+
+    Slices of it are dense rows. Its one square matrix has the table's shorter side.
+    """
+
+    def __init__(self, rows: csr_array, weights: np.ndarray | None, standardize: bool) -> None:
+        if min(rows.shape) > _MOST_AXES:
+            raise InputError(
+                f"X has {rows.shape[0]:,} rows and {rows.shape[1]:,} columns. One of the two must "
+                f"be at most {_MOST_AXES:,}: sample the rows, or keep the commonest columns."
+            )
+        self.mean, variance = mean_variance_axis(rows, axis=0, weights=weights)
+        varies = variance > np.square(1e-14 * self.mean)
+        if not varies.any():
+            raise InputError(_ALL_CONSTANT)
+        self.scale = np.where(varies & standardize, np.sqrt(variance), 1.0)
+        self._rows = scaled = rows @ diags_array(varies / self.scale)
+        self._centre = centre = varies * self.mean / self.scale
+        self._is_wide = rows.shape[1] > rows.shape[0]
+        if self._is_wide:
+            along = scaled @ centre
+            square = (scaled @ scaled.T).toarray() - along - along[:, None] + centre @ centre
+        else:
+            cross = np.outer(scaled.sum(axis=0) - rows.shape[0] * centre / 2, centre)
+            square = (scaled.T @ scaled).toarray() - cross - cross.T
+        values, vectors = descending_eigh(square)
+        kept = values > _NEGLIGIBLE_IF_SPARSE * values[0]
+        self._lengths, self._vectors = np.sqrt(values[kept]), vectors[:, kept]
+        self.shape = rows.shape[0], len(self._lengths)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        if self._is_wide:
+            return self._vectors[rows] * self._lengths
+        return self._rows[rows] @ self._vectors - self._centre @ self._vectors
+
+    def in_columns(self, directions: np.ndarray) -> np.ndarray:
+        """Turn directions among the axes into directions among the standardised columns."""
+        if not self._is_wide:
+            return self._vectors @ directions
+        of_rows = self._vectors @ (directions / self._lengths[:, None])
+        return self._rows.T @ of_rows - np.outer(self._centre, of_rows.sum(axis=0))

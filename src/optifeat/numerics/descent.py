@@ -1,12 +1,13 @@
 """Minimising a smooth cost of a vector, by L-BFGS or by plain gradient descent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from math import prod
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from optifeat.errors import InputError
-from optifeat.numerics.progress import report
+from optifeat.numerics.progress import note_progress
 
 Cost = Callable[[np.ndarray], tuple[float, np.ndarray]]  # the value and its gradient
 
@@ -49,7 +50,7 @@ def minimise(
 
 
 def record_step(history: list[float], value: float) -> None:
-    report(f"step {len(history)}, cost {value:.6g}")
+    note_progress(f"step {len(history)}, cost {value:.6g}")
     history.append(value)
 
 
@@ -91,3 +92,12 @@ def _is_finite(outcome: tuple[float, np.ndarray]) -> bool:
 
 
 SOLVERS = {"lbfgs": _lbfgs, "gradient-descent": _gradient_descent}
+
+
+def split_flat(flat: np.ndarray, shapes: Iterable[tuple[int, ...]]) -> list[np.ndarray]:
+    """Undo `np.concatenate(arrays, axis=None)`, given the arrays' shapes."""
+    arrays, end = [], 0
+    for shape in shapes:
+        first, end = end, end + prod(shape)
+        arrays.append(flat[first:end].reshape(shape))
+    return arrays

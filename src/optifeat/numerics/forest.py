@@ -4,12 +4,11 @@ scikit-learn's cannot hold groups out, and on a small table it alone would take 
 the rest of AutoTransform.
 """
 
-import numba
 import numpy as np
 
+from optifeat.numerics.groups import Design
+from optifeat.numerics.jit import jit
 from optifeat.numerics.threads import in_order
-
-_compiled = numba.njit(cache=True, nogil=True)
 
 _N_TREES = 64
 _TREES_PER_BLOCK = 16
@@ -29,21 +28,23 @@ class Forest:
         self,
         rows: np.ndarray,
         labels: np.ndarray,
-        groups: np.ndarray | None,
+        design: Design,
         random: np.random.Generator,
     ) -> None:
         self._n_classes = n_classes = labels.max() + 1
         rows = np.ascontiguousarray(rows, np.float32)
         columns = np.ascontiguousarray(rows.T)
         order = np.argsort(columns, axis=1).astype(np.int32)
-        units = np.arange(len(rows)) if groups is None else np.unique_inverse(groups)[1]
+        units = (
+            np.arange(len(rows)) if design.groups is None else np.unique_inverse(design.groups)[1]
+        )
 
         def grow(seed: int) -> tuple[list[np.ndarray], np.ndarray]:
             own = np.random.default_rng(seed)
             trees, votes = [], np.zeros((len(rows), n_classes))
             n_units = units.max() + 1
             for draws in own.integers(n_units, size=(_TREES_PER_BLOCK, n_units)):
-                counts = np.bincount(draws, minlength=n_units)[units]
+                counts = design.weighted(np.bincount(draws, minlength=n_units)[units].astype(float))
                 pool = own.permutation(len(columns))[:_MOST_COLUMNS]
                 n_tried = min(int(np.ceil(_TRIED_SHARE * len(pool))), _MOST_TRIED)
                 nodes = np.empty(2 * len(rows), _NODE)
@@ -57,7 +58,7 @@ class Forest:
         blocks = list(in_order(grow, seeds))
         self._trees = [tree for trees, _ in blocks for tree in trees]
         votes = np.sum([votes for _, votes in blocks], axis=0)
-        votes[votes.sum(axis=1) == 0] = np.bincount(labels)
+        votes[votes.sum(axis=1) == 0] = np.bincount(labels, design.weights)
         self.held_out = votes / votes.sum(axis=1, keepdims=True)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
@@ -69,7 +70,7 @@ class Forest:
         return votes / len(self._trees)
 
 
-@_compiled
+@jit()
 def _vote(nodes: np.ndarray, rows: np.ndarray, chosen: np.ndarray, votes: np.ndarray) -> None:
     for row in chosen:
         node = nodes[0]
@@ -78,7 +79,7 @@ def _vote(nodes: np.ndarray, rows: np.ndarray, chosen: np.ndarray, votes: np.nda
         votes[row, node.child] += 1
 
 
-@_compiled
+@jit()
 def _in_bag(order: np.ndarray, pool: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Return the drawn rows in the order of each column of the pool, and then one spare place."""
     kept = np.empty((len(pool), np.count_nonzero(counts) + 1), np.uint32)
@@ -90,7 +91,7 @@ def _in_bag(order: np.ndarray, pool: np.ndarray, counts: np.ndarray) -> np.ndarr
     return kept
 
 
-@_compiled
+@jit()
 def _grow(
     nodes: np.ndarray,
     columns: np.ndarray,
@@ -142,7 +143,7 @@ def _grow(
     return size
 
 
-@_compiled
+@jit()
 def _best_cut(
     values: np.ndarray,
     ranked: np.ndarray,
@@ -166,13 +167,13 @@ def _best_cut(
         below[label] += count
         mass_below += count
         if values[row] < values[ranked[position]]:
-            purity = squares_below / mass_below + squares_above / (mass - mass_below)
+            purity = squares_below / mass_below + squares_above / max(mass - mass_below, 1e-12)
             if purity > best * (1 + 1e-9):
                 best, cut = purity, position
     return best, cut
 
 
-@_compiled
+@jit()
 def _partition(ranked: np.ndarray, goes_below: np.ndarray, spare: np.ndarray) -> None:
     """Move the rows that go below to the front, keeping the order on each side."""
     n_below = 0

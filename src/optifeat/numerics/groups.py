@@ -1,9 +1,10 @@
-"""Rows that are not independent, such as one patient's visits, and so are held out together.
+"""Rows that are not independent, such as one patient's visits, or that count unequally.
 
 Inside the library `groups` is a code from 0 for each row, or None if every row stands alone.
 """
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,44 @@ from optifeat.errors import InputError
 from optifeat.numerics.scatter import class_means
 
 _MOST_NAMED = 3
+_LIGHTEST = 1e-9  # of the heaviest row's weight; float32 sums would lose a lighter one
+
+
+class Design(NamedTuple):
+    """How rows were sampled: in groups, which are held out together, and with weights.
+
+    A row of weight 3 stands for three copies in one group. Only the weights' ratios matter, so
+    they are kept at a mean of 1.
+    """
+
+    groups: np.ndarray | None = None
+    weights: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, groups: np.ndarray | None, weights: np.ndarray | None) -> "Design":
+        if weights is None or np.ptp(weights) <= 1e-12 * weights.max():
+            return cls(groups)
+        weights = np.maximum(weights, _LIGHTEST * weights.max())
+        return cls(groups, weights / weights.mean())
+
+    def take(self, rows: np.ndarray | slice) -> "Design":
+        return self.of(*(None if part is None else part[rows] for part in self))
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return np.average(values, axis=0, weights=self.weights)
+
+    def shares(self, labels: np.ndarray) -> np.ndarray:
+        return np.bincount(labels, self.weights) / len(labels)
+
+    def weighted(self, values: np.ndarray, power: float = 1) -> np.ndarray:
+        """Return each row of the values times a power of its weight; 0.5 suits sums of squares."""
+        return values if self.weights is None else (values.T * self.weights**power).T
+
+    def effect(self, z: np.ndarray, labels: np.ndarray) -> float:
+        return design_effect(z, labels, *self)
+
+
+INDEPENDENT = Design()
 
 
 def encode_groups(groups: ArrayLike | None, n_samples: int) -> np.ndarray | None:
@@ -42,9 +81,9 @@ def encode_groups(groups: ArrayLike | None, n_samples: int) -> np.ndarray | None
 def usable_groups(
     groups: np.ndarray | None, labels: np.ndarray, classes: np.ndarray, owner: str
 ) -> np.ndarray | None:
-    """Return the groups, or None if they are single rows or none can be held out.
+    """Return the groups, or None if they are single rows. Refuse them if none can be held out.
 
-    A class in one group has no rows left once that is held out. The warnings name `owner`.
+    A class in one group has no rows left once that is held out. The messages name `owner`.
     """
     if groups is None or np.bincount(groups).max() == 1:
         return None
@@ -52,8 +91,10 @@ def usable_groups(
     confined = classes[np.bincount(pairs % len(classes), minlength=len(classes)) == 1].tolist()
     if len(confined) == len(classes):
         reason = "each class lies in one group" if np.ptp(groups) else "there is only one group"
-        warn_groups_ignored(owner, reason)
-        return None
+        raise InputError(
+            f"{owner} cannot respect groups: {reason}, so nothing tells a class from a group. "
+            "Add rows of other groups, or leave groups out if the rows are independent."
+        )
     if confined:
         names = ", ".join(map(repr, confined[:_MOST_NAMED]))
         more = f" and {len(confined) - _MOST_NAMED} more" if len(confined) > _MOST_NAMED else ""
@@ -65,32 +106,25 @@ def usable_groups(
     return groups
 
 
-def warn_groups_ignored(owner: str, reason: str) -> None:
-    warnings.warn(
-        f"{owner} cannot respect groups: {reason}. It treats the rows as independent, "
-        "and may overfit.",
-        stacklevel=2,
-    )
-
-
-def take_groups(groups: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
-    return None if groups is None else groups[rows]
-
-
-def design_effect(z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> float:
+def design_effect(
+    z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None, weights: np.ndarray | None = None
+) -> float:
     """Return how many rows are worth one independent row, in telling the class means apart.
 
     It is 3 if each group holds three copies of a row, and about 1 if a group's rows are no more
-    alike than others. Whatever fades as rows are added should count rows divided by this.
+    alike than others. Uneven weights raise it too. Whatever fades as rows are added should count
+    rows divided by this.
     """
-    if groups is None:
+    if groups is None and weights is None:
         return 1.0
-    residuals = z - class_means(z, labels)[labels]
-    squares = np.einsum("ij,ij->i", residuals, residuals)
+    design, positions = Design(groups, weights), np.arange(len(z))
+    units = positions if groups is None else groups
+    residuals = z - class_means(z, labels, weights)[labels]
+    squares = design.weighted(np.einsum("ij,ij->i", residuals, residuals))
     together = apart = 0.0
-    for k, share in enumerate(np.bincount(labels) / len(labels)):
+    for k, share in enumerate(design.shares(labels)):
         contrast = (labels == k) - share
-        by_group = csr_array((contrast, (groups, np.arange(len(z))))) @ residuals
+        by_group = csr_array((design.weighted(contrast), (units, positions))) @ residuals
         together += np.square(by_group).sum()
         apart += np.square(contrast) @ squares
     return max(together / apart, 1.0) if apart else 1.0

@@ -1,22 +1,26 @@
 """Kernel ridge regression on rows of unit total variance, with its leave-one-out values.
 
-Fits run in float32, which the ridges leave room for.
+Fits run in float32, which the ridges leave room for. A long table is halved until each region can
+be solved exactly.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
-import numba
 import numpy as np
-from scipy.linalg import helmert
 from scipy.linalg.lapack import spotrf, spotrs, strtri
 
-from optifeat.numerics.columns import total_spread
+from optifeat.numerics.columns import principal_axes, total_spread
+from optifeat.numerics.groups import INDEPENDENT, Design
+from optifeat.numerics.jit import jit
 
 _ROUNDING = 1e-12  # a squared distance this small is a row's distance to itself
 _COINCIDENT = 1e-5
 _MOST_GRADIENTS = 8000
 _BLOCK = 512
+
+_MOST_ROWS = 3000
+_PAIRS_PER_TILE = 2**17
 
 
 class Smoother(NamedTuple):
@@ -36,23 +40,27 @@ class Smoother(NamedTuple):
         """Three copies of each row under three times the ridge give the fit to one copy."""
         return self._replace(ridge=self.ridge * design_effect)
 
-    def factor(self, distances: np.ndarray) -> np.ndarray:
+    def factor(self, distances: np.ndarray, sample_weight: np.ndarray | None) -> np.ndarray:
         """Return the lower Cholesky factor of the kernel matrix plus the ridge."""
         gram = self.kernel(distances.astype(np.float32, copy=False))
-        gram.flat[:: len(gram) + 1] += self.ridge
+        gram.flat[:: len(gram) + 1] += (
+            self.ridge if sample_weight is None else self.ridge / sample_weight
+        )
         factor, failed = spotrf(gram.T, lower=True, overwrite_a=True)
         if failed:
             raise np.linalg.LinAlgError("A kernel matrix is not positive definite.")
         return factor
 
-    def solve(self, distances: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def solve(
+        self, distances: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray | None
+    ) -> np.ndarray:
         """Return the coefficients of the kernels centred on the rows."""
-        return spotrs(self.factor(distances), targets, lower=True)[0]
+        return spotrs(self.factor(distances, sample_weight), targets, lower=True)[0]
 
 
 class RidgeFit(NamedTuple):
     coefficients: np.ndarray
-    left_out: np.ndarray  # each row's value under the fit to all the others, or the other groups
+    held_out: np.ndarray  # each row's value under the fit to all the others, or the other groups
 
 
 _GRADIENT_SMOOTHER = Smoother(1, 1.0, 0.3)
@@ -72,7 +80,7 @@ def short_distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     )
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@jit(fastmath=True)
 def _from_products(products: np.ndarray, of_rows: np.ndarray, of_centres: np.ndarray) -> np.ndarray:
     distances = np.empty(products.shape, np.float32)
     for i in range(len(of_rows)):
@@ -82,21 +90,15 @@ def _from_products(products: np.ndarray, of_rows: np.ndarray, of_centres: np.nda
     return distances
 
 
-def class_contrasts(labels: np.ndarray) -> np.ndarray:
-    """Return the centred one-hot labels, turned into the K - 1 dimensions that they span."""
-    corners = helmert(labels.max() + 1).T[labels]
-    return corners - corners.mean(axis=0)
-
-
 def fit_ridge(
-    smoother: Smoother, distances: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None
+    smoother: Smoother, distances: np.ndarray, targets: np.ndarray, design: Design = INDEPENDENT
 ) -> RidgeFit:
-    root, _ = strtri(smoother.factor(distances), lower=True, overwrite_c=True)
+    root, _ = strtri(smoother.factor(distances, design.weights), lower=True, overwrite_c=True)
     coefficients = (root.T @ (root @ targets.astype(np.float32))).astype(float)
-    if groups is None:
+    if design.groups is None:
         residuals = coefficients / np.einsum("ij,ij->j", root, root)[:, None]
     else:
-        residuals = _group_residuals(root, coefficients, groups)
+        residuals = _group_residuals(root, coefficients, design.groups)
     return RidgeFit(coefficients, targets - residuals)
 
 
@@ -119,13 +121,14 @@ class GradientFit:
     """A Laplace-kernel fit, whose gradients show the directions that matter."""
 
     def __init__(
-        self, z: np.ndarray, targets: np.ndarray, groups: np.ndarray | None, design_effect: float
+        self, z: np.ndarray, targets: np.ndarray, design: Design, design_effect: float
     ) -> None:
-        self._spread = total_spread(z)
-        self._z, self._groups = z / self._spread, groups
+        self._spread = total_spread(z, design.weights)
+        self._z, self._groups = z / self._spread, design.groups
+        self._roots = design.weighted(np.ones(len(z)), 0.5)
         self._distances = short_distances(self._z, self._z)
         smoother = _GRADIENT_SMOOTHER.stiffened(design_effect)
-        self._coefficients = smoother.solve(self._distances, targets)
+        self._coefficients = smoother.solve(self._distances, targets, design.weights)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         distances = short_distances(rows / self._spread, self._z)
@@ -133,6 +136,21 @@ class GradientFit:
 
     def gradients(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield blocks of the fitted values, and of their gradients up to one factor.
+
+        Each gradient is multiplied by the root of its row's sample weight.
+        """
+        return ((values, gradients) for _, values, gradients in self._blocks())
+
+    def squared_gradients(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each column's sum of squared gradients, about zero and about their mean."""
+        mass, sums, squares = 0.0, np.zeros(()), np.zeros(())
+        for roots, _, gradients in self._blocks():
+            mass, sums = mass + roots @ roots, sums + (roots[:, None, None] * gradients).sum(axis=0)
+            squares = squares + np.einsum("ikj,ikj->j", gradients, gradients)
+        return squares, np.maximum(squares - np.square(sums).sum(axis=0) / mass, 0)
+
+    def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Yield some rows' roots of their sample weights, their values, and their gradients.
 
         With many rows and classes, evenly spaced rows stand for the rest. A row's gradient leaves
         out the kernels centred in its own group, which show only how its near copies are scattered.
@@ -148,13 +166,8 @@ class GradientFit:
             if groups is not None:
                 rates[groups[::step][rows, None] == groups] = 0
             gradients = radial_gradients(rates, coefficients, z, points[rows])
-            yield kernel @ coefficients, gradients.astype(float)
-
-
-def contrast_gradients(
-    z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None, design_effect: float = 1.0
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    return GradientFit(z, class_contrasts(labels), groups, design_effect).gradients()
+            roots = self._roots[::step][rows]
+            yield roots, kernel @ coefficients, gradients * roots[:, None, None]
 
 
 def radial_gradients(
@@ -166,3 +179,87 @@ def radial_gradients(
     """
     pulls = np.stack([rates @ (column[:, None] * centres) for column in coefficients.T], axis=1)
     return pulls - (rates @ coefficients)[:, :, None] * rows[:, None]
+
+
+class Expansion(NamedTuple):
+    smoother: Smoother
+    coefficients: np.ndarray
+
+
+class Region(NamedTuple):
+    """An offset plus sums of kernels on the same centres."""
+
+    centres: np.ndarray
+    expansions: list[Expansion]
+    offset: np.ndarray
+
+    def __call__(self, z: np.ndarray) -> np.ndarray:
+        values = np.tile(self.offset, (len(z), 1))
+        block = max(_PAIRS_PER_TILE // len(self.centres), min(2 * z.shape[1], 512))
+        for first in range(0, len(z), block):
+            distances = distances_between(z[first : first + block], self.centres)
+            for smoother, coefficients in self.expansions:
+                values[first : first + block] += smoother.kernel(distances) @ coefficients
+        return values
+
+    def mixed(self, weights: np.ndarray) -> "Region":
+        """Return the weighted sum of the fits that the expansions are."""
+        pairs = zip(weights, self.expansions, strict=True)
+        expansions = [
+            Expansion(one.smoother, weight * one.coefficients) for weight, one in pairs if weight
+        ]
+        return Region(self.centres, expansions, weights.sum() * self.offset)
+
+
+class Halves(NamedTuple):
+    direction: np.ndarray
+    threshold: float
+    below: "Region | Halves"
+    above: "Region | Halves"
+
+    def __call__(self, z: np.ndarray) -> np.ndarray:
+        is_above = z @ self.direction > self.threshold
+        return _joined(is_above, self.below(z[~is_above]), self.above(z[is_above]))
+
+    def mixed(self, weights: np.ndarray) -> "Halves":
+        return self._replace(below=self.below.mixed(weights), above=self.above.mixed(weights))
+
+
+def fit_regions(
+    z: np.ndarray, targets: np.ndarray, design: Design, smoothers: Sequence[Smoother]
+) -> tuple[Region | Halves, np.ndarray]:
+    """Return each smoother's fit, and the held-out values, shaped (rows, smoothers, targets).
+
+    Widths follow the spread of each region's own rows.
+    """
+    if len(z) <= _MOST_ROWS:
+        distances, offset = short_distances(z, z), design.mean(targets)
+        local = [
+            one._replace(width=one.width * total_spread(z, design.weights)) for one in smoothers
+        ]
+        fits = [fit_ridge(smoother, distances, targets - offset, design) for smoother in local]
+        expansions = [
+            Expansion(one, fit.coefficients) for one, fit in zip(local, fits, strict=True)
+        ]
+        return Region(z, expansions, offset), np.stack(
+            [offset + fit.held_out for fit in fits], axis=1
+        )
+    axes = principal_axes(z - z.mean(axis=0))
+    direction = axes[:, 0] if axes.size else np.zeros(z.shape[1])
+    positions = z @ direction
+    # Equal rows are dealt at random, since their order in the table may tell their class.
+    ranks = np.lexsort((np.random.default_rng(0).random(len(z)), positions)).argsort()
+    is_above = ranks >= len(z) // 2
+    (below, held_out_below), (above, held_out_above) = (
+        fit_regions(z[side], targets[side], design.take(side), smoothers)
+        for side in (~is_above, is_above)
+    )
+    threshold = (positions[~is_above].max() + positions[is_above].min()) / 2
+    held_out = _joined(is_above, held_out_below, held_out_above)
+    return Halves(direction, threshold, below, above), held_out
+
+
+def _joined(is_above: np.ndarray, below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    values = np.empty((len(is_above), *below.shape[1:]))
+    values[~is_above], values[is_above] = below, above
+    return values

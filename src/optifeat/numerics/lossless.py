@@ -2,15 +2,15 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from scipy.special import softmax
 
-from optifeat.numerics.focus import best_focus, log_likelihoods
-from optifeat.numerics.groups import take_groups
-from optifeat.numerics.parzen import ParzenWindows
-from optifeat.numerics.progress import report
+from optifeat.numerics.groups import Design
+from optifeat.numerics.parzen import ParzenWindows, best_focus, log_mixed
+from optifeat.numerics.progress import note_progress
+from optifeat.numerics.sampling import Sample
 from optifeat.numerics.scatter import Scatter, class_means
 from optifeat.numerics.sensitivity import best_decisions
 
@@ -21,43 +21,39 @@ _NEXT_ERRORS, _WIDER_ERRORS, _CLEAR_ERRORS = 1, 2, 3
 
 
 def lossless_width(
-    z: np.ndarray,
-    labels: np.ndarray,
-    find_basis: Callable[..., np.ndarray],
+    sample: Sample,
+    find_basis: Callable[[Sample], np.ndarray],
     widest: int,
     loss: np.ndarray | None = None,
-    groups: np.ndarray | None = None,
 ) -> int:
     """Return the smallest width whose cost is within sampling error of every wider one's.
 
     The cost is the conditional entropy (ZIL), or with a loss matrix the Bayes loss (ZBLL). Each
     row is scored in a basis that was found without it, or without its group. Warn if the whole
-    basis is clearly better. `find_basis` takes centred rows, labels and, if there are any, groups.
+    basis is clearly better. `find_basis` takes centred rows.
     """
-    folds = []
-    for held in _held_out(labels) if groups is None else _held_out_groups(labels, groups):
-        find = find_basis if groups is None else partial(find_basis, groups=groups[~held])
-        folds.append((held, find(z[~held] - z[~held].mean(axis=0), labels[~held])))
+    z, labels, design, _ = sample
+    masks = _held_out(labels) if design.groups is None else _held_out_groups(labels, design.groups)
+    folds = [(held, find_basis(sample.take(~held).centred())) for held in masks]
     if not folds:
-        return 1 if groups is None else _untested(widest)
-    scored_groups = take_groups(groups, np.any([held for held, _ in folds], axis=0))
-    models = partial(_windows, groups=groups), _gaussians
+        return 1 if design.groups is None else _untested(widest)
+    scored = design.take(np.any(masks, axis=0))
 
     @cache
     def costs(width: int) -> np.ndarray:
         views = [(held, z @ basis[:, :width]) for held, basis in folds]
         # A window pays so much for each column that alone it would hide a weak shift in the means.
         found = min(
-            (_held_out_costs(model, views, labels, loss) for model in models),
-            key=np.mean,
+            (_held_out_costs(model, views, sample, loss) for model in (_windows, _gaussians)),
+            key=lambda one: float(scored.mean(one)),
         )
-        report(f"width {width}, held-out cost {found.mean():.6g}")
+        note_progress(f"width {width}, held-out cost {scored.mean(found):.6g}")
         return found
 
     def loses(width: int, other: int, errors: float) -> bool:
         # Pairing the rows cancels how hard each one is, which is most of their spread.
         excess = costs(width) - costs(other)
-        return excess.mean() > errors * _standard_error(excess, scored_groups)
+        return bool(scored.mean(excess) > errors * _standard_error(excess, scored))
 
     def suffices(width: int, widest_tried: int) -> bool:
         return not any(
@@ -73,8 +69,8 @@ def lossless_width(
     if loses(chosen, whole, _CLEAR_ERRORS):
         warnings.warn(
             f"n_components='lossless' keeps {chosen} of {whole} directions, but is not lossless: "
-            f"the held-out cost is {costs(chosen).mean():.3g}, and {costs(whole).mean():.3g} with "
-            "all of them. The classes differ in ways that these directions miss. "
+            f"the held-out cost is {scored.mean(costs(chosen)):.3g}, and "
+            f"{scored.mean(costs(whole)):.3g} with all of them. These directions miss something. "
             "Try SPCA, or a larger n_components.",
             stacklevel=2,
         )
@@ -110,44 +106,42 @@ def _untested(widest: int) -> int:
     return widest
 
 
-def _standard_error(values: np.ndarray, groups: np.ndarray | None) -> float:
+def _standard_error(values: np.ndarray, design: Design) -> float:
     """Return that of the mean. A group's rows err together, so their errors are summed first."""
-    if_independent = values.std() / np.sqrt(len(values))
-    if groups is None:
-        return if_independent
-    by_group = np.bincount(groups, values - values.mean())
-    return max(float(np.linalg.norm(by_group)) / len(values), if_independent)
+    errors = design.weighted(values - design.mean(values))
+    by_group = errors if design.groups is None else np.bincount(design.groups, errors)
+    return float(max(np.linalg.norm(by_group), np.linalg.norm(errors))) / len(values)
 
 
 def _held_out_costs(
-    model: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
+    model: Callable[[Sample, np.ndarray], np.ndarray],
     views: list[tuple[np.ndarray, np.ndarray]],
-    labels: np.ndarray,
+    sample: Sample,
     loss: np.ndarray | None,
 ) -> np.ndarray:
+    labels = sample.labels
     posteriors = np.empty((len(labels), labels.max() + 1))
     scored = np.zeros(len(labels), bool)
     for held, z in views:
-        posteriors[held] = model(z, labels, held)
+        posteriors[held] = model(sample.seen_as(z), held)
         scored |= held
     if loss is not None:
         return loss[best_decisions(posteriors[scored], loss), labels[scored]]
     own = np.where(scored, posteriors[np.arange(len(labels)), labels], 1)
-    return -log_likelihoods(own[:, None], labels)[scored, 0]
+    return -log_mixed(own, sample.design.shares(labels)[labels], len(labels))[scored]
 
 
-def _windows(
-    z: np.ndarray, labels: np.ndarray, held: np.ndarray, groups: np.ndarray | None
-) -> np.ndarray:
+def _windows(sample: Sample, held: np.ndarray) -> np.ndarray:
     """Return the held rows' leave-one-out Parzen posteriors."""
-    scale = np.sqrt(best_focus(z, labels, groups).magnitude)
-    return ParzenWindows(z * scale, labels, groups).posteriors()[held]
+    z, labels, design, _ = sample
+    scale = np.sqrt(best_focus(z, labels, design).magnitude)
+    return ParzenWindows(z * scale, labels, design).posteriors()[held]
 
 
-def _gaussians(z: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+def _gaussians(sample: Sample, held: np.ndarray) -> np.ndarray:
     """Return the held rows' posteriors under Gaussians of one covariance, fitted to the others."""
-    known = labels[~held]
-    white = z @ Scatter.of(z[~held], known).whitener(shrinkage=0.0)
-    means = class_means(white[~held], known)
+    z, known, (_, weights), _ = sample.take(~held)
+    white = sample.rows @ Scatter.of(z, known, weights).whitener(shrinkage=0.0)
+    means = class_means(white[~held], known, weights)
     closeness = white[held] @ means.T - np.square(means).sum(axis=1) / 2
-    return softmax(closeness + np.log(np.bincount(known)), axis=1)
+    return softmax(closeness + np.log(np.bincount(known, weights)), axis=1)

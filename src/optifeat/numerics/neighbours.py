@@ -1,10 +1,9 @@
 """Nearest neighbours, and the votes for every k from one search."""
 
-import numba
 import numpy as np
 from scipy.spatial import KDTree
 
-_compiled = numba.njit(cache=True, nogil=True)
+from optifeat.numerics.jit import jit
 
 _PAIRS_PER_TILE = 2**16
 # A tree wins only on many rows of few columns.
@@ -63,7 +62,7 @@ def _by_tree(references: np.ndarray, queries: np.ndarray | None, count: int) -> 
     return found[is_other].reshape(-1, count)
 
 
-@_compiled
+@jit()
 def _select(
     products: np.ndarray,
     halves: np.ndarray,
@@ -95,7 +94,7 @@ def _select(
                 farthest = kept[-1]
 
 
-@_compiled
+@jit()
 def decisions(voters: np.ndarray, loss: np.ndarray) -> np.ndarray:
     """Return the class of least loss after each row's first 1, 2, ... votes.
 

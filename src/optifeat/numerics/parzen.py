@@ -1,20 +1,34 @@
-"""Leave-one-out Parzen posteriors and their derivatives, a block of rows at a time.
+"""Leave-one-out Parzen posteriors, their derivatives, and the width of their window.
 
 Row i weighs row j by `w_ij = softmax over j != i of -|z_i - z_j|^2`, and `p(k | z_i)` is the sum
 of its weights on class k. The scale of z is therefore the focus. Time is rows^2 x columns; memory
 is one tile of block x rows for each thread. Given groups, j runs over the rows outside i's group.
+A row's sample weight multiplies its part in the others' sums, and in every mean.
 """
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from optifeat.errors import InputError
-from optifeat.numerics.kernels import multiply_by_class, own_shares
-from optifeat.numerics.pairs import pairs_of, positions, skips_far_rows
+from optifeat.numerics.columns import total_variance
+from optifeat.numerics.groups import INDEPENDENT, Design
+from optifeat.numerics.pairs import (
+    References,
+    multiply_by_class,
+    own_shares,
+    pairs_of,
+    positions,
+    skips_far_rows,
+)
 from optifeat.numerics.threads import borrowed_threads, in_order
+
+POSTERIOR_FLOOR = 0.01  # added before a training cost takes the logarithm, against outliers
 
 # (posteriors, labels) of some rows -> each row's score, and its derivative by each posterior.
 RowScore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -25,6 +39,11 @@ _PAIRS_PER_TILE = 2**19  # A short table takes as many blocks at once as this al
 _MOST_SCORED = 1500  # rows that suffice to compare focuses
 _SURVEYED_ROWS = 32
 _FARTHEST_ROW = 1e12  # its square must stay well inside float32
+
+# For rows of unit total variance: from a window that covers them all to one that holds a neighbour.
+_FOCUSES = 2.0 ** np.arange(-4, 13)
+_SHARPEST = 4
+_SLIGHT = 0.05  # nats a row
 
 
 class OutOfRangeError(InputError, FloatingPointError):
@@ -42,7 +61,7 @@ class ParzenWindows:
         self,
         z: np.ndarray,
         labels: np.ndarray,
-        groups: np.ndarray | None = None,
+        design: Design = INDEPENDENT,
         *,
         local_blocks: bool = False,
     ) -> None:
@@ -62,8 +81,8 @@ class ParzenWindows:
                 "other. Scale them down or lower the focus."
             )
         self._z = centred.astype(np.float32)
-        self._groups = np.asarray([] if groups is None else groups[self._order], np.int32)
-        self._pairs = pairs_of(self._z, self._edges, self._groups)
+        self._references = References.of(self._edges, design.take(self._order))
+        self._pairs = pairs_of(self._z, self._references)
 
     @borrowed_threads
     def posteriors(self) -> np.ndarray:
@@ -77,15 +96,15 @@ class ParzenWindows:
         """Return p(y_i | z_i) in the window exp(-focus * distance^2), as the focus keeps doubling.
 
         In a long table only evenly spaced rows of each class are scored, against all the others.
-        The result is shaped (scored rows, octaves), and comes with those rows' labels.
+        The result is shaped (scored rows, octaves), and comes with those rows' positions.
         """
         step = ceil(len(self._z) / _MOST_SCORED)
 
         def block(rows: slice) -> np.ndarray:
             tile = self._pairs.distances(rows)
-            return own_shares(tile, positions(rows), self._edges, self._groups, focus, n_octaves)
+            return own_shares(tile, positions(rows), *self._references, focus, n_octaves)
 
-        return np.concatenate([*in_order(block, self._blocks(step))]), self._labels[::step]
+        return np.concatenate([*in_order(block, self._blocks(step))]), self._order[::step]
 
     @borrowed_threads
     def mean_score(self, score: RowScore) -> tuple[float, np.ndarray]:
@@ -113,7 +132,10 @@ class ParzenWindows:
 
     @borrowed_threads
     def mean_gradient_score(self, score: GradientScore) -> tuple[float, np.ndarray]:
-        """Return the mean of a score of each row's posterior gradients, and its gradient by z."""
+        """Return the mean of a score of each row's posterior gradients, and its gradient by z.
+
+        It takes no sample weights.
+        """
 
         def block(rows: slice) -> tuple[float, np.ndarray]:
             weights, sums = self._pairs.weights(rows)
@@ -136,11 +158,16 @@ class ParzenWindows:
     def posterior_gradients(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield p(k | z_i) and its gradient by z_i, for blocks of rows in no stated order.
 
-        The shapes are (block, classes) and (block, classes, columns).
+        The shapes are (block, classes) and (block, classes, columns). Each gradient is multiplied
+        by the root of its row's sample weight, ready for a sum of squares.
         """
-        return in_order(
-            lambda rows: self._local_gradients(*self._pairs.weights(rows))[:2], self._blocks()
-        )
+
+        def block(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            posteriors, gradients, _ = self._local_gradients(*self._pairs.weights(rows))
+            gradients *= np.sqrt(self._sample_weight(rows))[:, None, None]
+            return posteriors, gradients
+
+        return in_order(block, self._blocks())
 
     def _blocks(self, step: int = 1) -> list[slice]:
         """Split every `step`-th row into the same blocks, whatever the number of threads."""
@@ -169,7 +196,12 @@ class ParzenWindows:
         posteriors = sums / mass
         values, slopes = score(posteriors, self._labels[rows])
         through_softmax = slopes - (slopes * posteriors).sum(axis=1, keepdims=True)
-        return values.sum(), tile, through_softmax / mass
+        counts = self._sample_weight(rows)
+        return (counts * values).sum(), tile, through_softmax / mass * counts[:, None]
+
+    def _sample_weight(self, rows: slice) -> np.ndarray:
+        weights = self._references.sample_weight
+        return weights[rows] if len(weights) else np.ones(1)
 
     def _classes(self) -> list[slice]:
         return [slice(*ends) for ends in pairwise(self._edges)]
@@ -189,3 +221,84 @@ class ParzenWindows:
         restored = np.empty(values.shape)
         restored[self._order] = values
         return restored
+
+
+class Focus(NamedTuple):
+    magnitude: float  # r in the window exp(-r * distance^2)
+    log_likelihood: float
+
+
+def best_focus(z: np.ndarray, labels: np.ndarray, design: Design = INDEPENDENT) -> Focus:
+    """Return the focus under which the labels are likeliest."""
+    focuses, scores, scored = _scored_focuses(z, labels, design)
+    return _peak(focuses, design.take(scored).mean(scores))
+
+
+def sufficient_focus(z: np.ndarray, labels: np.ndarray, design: Design = INDEPENDENT) -> float:
+    """Return the likeliest focus or, if that parts the classes, the least that does about as well.
+
+    Sharpening further would leave a gradient only at the closest pair of rows. Each class is judged
+    by itself, since a small one hardly moves the mean.
+    """
+    focuses, scores, scored = _scored_focuses(z, labels, design)
+    means = design.take(scored).mean(scores)
+    likeliest = _peak(focuses, means)
+    members = (labels[scored] == k for k in np.unique(labels[scored]))
+    by_class = np.array([design.take(scored[own]).mean(scores[own]) for own in members])
+    at_best = by_class[:, means.argmax()]
+    if min(likeliest.log_likelihood, np.median(at_best)) < -_SLIGHT:
+        return likeliest.magnitude
+    shortfalls = (at_best[:, None] - by_class).max(axis=0)
+    first = (shortfalls <= _SLIGHT).argmax()
+    around = [first, max(first - 1, 0)]
+    least = 2 ** np.interp(_SLIGHT, shortfalls[around], np.log2(focuses[around]))
+    return min(float(least), likeliest.magnitude)
+
+
+def calibrated_posteriors(
+    z: np.ndarray, labels: np.ndarray, focus: float | None = None, design: Design = INDEPENDENT
+) -> np.ndarray:
+    """Return the posteriors at a focus, by default the best, with log-odds scaled to be likeliest.
+
+    A window flattens the log-odds of Gaussian classes by a constant factor. This undoes it at the
+    best focus, but never sharpens a given one, whose blur was asked for. Where z says nothing the
+    factor falls to 0, which leaves the class shares.
+    """
+    magnitude = focus or best_focus(z, labels, design).magnitude
+    sharpest = 1 if focus else _SHARPEST
+    posteriors = ParzenWindows(z * np.sqrt(magnitude), labels, design).posteriors()
+    shares = design.shares(labels)
+    evidence = log_mixed(posteriors, shares, len(z)) - np.log(shares)
+
+    def log_posteriors(factor: float) -> np.ndarray:
+        return log_softmax(factor * evidence + np.log(shares), axis=1)
+
+    def surprise(factor: float) -> float:
+        return -float(design.mean(log_posteriors(factor)[np.arange(len(z)), labels]))
+
+    return np.exp(log_posteriors(minimize_scalar(surprise, bounds=(0, sharpest)).x))
+
+
+def _scored_focuses(
+    z: np.ndarray, labels: np.ndarray, design: Design
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the focuses tried, some rows' log-likelihoods under each, and which rows they are."""
+    variance = total_variance(z, design.weights) or 1.0
+    windows = ParzenWindows(z / np.sqrt(variance), labels, design)
+    own, scored = windows.own_posteriors(_FOCUSES[0], len(_FOCUSES))
+    scores = log_mixed(own, design.shares(labels)[labels[scored], None], len(z))
+    return _FOCUSES / variance, scores, scored
+
+
+def _peak(focuses: np.ndarray, scores: np.ndarray) -> Focus:
+    """Return the top of the parabola through the best score and its neighbours."""
+    best, octaves = scores.argmax(), 0.0
+    if 0 < best < len(scores) - 1:
+        below, above = scores[best] - scores[[best - 1, best + 1]]
+        octaves = (below - above) / (below + above) / 2
+    return Focus(focuses[best] * 2**octaves, scores[best])
+
+
+def log_mixed(posteriors: np.ndarray, shares: np.ndarray, n_rows: int) -> np.ndarray:
+    """Mix in one row's worth of the class shares, so that a lone outlier costs a finite amount."""
+    return np.log((posteriors * (n_rows - 1) + shares) / n_rows)

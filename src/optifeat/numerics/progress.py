@@ -19,7 +19,7 @@ def showing_progress(name: str, verbose: bool) -> Iterator[None]:
         _shown.reset(token)
 
 
-def report(message: str) -> None:
+def note_progress(message: str) -> None:
     if shown := _shown.get():
         name, began = shown
         print(f"[{name}] {time.monotonic() - began:6.1f} s  {message}", file=sys.stderr, flush=True)

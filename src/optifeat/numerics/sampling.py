@@ -1,14 +1,92 @@
-"""Thinning a table that is too long for a method."""
+"""The rows that a fit learns from: their weights, a sample of a long table, and folds."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import helmert
 
-from optifeat.errors import InputError
+from optifeat.errors import InputError, suggest
 from optifeat.numerics.checks import check_count
+from optifeat.numerics.groups import INDEPENDENT, Design
 
 Seed = int | np.random.RandomState | None
 
 MAX_ROWS = 10_000  # the default for methods whose time grows with the pairs of rows
 _LEAST_PER_CLASS = 5
+
+ClassWeight = Mapping[Any, float] | str | None
+
+_LARGEST = 1e60  # Products and ratios of weights must stay finite.
+
+
+class Sample(NamedTuple):
+    """Rows and their target. With a numeric one, the labels number slices of its range."""
+
+    rows: Any  # an array, dense or sparse
+    labels: np.ndarray  # from 0, with no gaps
+    design: Design = INDEPENDENT
+    values: np.ndarray | None = None  # the numeric target, standardised
+
+    def take(self, rows: np.ndarray | slice) -> "Sample":
+        labels = np.unique(self.labels[rows], return_inverse=True)[1]
+        values = None if self.values is None else self.values[rows]
+        return Sample(self.rows[rows], labels, self.design.take(rows), values)
+
+    def seen_as(self, z: Any) -> "Sample":
+        return self._replace(rows=z)
+
+    def centred(self) -> "Sample":
+        return self.seen_as(self.rows - self.design.mean(self.rows))
+
+    def design_effect(self) -> float:
+        return self.design.effect(self.rows, self.labels)
+
+    def targets(self) -> np.ndarray:
+        """Return what a regression should fit, centred, and shaped (rows, targets).
+
+        For K classes that is the one-hot labels, turned into the K - 1 dimensions that they span.
+        """
+        if self.values is None:
+            targets = helmert(self.labels.max() + 1).T[self.labels]
+        else:
+            targets = self.values[:, None]
+        return targets - self.design.mean(targets)
+
+    def thinned(
+        self, max_rows: int | None, random: np.random.RandomState
+    ) -> tuple[np.ndarray | slice, "Sample"]:
+        """Return the positions of at most `max_rows` rows that stand for all, and their sample.
+
+        Rows are drawn, not groups, since a few rows of many groups tell more.
+        """
+        used = stratified_rows(self.labels, max_rows, random)
+        if isinstance(used, slice):
+            return used, self
+        if self.design.weights is None:
+            return used, self.take(used)
+        used, weights = _priority_sample(self.labels, self.design.weights, len(used), random)
+        sample = self.take(used)
+        return used, sample._replace(design=Design.of(sample.design.groups, weights))
+
+
+def _priority_sample(
+    labels: np.ndarray, weights: np.ndarray, size: int, random: np.random.RandomState
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw heavy rows for certain and light ones by chance, and weigh those up to match.
+
+    This is Duffield, Lund and Thorup's scheme, but each class keeps a few rows and its total.
+    """
+    priorities = weights / (1 - random.random_sample(len(weights)))
+    sizes, by_class = np.bincount(labels), np.lexsort((-priorities, labels))
+    place_in_class = by_class.argsort() - (np.cumsum(sizes) - sizes)[labels]
+    is_owed = place_in_class < min(_LEAST_PER_CLASS, size // len(sizes))
+    order = np.lexsort((-priorities, ~is_owed))
+    used = np.sort(order[:size])
+    raised = np.maximum(weights[used], priorities[order[size]])
+    factors = np.bincount(labels, weights) / np.bincount(labels[used], raised)
+    return used, raised * factors[labels[used]]
 
 
 def stratified_rows(
@@ -48,3 +126,68 @@ def stratified_folds(
     order = np.lexsort((random.random(len(firsts)), first_of_class[labels[firsts]]))
     turns = (order.argsort() % n_folds)[units]
     return [turns == fold for fold in range(turns.max() + 1)]
+
+
+def row_weights(
+    sample_weight: ArrayLike | None,
+    class_weight: ClassWeight,
+    labels: np.ndarray,
+    classes: np.ndarray,
+) -> np.ndarray | None:
+    """Return the product of the two kinds of weight, or None if neither is given."""
+    if sample_weight is None and class_weight is None:
+        return None
+    weights = np.ones(len(labels))
+    if sample_weight is not None:
+        weights = _checked("sample_weight", sample_weight, len(labels), "rows")
+    totals = np.bincount(labels, weights)
+    if isinstance(class_weight, Mapping):
+        known = classes.tolist()
+        _check_names(class_weight, known)
+        given = [class_weight.get(name, 1) for name in known]
+        weights = weights * _checked("class_weight", given, len(known), "classes")[labels]
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        weights = weights * (totals[totals > 0].mean() / np.where(totals > 0, totals, 1))[labels]
+    elif class_weight is not None:
+        raise InputError(
+            f"class_weight must be 'balanced' or a dict of class: weight, not {class_weight!r}."
+        )
+    if (n_left := np.count_nonzero(np.bincount(labels, weights))) < 2:
+        raise InputError(
+            f"sample_weight and class_weight leave {n_left} class with a weight above zero; "
+            "at least 2 are needed."
+        )
+    return weights
+
+
+def _check_names(class_weight: Mapping[Any, float], known: list[Any]) -> None:
+    """A fold may lack a class. But a strange name beside a class with no weight is a slip."""
+    strange = [name for name in class_weight if name not in known]
+    unnamed = [name for name in known if name not in class_weight]
+    if strange and unnamed:
+        hint = suggest(str(strange[0]), list(map(str, unnamed)))
+        if str(strange[0]) in map(str, known):
+            hint = f"The classes are of type {type(known[0]).__name__}."
+        raise InputError(
+            f"class_weight names {strange[0]!r}, which is not a class of y, and gives "
+            f"{unnamed[0]!r} no weight. {hint}"
+        )
+
+
+def _checked(name: str, given: ArrayLike, length: int, things: str) -> np.ndarray:
+    try:
+        weights = np.asarray(given, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must hold numbers.") from None
+    if weights.shape != (length,):
+        raise InputError(
+            f"{name} must give one weight to each of the {length} {things}; "
+            f"its shape is {weights.shape}."
+        )
+    if len(bad := weights[~(np.isfinite(weights) & (weights >= 0))]):
+        raise InputError(f"{name} must be finite and not negative, but it holds {bad[0]:g}.")
+    if len(bad := weights[(weights > _LARGEST) | ((weights > 0) & (weights < 1 / _LARGEST))]):
+        raise InputError(
+            f"{name} must be 0, or from {1 / _LARGEST:g} to {_LARGEST:g}, but it holds {bad[0]:g}."
+        )
+    return weights

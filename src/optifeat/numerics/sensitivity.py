@@ -8,16 +8,17 @@ from scipy.special import softmax
 from sklearn.utils import gen_batches
 
 from optifeat.numerics.columns import descending_eigh
-from optifeat.numerics.focus import best_focus, sufficient_focus
-from optifeat.numerics.groups import design_effect
-from optifeat.numerics.parzen import ParzenWindows
-from optifeat.numerics.progress import report
+from optifeat.numerics.groups import Design
+from optifeat.numerics.parzen import ParzenWindows, best_focus, sufficient_focus
+from optifeat.numerics.progress import note_progress
+from optifeat.numerics.sampling import Sample
 from optifeat.numerics.scatter import Scatter
 from optifeat.numerics.threads import borrowed_threads
 
-# Blocks of posteriors (rows, classes), each with their gradients (rows, classes, columns).
+# Blocks of posteriors (rows, classes), each with their gradients (rows, classes, columns),
+# which are multiplied by the root of the row's sample weight.
 GradientBlocks = Iterable[tuple[np.ndarray, np.ndarray]]
-GradientSource = Callable[[np.ndarray, np.ndarray], GradientBlocks]
+GradientSource = Callable[[Sample], GradientBlocks]
 
 # A derivative needs more smoothing than a value does.
 WINDOW_WIDENING = 2
@@ -26,36 +27,37 @@ _LEAST_SENSITIVITY = 1e-12  # as a share of the largest; keeps the basis inverti
 
 
 def parzen_gradients(
-    z: np.ndarray,
-    labels: np.ndarray,
+    sample: Sample,
     focus: float | None = None,
-    groups: np.ndarray | None = None,
     *,
     widening: float = WINDOW_WIDENING,
     limit_focus: bool = True,
     leave_out: bool = True,
 ) -> GradientBlocks:
     """The window is `widening` times as wide as that of the focus, by default the likeliest."""
+    z, labels, design, _ = sample
     if focus is None and limit_focus:
-        focus = sufficient_focus(z, labels, groups)
-    scale = np.sqrt(focus or best_focus(z, labels, groups).magnitude) / widening
+        focus = sufficient_focus(z, labels, design)
+    scale = np.sqrt(focus or best_focus(z, labels, design).magnitude) / widening
     blocks = (
-        ParzenWindows(z * scale, labels, groups).posterior_gradients()
+        ParzenWindows(z * scale, labels, design).posterior_gradients()
         if leave_out
-        else _gradients_with_own_row(z * scale, labels)
+        else _gradients_with_own_row(z * scale, labels, design)
     )
     for posteriors, gradients in blocks:
         yield posteriors, gradients * scale
 
 
-def _gradients_with_own_row(z: np.ndarray, labels: np.ndarray) -> GradientBlocks:
+def _gradients_with_own_row(z: np.ndarray, labels: np.ndarray, design: Design) -> GradientBlocks:
     """In float64, since beside a row's own weight float32 would lose those of the others."""
     members = [np.flatnonzero(labels == k) for k in range(labels.max() + 1)]
+    counts = design.weighted(np.ones(len(z)))
     for block in gen_batches(len(z), _BLOCK_ROWS):
-        weights = softmax(-cdist(z[block], z, "sqeuclidean"), axis=1)
+        weights = softmax(np.log(counts) - cdist(z[block], z, "sqeuclidean"), axis=1)
         posteriors = np.column_stack([weights[:, own].sum(axis=1) for own in members])
         moments = np.stack([weights[:, own] @ z[own] for own in members], axis=1)
-        yield posteriors, 2 * (moments - posteriors[:, :, None] * moments.sum(1, keepdims=True))
+        gradients = 2 * (moments - posteriors[:, :, None] * moments.sum(1, keepdims=True))
+        yield posteriors, gradients * np.sqrt(counts[block, None, None])
 
 
 def best_decisions(posteriors: np.ndarray, loss: np.ndarray) -> np.ndarray:
@@ -82,20 +84,18 @@ def sensitivity_matrix(blocks: GradientBlocks, loss: np.ndarray | None) -> np.nd
     return np.asarray(sum(block.T @ block for block in flat))
 
 
-def starting_metrics(
-    z: np.ndarray, labels: np.ndarray, whiten: bool | None, groups: np.ndarray | None
-) -> list[np.ndarray]:
+def starting_metrics(sample: Sample, whiten: bool | None) -> list[np.ndarray]:
     """Return the identity or the within-class whitener; unless told, both, the likelier first."""
-    whitener = Scatter.of(z, labels).whitener(None, design_effect(z, labels, groups))
+    z, labels, design, _ = sample
+    whitener = Scatter.of(z, labels, design.weights).whitener(None, sample.design_effect())
     metrics = [np.eye(z.shape[1]), whitener]
     if whiten is not None:
         return [metrics[whiten]]
-    return sorted(metrics, key=lambda one: -best_focus(z @ one, labels, groups).log_likelihood)
+    return sorted(metrics, key=lambda one: -best_focus(z @ one, labels, design).log_likelihood)
 
 
 def sensitive_basis(
-    z: np.ndarray,
-    labels: np.ndarray,
+    sample: Sample,
     source: GradientSource,
     loss: np.ndarray | None = None,
     *,
@@ -106,11 +106,12 @@ def sensitive_basis(
 
     It is orthonormal or, if `scaled`, each direction has the length sensitivity^(1/4).
     """
+    z = sample.rows
     basis = np.eye(z.shape[1])
     for done in range(n_rounds):
-        report(f"gradients of {len(z):,} rows, round {done + 1} of {n_rounds}")
+        note_progress(f"gradients of {len(z):,} rows, round {done + 1} of {n_rounds}")
         # Gradients are carried back to the first space, so the rounds' scalings do not pile up.
-        matrix = basis @ sensitivity_matrix(source(z @ basis, labels), loss) @ basis.T
+        matrix = basis @ sensitivity_matrix(source(sample.seen_as(z @ basis)), loss) @ basis.T
         values, axes = descending_eigh(matrix)
         # Classes far apart have flat posteriors at every row, and then no direction is weaker.
         shares = values / values[0] if values[0] > 0 else np.ones_like(values)
@@ -118,13 +119,12 @@ def sensitive_basis(
     return basis if scaled else axes
 
 
-def best_in_the_plane(
-    bases: Sequence[np.ndarray], z: np.ndarray, labels: np.ndarray, groups: np.ndarray | None
-) -> int:
+def best_in_the_plane(bases: Sequence[np.ndarray], sample: Sample) -> int:
     """Return the number of the basis in whose first two directions the labels are likeliest.
 
     Those were fitted to the same rows, so any but the first must lead by a nat for each weight.
     """
-    scores = [best_focus(z @ basis[:, :2], labels, groups).log_likelihood for basis in bases]
-    scores[0] += bases[0][:, :2].size * design_effect(z, labels, groups) / len(z)
+    z, labels, design, _ = sample
+    scores = [best_focus(z @ basis[:, :2], labels, design).log_likelihood for basis in bases]
+    scores[0] += bases[0][:, :2].size * sample.design_effect() / len(z)
     return int(np.argmax(scores))

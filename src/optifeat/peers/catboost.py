@@ -2,29 +2,35 @@
 
 from typing import Any, Self
 
+import catboost
 import numpy as np
-from catboost import CatBoostClassifier
 from joblib import cpu_count
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from optifeat.numerics.checks import encode_labels, new_table, training_table
+from optifeat.numerics.targets import as_numbers, check_target_varies
+
+_AS_GIVEN = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
 
 
-class CatBoost(ClassifierMixin, BaseEstimator):
-    """`CatBoostClassifier`, which hides its unset parameters and so cannot be seeded or tuned.
+class _CatBoost(BaseEstimator):
+    """CatBoost's own classes hide their unset parameters, and so cannot be seeded or tuned.
 
     Parameters
     ----------
     iterations, learning_rate, depth, l2_leaf_reg : optional
         By default, CatBoost's own choices.
     options : dict, optional
-        Any other arguments of `CatBoostClassifier`.
+        Any other arguments of CatBoost's class.
     random_state : int, optional
 
     Attributes
     ----------
-    model_ : CatBoostClassifier
-    classes_ : ndarray of shape (n_classes,)
+    model_ : catboost.CatBoostClassifier or catboost.CatBoostRegressor
     """
+
+    holds_rows_out = False
 
     def __init__(
         self,
@@ -43,20 +49,49 @@ class CatBoost(ClassifierMixin, BaseEstimator):
         self.options = options
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit `model_` to rows X and their classes y."""
-        self.classes_, labels = np.unique(y, return_inverse=True)
+    def _settings(self) -> dict[str, Any]:
         params = self.get_params()
         options = params.pop("options") or {}
         # CatBoost heeds no variable that limits threads, but joblib's count does.
         quiet = {"verbose": False, "allow_writing_files": False, "thread_count": cpu_count()}
-        self.model_ = CatBoostClassifier(**quiet | params | options).fit(X, labels)
+        return quiet | params | options
+
+    def _checked(self, X: ArrayLike) -> ArrayLike:
+        """X goes on as it is, since CatBoost reads a frame's categories itself."""
+        new_table(self, X, **_AS_GIVEN)
+        return X
+
+
+class CatBoost(ClassifierMixin, _CatBoost):
+    """`catboost.CatBoostClassifier`."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit `model_` to rows X and their classes y."""
+        self.classes_, labels = encode_labels(training_table(self, X, y, **_AS_GIVEN)[1])
+        self.model_ = catboost.CatBoostClassifier(**self._settings()).fit(X, labels)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return each row's probability of each class."""
-        return self.model_.predict_proba(X, thread_count=cpu_count())
+        rows = self._checked(X)
+        return self.model_.predict_proba(rows, thread_count=cpu_count())
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return each row's likeliest class."""
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class CatBoostRegressor(RegressorMixin, _CatBoost):
+    """`catboost.CatBoostRegressor`."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit `model_` to rows X and their numbers y."""
+        check_target_varies(values := as_numbers(training_table(self, X, y, **_AS_GIVEN)[1]))
+        self.model_ = catboost.CatBoostRegressor(**self._settings()).fit(X, values)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's number."""
+        rows = self._checked(X)
+        return self.model_.predict(rows, thread_count=cpu_count())

@@ -8,7 +8,7 @@ from scipy.linalg import solve
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 
-from optifeat.estimators.base import SupervisedTransform
+from optifeat.estimators.base import SupervisedTransform, training_sample
 from optifeat.numerics.checks import check_number, check_width
 from optifeat.numerics.columns import check_varies, descending_eigh
 
@@ -40,6 +40,8 @@ class KernelLDA(SupervisedTransform):
     Computation 12, 2000.
     """
 
+    holds_rows_out = False
+
     def __init__(
         self, n_components: int | None = None, *, relative_gamma: float = 1.0, alpha: float = 0.1
     ) -> None:
@@ -51,7 +53,7 @@ class KernelLDA(SupervisedTransform):
         """Learn `dual_coef_` from rows X and their classes y."""
         relative_gamma = check_number("relative_gamma", self.relative_gamma, zero=False)
         alpha = check_number("alpha", self.alpha, zero=False)
-        self.X_fit_, labels = self._training_rows(X, y)
+        self.X_fit_, labels, *_ = training_sample(self, X, y)[1]
         check_varies(self.X_fit_)
         self.gamma_ = relative_gamma / self.X_fit_.var(axis=0).sum()
         kernel = rbf_kernel(self.X_fit_, gamma=self.gamma_)

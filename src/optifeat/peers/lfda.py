@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from optifeat.estimators.base import RANK_LIMIT, LinearMap, SupervisedTransform
+from optifeat.estimators.base import RANK_LIMIT, LinearMap, SupervisedTransform, training_sample
 from optifeat.numerics.checks import check_count, check_number, check_width
 from optifeat.numerics.columns import check_varies, descending_eigh, principal_axes
 
@@ -41,6 +41,8 @@ class LFDA(SupervisedTransform, LinearMap):
     analysis, JMLR 8, 2007.
     """
 
+    holds_rows_out = False
+
     def __init__(
         self, n_components: int | None = None, *, n_neighbors: int = 7, shrinkage: float = 0.0
     ) -> None:
@@ -52,7 +54,7 @@ class LFDA(SupervisedTransform, LinearMap):
         """Learn `components_` from rows X and their classes y."""
         n_neighbors = check_count("n_neighbors", self.n_neighbors)
         shrinkage = check_number("shrinkage", self.shrinkage, 1)
-        rows, labels = self._training_rows(X, y)
+        rows, labels, *_ = training_sample(self, X, y)[1]
         self.mean_ = rows.mean(axis=0)
         check_varies(centred := rows - self.mean_)
         # A rotation, which keeps every distance and drops the directions in which nothing varies.

@@ -7,6 +7,8 @@ import metric_learn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from optifeat.numerics.checks import new_table, training_table
+
 
 class LMNN(metric_learn.LMNN):
     """metric-learn's LMNN, which also takes a class of fewer rows than `n_neighbors`.
@@ -14,9 +16,11 @@ class LMNN(metric_learn.LMNN):
     Such a class's rows are repeated, so that the other classes keep all their target neighbours.
     """
 
+    holds_rows_out = False
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn `components_` from rows X and their classes y."""
-        rows, labels = np.asarray(X), np.asarray(y)
+        rows, labels = training_table(self, X, y)
         members = (np.flatnonzero(labels == label) for label in np.unique(labels))
         repeats = [np.resize(own, self.n_neighbors)[len(own) :] for own in members]
         used = np.concatenate([np.arange(len(labels)), *repeats])
@@ -28,7 +32,7 @@ class LMNN(metric_learn.LMNN):
         """Return `X @ components_.T`."""
         with warnings.catch_warnings():
             _ignore_renamed_argument()
-            return super().transform(X)
+            return super().transform(new_table(self, X))
 
 
 def _ignore_renamed_argument() -> None:

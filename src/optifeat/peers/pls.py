@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.cross_decomposition import PLSRegression
 
-from optifeat.estimators.base import RANK_LIMIT, SupervisedTransform
+from optifeat.estimators.base import RANK_LIMIT, SupervisedTransform, training_sample
 from optifeat.numerics.checks import check_width
 from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes
 
@@ -28,13 +28,15 @@ class PLS(SupervisedTransform):
     classes_ : ndarray of shape (n_classes,)
     """
 
+    holds_rows_out = False
+
     def __init__(self, n_components: int | None = None, *, scale: bool = True) -> None:
         self.n_components = n_components
         self.scale = scale
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit `model_` to rows X and their classes y."""
-        rows, labels = self._training_rows(X, y)
+        rows, labels, *_ = training_sample(self, X, y)[1]
         mean, scale = location_and_scale(rows)
         check_varies(standardised := (rows - mean) / scale)
         # Beyond the rank, scikit-learn makes components of rounding errors.

@@ -8,6 +8,7 @@ function first. Every program loads this module, so other imports wait until the
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from pkgutil import resolve_name
 from types import ModuleType
@@ -22,14 +23,101 @@ def lacking(**values: Any) -> Upgrade:
     return lambda state: values | state
 
 
+class _Retired:
+    """Holds the attributes of a class that is gone, until their owner is upgraded."""
+
+
+class _OldView:
+    def __new__(cls, stretch: Any, centre: Any, matrix: Any, columns: Any = slice(None)) -> Any:
+        from optifeat.numerics.blend import Chain
+        from optifeat.numerics.views import View
+
+        view = View(centre, matrix, columns)
+        # The first release stretched each column before some views.
+        return view if stretch is None else Chain(partial(stretch[0].apply, stretch[1]), view)
+
+
+class _SideBySide(list):
+    """The first release's geometry: columns whose squared distances are the mean of the views'."""
+
+    def __call__(self, rows: Any) -> Any:
+        import numpy as np
+
+        return np.hstack([view(rows) for view in self]) / np.sqrt(len(self))
+
+
+def _auto_transform(state: State) -> State:
+    """Its class scores held kernel fits by the name of their view, and perhaps a forest."""
+    if "_views" not in state:
+        return state
+    import numpy as np
+    from scipy.linalg import helmert
+
+    from optifeat.numerics.blend import Blend, Chain, Posteriors
+    from optifeat.numerics.kernel_ridge import Region
+    from optifeat.numerics.views import View
+
+    views, scores = state.pop("_views"), state.pop("_scores")
+    geometry = _SideBySide(views.named[name] for name in views.geometric)
+    state["_geometry"] = geometry[0] if len(geometry) == 1 else geometry
+    # Its fingerprints of the training rows were of another kind. Pictures refit instead.
+    state |= {"_blend": None, "_posteriors": None, "_held_out": None}
+    if scores is not None:
+        shares, zero = scores._shares, np.zeros(len(scores._shares) - 1)
+        if hasattr(scores, "centres"):  # the first release
+            scores.cells = {k: Region(z, scores.terms[k], zero) for k, z in scores.centres.items()}
+        predictors: Any = {
+            name: Chain(views.named[name], fit) for name, fit in scores.cells.items()
+        }
+        if getattr(scores, "forest", None):
+            matrix = scores.forest_weight * helmert(len(shares)).T
+            predictors["forest"] = Chain(scores.forest, View(shares, matrix))
+        state["_blend"] = Blend(predictors, scores.explained)
+        if state["n_components_"] < len(zero):
+            state["_posteriors"] = Posteriors(shares, scores._sharpness)
+    return {"_columns": slice(None)} | state
+
+
+def _without_stretch(state: State) -> State:
+    """The part "stretch" is gone from the recipe, so there is no need to omit it."""
+    omitted = [state["omit"]] if isinstance(state["omit"], str) else state["omit"]
+    if "stretch" in omitted:
+        state["omit"] = [part for part in omitted if part != "stretch"]
+    return _auto_transform(state)
+
+
 # From a class's old path to today's.
 MOVED: dict[str, str] = {
+    "optifeat.estimators.auto_views.View": "optifeat.upgrade.models._OldView",
+    "optifeat.estimators.auto_views.Views": "optifeat.upgrade.models._Retired",
+    "optifeat.estimators.local_grid.LocalGrid": "optifeat.estimators.isonlfs.LocalGrid",
+    "optifeat.families.invertible.InvertibleLinear": "optifeat.families.stretch.InvertibleLinear",
+    "optifeat.families.scaling.Scaling": "optifeat.families.stretch.Scaling",
+    "optifeat.numerics.class_scores.ClassScores": "optifeat.upgrade.models._Retired",
+    "optifeat.numerics.class_scores.Term": "optifeat.numerics.kernel_ridge.Expansion",
+    "optifeat.numerics.convolution.Windows": "optifeat.families.convolution.Patches",
+    "optifeat.numerics.gram.Kernel": "optifeat.numerics.svm.Kernel",
+    "optifeat.numerics.kernel_cells.Cell": "optifeat.numerics.kernel_ridge.Region",
+    "optifeat.numerics.kernel_cells.Halves": "optifeat.numerics.kernel_ridge.Halves",
+    "optifeat.numerics.kernel_cells.Term": "optifeat.numerics.kernel_ridge.Expansion",
     "optifeat.study.preprocessing.Encoding": "optifeat.study.evaluation.preprocessing.Encoding",
 }
 
 # By today's path, and for subclasses too. Today's pickles pass through, and must stay as they are.
 STATES: dict[str, Upgrade] = {
     "optifeat.estimators.knn.KNN": lacking(cv=None, calibrate=False, vote_scorer=None, _mix=None),
+    "optifeat.estimators.auto.AutoTransform": _without_stretch,
+    "optifeat.estimators.base.WeightedTransform": lacking(class_weight=None),
+    "optifeat.estimators.isonlfs.ISONLFS": lacking(equalize=True),
+    "optifeat.estimators.isonlfs.LocalGrid": lacking(groups=None),
+    "optifeat.estimators.lda.LDA": lacking(scale_outputs=True, standardize=True),
+    "optifeat.estimators.minimum_risk.MinimumRiskClassifier": lacking(solver="lbfgs"),
+    "optifeat.estimators.mmi.MMI": lacking(batch_size=None),
+    "optifeat.estimators.mtr.MTR": lacking(init="lda", solver="lbfgs"),
+    "optifeat.estimators.spca.SPCA": lacking(
+        window=2, limit_focus=True, leave_out=True, scale_outputs=True
+    ),
+    "optifeat.families.grid.Grid": lacking(equalize=True),
     "optifeat.study.evaluation.preprocessing.Encoding": lacking(is_pooled=()),
     "optifeat.study.preprocessor.Preprocessor": lacking(columns=None),
 }

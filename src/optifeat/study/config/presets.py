@@ -24,7 +24,7 @@ class Preset:
 METHODS = {
     RAW: Preset(PASSTHROUGH),
     "pca": Preset("sklearn.decomposition.PCA", nested=True),
-    "nca": Preset("sklearn.neighbors.NeighborhoodComponentsAnalysis"),
+    "nca": Preset("optifeat.peers.nca.NCA"),
     "lda": Preset("optifeat.LDA", nested=True),
     "spca": Preset("optifeat.SPCA", nested=True),
     "hda": Preset("optifeat.HDA"),

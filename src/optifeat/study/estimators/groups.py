@@ -10,22 +10,6 @@ import numpy as np
 from optifeat.study.estimators.spec import EstimatorSpec
 
 _DEFAULT_FOLDS = 5  # scikit-learn's
-_OURS_HOLDING_NOTHING_OUT = {
-    "CatBoost",
-    "KernelLDA",
-    "LFDA",
-    "LMNN",
-    "MinimumRiskClassifier",
-    "MultiTaskFeatures",
-    "NegentropyReduction",
-    "OneHotTarget",
-    "PLS",
-    "Preprocessor",
-    "QuadraticSVM",
-    "UMAP",
-}
-
-
 # Their folds must hold every row out once, which folds that look forward do not.
 _PREDICTING_EVERY_ROW = {"StackingClassifier", "TargetEncoder"}
 
@@ -125,7 +109,8 @@ def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]
 def _may_hold_rows_out(estimator: Any) -> bool:
     name = type(estimator).__name__
     if _package(estimator) != "sklearn":
-        return _package(estimator) != "optifeat" or name not in _OURS_HOLDING_NOTHING_OUT
+        unless_told = _package(estimator) != "optifeat" or _takes_groups(estimator)
+        return getattr(estimator, "holds_rows_out", unless_told)
     params = estimator.get_params(deep=False)
     stops_early = params.get("early_stopping", params.get("n_iter_no_change"))
     return (

@@ -162,4 +162,13 @@ def holding_for(
     if groups is None:
         return Holding()
     names, numbers = np.unique(groups, return_inverse=True)
-    return Holding(numbers if len(names) > 1 else None, folds)
+    if len(names) == 1:
+        return Holding(None, folds)
+    if len(np.unique(labels * len(names) + numbers)) == len(np.unique(labels)):
+        warnings.warn(
+            "Inner choices cannot respect groups: each class lies in one group of the training "
+            "rows. They treat the rows as independent, and may overfit.",
+            stacklevel=1,
+        )
+        return Holding(None, folds)
+    return Holding(numbers, folds)
