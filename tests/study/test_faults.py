@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import random
+import re
 import signal
 import sys
 import time
@@ -119,6 +120,23 @@ def test_the_same_command_carries_on_after_kills_and_damage(tmp_path):
     assert "is damaged" in study.run("--until", "score")
     assert len(study.fits()) == 8
     pd.testing.assert_frame_equal(comparable(study.scores()), expected)
+
+
+@pytest.mark.slow
+def test_ctrl_c_keeps_the_finished_cells_and_releases_the_folder(study):
+    slow = LEADING | {"params": {"pause": 0.3}, "dimensions": [1]}
+    study.edit(methods={"mine": slow}, protocol={"splits": 200}, classifiers={"majority": {}})
+    log, run = study.folder / "fits.jsonl", study.start("--cores=1")
+    try:
+        wait_for(lambda: log.exists() and len(log.read_text().splitlines()) >= 4, run)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(120) == 128 + signal.SIGINT
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+    (done,) = re.findall(r"^mine +(\d+)", status_text(study.layout.root), re.M)
+    assert int(done) >= len(study.fits()) - 2 and not study.layout.lock_owner.exists()
+    assert "Traceback" not in study.layout.log("snakemake").read_text()
 
 
 def test_the_next_run_no_longer_counts_a_killed_job_as_running(study):

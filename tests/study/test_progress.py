@@ -61,13 +61,15 @@ def test_the_time_left_follows_the_cells_that_are_stored(study, monkeypatch):
 
 @pytest.mark.parametrize("is_terminal", [False, True])
 def test_messages_and_progress_are_shown(study, monkeypatch, capsys, is_terminal):
-    monkeypatch.setenv("TTY_COMPATIBLE", str(int(is_terminal)))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    monkeypatch.setenv("FORCE_COLOR", "1")  # as in a notebook
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
     study.edit(datasets={"[red]iris": {"builtin": "iris"}}).compute(only_batches=1)
     study.prepare().write(frozen := study.folder / "frozen.json")
     progress.show_progress(["optifeat: [bold]hello", "", "", ""], frozen, lambda: True)
     shown = capsys.readouterr().err
+    assert ("\x1b" in shown) == is_terminal
     assert "[bold]hello" in shown and "of 9 cells are done" in shown and "on [red]iris" in shown
 
 

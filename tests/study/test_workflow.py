@@ -44,6 +44,7 @@ def test_one_core_and_two_give_the_same_scores_and_a_rerun_makes_no_fit(tmp_path
     snakemake(one, "--cores", "1", cwd=tmp_path)
     scores = run_study(two.file, cores=2)
     pd.testing.assert_frame_equal(comparable(one.scores()), comparable(scores))
+    assert not one.layout.lock_owner.exists() and not two.layout.lock_owner.exists()
     assert len(scores) == 15 and set(scores["status"]) == {"ok"}
     assert (scores["peak_mb"] > 50).all()
     assert list(two.layout.root.glob("figures/*.png")) and list(

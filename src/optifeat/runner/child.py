@@ -168,7 +168,8 @@ class WatchedChild:
 def _serve(layout: Layout, study_folder: Path, parent: Connection) -> None:
     """All that the child does."""
     _end_with_parent()
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
     # The library logs what a waiting user should know, such as that it has to compile.
     notices = logging.StreamHandler(os.fdopen(os.dup(2), "w"))
     notices.setFormatter(logging.Formatter(f"{NOTICE_PREFIX}%(message)s"))

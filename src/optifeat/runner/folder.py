@@ -44,7 +44,8 @@ def run_lock(layout: Layout) -> Iterator[None]:
     Whoever creates `lock_owner` holds it. Snakemake's own lock is such a file too, which cannot
     tell a live run from a killed one. The kernel's lock can, among the runs of one host.
     """
-    owner, here = layout.lock_owner, socket.gethostname()
+    # Absolute, since Snakemake leaves its working folder before the lock is released.
+    owner, here = layout.lock_owner.absolute(), socket.gethostname()
     with writing_in(layout.root):
         layout.work.mkdir(parents=True, exist_ok=True)
         lock = layout.lock.open("a")

@@ -5,6 +5,7 @@ Reading the store, and nothing that a job would have to send, works alike on a c
 
 import math
 import statistics
+import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -89,7 +90,7 @@ def by_task(jobs: dict[str, Job]) -> dict[str, dict[str, Job]]:
 
 
 class Progress:
-    def __init__(self, layout: Layout, plan: Plan):
+    def __init__(self, layout: Layout, plan: Plan, cores: int = 1):
         self._layout, self._plan = layout, plan
         self._tasks = by_task(plan.jobs)
         self._stamps: dict[str, int] = {}  # of each task's folder, when it was read
@@ -99,7 +100,7 @@ class Progress:
         }
         self._n_cells = sum(self._n_left.values())
         self._running: dict[str, int] = {}
-        self._most_running = 1
+        self._most_running = cores
         self._scores: dict[str, dict[CellKey, list[float]]] = defaultdict(dict)  # by data set
         self._latest = ""  # the data set on which a cell was stored last
         self._sweep = self._look_at_all()
@@ -197,8 +198,8 @@ def duration(seconds: float) -> str:
 
 def show_progress(messages: Iterable[str], frozen: Path, is_frozen: Callable[[], bool]) -> None:
     """Print the messages, which may be empty, and between them how far the run has come."""
-    # In a notebook, rich would want widgets. Plain lines need none.
-    console = Console(stderr=True, force_jupyter=False)
+    # A notebook asks for colour, and so passes for a terminal, but cannot redraw a line.
+    console = Console(stderr=True, force_jupyter=False, force_terminal=sys.stderr.isatty())
     texts = _progress_texts(frozen, is_frozen)
     start = printed_at = time.monotonic()
     printed = ""
@@ -227,7 +228,8 @@ def _progress_texts(frozen: Path, is_frozen: Callable[[], bool]) -> Iterator[str
     layout = Layout(study.study.output)
     while True:
         with suppress(InputError):  # There is no plan yet.
-            progress = Progress(layout, read_plan(layout.plan(study.plan_key)))
+            plan = read_plan(layout.plan(study.plan_key))
+            progress = Progress(layout, plan, FrozenStudy.read(frozen).cores)
             break
         yield ""
     while True:

@@ -27,6 +27,8 @@ from optifeat.study.store.inventory import write_inventory
 if TYPE_CHECKING:
     from optifeat.runner.frozen import FrozenStudy
 
+_STOPS = (signal.SIGINT, signal.SIGTERM)  # A scheduler warns with the second.
+
 
 def check(frozen: FrozenStudy, source: str) -> None:
     """Import and build every estimator of the study file called `source`."""
@@ -142,14 +144,21 @@ def fit(frozen: FrozenStudy, batch: str, attempt: str = "1") -> None:
     from optifeat.runner.child import JobKilled
     from optifeat.runner.supervisor import run_batch
 
-    # A scheduler warns with SIGTERM. Leaving by an exception stores the finished cells.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    for number in _STOPS:
+        signal.signal(number, _leave)
     layout = frozen.layout
     try:
         files = run_batch(frozen.plan.batch(batch), frozen, is_last_try=int(attempt) > RETRIES)
     except JobKilled as error:
         sys.exit(f"{error} Its log is {layout.log(f'fit/{batch}')}")
     write_inventory(layout.batches / f"{batch}.done", layout.root, files)
+
+
+def _leave(number: int, _: object) -> None:
+    """Leaving by an exception stores the finished cells, which a second signal must not cut off."""
+    for stop in _STOPS:
+        signal.signal(stop, signal.SIG_IGN)
+    sys.exit(128 + number)
 
 
 class _NotInStudy(Exception):
