@@ -191,7 +191,7 @@ def test_a_pipeline_refuses_percentages_without_their_sign(study_of):
         (["None", "mild"] * 2, {}, "its category 'None'", [1, 0]),
         (["NA", "EU"] * 2, {"missing": []}, "its category 'NA'", [0, 1]),
         (["1.1", "1.10"] * 2, {"nominal": ["b"]}, "cannot tell the categories", [1, 0]),
-        (["broken", *range(21)], {}, "'broken' in row 1, read as missing", [10]),
+        (["broken", *range(21)], {"use": ["b"]}, "'broken' in row 1, read as missing", [10]),
     ],
 )
 def test_a_pipeline_warns_of_what_pandas_lost(study_of, cells, settings, message, first):

@@ -88,9 +88,8 @@ def test_coordinates_stay(read):
 
 
 def test_an_index_can_be_kept(read):
-    assert "column1" in read(JOINED.to_csv(), nominal=["column1"]).features
-    table = read(JOINED.to_csv(index_label="step"))
-    assert "'step' looks like a row number that restarts" in table.caveats[0]
+    assert "step" not in read(JOINED.to_csv(index_label="step")).features
+    assert "step" in read(JOINED.to_csv(index_label="step"), use=["step"]).features
 
 
 def test_a_first_column_with_no_name_that_may_be_a_feature_is_pointed_out(read):
@@ -180,12 +179,6 @@ def test_keel_names_its_target(read):
 def test_long_ids_in_parquet_stay_apart(read):
     content = WHOLE.assign(case=2**60 + np.arange(N) // 2).to_parquet()
     assert len(set(read(content, groups="case").groups)) == N // 2
-
-
-def test_a_number_that_may_mark_a_gap(read):
-    content = with_column("b", [-999, *RANDOM.normal(120, 15, N - 1).round(1)])
-    assert "'b' holds -999" in warnings_of(read(content))[0]
-    assert not warnings_of(read(content, missing=[-999]))
 
 
 @pytest.mark.parametrize(

@@ -37,8 +37,7 @@ def test_proben1(fetch, server, real_data, stated, name):
 def test_openml(fetch, server, real_data, stated, data_id):
     table = fetch(real_data, openml=data_id)
     assert size_of(table) == stated(rf"{data_id}_[\w-]+")
-    # A third of breast-w's rows are repeats, and kr-vs-kp lists its positions in order.
-    assert len(warnings_of(table)) == (data_id in (3, 15))
+    assert not warnings_of(table)
     assert not server.requests
 
 
@@ -96,13 +95,13 @@ def test_values_agree_between_formats_and_with_scikit_learn(fetch, real_data):
     np.testing.assert_array_equal(fetch(real_data, openml=1510).features, wdbc.round(6))
 
 
-def test_real_leaks_are_pointed_out(fetch, real_data):
+def test_real_leaks_are_acted_on(fetch, real_data):
     glass = fetch(path=real_data / "uci/glass.data", header=False, target="column11")
-    assert "'column1' looks like an id" in warnings_of(glass)[0]
+    assert "column1" not in glass.features
     splice = fetch(path=real_data / "openml/46_splice.arff.gz")
-    assert "'Instance_name' looks like an id" in warnings_of(splice)[0]
+    assert "Instance_name" not in splice.features
     vowel = fetch(path=real_data / "openml/weka_vowel.arff.gz", drop=["Speaker Number"])
-    assert "'Speaker Number' looks like repeated ids" in " ".join(vowel.caveats)
+    assert len(set(vowel.groups)) == 15
 
 
 def test_padded_measurements_stay_numbers(fetch, real_data):

@@ -18,16 +18,6 @@ def with_column(values, name="b"):
 @pytest.mark.parametrize(
     ("name", "values", "message"),
     [
-        ("b", RANDOM.permutation(N) + 100, "'b' looks like an id"),
-        ("b", np.arange(N) ** 2, "'b' looks like an id"),
-        ("PatientID", RANDOM.integers(10**6, size=N), "'PatientID' looks like an id"),
-        ("b", [f"P-{row}" for row in range(N)], "'b' looks like an id"),
-        ("b", [f"seen again on day {row}" for row in range(N)], "'b' looks like free text"),
-        ("b", np.array(["p", "q", "r"])[CLASSES], "'b' gives the class away"),
-        ("b", CLASSES + 3 * (np.arange(N) % 2), "'b' gives the class away"),
-        ("b", CLASSES + NOISE / 10, "'b' gives the class away"),
-        ("b", np.where(CLASSES, CLASSES + NOISE / 10, np.nan), "'b' gives the class away"),
-        ("b", ["Red", "red", "blue"] * 20, "both 'Red' and 'red'"),
         ("b", ["1", "2", "3", "5more"] * 15, "nominal, because of '5more' in line 5"),
         ("b", ["5 kg", "7 kg"] * 30, "'5 kg' are not plain numbers"),
         ("b", ["$5", "€7", "$6"] * 20, "because of '€7' in line 3"),
@@ -63,13 +53,6 @@ def test_a_stray_word_leaves_a_measurement_numeric(read):
     assert not warnings_of(settled)
 
 
-def test_repeated_rows(read):
-    repeated = pd.concat([BASE, BASE[:20]]).assign(case=[*range(N), *range(20)])
-    ids, copies = warnings_of(read(repeated.to_csv(index=False), drop=["case"]))
-    assert "'case' looks like repeated ids" in ids and "20 rows of 80" in copies
-    assert not warnings_of(read(repeated.to_csv(index=False), groups="case"))
-
-
 @pytest.mark.parametrize("mark", ["", "?", "NA"])
 def test_rows_without_a_label_are_left_out_and_decide_no_kind(read, mark):
     table = read(f"a,class\ncm,{mark}\n1,x\n2,y\n")
@@ -90,21 +73,6 @@ def test_a_number_can_mark_a_missing_value(read):
     assert read("a,class\n-9.90,x\n2,y\n", missing=[-9.9]).features["a"].isna().sum() == 1
     table = read("a,class\n-999.0,x\n2,y\n", missing=[-999])
     np.testing.assert_array_equal(table.features["a"], [np.nan, 2])
-
-
-@pytest.mark.parametrize(
-    "twins",
-    [
-        ("Sick", "sick"),
-        ("not sick", "not  sick"),
-        ("not-sick", "not_sick"),
-        ("sick", "\uff53ick"),
-        ("1", "1.0"),
-    ],
-)
-def test_labels_that_differ_only_in_spelling(read, twins):
-    (warning,) = warnings_of(read("a,class\n1,{}\n2,{}\n3,well\n".format(*twins)))
-    assert "{!r} and {!r} were taken as two classes".format(*twins) in warning
 
 
 def test_dates_are_announced_as_categories(read):

@@ -119,7 +119,6 @@ def test_a_bad_test_file_is_refused(study, change, message):
         (lambda t: t.assign(ward="south"), "'ward'"),
         (lambda t: t[t["outcome"] == "ill"], "No row has the class 'well'"),
         (lambda t: t.assign(outcome=["well"] * 5 + ["ill"] * 145), "makes up 97"),
-        (lambda t: visits(200, 0)[:150], "copies of 150 rows"),
     ],
 )
 def test_test_rows_that_differ_are_warned_of(study, change, message):

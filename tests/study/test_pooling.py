@@ -117,5 +117,5 @@ def test_an_inner_choice_works_where_the_training_rows_lack_a_class(study, metri
     y = np.array([0, 1, 0, 1, 0, 1, 2])[fold]
     table = pd.DataFrame({"x": y + np.sin(np.arange(42)) / 9, "y": y, "g": fold})
     tuned = {"knn": {"tune": {"n_neighbors": [24, 1]}}}
-    scores = on_table(study, table, {"folds": "g"}, classifiers=tuned, metric=metric)
+    scores = on_table(study, table, {"folds": "g", "use": ["x"]}, classifiers=tuned, metric=metric)
     assert set(scores["status"]) == {"ok"} and scores["k"].iloc[-1] == 1

@@ -69,3 +69,12 @@ def test_test_labels_play_no_part():
         best_single_column(t, splits, 1) for t in (table, replace(table, labels=labels))
     )
     np.testing.assert_array_equal(before.predictions, after.predictions)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e6])
+def test_a_numeric_target(unit):
+    table = Table(NOISE.assign(one=X), unit * (5 + np.abs(X)))
+    splits, _ = make_splits("t", table, Protocol(splits=1), None)
+    name, (predicted,) = best_single_column(table, splits, 1)
+    truth = table.labels[splits.rows(0)[1], None]
+    assert name == "one" and np.mean((predicted - truth) ** 2) < 0.2 * truth.var()

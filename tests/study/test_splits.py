@@ -83,6 +83,7 @@ def test_halves_are_disjoint_and_test_as_many_rows_as_the_whole():
         ({"test_fraction": 0.01}, "each side needs at least 3"),
         ({"k_fold": 101}, "k_fold is 101, but there are only 100 rows"),
         ({"k_fold": 5, "groups": np.arange(100) % 4}, "only 4 groups"),
+        ({"groups": np.arange(100) // 25, "labels": np.arange(100) < 50}, "needs 6"),
         ({"k_fold": 100, "repeats": 10**6}, "too many"),
         ({"test_fraction": 0.5, "halves": True}, "conservative Z"),
     ],
@@ -160,3 +161,11 @@ def test_a_large_group_is_held_out_as_often_as_a_small_one():
     tests = held_out(np.arange(len(groups)) % 2, groups, splits=200)
     times = np.bincount(np.concatenate([np.unique(groups[test]) for test in tests]))
     np.testing.assert_allclose(times / 200, 0.2, atol=0.09)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(200) // 2])
+@pytest.mark.parametrize("protocol", [{"splits": 5}, {"k_fold": 5}])
+def test_every_split_gets_low_and_high_values_of_a_number(protocol, groups):
+    splits, summary = split(np.arange(200.0) ** 3, groups=groups, halves=True, **protocol)
+    assert summary.classes == summary.class_sizes == summary.caveats == []
+    assert [np.sum(splits.rows(number)[1] < 100) for number in range(5)] == [20] * 5

@@ -56,19 +56,14 @@ def test_where_the_shares_shift_the_other_class_is_the_guess_to_beat(study):
     assert guess(study) == ("b", 0.8)
 
 
-def test_a_warning_about_the_data_stands_beside_the_verdict(study):
-    table = noise(np.repeat([0, 1], 50)).assign(leak=lambda rows: rows["y"] + 0.5)
-    assert "'leak'" in answer(study, table)["caveat"]["text"]
-    build_report(study.layout.root)
-    page = study.layout.page.read_text()
-    assert page.index("gives the class away") < page.index("<table")
-
-
-def test_alike_neighbours_matter_unless_the_split_keeps_the_order(study):
+def test_what_was_done_about_the_data_stands_beside_the_verdict(study):
     table = noise(np.arange(400) // 40 % 2)
     table[["x0", "x1", "x2"]] = table[["x0", "x1", "x2"]].cumsum()
-    assert "caveat" in answer(study, table)
-    assert "caveat" not in answer(study, table, protocol={"first_rows": 300})
+    found = answer(study, table)
+    assert "nothing_beats_guess" in found and "action" in found
+    build_report(study.layout.root)
+    page = study.layout.page.read_text()
+    assert page.index("Kept together") < page.index("<table")
 
 
 def test_a_run_says_what_made_it_fit_again(study, capsys):

@@ -54,7 +54,7 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     order = read_order(raw, spec, notes)
     # Copying joins the columns into one array, which pays only where they are many.
     frame = feature_frame(features, copy=len(features) > _MAX_SEPARATE_COLUMNS)
-    left_out = _left_out(raw, spec, {target, *spec.roles.values(), *features})
+    left_out = other_columns(raw, spec, {target, *spec.roles.values(), *features})
     notes = [_summary(frame, codes, classes, target), *notes]
     caveats = [str(note) for note in notes if isinstance(note, Caveat)]
     notes = list(map(str, notes))
@@ -219,7 +219,7 @@ def _features(
     return features, {name: notations[name] for name in features if name in notations}
 
 
-def _left_out(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFrame:
+def other_columns(raw: RawTable, spec: DataSpec, used: set[str | None]) -> pd.DataFrame:
     """Return the other columns, which may still tell how the rows belong together."""
     columns = {}
     for name in raw.columns:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data import limits
-from optifeat.data.assemble import labelled_rows
-from optifeat.data.checks import describe_shifts
+from optifeat.data.assemble import labelled_rows, other_columns
+from optifeat.data.checks import settle_test_rows
 from optifeat.data.columns import complete_column, distinct
 from optifeat.data.content import checksum, read_file
 from optifeat.data.new_columns import spellings_among
 from optifeat.data.new_rows import features_like, read_matching
 from optifeat.data.order import read_order
-from optifeat.data.raw import TEST, TRAIN, RawTable
+from optifeat.data.raw import RawTable
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, rank_of
 from optifeat.errors import InputError, about, suggest
@@ -34,13 +34,12 @@ def with_external_rows(table: Table, source: RawTable, spec: DataSpec) -> Table:
         groups = _groups(raw, spec, table, notes)
         warnings += _about_order(raw, spec, table)
         limits.check_shape(len(table.labels) + len(labels), features.shape[1], "With it, the table")
-    warnings += describe_shifts(table, features, labels, said=" ".join(warnings))
     if others := [name for name in raw.columns if name not in source.columns]:
         notes.append(f"Warning: Left out, since the training rows lack them: {listed(others)}.")
     caveats = [f"Warning: In the test file: {warning}" for warning in warnings]
     # Only the training rows are ever put in order.
     order = None if table.order is None else np.append(table.order, table.order[[0] * len(labels)])
-    return replace(
+    joined = replace(
         table,
         features=pd.concat([table.features, features], ignore_index=True),
         labels=np.append(table.labels, labels),
@@ -57,15 +56,11 @@ def with_external_rows(table: Table, source: RawTable, spec: DataSpec) -> Table:
         ],
         caveats=table.caveats + caveats,
     )
-
-
-def with_shifts_described(table: Table) -> Table:
-    """Warn likewise of a source's one split, whose two sides were prepared apart."""
-    assert table.given_splits is not None
-    train, test = (table.take(np.flatnonzero(table.given_splits[0] == r)) for r in (TRAIN, TEST))
-    shifts = describe_shifts(train, test.features, test.labels)
-    caveats = [f"Warning: In the source's test rows: {shift}" for shift in shifts]
-    return replace(table, notes=table.notes + caveats, caveats=table.caveats + caveats)
+    used: set[str | None] = {target, *spec.roles.values(), *table.features}
+    labelled = labelled_rows(source, target, spec, [])[0]
+    own, more = other_columns(labelled, spec, used), other_columns(raw, spec, used)
+    left_out = pd.concat([own, more.reindex(range(len(labels)), columns=own.columns)])
+    return settle_test_rows(joined, left_out, spec)
 
 
 def _labels(

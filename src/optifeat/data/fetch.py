@@ -23,7 +23,7 @@ __all__ = ["fetch_table", "suite_members"]
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
-    from optifeat.data.external import with_external_rows, with_shifts_described
+    from optifeat.data.external import with_external_rows
     from optifeat.data.sources import builtin, files, openml, openml_task, proben1, uci, uci121
 
     if spec.openml_suite is not None:
@@ -45,6 +45,4 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
     raw = loaders[spec.source](spec, mirrors, progress)
     with about(raw.origin["source"]):
         table = assemble(raw, spec)
-    if table.given_splits is not None and len(table.given_splits) == 1:
-        table = with_shifts_described(table)
     return table if spec.test_path is None else with_external_rows(table, raw, spec)

@@ -16,7 +16,6 @@ from optifeat.errors import InputError
 from optifeat.files import atomic_path
 
 FORMAT_VERSION = 1
-NEIGHBOURS_ALIKE = "Warning: Neighbouring rows are alike"
 _METADATA_KEY = b"optifeat"
 _ROLES = ("labels", "groups", "folds", "order")
 _SPLIT_PREFIX = "split:"
@@ -62,6 +61,7 @@ class Table:
     n_external: int = 0
     given_splits: np.ndarray | None = None
     actions: list[str] = field(default_factory=list)
+    dates: tuple[str, ...] = ()
 
     @property
     def n_training(self) -> int:

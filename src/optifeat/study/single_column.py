@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeRegressor
 
 from optifeat.data.table import Table
-from optifeat.study.splits.folds import by_first_appearance, inner_groups, proportional_order
+from optifeat.study.splits.folds import (
+    by_first_appearance,
+    inner_groups,
+    proportional_order,
+    strata_of,
+)
 from optifeat.study.splits.split_file import Splits
 
 # Every column is screened on a sample, and the best few are then given the full rule.
@@ -26,7 +31,7 @@ _Rule = Callable[[NDArray, NDArray, NDArray], NDArray]
 
 class SingleColumn(NamedTuple):
     name: str  # of the column that most splits chose
-    predictions: list[NDArray]  # for each split, (test rows, classes in sorted order)
+    predictions: list[NDArray]  # for each split, (test rows, classes in sorted order or one number)
 
 
 class _Column(NamedTuple):
@@ -42,8 +47,7 @@ def best_single_column(table: Table, splits: Splits, n_splits: int) -> SingleCol
         else _Column(pd.factorize(column, use_na_sentinel=False)[0], _by_category)
         for _, column in table.features.items()
     ]
-    classes, codes = np.unique(table.labels, return_inverse=True)
-    targets = np.eye(len(classes))  # by class; their means are probabilities
+    targets, codes = _targets(table.labels), by_first_appearance(strata_of(table.labels))
     groups = inner_groups(table)
     units = np.arange(len(codes)) if groups is None else by_first_appearance(groups)
     chosen, predictions = [], []
@@ -53,10 +57,18 @@ def best_single_column(table: Table, splits: Splits, n_splits: int) -> SingleCol
         train = train[proportional_order(by_first_appearance(codes[train]), random, least=0)]
         sample = _with_every_class(train, codes)
         folds = by_first_appearance(units[sample]) % _INNER_FOLDS
-        chosen.append(_best(columns, sample, targets[codes[sample]], folds))
+        chosen.append(_best(columns, sample, targets(sample), folds))
         (values, rule), train = columns[chosen[-1]], train[:_FITTED_ROWS]
-        predictions.append(rule(values[train], targets[codes[train]], values[test]))
+        predictions.append(rule(values[train], targets(train), values[test]))
     return SingleColumn(table.features.columns[Counter(chosen).most_common(1)[0][0]], predictions)
+
+
+def _targets(labels: NDArray) -> Callable[[NDArray], NDArray]:
+    """Return what gives some rows' targets as a matrix. Its means are then the predictions."""
+    if labels.dtype.kind == "f":
+        return lambda rows: labels[rows, None]
+    classes, codes = np.unique(labels, return_inverse=True)
+    return lambda rows: np.eye(len(classes))[codes[rows]]
 
 
 def _with_every_class(rows: NDArray, codes: NDArray) -> NDArray:
@@ -140,6 +152,7 @@ def _by_thresholds(values: NDArray, targets: NDArray, new: NDArray) -> NDArray:
         return np.where(np.isnan(numbers), np.nan, found)[:, None]
 
     mixed = _main_directions(targets)
+    mixed /= mixed.std() or 1  # Trees take a tiny variance for none.
     # A cut must gain more than the best of many does by chance.
     least_gain = mixed.var(axis=0).mean() * np.log(len(values)) / len(values)
     tree = DecisionTreeRegressor(

@@ -21,6 +21,7 @@ from optifeat.study.splits.folds import (
     by_first_appearance,
     dealt_folds,
     held_out_groups,
+    strata_of,
     stratified_folds,
 )
 from optifeat.study.splits.periods import MOST_TESTED, RowPair, forward_splits
@@ -36,6 +37,10 @@ class Splitter(ABC):
     name: str  # of the data set, for the seeds
     protocol: Protocol
     table: Table  # the rows in use
+
+    @cached_property
+    def strata(self) -> NDArray:
+        return by_first_appearance(strata_of(self.table.labels))
 
     @abstractmethod
     def row_pairs(self) -> Iterator[RowPair]:
@@ -70,7 +75,7 @@ class Partition(Splitter):
 
 class HoldOut(Partition):
     def test_rows(self) -> Iterator[NDArray]:
-        codes, share = by_first_appearance(self.table.labels), self.protocol.test_fraction
+        codes, share = self.strata, self.protocol.test_fraction
         seeds = map(self.seed, range(self.protocol.splits))
         if self.table.groups is None:
             n_test = self._held_out(len(codes), "rows", least=codes.max() + 1)
@@ -99,9 +104,9 @@ class HoldOut(Partition):
 
 class KFold(Partition):
     def test_rows(self) -> Iterator[NDArray]:
-        labels, count, n_splits = self.table.labels, self.protocol.k_fold, self.protocol.n_splits
+        labels, count, n_splits = self.strata, self.protocol.k_fold, self.protocol.n_splits
         assert count is not None
-        can_stratify = count <= np.bincount(by_first_appearance(labels)).max()
+        can_stratify = count <= np.bincount(labels).max()
         if not can_stratify and count <= len(labels) and n_splits * len(labels) > _MOST_ROLES:
             raise InputError(
                 f"{n_splits:,} splits of {len(labels):,} rows are too many: their product may "
@@ -180,7 +185,7 @@ class Periods(Splitter):
         if not all(len(test) for _, test in self._pairs):
             raise InputError(
                 "The earlier rows all belong to one group, which would also have to be tested. "
-                "Remove `groups` or `order`."
+                "Remove `order`, or set `groups: false`."
             )
         return iter(self._pairs)
 
