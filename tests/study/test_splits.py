@@ -4,6 +4,7 @@ import pytest
 
 from optifeat.data.table import Table
 from optifeat.errors import InputError
+from optifeat.study.splits.folds import turns_of_groups
 from optifeat.study.splits.make import make_splits
 from optifeat.study.splits.protocol import Protocol
 from optifeat.study.splits.split_file import half_split_place
@@ -154,6 +155,14 @@ def test_uneven_mixed_groups_keep_the_share_of_a_rare_class(n_groups, share):
     for test in held_out(labels, groups, splits=3, test_fraction=share):
         shares = np.bincount(labels[test]) / np.bincount(labels)
         np.testing.assert_allclose(shares, share, atol=0.04)
+
+
+def test_groups_take_turns_by_class_and_any_may_be_first():
+    groups = np.arange(60) // 5
+    labels, random = groups < 4, np.random.default_rng(0)
+    draws = [turns_of_groups(labels, groups, random) for _ in range(100)]
+    assert all(np.bincount(labels[turns < 3]).tolist() == [10, 5] for turns in draws)
+    assert len({groups[turns.argmin()] for turns in draws}) == 12
 
 
 def test_a_large_group_is_held_out_as_often_as_a_small_one():

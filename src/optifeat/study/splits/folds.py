@@ -100,6 +100,18 @@ def dealt_folds(labels: NDArray, groups: NDArray | None, count: int, seed: int) 
     return [np.flatnonzero(folds == fold) for fold in range(count)]
 
 
+def turns_of_groups(labels: NDArray, groups: NDArray, random: np.random.Generator) -> NDArray:
+    """Give each row its group's place in a shuffle whose every prefix keeps the classes' shares."""
+    units, classes = _units_and_classes(labels, groups)
+    order = random.permutation(len(classes))
+    ranks = pd.Series(classes[order]).groupby(classes[order]).cumcount().to_numpy()
+    # A random start for each class, or the largest would always come first.
+    places = (ranks + random.random(classes.max() + 1)[classes[order]]) / np.bincount(classes)[
+        classes[order]
+    ]
+    return np.argsort(order[np.argsort(places)])[units]
+
+
 def inner_groups(table: Table) -> NDArray | None:
     """Return what inner choices keep whole: the groups, or else the given folds.
 
