@@ -20,7 +20,6 @@ from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.store.estimates import write_estimates
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
-from optifeat.study.store.scores import read_pictures
 
 SPLITS = 6
 
@@ -116,8 +115,7 @@ def _estimates(scores, summaries, guesses):
 
 def elements_of(root):
     answer = Answer(root)
-    pictures = read_pictures(answer.results.layout)
-    return outline(answer, MethodsText(answer.ranked_list), pictures)
+    return outline(answer, MethodsText(answer.ranked_list))
 
 
 def tables_of(root):

@@ -97,7 +97,7 @@ def test_failures_and_other_environments_are_told(tmp_path):
 
 def test_every_shipped_name_is_described_and_every_work_can_be_cited(tmp_path):
     words = Answer(write_study(tmp_path, scores_of())).results.words("methods.j2")
-    for name in presets.METHODS | presets.CLASSIFIERS:
+    for name in presets.METHODS | presets.CLASSIFIERS | presets.REGRESSORS:
         assert words.text("entry", one=described(name, {})).startswith(f"{name}, ")
     templates = Path(methods.__file__).with_name("templates")
     text = (templates / "methods.j2").read_text("utf-8") + Path(significance.__file__).read_text()

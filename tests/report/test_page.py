@@ -96,9 +96,9 @@ def test_filtering_and_links_to_a_data_set(browser, many_sets):
 
 def test_the_picker_has_a_filter(page):
     open_all(page)
-    page.locator("#picker input").last.fill("=1+1 at 2")
-    assert page.locator("#picker select").last.input_value() == "=1+1 at 2"
-    assert page.locator("#picker select").last.locator("option:not([hidden])").count() == 1
+    page.locator(".picker input").last.fill("=1+1 at 2")
+    assert page.locator(".picker select").last.input_value() == "=1+1 at 2"
+    assert page.locator(".picker select").last.locator("option:not([hidden])").count() == 1
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -130,9 +130,9 @@ def test_every_download_is_in_the_page(page, awkward_report):
 
 def pick(page, first, second):
     open_all(page)
-    for select, label in zip(page.locator("#picker select").all(), (first, second), strict=True):
+    for select, label in zip(page.locator(".picker select").all(), (first, second), strict=True):
         select.select_option(label=label)
-    return [row.locator("td").all_text_contents() for row in page.locator("#picker tbody tr").all()]
+    return [row.locator("td").all_text_contents() for row in page.locator(".picker tbody tr").all()]
 
 
 def test_any_two_pipelines_can_be_picked(page, awkward_report, awkward_names):
@@ -148,7 +148,7 @@ def test_any_two_pipelines_can_be_picked(page, awkward_report, awkward_names):
     assert evidence == p_equals(known["p (Holm)"])
     assert pick(page, *pair[::-1]) == rows
     assert not pick(page, pair[0], pair[0])
-    assert "two different" in page.locator("#picker [role=status]").inner_text()
+    assert "two different" in page.locator(".picker [role=status]").inner_text()
 
 
 CUT_OFF = "boxes => boxes.filter(b => b.checkVisibility() && b.scrollWidth > b.clientWidth + 1)"
@@ -181,9 +181,9 @@ def test_the_keyboard_sorts_picks_and_opens(page):
     page.keyboard.press("Enter")
     assert page.locator(f"{LEADERBOARD} th").first.get_attribute("aria-sort") == "ascending"
     page.locator("#pairs summary").press("Enter")
-    before = page.locator("#picker tbody").inner_text()
-    page.locator("#picker select").last.press("ArrowDown")
-    assert page.locator("#picker tbody").inner_text() not in ("", before)
+    before = page.locator(".picker tbody").inner_text()
+    page.locator(".picker select").last.press("ArrowDown")
+    assert page.locator(".picker tbody").inner_text() not in ("", before)
 
 
 @pytest.mark.parametrize("size", [(360, 640), (1280, 720)])

@@ -40,8 +40,16 @@ class Answer:
         self._words = self.results.words("findings.j2")
 
     @cached_property
+    def by_kind(self) -> list["Answer"]:
+        """This answer and, if the study also has the other kind of target, the one for that."""
+        results, record = self.results, self.results.record
+        others = {record.metric_of(name) for name in record.datasets if name not in results.data}
+        return [self, *(Answer(results.layout.root, one, results.left_out) for one in others)]
+
+    @cached_property
     def ranking(self) -> pd.DataFrame:
-        """The leaderboard, best first, in the metric's own units. The guess has no rank."""
+        """The leaderboard, best first, with unscaled scores. The guess has no rank."""
+        stopped = self.ranked_list.stopped()
         rows = [
             {
                 "pipeline": self.results.name(one.pipeline),
@@ -49,12 +57,13 @@ class Answer:
                 "classifier": one.pipeline.classifier,
                 "dimension": one.dimension,
                 "rank": one.rank,
-                "score": one.mean,
+                "score": stopped[one.pipeline].mean if one.pipeline in stopped else one.mean,
                 **dict(zip(("low", "high"), one.interval or (math.nan, math.nan), strict=True)),
                 "status": one.status,
                 "datasets": one.n_datasets,
                 "width": one.width,
                 "fit_seconds": one.fit_seconds,
+                "n_train": one.n_train,
             }
             for one in self.ranked_list.standings.values()
         ]
@@ -63,7 +72,9 @@ class Answer:
     def recommended(self, dataset: str | None = None) -> CellKey | None:
         """Return the series of the first pipeline on a data set. One study of one needs no name."""
         ranking = self._on(dataset)
-        return self.results.estimates[ranking.first][ranking.scope].key if ranking.order else None
+        return (
+            ranking.results.estimates[ranking.first][ranking.scope].key if ranking.order else None
+        )
 
     def beats_guess(self, dataset: str | None = None) -> bool:
         return self._on(dataset).beats_guess()
@@ -79,13 +90,13 @@ class Answer:
 
     def text(self, study_file: Path | None = None) -> str:
         """Return the verdict for a terminal. It ends with the command that predicts, if any."""
-        parts = [terminal_text(self.elements())]
+        parts = [terminal_text(self._of_every_kind())]
         if study_file and (command := self.command(str(study_file))):
             parts.append(f"Next: {command}")
         return "\n\n".join(parts)
 
     def html(self) -> str:
-        return html_fragment(self.elements())
+        return html_fragment(self._of_every_kind())
 
     _repr_html_ = html
 
@@ -133,7 +144,13 @@ class Answer:
             raise InputError(f"The study has several data sets. Name one. {suggest('', names)}")
         if dataset is not None and dataset not in names:
             raise InputError(f"The study has no data set {dataset!r}. {suggest(dataset, names)}")
-        return Ranking(self.comparisons, dataset or names[0])
+        dataset = dataset or names[0]
+        return Ranking(
+            next(a for a in self.by_kind if dataset in a.results.data).comparisons, dataset
+        )
+
+    def _of_every_kind(self) -> list[Element]:
+        return [element for one in self.by_kind for element in one.elements()]
 
 
 def datasets_needed_text(study: Study) -> str:

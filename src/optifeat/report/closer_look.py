@@ -12,12 +12,21 @@ from scipy import special
 
 from optifeat.files import slug
 from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Row
-from optifeat.report.figures.rows import MOST_CLASSES_NAMED, draw_class_curves, draw_pictures
+from optifeat.report.figures.rows import (
+    MOST_CLASSES_NAMED,
+    draw_class_curves,
+    draw_pictures,
+    draw_residuals,
+)
 from optifeat.report.results import Pipeline, Results
+from optifeat.report.symbols import CLASS_COLOURS, RISING_COLOURS
 from optifeat.study.store.details import Details, Importance, read_entries
+from optifeat.study.store.scores import read_numbers
 
 
-def closer_look(results: Results, pipeline: Pipeline, dataset: str) -> Iterator[Element]:
+def closer_look(
+    results: Results, pipeline: Pipeline, dataset: str, shows_rows: bool
+) -> Iterator[Element]:
     series = results.estimates[pipeline][dataset].key
     for found in read_entries(results.layout.importance, Importance):
         if found.series.dataset == dataset:
@@ -26,6 +35,12 @@ def closer_look(results: Results, pipeline: Pipeline, dataset: str) -> Iterator[
         if details.series == series:
             yield from (_confusion(results, details), _by_class(results, details))
             yield _curves(results, details)
+    rows = read_numbers(results.layout)
+    rows = rows[(rows[list(series._fields[:4])] == series[:4]).all(axis=1)]
+    if len(rows) and shows_rows:
+        title, caption = results.words("closer_look.j2").titled("residuals", n_rows=len(rows))
+        draw = partial(draw_residuals, rows["truth"].to_numpy(), rows["predicted"].to_numpy())
+        yield ReportFigure(f"residuals-{slug(dataset)}", title, caption, draw)
 
 
 def picture(results: Results, dataset: str, rows: pd.DataFrame) -> Iterator[ReportFigure]:
@@ -35,7 +50,7 @@ def picture(results: Results, dataset: str, rows: pd.DataFrame) -> Iterator[Repo
     pictures = {method: by_method[method] for method in results.methods if method in by_method}
     if not pictures:
         return
-    data = results.record.datasets[dataset]
+    classes = results.record.datasets[dataset].classes
     title, caption = results.words("closer_look.j2").titled(
         "picture",
         dataset=dataset,
@@ -44,10 +59,27 @@ def picture(results: Results, dataset: str, rows: pd.DataFrame) -> Iterator[Repo
             name for name, own in pictures.items() if own["dimension"].iloc[0] not in ("1", "2")
         ],
         has_lines=any(own["y"].nunique() == 1 for own in pictures.values()),
-        has_legend=len(data.classes) <= MOST_CLASSES_NAMED,
+        n_classes=len(classes),
+        has_legend=len(classes) <= MOST_CLASSES_NAMED,
     )
-    draw = partial(draw_pictures, pictures, data.classes)
+    if classes:
+        draw = partial(draw_pictures, pictures, classes, CLASS_COLOURS)
+    else:
+        draw = partial(draw_pictures, *_in_bands(pictures), RISING_COLOURS)
     yield ReportFigure(f"pictures-{slug(dataset)}", title, caption, draw)
+
+
+def _in_bands(pictures: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Label each row by the band of its target. The bands hold about as many rows each."""
+    values = next(iter(pictures.values()))["label"].astype(float)
+    shares = np.linspace(0, 1, len(RISING_COLOURS) + 1)[1:]
+    tops = np.unique(np.quantile(values, shares, method="lower"))
+    digits = next(n for n in range(3, 18) if len({f"{top:.{n}g}" for top in tops}) == len(tops))
+    names = np.array([f"up to {float(f'{top:.{digits}g}'):,.15g}" for top in tops])
+    return {
+        method: own.assign(label=names[np.searchsorted(tops[:-1], own["label"].astype(float))])
+        for method, own in pictures.items()
+    }, names.tolist()
 
 
 def _titled(results: Results, macro: str, details: Details) -> tuple[str, str, str]:
@@ -97,18 +129,18 @@ def _curves(results: Results, details: Details) -> Element:
 
 
 def _importance(results: Results, found: Importance) -> Element:
-    words, metric = results.words("closer_look.j2"), results.record.metrics[found.metric]
+    if found.metric != results.metric.name:
+        results = results.in_metric(found.metric)
+    words, scale = results.words("closer_look.j2"), results.scale(found.series.dataset)
     if not found.losses:
         return words.text("no_importance", reason=found.reason.removesuffix("."))
     reach = special.stdtrit(found.df, 1 - results.settings.level / 2)
     largest = max(abs(loss) for loss, _ in found.losses.values()) or 1
     rows: list[Row] = []
     for name, (loss, error) in sorted(found.losses.items(), key=lambda item: -item[1][0]):
-        low, high = (metric.factor * (loss + side * reach * error) for side in (-1, 1))
-        value = Number(
-            metric.factor * loss, metric.digits, False, (low, high), shade=loss / largest
-        )
+        low, high = (scale.factor * (loss + side * reach * error) for side in (-1, 1))
+        value = Number(scale.factor * loss, scale.digits, False, (low, high), shade=loss / largest)
         rows.append({"Column": name, "Worse by": value})
     pipeline = Pipeline(found.series.method, found.series.classifier, found.series.dimension)
-    title, caption = words.titled("importance", found=found, by=metric, pipeline=pipeline)
+    title, caption = words.titled("importance", found=found, by=scale, pipeline=pipeline)
     return ReportTable(f"importance-{slug(found.series.dataset)}", title, caption, rows)

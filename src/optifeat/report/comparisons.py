@@ -46,6 +46,7 @@ class Comparison:
     # What the test saw. One outlier can turn the mean gain against the signed ranks.
     direction: float = 0
     mark: str = ""
+    scope: str = OVERALL
     family: str = ""
     family_size: int = 0
     tally: tuple[int, int, int] = (0, 0, 0)  # data sets won, tied and lost
@@ -81,7 +82,7 @@ class Comparison:
 
 
 def shown_gain(results: Results, one: Comparison, with_interval: bool = True) -> Number:
-    number = results.score(one.gain, one.interval if with_interval else None)
+    number = results.scale(one.scope).number(one.gain, one.interval if with_interval else None)
     return replace(number, signed=True, mark=one.mark)
 
 
@@ -160,8 +161,7 @@ class Comparisons:
 
         It needs every score, so it leaves out the data sets with gaps, or else such pipelines.
         """
-        own = (self.results.rankable(one, OVERALL) for one in self.results.ranked)
-        means = pd.DataFrame([{name: e.mean for name, e in one.items()} for one in own if one]).T
+        means = pd.DataFrame(filter(None, map(self._means, self.results.ranked))).T
         for whole in (means.dropna(axis=0), means.dropna(axis=1)):
             table = _once_a_family(self.results, list(whole.index), whole.to_numpy())
             if len(table) >= FRIEDMAN_LEAST_DATASETS and table.shape[1] > 1:
@@ -204,10 +204,9 @@ class Comparisons:
             found = across_datasets(results, [tuple(map(self._means, p)) for p in new.values()])
         else:
             sides = [[results.estimates[one][scope] for one in pair] for pair in new.values()]
-            settings = results.settings
-            found = on_one_dataset(sides, results.test, settings.level, settings.rope)
+            found = on_one_dataset(sides, results.test, results.settings.level, results.rope(scope))
         for (key, pair), one in zip(new.items(), found, strict=True):
-            self._found[key] = one = replace(one, family=family)
+            self._found[key] = one = replace(one, scope=scope, family=family)
             if one.was_made:
                 self._listed[scope].append((pair, one))
         return bool(family)
@@ -220,7 +219,7 @@ class Comparisons:
         return estimate.key if estimate and estimate.is_rankable else None
 
     def _means(self, pipeline: Pipeline) -> dict[str, float]:
-        return {name: one.mean for name, one in self.results.rankable(pipeline, OVERALL).items()}
+        return self.results.means(pipeline, OVERALL)
 
 
 def on_one_dataset(

@@ -94,7 +94,7 @@ class CurveSet:
                 row[self.axis_title] = Number(float(places[place]), 0)
             if self.axis == TRAIN_SIZE:
                 row["Size asked for"] = place
-            row[results.metric_label] = mean_or_absence(results, estimate)
+            row[results.scale(self.dataset).label] = mean_or_absence(results, estimate)
             row |= {"Width": Number(estimate.width, 0), "Splits": Number(len(estimate.known), 0)}
             rows.append(row)
         return ReportTable(self.name, *self.titled(is_drawn=False), rows)
@@ -109,7 +109,7 @@ def curve_sets(results: Results) -> dict[str, list[CurveSet]]:
             along.setdefault((axis, main), {})[str(getattr(key, axis))] = estimate
     return {
         name: [one for c in results.classifiers for one in _curve_sets(results, name, c, along)]
-        for name in results.record.datasets
+        for name in results.data
     }
 
 

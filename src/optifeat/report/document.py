@@ -39,7 +39,7 @@ class Number:
     @property
     def has_interval(self) -> bool:
         """A sample that happens to show no spread is no proof of certainty."""
-        return self.interval is not None and self.interval[1] - self.interval[0] > 1e-9
+        return bool(self.interval and self.interval[1] - self.interval[0] > 1e-8 * 10**-self.digits)
 
     def text(self) -> str:
         return BLANK if math.isnan(self.value) else self._rounded(self.value)

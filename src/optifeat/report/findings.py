@@ -36,12 +36,12 @@ class Findings:
     def __init__(self, ranking: Ranking):
         self._ranking, self._results = ranking, ranking.results
         self._of_rows: Comparisons | None = None
-        metric = self._results.metric
+        ours, theirs = self._results.metric, self._results.decided_by
         # Nothing can then be concluded from a poor score.
-        self._decided_otherwise = (
-            metric.name != self._results.record.metric and metric is not RANKING
+        self._decided_otherwise = ours.name not in (theirs.name, RANKING.name) and (
+            ours.sets_decisions or theirs.sets_decisions
         )
-        self.on_dataset = {name: list(self._on(name)) for name in self._results.record.datasets}
+        self.on_dataset = {name: list(self._on(name)) for name in self._results.data}
         self.headline, *self.others = [
             *self._answer(),
             *self._about_the_run(),
@@ -77,6 +77,11 @@ class Findings:
         if len(ranking.order) > 1:
             place = ranking.order.index(ranking.reference) + 1
             yield _found("how_sure", pipeline=ranking.reference, place=place, **outcomes)
+        if stopped := ranking.stopped():
+            yield _found("stopped", pipelines=stopped)
+        close = dict.fromkeys(filter(None, [*ranking.order[:2], ranking.best_of_other_kind()]))
+        if held := {p: n for p in close if not math.isnan(n := ranking.standings[p].n_train)}:
+            yield _found("held_to_rows", rows=held)
         if results.settings.focus and not ranking.focus:
             yield _found("focus_unranked")
         if ranking.is_overall and outcomes["untested"]:
@@ -122,7 +127,7 @@ class Findings:
         if record.cells_left:
             yield _found("partial", done=len(cells), left=record.cells_left)
         if self._decided_otherwise:
-            yield _found("other_metric", decided_by=record.metrics[record.metric])
+            yield _found("other_metric", decided_by=self._results.decided_by)
         for kind, statuses in (("failed", UNSOUND), ("collapsed", [COLLAPSED])):
             if len(own := cells[cells["status"].isin(statuses)]):
                 yield _found(kind, count=len(own), methods=list(own["method"].unique()))
@@ -168,8 +173,8 @@ class Findings:
             yield _found("sampled", used=data.rows, rows=data.rows + data.rows_left_out)
         if pooling and pooling.splits_of_one_class > data.splits / 2:
             yield _found("one_class_splits")
-        if estimate.is_pooled and pooling:
-            is_biased = pooling.auc_across_splits and results.metric is RANKING
+        if estimate.is_pooled:
+            is_biased = pooling and pooling.auc_across_splits and results.metric is RANKING
             yield _found("ranked_across_splits" if is_biased else "pooled")
         test = results.test.on(estimate)
         if 0 < data.groups < test.fewest_groups:
@@ -179,17 +184,20 @@ class Findings:
 
     def _one_column(self, ranking: Ranking) -> Iterator[Finding]:
         """It gives the first's score if it trails by less than matters, or than chance could."""
-        lead, rope = ranking.compare(ranking.first, ONE_COLUMN), self._results.settings.rope
+        lead, rope = ranking.compare(ranking.first, ONE_COLUMN), self._results.rope(ranking.scope)
         is_level = lead.gain <= rope or lead.unadjusted_pvalue > ONE_STANDARD_ERROR
         over_guess = ranking.compare(ranking.first, GUESSING).gain
         if is_level and lead.gain < over_guess / 2:
             column = self._results.estimates[ONE_COLUMN][ranking.scope]
-            yield _found("one_column", column=column.subject, score=column.mean)
+            yield _found(
+                "one_column", column=column.subject, score=column.mean, dataset=ranking.scope
+            )
 
     def _ranks_rows(self, dataset: str) -> dict[str, Any]:
         """Decisions no better than a guess may still come from scores that order the rows well."""
         results = self._results
-        if RANKING.name not in results.record.metrics or results.metric is RANKING:
+        is_scored = RANKING.name in results.record.metrics and RANKING.task == results.task
+        if not is_scored or results.metric is RANKING:
             return {}
         self._of_rows = self._of_rows or Comparisons(results.in_metric(RANKING.name))
         found = {one: self._of_rows.get(dataset, one, GUESSING) for one in results.ranked}

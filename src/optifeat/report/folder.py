@@ -46,14 +46,16 @@ def build_report(
     from optifeat.report.methods import MethodsText
     from optifeat.report.outline import outline
     from optifeat.report.tables import every_comparison
-    from optifeat.study.store.scores import read_pictures
 
     layout = Layout(root)
     before = (preface and preface(layout)) or Preface([])
-    answer, pictures = Answer(root, metric, before.own_methods), read_pictures(layout)
-    methods, width = MethodsText(answer.ranked_list), answer.results.settings.figure_width
+    answer = Answer(root, metric, before.own_methods)
+    methods, width = (
+        MethodsText(*(one.ranked_list for one in answer.by_kind)),
+        answer.results.settings.figure_width,
+    )
     texts = {name: text.encode() for name, text in methods.files().items()}
-    comparisons = every_comparison(answer.comparisons)
+    comparisons = every_comparison(*(one.comparisons for one in answer.by_kind))
     listing = {"tables/comparisons.csv": csv_table(comparisons).encode()} if comparisons else {}
 
     def documents(folder: Path, elements: Sequence[Element]) -> Files:
@@ -70,12 +72,12 @@ def build_report(
         return found
 
     remarks: list[str] = []
-    elements = [*before.elements, *outline(answer, methods, pictures)]
+    elements = [*before.elements, *outline(answer, methods)]
     files = _tables_and_figures(elements, width, known={})
     page = html_page(answer.title, elements, files, _for_phones(elements), listing | texts)
     if copy_to is not None and copy_to.resolve() != root.resolve():
-        # The pictures show rows of data, and a copy could not rebuild them.
-        public = [*before.elements, *outline(answer, methods, pictures[:0])]
+        # A copy holds no rows of data, and so could not rebuild the figures of them.
+        public = [*before.elements, *outline(answer, methods, shows_rows=False)]
         copied = _tables_and_figures(public, width, files) | listing
         _check_takes_a_copy(layout, copy_to)
         remarks += _publish(layout, copy_to, copied | documents(copy_to, public))

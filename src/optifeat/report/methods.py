@@ -23,6 +23,7 @@ from optifeat.report.words import alike
 from optifeat.study.cell import AUTO_WIDTHS, OPTIONAL_AXES, dimension_order
 from optifeat.study.config import presets
 from optifeat.study.config.model import Study
+from optifeat.study.metrics.base import CLASSIFICATION, REGRESSION
 from optifeat.study.splits.protocol import Protocol
 
 # A paper's own file may well have a "breiman2001", and BibTeX stops at a repeated key.
@@ -31,18 +32,24 @@ _KEY_PREFIX = "optifeat-"
 _BREAKS = re.compile(r"(?<=[a-z]\.)(?=[A-Za-z])|(?<=\\_)|(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
 # In a warning. A bundle has # for the numbers.
 _PARTIAL_CHOICE = r"[\d#]+ of [\d#]+ (?:candidates|variants) failed"
-_PRESETS = presets.METHODS | presets.CLASSIFIERS
+_PRESETS = {
+    CLASSIFICATION: presets.METHODS | presets.CLASSIFIERS,
+    REGRESSION: presets.METHODS | presets.METHODS_FOR_NUMBERS | presets.REGRESSORS,
+}
 _ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")
 
 Work = dict[str, Any]
 
 
 class MethodsText:
-    def __init__(self, ranking: Ranking):
-        results = ranking.results
-        has_cells = bool(results.pipelines)
-        words = results.words("methods.j2")
-        self.paragraphs = words.parts("methods", **_facts(ranking)) if has_cells else []
+    def __init__(self, *rankings: Ranking):
+        """There is a ranking for each kind of target."""
+        self.paragraphs = [
+            paragraph
+            for one in rankings
+            if one.results.pipelines
+            for paragraph in one.results.words("methods.j2").parts("methods", **_facts(one))
+        ]
         cited = {
             key for run in _citations().findall(" ".join(self.paragraphs)) for key in _keys(run)
         }
@@ -104,7 +111,7 @@ def _facts(ranking: Ranking) -> dict[str, Any]:
         "train_sizes": values_run("train_size"),
         "noise_columns": values_run("noise_columns"),
         "methods": [
-            described(name, results.method_entry(name))
+            described(name, results.method_entry(name), results.task)
             for name in dict.fromkeys(one.method for one in pipelines)
         ],
         "classifiers": _classifiers(results, pipelines),
@@ -131,16 +138,16 @@ def _facts(ranking: Ranking) -> dict[str, Any]:
     }
 
 
-def described(name: str, entry: dict[str, Any]) -> dict[str, Any]:
+def described(name: str, entry: dict[str, Any], task: str = CLASSIFICATION) -> dict[str, Any]:
     """Say what a study file's entry runs. Its name counts only where it names no estimator."""
     estimator = entry.get("estimator") or name
     given = {param for key in ("params", "tune", "sweep") for param in entry.get(key, {})}
     params = entry.get("params", {})
-    if preset := _PRESETS.get(estimator):
+    if preset := _PRESETS[task].get(estimator):
         # What a shipped name sets is not its library's default, so a reader must be told.
         unsaid = {*given, preset.dimension_param, "n_jobs"}
         params = {key: value for key, value in preset.params.items() if key not in unsaid} | params
-    by_path = {one.estimator: shipped for shipped, one in _PRESETS.items()}
+    by_path = {one.estimator: shipped for shipped, one in _PRESETS[task].items()}
     return {
         "name": name,
         "estimator": estimator,
@@ -164,7 +171,8 @@ def _classifiers(results: Results, pipelines: list[Pipeline]) -> list[dict[str, 
         groups = alike({method: json.dumps(one | {"skip": []}) for method, one in entries.items()})
         for methods in groups.values():
             found.append(
-                described(name, entries[methods[0]]) | {"after": methods * (len(groups) > 1)}
+                described(name, entries[methods[0]], results.task)
+                | {"after": methods * (len(groups) > 1)}
             )
     return found
 

@@ -1,10 +1,11 @@
 """The report's parts, in order. The answer is open, and each result is shown once."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import yaml
 
 from optifeat.files import slug
@@ -31,16 +32,44 @@ from optifeat.report.published import published_tables
 from optifeat.report.ranking import Ranking, highest
 from optifeat.report.results import Results
 from optifeat.study.cell import COLLAPSED, NOT_APPLICABLE, SKIPPED, UNSOUND
+from optifeat.study.store.scores import read_pictures
 
 _STUDY_FILE = "study.yaml"  # as `compare` names it, in the output folder
 
 
-def outline(answer: Answer, methods: MethodsText, pictures: pd.DataFrame) -> list[Element]:
+def outline(answer: Answer, methods: MethodsText, shows_rows: bool = True) -> list[Element]:
+    """Each kind of target has its own parts. Those of the second are named after its metric."""
+    elements = _parts(answer, shows_rows)
+    for other in answer.by_kind[1:]:
+        elements += [_renamed(one, other.results.metric.name) for one in _parts(other, shows_rows)]
+    settings = yaml.safe_dump(
+        answer.results.record.settings, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+    title = answer.results.words("captions.j2").text("section", name="methods")
+    return [
+        *elements,
+        Section("methods", title, [*methods.elements(), Verbatim(settings)], "", True),
+    ]
+
+
+def _renamed(element: Any, metric: str) -> Any:
+    """The parts on one data set have its name, and so need no other."""
+    if isinstance(element, Download):
+        return Download(_renamed(element.table, metric))
+    if isinstance(element, Section) and element.name != "datasets":
+        element = replace(element, elements=[_renamed(one, metric) for one in element.elements])
+    if isinstance(element, ReportTable | ReportFigure | Section):
+        return replace(element, name=f"{element.name}--{slug(metric)}")
+    return element
+
+
+def _parts(answer: Answer, shows_rows: bool) -> list[Element]:
     results, ranking = answer.results, answer.ranked_list
     words, is_one_table = results.words("captions.j2"), len(results.record.datasets) == 1
     study_file = _STUDY_FILE if (results.layout.root / _STUDY_FILE).exists() else "STUDY.yaml"
     elements = [*answer.elements(answer.command(study_file)), *_fit_time(ranking)]
-    curves, rows = curve_sets(results), dict(list(pictures.groupby("dataset")))
+    curves, pictures = curve_sets(results), read_pictures(results.layout)
+    rows = dict(list(pictures.groupby("dataset"))) if shows_rows else {}
 
     def figures_of(dataset: str) -> list[Element]:
         drawn = picture(results, dataset, rows.get(dataset, pictures[:0]))
@@ -52,22 +81,21 @@ def outline(answer: Answer, methods: MethodsText, pictures: pd.DataFrame) -> lis
 
     if is_one_table:
         (name,) = results.record.datasets
-        elements += _closer_look(answer, name)
+        elements += _closer_look(answer, name, shows_rows)
         add("curves", figures_of(name))
     add("scores", list(_scores(ranking)))
     add("tests", list(_gains_and_ranks(ranking)))
     add("pairs", [tables.picker(ranking)], page_only=True)
     add("published", list(published_tables(results)))
     if not is_one_table:
-        parts = [_dataset(answer, name, figures_of(name)) for name in results.record.datasets]
+        parts = [
+            _dataset(answer, name, [*figures_of(name), *_closer_look(answer, name, shows_rows)])
+            for name in results.data
+        ]
         add("datasets", parts, page_only=True)
     add("problems", list(_problems(results)), page_only=True)
     notes = _notes(results, *results.record.datasets) if is_one_table else None
     add("sources", [notes, _sources(results)])
-    settings = yaml.safe_dump(
-        results.record.settings, sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-    add("methods", [*methods.elements(), Verbatim(settings)], page_only=True)
     return elements
 
 
@@ -78,7 +106,7 @@ def _fit_time(ranking: Ranking) -> Iterator[ReportFigure]:
     points = {
         pipeline: (
             float(np.nan_to_num(np.median([one[name].fit_seconds for name in shared]))),
-            float(np.mean([one[name].mean for name in shared])),
+            float(np.mean([results.means(pipeline, ranking.scope)[name] for name in shared])),
         )
         for pipeline, one in own.items()
         if shared
@@ -132,13 +160,13 @@ def _curves(curves: CurveSet) -> Iterator[Element]:
     yield Download(curves.table())
 
 
-def _closer_look(answer: Answer, dataset: str) -> list[Element]:
+def _closer_look(answer: Answer, dataset: str, shows_rows: bool) -> list[Element]:
     results = answer.results
     if dataset not in results.datasets or not results.record.has_details(dataset):
         return []
     first = Ranking(answer.comparisons, dataset).first
     title = results.words("captions.j2").text("closer_look", pipeline=first)
-    parts = list(closer_look(results, first, dataset))
+    parts = list(closer_look(results, first, dataset, shows_rows))
     return [Section(f"details-{slug(dataset)}", title, parts)] if parts else []
 
 
@@ -147,11 +175,11 @@ def _dataset(answer: Answer, name: str, figures: list[Element]) -> Section:
     means = {one: e.mean for one in results.ranked if (e := results.rankable(one).get(name))}
     best = [(one, means[one]) for one in highest(results, means)] if len(means) > 1 else []
     summary = results.words("captions.j2").text(
-        "dataset", data=data, best=best[0] if best else None
+        "dataset", name=name, data=data, best=best[0] if best else None
     )
     findings = answer.sentences_on(name)
     parts = [Bullets(findings) if findings else None, _notes(results, name), *figures]
-    own = [part for part in (*parts, *_closer_look(answer, name)) if part]
+    own = [part for part in parts if part]
     return Section(f"data-{slug(name)}", name, own, summary)
 
 
@@ -204,6 +232,6 @@ def _sources(results: Results) -> ReportTable:
             "Credit": data.origin.get("credit", ""),
             "SHA-256": data.origin.get("sha256", "")[:12],
         }
-        for name, data in results.record.datasets.items()
+        for name, data in results.data.items()
     ]
     return ReportTable("sources", *results.words("captions.j2").titled("sources"), rows)

@@ -57,7 +57,7 @@ def _table(results: Results, kind: str, names: list[str], is_shared: bool) -> It
     rows: list[Row] = [
         {
             "Pipeline": results.label(pipeline),
-            results.metric_label: results.score(one.means[0]),
+            results.scale().label: results.scale().number(one.means[0]),
             "Place": Number(1 + int((theirs.mean() > one.means[0]).sum()), 0),
             "Gap to their best": shown_gain(results, one),
             **sureness.get(pipeline, {}),
@@ -67,7 +67,7 @@ def _table(results: Results, kind: str, names: list[str], is_shared: bool) -> It
     ]
     footer: Row = {
         "Pipeline": f"{best}, as published",
-        results.metric_label: results.score(theirs[best].mean()),
+        results.scale().label: results.scale().number(theirs[best].mean()),
     }
     title, caption = results.words("captions.j2").titled(
         "published",

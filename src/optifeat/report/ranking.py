@@ -9,7 +9,8 @@ import numpy as np
 from optifeat.report.comparisons import Comparison, Comparisons
 from optifeat.report.document import BETTER
 from optifeat.report.results import GUESSING, OVERALL, Pipeline, Results
-from optifeat.study.cell import OK, UNSOUND, dimension_order
+from optifeat.study.cell import OK, STOPPED, UNSOUND, dimension_order
+from optifeat.study.estimate import Estimate
 from optifeat.study.significance import Interval
 
 ONE_STANDARD_ERROR = 0.32  # as a p-value
@@ -30,6 +31,7 @@ class Standing:
     dimension: str
     width: float
     fit_seconds: float
+    n_train: float  # known only where its own `max_rows` left training rows out
 
 
 class Ranking:
@@ -90,6 +92,15 @@ class Ranking:
             dimension=", ".join(dimensions),
             width=_median([one.width for one in own]),
             fit_seconds=_median([one.fit_seconds for one in own]),
+            n_train=_median([one.n_train for one in own]),
+        )
+
+    def stopped(self) -> dict[Pipeline, Estimate]:
+        """Return those that had only the first splits of the one data set, best first."""
+        own = {one: self.results.estimates[one].get(self.scope) for one in self.results.ranked}
+        found = {p: e for p, e in own.items() if e and e.status == STOPPED and e.has_scores}
+        return dict(
+            sorted(found.items(), key=lambda both: -self.results.metric.sign * both[1].mean)
         )
 
     def _places(self, scored: list[Pipeline]) -> dict[Pipeline, float]:
@@ -120,10 +131,10 @@ class Ranking:
         if listed and self.results.rankable(GUESSING, self.scope):
             ahead = [n for n, one in enumerate(listed, 1) if self.compare(one, GUESSING).gain > 0]
             listed.insert(max(ahead, default=0), GUESSING)
-        return listed + [one for one in self.results.ranked if one not in self.ranks]
+        return list(dict.fromkeys([*listed, *self.stopped(), *self.results.ranked]))
 
     def _mean(self, pipeline: Pipeline) -> float:
-        means = [one.mean for one in self.results.rankable(pipeline, self.scope).values()]
+        means = list(self.results.means(pipeline, self.scope).values())
         return float(np.mean(means)) if means else math.nan
 
     def _merit(self, pipeline: Pipeline) -> float:

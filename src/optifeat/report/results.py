@@ -1,5 +1,6 @@
 """A study's stored estimates under one metric, by pipeline and data set."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
@@ -15,6 +16,7 @@ from optifeat.study.cell import AUTO, FULL, NOT_APPLICABLE, dimension_order
 from optifeat.study.config.presets import RAW
 from optifeat.study.estimate import BEST_COLUMN, GUESS, Estimate
 from optifeat.study.estimators.spec import PASSTHROUGH
+from optifeat.study.metrics.base import REGRESSION
 from optifeat.study.significance import TESTS, Interval
 from optifeat.study.store.estimates import read_estimates
 from optifeat.study.store.layout import Layout
@@ -34,6 +36,26 @@ class Pipeline(NamedTuple):
     dimension: str = ""
 
 
+class Scale(NamedTuple):
+    """How the scores of one scope are printed."""
+
+    title: str
+    factor: int
+    digits: int
+    is_relative: bool = False  # to the guess's score
+
+    @property
+    def label(self) -> str:
+        unit = " (% of guessing's)" if self.is_relative else " (%)" * (self.factor == 100)
+        return self.title[0].upper() + self.title[1:] + unit
+
+    def number(
+        self, value: float, interval: Interval | None = None, incomplete: bool = False
+    ) -> Number:
+        scaled = interval and (self.factor * interval[0], self.factor * interval[1])
+        return Number(self.factor * value, self.digits, False, scaled, INCOMPLETE * incomplete)
+
+
 GUESSING, ONE_COLUMN = Pipeline(GUESS), Pipeline(BEST_COLUMN)
 
 
@@ -49,6 +71,14 @@ class Results:
         self.settings, self.test = record.report, TESTS[record.report.test]
         self.series = read_estimates(layout, metric, record)
         self.metric = record.metrics[metric or self.settings.metric or record.metric]
+        # A study may have both kinds of target, and then each metric suits only some data sets.
+        self.data = {
+            name: data
+            for name, data in record.datasets.items()
+            if record.target(name).accepts(self.metric.name)
+        }
+        self.task = record.target(next(iter(self.data))).task
+        self.decided_by = record.metrics[record.metric_of(next(iter(self.data)))]
         self.left_out = leave_out
         self._words: dict[tuple[str, str], Words] = {}
         self.methods = [name for name in record.methods if name not in leave_out]
@@ -62,11 +92,11 @@ class Results:
         self.pipelines = sorted((one for one in self.estimates if one.classifier), key=self._place)
         self.ranked = self._at_ranked_dimensions()
         scored = {name for one in self.ranked for name in self.rankable(one)}
-        self.datasets = [name for name in record.datasets if name in scored]
+        self.datasets = [name for name in self.data if name in scored]
         self.broken = [name for name in self.datasets if self._has_broken_test_file(name)]
         aside = {*self.settings.set_aside, *self.broken}
         counted = [name for name in self.datasets if name not in aside]
-        self.counted = counted or self.datasets or list(record.datasets)
+        self.counted = counted or self.datasets or list(self.data)
         self.scope = self.counted[0] if len(self.counted) == 1 else OVERALL
 
     def in_metric(self, metric: str) -> "Results":
@@ -74,7 +104,8 @@ class Results:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        return read_scores(self.layout.scores)
+        cells = read_scores(self.layout.scores)
+        return cells[cells["dataset"].isin(self.data)]
 
     def within(self, scope: str) -> list[str]:
         return self.counted if scope == OVERALL else [scope]
@@ -84,6 +115,21 @@ class Results:
         own = self.estimates[pipeline]
         names = own if scope is None else self.within(scope)
         return {name: own[name] for name in names if name in own and own[name].is_rankable}
+
+    def means(self, pipeline: Pipeline, scope: str) -> dict[str, float]:
+        """Return its mean on each data set of a scope. Across them, scores must have no unit."""
+        return {
+            name: one.mean / (self.unit(name) if scope == OVERALL else 1)
+            for name, one in self.rankable(pipeline, scope).items()
+        }
+
+    def unit(self, scope: str) -> float:
+        """Return the size of a score there: one, or the guess's if it is in the target's units."""
+        guess = self.estimates[GUESSING].get(scope) if self.metric.has_unit else None
+        return guess.mean if guess and guess.mean > 0 else 1.0
+
+    def rope(self, scope: str) -> float:
+        return self.settings.rope * self.unit(scope)
 
     def interval(self, estimate: Estimate) -> Interval | None:
         return self.test.interval(estimate, self.settings.level)
@@ -110,9 +156,10 @@ class Results:
 
     def classifier_entry(self, pipeline: Pipeline) -> dict[str, Any]:
         """raw takes a classifier that it lacks from the first method that has it."""
-        shared = self.record.settings.get("classifiers") or {}
+        kind = "regressors" if self.task == REGRESSION else "classifiers"
+        shared = self.record.settings.get(kind) or {}
         methods = (pipeline.method, *self.record.methods)
-        offered = (self.method_entry(name).get("classifiers") or shared for name in methods)
+        offered = (self.method_entry(name).get(kind) or shared for name in methods)
         return next((own[pipeline.classifier] for own in offered if pipeline.classifier in own), {})
 
     # How pipelines and numbers are shown, alike in every sentence, table and figure.
@@ -141,17 +188,16 @@ class Results:
     def label(self, pipeline: Pipeline) -> Label:
         return Label(self.name(pipeline), self.symbol(pipeline).colour)
 
-    @property
-    def metric_label(self) -> str:
-        title = self.metric.title
-        return title[0].upper() + title[1:] + " (%)" * (self.metric.factor == 100)
-
-    def score(
-        self, value: float, interval: Interval | None = None, incomplete: bool = False
-    ) -> Number:
-        factor, mark = self.metric.factor, INCOMPLETE * incomplete
-        scaled = interval and (factor * interval[0], factor * interval[1])
-        return Number(factor * value, self.metric.digits, False, scaled, mark)
+    def scale(self, scope: str | None = None) -> Scale:
+        """Return that of a data set, or of all. By default it is that of the ranked list."""
+        metric, scope = self.metric, self.scope if scope is None else scope
+        if not metric.has_unit:
+            return Scale(metric.title, metric.factor, metric.digits)
+        if scope == OVERALL:
+            return Scale(metric.title, 100, 1, is_relative=True)
+        return Scale(
+            metric.title, 1, max(metric.digits - math.floor(math.log10(self.unit(scope))), 0)
+        )
 
     @cached_property
     def _symbols(self) -> dict[tuple[str, ...], Symbol]:
@@ -187,7 +233,7 @@ class Results:
         chosen: dict[Pipeline, dict[str, Estimate]] = {
             one._replace(dimension=""): {} for one in self.pipelines
         }
-        for dataset in self.record.datasets:
+        for dataset in self.data:
             offered: dict[Pipeline, dict[str, Estimate]] = {}
             for one in self.pipelines:
                 if estimate := self.estimates[one].get(dataset):

@@ -15,6 +15,7 @@ COLOURS = (
 GREY = "#4d4d4d"
 # Classes start from other colours, so that they are not taken for pipelines.
 CLASS_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#222222")
+RISING_COLOURS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#e0c700")  # after viridis
 _HOURGLASS = ((-1, -1), (1, -1), (-1, 1), (1, 1), (-1, -1))
 _BOW_TIE = tuple((y, x) for x, y in _HOURGLASS)
 # Shapes that stay apart in grey at 4 points, each with the size at which it looks as heavy as the

@@ -40,6 +40,7 @@ def leaderboard(ranking: Ranking) -> ReportTable:
     gains = {one: ranking.compare(one, base) for one, base in baselines.items() if base}
     if all(reference in (one, baselines[one]) for one in gains):
         gains = {}  # The gaps say the same.
+    gap_title = "Gap to the first" if reference in ranking.order[:1] else "Gap to the focus"
     sureness = evidence(gaps)
     rows = []
     for pipeline, standing in ranking.standings.items():
@@ -47,11 +48,15 @@ def leaderboard(ranking: Ranking) -> ReportTable:
         row |= _standing(ranking, standing)
         if len(ranking.standings) > 1 and reference:
             gap = shown_gain(results, gaps[pipeline]) if pipeline != reference else ""
-            row["Gap to the first" if reference == ranking.first else "Gap to the focus"] = gap
+            row[gap_title] = gap
         row |= sureness.get(pipeline, {})
         if gains:
             gain = shown_gain(results, gains.get(pipeline, Comparison()), with_interval=False)
             row[f"Gain over {results.settings.baseline}"] = gain
+        if pipeline in ranking.stopped():
+            row[gap_title] = _absence(results, standing.status)
+        if not math.isnan(standing.n_train):
+            row["Held to rows"] = Number(standing.n_train, 0)
         seconds = standing.fit_seconds
         row["Fit (s)"] = Number(seconds, digits=3 if seconds < 1 else 1)
         parts: list[Value] = [*pipeline[:2], standing.dimension, Number(standing.width, 0)]
@@ -67,12 +72,16 @@ def _standing(ranking: Ranking, one: Standing) -> Row:
     """Only the first is bold, and only in a column where it is the best."""
     results, is_first = ranking.results, ranking.order[:1] == [one.pipeline]
     score: Value = _absence(results, one.status)
+    if stopped := ranking.stopped().get(one.pipeline):
+        score = results.scale().number(stopped.mean, incomplete=True)
     if one.n_datasets:
         is_bold = is_first and not ranking.is_overall and _has_best_mean(ranking)
-        score = replace(results.score(one.mean, one.interval, one.is_incomplete), bold=is_bold)
+        score = replace(
+            results.scale().number(one.mean, one.interval, one.is_incomplete), bold=is_bold
+        )
     if ranking.is_overall:
-        return {"Mean rank": Number(one.rank, 2, bold=is_first), results.metric_label: score}
-    return {"Rank": Number(one.rank, 0), results.metric_label: score}
+        return {"Mean rank": Number(one.rank, 2, bold=is_first), results.scale().label: score}
+    return {"Rank": Number(one.rank, 0), results.scale().label: score}
 
 
 def _has_best_mean(ranking: Ranking) -> bool:
@@ -111,7 +120,8 @@ def _absence(results: Results, status: str) -> Label:
 def mean_or_absence(results: Results, estimate: Estimate | None) -> Value:
     if estimate is None or not estimate.has_scores:
         return _absence(results, estimate.status) if estimate else NOTHING
-    return results.score(estimate.mean, results.interval(estimate), estimate.is_incomplete)
+    scale = results.scale(estimate.key.dataset)
+    return scale.number(estimate.mean, results.interval(estimate), estimate.is_incomplete)
 
 
 def rivals(ranking: Ranking) -> ReportTable:
@@ -123,7 +133,7 @@ def rivals(ranking: Ranking) -> ReportTable:
         lacks = sum(one.tally) < len(ranking.datasets)
         row: Row = {
             "Rival": results.label(rival),
-            results.metric_label: results.score(one.means[1], incomplete=lacks),
+            results.scale().label: results.scale().number(one.means[1], incomplete=lacks),
             "Lead of the focus": shown_gain(results, one),
             **sureness.get(rival, {}),
         }
@@ -168,7 +178,7 @@ def main_table(ranking: Ranking, datasets: Sequence[str], name: str = "main") ->
         for one in ranking.order:
             own, overall = ranking.standings[one], against_control(OVERALL, one)
             values = (
-                _marked(results.score(own.mean, incomplete=own.is_incomplete), overall),
+                _marked(results.scale().number(own.mean, incomplete=own.is_incomplete), overall),
                 Number(own.rank, 2, mark=INCOMPLETE * own.is_incomplete, bold=one == ranking.first),
                 WinTieLoss(counts=overall.tally) if overall.was_made else NOTHING,
             )
@@ -183,7 +193,9 @@ def main_table(ranking: Ranking, datasets: Sequence[str], name: str = "main") ->
 def _on_one(results: Results, estimate: Estimate | None) -> Value:
     if estimate is None or not estimate.is_rankable:
         return _absence(results, estimate.status) if estimate else NOTHING
-    mean = results.score(estimate.mean, incomplete=estimate.is_incomplete)
+    mean = results.scale(estimate.key.dataset).number(
+        estimate.mean, incomplete=estimate.is_incomplete
+    )
     return replace(mean, sd=results.metric.factor * estimate.standard_deviation)
 
 
@@ -212,8 +224,8 @@ def by_dimension(ranking: Ranking) -> ReportTable:
             lacks = len(estimates) < n_datasets or any(e.is_incomplete for e in estimates.values())
             value = _on_one(results, results.estimates[one].get(scope))
             if estimates and ranking.is_overall:
-                mean = float(np.mean([estimate.mean for estimate in estimates.values()]))
-                value = results.score(mean, incomplete=lacks)
+                mean = float(np.mean(list(results.means(one, scope).values())))
+                value = results.scale().number(mean, incomplete=lacks)
             elif ranking.is_overall:
                 value = _absence(results, ranking.standing(one).status)
             if isinstance(value, Number) and not lacks:
@@ -240,10 +252,10 @@ def posteriors(ranking: Ranking) -> ReportTable | None:
     return ReportTable("bayesian", *words.titled("posteriors"), rows) if rows else None
 
 
-def every_comparison(comparisons: Comparisons) -> ReportTable | None:
+def every_comparison(*frames: Comparisons) -> ReportTable | None:
     """The whole frame, which is too long for a page and so a CSV file alone."""
-    results, rows = comparisons.results, []
-    for scope, pair, one in comparisons.every():
+    rows = []
+    for results, scope, pair, one in ((c.results, *row) for c in frames for row in c.every()):
         first, second = pair
         dimensions = [
             p.dimension if scope == OVERALL else results.estimates[p][scope].key.dimension
@@ -259,8 +271,8 @@ def every_comparison(comparisons: Comparisons) -> ReportTable | None:
             "Its classifier": second.classifier,
             "Its dimension": dimensions[1],
             "Metric": results.metric.name,
-            "Mean": results.score(one.means[0]),
-            "Its mean": results.score(one.means[1]),
+            "Mean": results.scale(scope).number(one.means[0]),
+            "Its mean": results.scale(scope).number(one.means[1]),
             "Gain": shown_gain(results, one),
             "Test": (one.test.name if one.test else "wilcoxon") * is_tested,
             "Level": Number(results.settings.level),

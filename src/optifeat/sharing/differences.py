@@ -8,8 +8,9 @@ import numpy as np
 
 from optifeat.errors import InputError
 from optifeat.sharing.runs import FinishedRun
-from optifeat.study.config.model import EstimatorConfig
+from optifeat.study.config.model import PREDICTORS, EstimatorConfig
 from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.metrics.base import REGRESSION
 from optifeat.study.store.snapshot import Code
 from optifeat.wording import listed
 
@@ -66,12 +67,13 @@ def _settings(run: FinishedRun) -> dict[str, object]:
     study = run.study
     found: dict[str, object] = {
         "metric": run.record.metric,
-        "report.metric": run.record.report.metric,
+        "report.metric": study.report.metric or study.metric,
         "report.test: conservative_z": study.needs_halves,
     }
     for (dataset, method), (job, *_) in run.jobs.items():
         task, entry = job.task, study.methods[method]
         found |= {
+            f"datasets.{dataset}: metric": run.record.metric_of(dataset),
             f"datasets.{dataset}: seed": task.seed,
             f"datasets.{dataset}: inner_folds": task.inner_folds,
             f"datasets.{dataset}: loss_matrix": task.loss_matrix,
@@ -81,22 +83,26 @@ def _settings(run: FinishedRun) -> dict[str, object]:
             f"methods.{method}.nested": task.nested,
             f"methods.{method}.sweep": list(entry.sweep),
         }
+        # A shipped name may stand for another estimator where the target is a number.
+        kind = " for numbers" * (run.record.target(dataset).task == REGRESSION)
         own = _estimator(task.spec, entry)
-        found |= {f"methods.{method}.{key}": value for key, value in own.items()}
-    by_name: dict[str, dict[str, object]] = {}
-    for (_, method), (job, *_) in run.jobs.items():
-        for name, classifier in study.classifiers_of(method).items():
-            by_name.setdefault(name, {})[method] = _estimator(job.classifiers[name], classifier)
-    for name, by_method in by_name.items():
+        found |= {f"methods.{method}.{key}{kind}": value for key, value in own.items()}
+    by_place: dict[str, dict[str, object]] = {}
+    for (dataset, method), (job, *_) in run.jobs.items():
+        kind = PREDICTORS[run.record.target(dataset).task == REGRESSION]
+        for name, entry in run.study_of(dataset).classifiers_of(method).items():
+            own = _estimator(job.classifiers[name], entry)
+            by_place.setdefault(f"{kind}.{name}", {})[method] = own
+    for place, by_method in by_place.items():
         distinct = {json.dumps(one, sort_keys=True): one for one in by_method.values()}
-        found[f"classifiers.{name}"] = [distinct[text] for text in sorted(distinct)]
+        found[place] = [distinct[text] for text in sorted(distinct)]
         if len(distinct) > 1:  # One study may give a name other settings under some methods.
-            found |= {f"methods.{m}.classifiers.{name}": one for m, one in by_method.items()}
+            found |= {f"methods.{method}.{place}": one for method, one in by_method.items()}
     return found
 
 
 def _estimator(spec: EstimatorSpec, entry: EstimatorConfig) -> dict[str, object]:
-    return spec.settings | entry.model_dump(include={"requirements"})
+    return spec.settings | entry.model_dump(include={"requirements", "max_rows"})
 
 
 def _in_code(first: FinishedRun, second: FinishedRun) -> Iterator[str]:

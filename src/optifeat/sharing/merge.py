@@ -23,6 +23,7 @@ from optifeat.study.cell import (
     FULL,
     OPTIONAL_AXES,
     SKIPPED,
+    STOPPED,
     UNSOUND,
     CellKey,
     CellResult,
@@ -100,7 +101,8 @@ class _Merger:
         if not (cells := self._joined_cells(dataset, method)):
             self._not_run[method].append(dataset)
             return
-        data, axes = self._record.datasets[dataset], self._study.axes_of(dataset, method)
+        study = self._study.for_task(self._record.target(dataset).task)
+        data, axes = self._record.datasets[dataset], study.axes_of(dataset, method)
         axes["split"] = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
         jobs = next(filter(None, (run.jobs.get((dataset, method)) for run in self._runs)))
         if jobs[0].task.dimension_param is None:
@@ -126,7 +128,9 @@ class _Merger:
                 versions[key][number] = result
         cells = {}
         for key, all_runs in versions.items():
-            by_run = {n: one for n, one in all_runs.items() if one.status != SKIPPED} or all_runs
+            by_run = {
+                n: one for n, one in all_runs.items() if one.status not in (SKIPPED, STOPPED)
+            } or all_runs
             kept = next((n for n, one in by_run.items() if one.status not in UNSOUND), min(by_run))
             cells[key] = by_run[kept]
             target = self._record.target(dataset)
@@ -207,6 +211,7 @@ def _joined_record(records: list[Record]) -> Record:
         for name in in_order(record.datasets for record in records)
     }
     first = records[0]
+    decided_by = in_order([record.metric, *record.other_metrics] for record in records)
     return Record(
         metric=first.metric,
         report=ReportSettings(**settings.get("report", {}) | {"metric": first.report.metric}),
@@ -215,6 +220,7 @@ def _joined_record(records: list[Record]) -> Record:
         versions=_joined_versions([record.versions for record in records]),
         settings=settings,
         machines=sorted(in_order(record.machines for record in records)),
+        other_metrics=[name for name in decided_by if name != first.metric],
         user_metrics=in_order(record.user_metrics for record in records),
         warnings=in_order(record.warnings for record in records),
         environments={

@@ -30,13 +30,13 @@ from optifeat.study.cell import (
     variant_name,
     variant_params,
 )
-from optifeat.study.estimate import GUESS, Estimate
+from optifeat.study.estimate import BEST_COLUMN, GUESS, Estimate
 from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary
 from optifeat.study.store.details import Importance, read_entries, write_entries
 from optifeat.study.store.estimates import read_estimates, write_estimates
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
-from optifeat.study.store.scores import read_pictures, read_scores, write_scores
+from optifeat.study.store.scores import read_numbers, read_pictures, read_scores, write_scores
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 _NUMBER = re.compile(r"(?<![^\W\d_])\d+(?:[.,]\d+)*(?:e[-+]?\d+)?")
@@ -114,9 +114,12 @@ def write_results(
     if source.disagreements.exists():
         table = pd.read_csv(source.disagreements, dtype=str, keep_default_na=False)
         _redacted_table(table, withheld, redactor).to_csv(target.disagreements, index=False)
-    pictures = read_pictures(source)
-    if len(pictures := pictures[~pictures["dataset"].isin(withheld)]):
-        pictures.to_parquet(target.pictures, index=False)
+    for rows, path in (
+        (read_pictures(source), target.pictures),
+        (read_numbers(source), target.numbers),
+    ):
+        if len(rows := rows[~rows["dataset"].isin(withheld)]):
+            rows.to_parquet(path, index=False)
     if source.details.exists():
         shutil.copyfile(source.details, target.details)
     importances = read_entries(source.importance, Importance)
@@ -147,7 +150,8 @@ def _redacted_estimates(
     for metric in record.metrics:
         for key, one in read_estimates(source, metric, record).items():
             one.key = key._replace(variant=_redacted_variant(key.variant, redactor))
-            if key.dataset in withheld:  # It names a class or a column.
+            is_named = key.method == BEST_COLUMN or one.subject in one.data.classes
+            if key.dataset in withheld and is_named:
                 one.subject = "(withheld)"
             yield one
 

@@ -19,6 +19,7 @@ from optifeat.files import sha256_of, slug, write_text
 from optifeat.sharing.redaction import Redactor
 from optifeat.sharing.runs import FinishedRun
 from optifeat.sharing.union import in_order, union
+from optifeat.study.config.model import PREDICTORS
 from optifeat.study.store.code_digest import same_syntax
 from optifeat.study.store.record import PACKAGES
 from optifeat.wording import listed
@@ -131,7 +132,7 @@ class RerunFiles:
                 self.environments.append(folder)
                 versions = [run.record.environments.get(name, {}) for run in self._runs]
                 self._write_requirements(f"{folder}.txt", versions)
-        for key in [key for key in entry if key != "classifiers"]:
+        for key in [key for key in entry if key not in PREDICTORS]:
             if (public := self._redactor.setting(entry[key])) != entry[key]:
                 entry[key] = public
                 self.changes.append(f"study.yaml, {place}.{key}")
@@ -139,7 +140,7 @@ class RerunFiles:
 
 def estimator_entries(settings: dict[str, Any], within: str = "") -> Iterator[tuple[str, str, Any]]:
     """Yield the place, name and entry of each method and classifier."""
-    for kind in ("methods", "classifiers"):
+    for kind in ("methods", *PREDICTORS):
         for name, entry in (settings.get(kind) or {}).items():
             yield f"{within}{kind}.{name}", name, entry
             yield from estimator_entries(entry, f"{kind}.{name}.")

@@ -39,6 +39,10 @@ class FinishedRun:
     def __str__(self) -> str:
         return str(self.layout.root)
 
+    def study_of(self, dataset: str) -> Study:
+        """Return the study as that data set's kind of target sees it."""
+        return self.study.for_task(self.record.target(dataset).task)
+
     def splits(self, dataset: str) -> Splits:
         job = self.jobs[dataset, self.record.methods[0]][0]
         return read_splits(self.layout.splits(job.splits_key))

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from optifeat.study.cell import dimension_order
-from optifeat.study.config.model import Classifier, Limits, Study
+from optifeat.study.config.model import PREDICTORS, Classifier, Limits, Study
 from optifeat.study.config.presets import RAW
+from optifeat.study.metrics.base import CLASSIFICATION, REGRESSION
 from optifeat.study.splits.protocol import SPLIT_KEYS, Protocol
 
 T = TypeVar("T")
@@ -29,7 +30,9 @@ def union(all_settings: list[Entry]) -> Entry:
     top["protocol"] = _given(_protocol([study.protocol for study in studies]))
     top["dimensions"] = _dimensions(study.dimensions for study in studies)
     top["scaling"] = studies[0].scaling
-    top["classifiers"] = _classifiers(study.classifiers for study in studies)
+    for kind in PREDICTORS:
+        if kind in top:
+            top[kind] = _classifiers(getattr(study, kind) for study in studies)
     top["report"] = _first_given([_given(study.report) for study in studies])
     if "limits" in top:
         limits = [study.limits.model_dump() for study in studies]
@@ -42,11 +45,12 @@ def union(all_settings: list[Entry]) -> Entry:
         name: _method(name, [study for study in studies if name in study.methods])
         for name in in_order(study.methods for study in studies)
     }
-    _settle_skips(top, studies)
+    for kind, task in zip(PREDICTORS, (CLASSIFICATION, REGRESSION), strict=True):
+        _settle_skips(top, [study.for_task(task) for study in studies], kind)
     return top
 
 
-def _settle_skips(top: Entry, studies: list[Study]) -> None:
+def _settle_skips(top: Entry, studies: list[Study], kind: str) -> None:
     """An entry skips a data set if some study says so, and none runs it there."""
     asked = {
         (dataset, method, name, name in study.skipped_classifiers(dataset, method))
@@ -65,12 +69,12 @@ def _settle_skips(top: Entry, studies: list[Study]) -> None:
             entry["skip"] = skip
 
     every_classifier = {name for _, _, name, _ in asked}
-    for name, classifier in top["classifiers"].items():
+    for name, classifier in top.get(kind, {}).items():
         settle(classifier, top["methods"], [name])
     for method, entry in top["methods"].items():
-        if method != RAW:
+        if method != RAW and kind == "classifiers":  # A method's own skips hold for both kinds.
             settle(entry, [method], every_classifier)
-        for name, classifier in entry.get("classifiers", {}).items():
+        for name, classifier in entry.get(kind, {}).items():
             settle(classifier, [method], [name])
 
 
@@ -102,10 +106,11 @@ def _method(name: str, studies: list[Study]) -> Entry:
         entry["dimensions"] = _dimensions(
             study.dimensions_of(dataset, name) for study in studies for dataset in study.datasets
         )
-    if any(method.classifiers for method in methods):
-        entry["classifiers"] = _classifiers(
-            study.methods[name].classifiers or study.classifiers for study in studies
-        )
+    for kind in PREDICTORS:
+        if any(getattr(method, kind) for method in methods):
+            entry[kind] = _classifiers(
+                getattr(study.methods[name], kind) or getattr(study, kind) for study in studies
+            )
     return entry
 
 

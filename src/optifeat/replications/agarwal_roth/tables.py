@@ -42,7 +42,7 @@ def shown_error(results: Results, series: Estimate | None) -> Number:
         return Number(math.nan)
     interval = results.interval(series)
     flipped = interval and (1 - interval[1], 1 - interval[0])
-    return results.score(1 - series.mean, flipped, series.is_incomplete)
+    return results.scale().number(1 - series.mean, flipped, series.is_incomplete)
 
 
 def claims(results: Results) -> list[Claim[Arm]]:

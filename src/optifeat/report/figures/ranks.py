@@ -30,7 +30,7 @@ _BAR_STEP, _TICK = 0.08, 0.05
 
 
 def draw_gains(ranking: Ranking, baselines: Mapping[Pipeline, Pipeline]) -> Figure:
-    results, factor = ranking.results, ranking.results.metric.factor
+    results, factor = ranking.results, ranking.results.scale().factor
     names = [_name(ranking, one, _NAMES_SHARE * figure_width()) for one in baselines]
     room = figure_width() - max(map(text_width, names)) - 2 * em()
     title, unit = (
@@ -46,7 +46,8 @@ def draw_gains(ranking: Ranking, baselines: Mapping[Pipeline, Pipeline]) -> Figu
         symbol, overall = results.symbol(pair[0]), ranking.compare(*pair)
         if ranking.is_overall:
             gains = [
-                factor * ranking.comparisons.get(name, *pair).gain for name in ranking.datasets
+                factor * ranking.comparisons.get(name, *pair).gain / results.unit(name)
+                for name in ranking.datasets
             ]
             axes.plot(gains, [row + 0.3] * len(gains), "|", color=symbol.colour, mew=thickness)
         if overall.interval:

@@ -1,7 +1,7 @@
-"""The figures of held-out rows: where each transform puts them, and one pipeline's curves."""
+"""The figures of held-out rows: where each transform puts them, and one pipeline's errors."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from optifeat.report.figures.style import (
     new_figure,
     panels_across,
 )
-from optifeat.report.symbols import CLASS_COLOURS, symbols_for
+from optifeat.report.symbols import CLASS_COLOURS, COLOURS, symbols_for
 from optifeat.study.store.details import GRID, Details
 
 MOST_CLASSES_NAMED = 30
@@ -38,14 +38,16 @@ _AXES = (
 _CURVE_EMS, _CURVE_SIDE = 14, 2.6
 
 
-def draw_pictures(pictures: Mapping[str, pd.DataFrame], classes: list[str]) -> Figure:
+def draw_pictures(
+    pictures: Mapping[str, pd.DataFrame], classes: list[str], colours: Sequence[str]
+) -> Figure:
     """`pictures` holds each method's x, y and label."""
     width, columns = figure_width(), panels_across(_LEAST_EMS, len(pictures))
     side = min(_LARGEST_SIDE, (width - 2 * MARGIN + _GAP) / columns - _GAP)
     titles = [fitted(method, side, two_lines=True) for method in pictures]
     step_down = side + em() * (3.2 if any("\n" in title for title in titles) else 2)
     found = {str(name) for picture in pictures.values() for name in picture["label"].unique()}
-    symbols = symbols_for([*classes, *sorted(found - set(classes))], CLASS_COLOURS)
+    symbols = symbols_for([*classes, *sorted(found - set(classes))], colours)
     legend = Legend([(name, marker(symbol)) for name, symbol in symbols.items()])
     are_named = len(symbols) <= MOST_CLASSES_NAMED
     depth = math.ceil(len(pictures) / columns) * step_down + MARGIN
@@ -110,4 +112,28 @@ def draw_class_curves(details: Details, classes: list[str]) -> Figure:
             panels[2].plot(claimed, real, color=symbol.colour, linewidth=0.8)
             for x, y, count in zip(claimed, real, counts, strict=True):
                 panels[2].plot(x, y, **marker(symbol, 0.5 + np.sqrt(count / counts.max())))
+    return figure
+
+
+def draw_residuals(truth: NDArray, predicted: NDArray) -> Figure:
+    """Draw the predictions against the true values, and the errors against the predictions."""
+    n_columns = panels_across(_CURVE_EMS, 2)
+    figure = new_figure(2 // n_columns * min(figure_width() / n_columns, 3.2))
+    against, errors = (figure.add_subplot(2 // n_columns, n_columns, place) for place in (1, 2))
+    dots: dict[str, Any] = {
+        "color": COLOURS[0],
+        "markersize": np.clip(60 / math.sqrt(len(truth)), 1.2, 4),
+        "markeredgewidth": 0,
+        "alpha": 0.5,
+        "rasterized": len(truth) > _MOST_VECTOR_POINTS,
+    }
+    guide: dict[str, Any] = {"color": SOFT, "linestyle": DASHED, "linewidth": 0.8}
+    against.plot(truth, predicted, "o", **dots)
+    against.plot(*[[truth.min(), truth.max()]] * 2, **guide)
+    against.set(xlabel="True", ylabel="Predicted")
+    errors.plot(predicted, truth - predicted, "o", **dots)
+    errors.axhline(0, **guide)
+    errors.set(xlabel="Predicted", ylabel="True less predicted")
+    for axes in (against, errors):
+        axes.locator_params(nbins=4)
     return figure

@@ -24,7 +24,7 @@ from optifeat.report.figures.style import (
     new_figure,
     text_width,
 )
-from optifeat.report.results import Pipeline, Results
+from optifeat.report.results import Pipeline, Results, Scale
 
 SHORTEST_SECONDS = 1e-4
 _MOST_RIVALS_IN_A_PANEL = 6
@@ -37,9 +37,9 @@ _TURNED_NAME_INCHES = 1.1
 def draw_fit_time(results: Results, points: Mapping[Pipeline, tuple[float, float]]) -> Figure:
     """`points` holds each pipeline's seconds and score."""
     entries = [(results.name(one), marker(results.symbol(one))) for one in points]
-    figure, (axes,) = _score_panels(results, [entries])
+    figure, (axes,) = _score_panels(results.scale(), [entries])
     seconds, scores = np.array(list(points.values())).T
-    seconds, scores = np.maximum(seconds, SHORTEST_SECONDS), results.metric.factor * scores
+    seconds, scores = np.maximum(seconds, SHORTEST_SECONDS), results.scale().factor * scores
     left, right = seconds.min() / 2.5, seconds.max() * 2.5
     quickest_first, sign = np.argsort(seconds, kind="stable"), results.metric.sign
     frontier = sign * np.maximum.accumulate(sign * scores[quickest_first])
@@ -67,7 +67,7 @@ def draw_curves(curves: CurveSet) -> Figure:
     groups = _dealt(list(curves.lines), (results.settings.baseline, results.settings.focus))
     legends = [_legend_entries(curves, group) for group in groups]
     figure, panels = _score_panels(
-        results, legends, max(map(text_width, ticks)) if are_turned else 0
+        results.scale(curves.dataset), legends, max(map(text_width, ticks)) if are_turned else 0
     )
     for axes, group in zip(panels, groups, strict=True):
         if names:
@@ -144,7 +144,7 @@ def _dealt(pipelines: list[Pipeline], in_all: Sequence[str | None]) -> list[list
 
 
 def _score_panels(
-    results: Results, entries: Sequence[Sequence[LegendEntry]], room_below: float = 0
+    scale: Scale, entries: Sequence[Sequence[LegendEntry]], room_below: float = 0
 ) -> tuple[Figure, list[Axes]]:
     """Return a panel under each legend. They share their scale of scores."""
     legends = list(map(Legend, entries))
@@ -154,7 +154,10 @@ def _score_panels(
     parts = figure.subfigures(len(legends), height_ratios=heights, hspace=0, squeeze=False)
     for part, legend in zip(parts.flat, legends, strict=True):
         legend.draw(part)
-        axes = part.add_subplot(ylabel=results.metric_label, sharey=panels[0] if panels else None)
+        axes = part.add_subplot(
+            ylabel=fitted(scale.label, plot_height + 3 * em(), True),
+            sharey=panels[0] if panels else None,
+        )
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.grid(visible=False, axis="x")
         panels.append(axes)

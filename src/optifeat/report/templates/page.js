@@ -119,8 +119,7 @@ document.addEventListener("input", (event) => {
 for (const link of document.querySelectorAll("[data-saves-image]")) {
   link.href = link.closest("figure").querySelector("img").src;
 }
-const picker = document.getElementById("picker");
-if (picker) {
+for (const picker of document.querySelectorAll(".picker")) {
   const comparisons = JSON.parse(picker.dataset.pairs);
   picker.addEventListener("change", () => showPair(picker, comparisons));
   showPair(picker, comparisons);
