@@ -224,3 +224,21 @@ def test_however_much_there_is_to_say_the_leaderboard_is_near_and_nothing_is_los
     assert len(above.split()) <= 150
     assert set(actions) <= set(answer.sentences_on("d0"))
     assert all(one in ranking_text(tmp_path) for one in actions) == (count == 1)
+
+
+def test_a_stopped_pipeline_shows_its_first_splits_under_the_ranked_ones(tmp_path):
+    early = cells("t", "pca", [0.9] * 6, status=["ok"] + ["stopped"] * 5)
+    write_study(tmp_path, [early, *one_table(raw=0.7, lda=0.8)])
+    last = Answer(tmp_path).ranking.iloc[-1]
+    assert (last["pipeline"], last["status"], last["score"]) == ("pca", "stopped", 0.9)
+    assert "failed" not in findings(tmp_path)
+    assert "pca was stopped after 1 of 6 splits" in ranking_text(tmp_path)
+
+
+def test_a_winner_that_was_held_to_fewer_rows_says_so(tmp_path):
+    def hold(estimates):
+        next(one for key, one in estimates.items() if key.method == "lda").n_train = 5000
+
+    root = changed(write_study(tmp_path, one_table(raw=0.7, lda=0.8)), hold)
+    assert findings(root)["held_to_rows"]["rows"] == {LDA: 5000}
+    assert "at most 5,000 rows" in ranking_text(root) and "Held to rows" in ranking_text(root)

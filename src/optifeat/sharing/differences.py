@@ -90,8 +90,8 @@ def _settings(run: FinishedRun) -> dict[str, object]:
     by_place: dict[str, dict[str, object]] = {}
     for (dataset, method), (job, *_) in run.jobs.items():
         kind = PREDICTORS[run.record.target(dataset).task == REGRESSION]
-        for name, entry in run.study_of(dataset).classifiers_of(method).items():
-            own = _estimator(job.classifiers[name], entry)
+        for name, predictor in run.study_of(dataset).classifiers_of(method).items():
+            own = _estimator(job.classifiers[name], predictor)
             by_place.setdefault(f"{kind}.{name}", {})[method] = own
     for place, by_method in by_place.items():
         distinct = {json.dumps(one, sort_keys=True): one for one in by_method.values()}
