@@ -7,7 +7,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from optifeat.data.new_rows import features_like, read_matching
+from optifeat.data.columns import Settings
+from optifeat.data.new_rows import read_new_file
+from optifeat.data.reader import TableReader
 from optifeat.errors import about
 
 HEADER = ["length", "income", "colour", "class"]
@@ -69,6 +71,9 @@ def warnings_of(table):
 
 
 def read_new_rows(path, spec, like, warn):
-    raw = read_matching(path.read_bytes(), path.name, spec, like)
+    raw = read_new_file(path.read_bytes(), path.name, spec, like)
     with about(path.name):
-        return features_like(raw, spec, like, warn)
+        features = TableReader.of(like, Settings.of(spec)).transform(raw)
+    for line in raw.actions.lines():
+        warn(line)
+    return features

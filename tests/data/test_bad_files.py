@@ -23,7 +23,7 @@ TWO_SHEETS = workbook(old=[HEADER, [1, 2, "red", "x"], [3, 4, "red", "y"]])
         ("a;class\n1.234;x\n5.678;y\n", "`decimal", {"decimal": ","}, 1234),
         ("a\tb\tclass\n1.234\t0,5\tx\n5.678\t1\ty\n", "`decimal", {"decimal": ","}, 1234),
         ("a:class\n1:x\n2:y\n", "`separator`", {"separator": ":"}, 1),
-        ("a,class\nあ、,x\nb,y\n".encode("shift_jis"), "`encoding`", {"encoding": "sjis"}, "あ、"),
+        ("a,class\nя,x\nb,y\n".encode("utf-16-le"), "`encoding`", {"encoding": "utf-16-le"}, "я"),
         ("a,class\ninf,x\n2,y\n", "infinite in line 2.*`missing`", {"missing": ["inf"]}, np.nan),
         ('a,class\n1.5,x\n"2,5",y\n', "mixes decimal.*`nominal`", {"nominal": ["a"]}, "1.5"),
         (TWO_SHEETS, "'old' and 'Sheet'. Name one with `sheet`", {"sheet": "old"}, 1),
@@ -55,7 +55,6 @@ REFUSED = {
     "lfs pointer": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
     "json": ('[{"a": 1, "class": "x"}]', "JSON"),
     "binary": (bytes(range(256)), "not a text file"),
-    "two encodings": ("a,class\né,x\n".encode() + "é,y\n".encode("cp1252"), "line 3, is not valid"),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(99), "Save it as xlsx"),
     "ods": (zipped({"content.xml": ""}), "OpenDocument"),
     "docx": (zipped({"[Content_Types].xml": "<a/>"}), "not a readable xlsx"),
@@ -71,8 +70,6 @@ REFUSED = {
     "unknown target": ("a,Class\n1,x\n2,y\n", "table.csv: `target` names 'class'.*mean 'Class'"),
     "one class": ("a,class\n1,x\n2,x\n", "only one class, 'x'"),
     "no labels": ("a,class\n1,\n2,?\n", "no labels"),
-    "continuous": ("a,class\n1,0.5\n2,1.7\n3,2.1\n", "looks continuous"),
-    "prices": ("a,class\n" + "".join(f"1,${n}\n" for n in range(30)), "looks continuous"),
     "no features": ("a,class\n,x\n?,y\n", "No feature"),
 }
 
@@ -88,7 +85,7 @@ def test_refusals(read, kind):
     ("settings", "message"),
     [
         ({"drop": ["color"]}, "`drop` names 'color'.*'colour'"),
-        ({"target": None}, "Name the column of classes.*length, income"),
+        ({"target": None}, "Name the column to predict.*length, income"),
         ({"groups": "length"}, "'length' has no value in row 3"),
         ({"sha256": "0" * 64}, "Checksum mismatch"),
         ({"sheet": "sheet1"}, "Did you mean 'Sheet'"),
@@ -162,7 +159,7 @@ def test_limit_on_columns_after_encoding(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_COLUMNS", 199)
     rows = "".join(f"p{row},q{row % 150},{'xy'[row % 2]}\n" for row in range(300))
     with pytest.raises(InputError, match=r"200 columns; the limit is 199. 'name' has the most"):
-        read("name,shop,class\n" + rows)
+        read("name,shop,class\n" + rows, use=["name", "shop"], groups=False)
 
 
 def test_limit_on_the_cells_that_a_sparse_file_stands_for(read):

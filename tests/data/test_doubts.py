@@ -75,7 +75,8 @@ def parts(frame, dates=(), **settings):
     )
     features, labels = others.drop(columns=list(spec.drop)), frame["y"].to_numpy()
     labels = labels if labels.dtype.kind == "f" else labels.astype(str)
-    return Table(features, labels, dates=dates, **roles), others[list(spec.drop)], spec
+    notations = {name: {"kind": "dates"} for name in dates}
+    return Table(features, labels, notations=notations, **roles), others[list(spec.drop)], spec
 
 
 def settled(frame, **settings):

@@ -228,7 +228,7 @@ def test_uci_roles_and_types(fetch, server):
         fetch(uci=5)
     table = fetch(uci=5, target="class")
     assert table.features.to_dict("list") == {"code": ["7", "8"], "size": [3, 4]}
-    assert warnings_of(table) == ["Warning: UCI's description gives 3 rows, its file 2."]
+    assert "UCI's description gives 3 rows, its file 2." in table.notes
 
 
 def test_a_checksum_mismatch_keeps_the_cached_file(fetch, server, mine, cache):

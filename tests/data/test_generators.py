@@ -28,8 +28,8 @@ def test_the_seed_alone_decides_the_data(name):
 def test_each_is_a_builtin_data_set(name):
     table = builtin.load(DataSpec(builtin=name, params={"rows": 40}), [], print)
     matrix, classes = generate(name, rows=40)
-    np.testing.assert_array_equal(table.columns["x2"], matrix[:, 1])
-    assert list(table.columns["class"]) == [str(label) for label in classes]
+    np.testing.assert_array_equal(table.columns["x2"].values, matrix[:, 1])
+    assert list(table.columns["class"].as_text()) == [str(label) for label in classes]
 
 
 @pytest.mark.parametrize(

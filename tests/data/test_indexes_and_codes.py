@@ -49,7 +49,7 @@ def with_column(name, values, separator=","):
 def test_a_saved_index_is_left_out_with_a_note(read, order, saver):
     table = read(SAVERS[saver](ORDERS[order]))
     assert table.digest == read(ORDERS[order].to_csv(index=False)).digest
-    assert "Left out as a saved index" in " ".join(table.notes)
+    assert "as a saved index" in table.actions[0]
     assert not warnings_of(table)
 
 
@@ -60,7 +60,7 @@ def test_the_row_names_of_r(read, header, row_name):
     rows = [(f'"{row_name.format(i + 1)}"', str(a), f'"{y}"') for i, a, y in WHOLE.itertuples()]
     table = read("\n".join([header, *map(separator.join, rows)]))
     assert table.digest == read(WHOLE.to_csv(index=False)).digest
-    assert "row names" in " ".join(table.notes)
+    assert "`use`" in table.actions[0]
 
 
 def test_a_header_that_lacks_its_last_name_is_not_shifted(read):
@@ -92,10 +92,10 @@ def test_an_index_can_be_kept(read):
     assert "step" in read(JOINED.to_csv(index_label="step"), use=["step"]).features
 
 
-def test_a_first_column_with_no_name_that_may_be_a_feature_is_pointed_out(read):
-    table = read(WHOLE.set_axis(RANDOM.integers(2, size=N)).to_csv())
-    assert "column1" in table.features
-    assert "'column1' has no name" in table.caveats[0]
+def test_a_first_column_with_no_name_is_a_feature_only_on_request(read):
+    content = WHOLE.set_axis(RANDOM.integers(2, size=N)).to_csv()
+    assert list(read(content).features) == ["a"]
+    assert list(read(content, use=["column1"]).features) == ["column1", "a"]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_first_column_with_no_name_that_may_be_a_feature_is_pointed_out(read):
 def test_codes_keep_their_leading_zeros(read, name, values):
     table = read(with_column(name, values * 20))
     assert table.features[name].tolist() == values * 20
-    assert f"{name!r} was read as categories" in " ".join(table.notes)
+    assert f"Read {name!r} as categories" in " ".join(table.notes)
 
 
 def test_codes_that_a_workbook_shows_with_zeros(read):
@@ -121,11 +121,11 @@ def test_codes_that_a_workbook_shows_with_zeros(read):
     assert table.features["b"].tolist() == ["00501", "60614"]
 
 
-def test_padded_amounts_stay_numbers_with_a_warning(read):
+def test_padded_amounts_stay_numbers(read):
     amounts = [0, *RANDOM.integers(2000, size=N - 1)]
     table = read(with_column("b", [f"{amount:05}" for amount in amounts]))
     assert table.features["b"].tolist() == amounts
-    assert "leading zeros" in warnings_of(table)[0] and "`nominal`" in warnings_of(table)[0]
+    assert "'00000' as 0" in " ".join(table.notes)
 
 
 def counts(cells, separator="\t"):
@@ -136,14 +136,10 @@ def counts(cells, separator="\t"):
 @pytest.mark.parametrize("separator", "\t,|")
 def test_points_that_may_separate_thousands(read, separator):
     content = counts(["7.250", "980", "12.004", "1.300"], separator)
-    assert '`decimal: ","`' in read(content).caveats[0]
+    with pytest.raises(InputError, match=r"'7\.250' in column 'n'.*`decimal"):
+        read(content)
     assert read(content, decimal=",").features["n"].tolist() == [7250, 980, 12004, 1300]
-    assert "`decimal" not in " ".join(read(content, decimal=".").notes)
-
-
-def test_thousands_in_every_cell_get_a_note_only(read):
-    table = read(counts(["7.250", "1.980", "12.004", "1.300"]))
-    assert "`decimal" in " ".join(table.notes) and not warnings_of(table)
+    assert read(content, decimal=".").features["n"].tolist() == [7.25, 980, 12.004, 1.3]
 
 
 @pytest.mark.parametrize(
@@ -156,15 +152,8 @@ def test_thousands_in_every_cell_get_a_note_only(read):
     ],
     ids=["below one", "trimmed", "commas", "xlsx"],
 )
-def test_ordinary_three_decimals_get_no_note(read, content):
-    assert "`decimal" not in " ".join(read(content).notes)
-
-
-def test_labels_that_differ_by_a_final_full_stop_are_merged(read):
-    table = read("a,class\n1,>50K\n2,<=50K\n3,>50K.\n4,<=50K.\n5,misc.\n")
-    assert table.labels.tolist() == [">50K", "<=50K", ">50K", "<=50K", "misc."]
-    assert "3 classes" in table.notes[0]
-    assert "'>50K.' into '>50K'" in " ".join(table.notes)
+def test_ordinary_three_decimals_are_decimals(read, content):
+    assert read(content).features["n"][0] == pytest.approx(7.25, abs=0.01)
 
 
 def test_times_of_day_are_not_libsvm(read):
@@ -181,15 +170,6 @@ def test_long_ids_in_parquet_stay_apart(read):
     assert len(set(read(content, groups="case").groups)) == N // 2
 
 
-@pytest.mark.parametrize(
-    ("content", "note"),
-    [
-        (with_column("b", ["None", "2"] * 40), "missing value, not as zero"),
-        (with_column("b", ["10.100.200.123", "192.168.100.101"] * 40), "read as 10100200123"),
-        (with_column("b", ["00501", "-1"] * 40), "leading zeros"),
-        (WHOLE.assign(b=pd.Categorical([10, 20] * 40)).to_parquet(), "saved as categories"),
-    ],
-    ids=["none", "addresses", "codes and a mark", "parquet categories"],
-)
-def test_numbers_that_may_be_something_else_get_a_note(read, content, note):
-    assert note in " ".join(read(content).notes)
+def test_numbers_that_were_saved_as_categories_are_categories(read):
+    table = read(WHOLE.assign(b=pd.Categorical([10, 20] * 40)).to_parquet())
+    assert table.features["b"].tolist() == ["10", "20"] * 40

@@ -46,7 +46,7 @@ def test_r_write_table(read, separator, decimal):
         "size": [1.5, -1],
         "said": ['a "b"', "c d"],
     }
-    assert "Left out as a saved index or row names" in " ".join(table.notes)
+    assert "'column1'" in table.actions[0]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_accounting_formats(read, new_rows, style):
 def test_a_bare_dash_among_amounts_may_be_zero(read):
     table = read('sum,class\n"1,234.50",x\n"(20.00)",y\n - ,x\n')
     np.testing.assert_array_equal(table.features["sum"], [1234.5, -20, np.nan])
-    assert "accounting formats write zero" in warnings_of(table)[0]
+    assert "'-' in line 4" in table.actions[0] and table.parts == {"sum": ["missing"]}
 
 
 @pytest.mark.parametrize("grades", [["CAD1", "CAD2"], ["CHF 1", "CHF 4"], ["CAD-1", "CAD-3"]])
@@ -240,3 +240,77 @@ def test_pandas_columns_of_two_levels(read):
     names = [("Blood", "iron"), ("Blood", "zinc"), ("class", "")]
     content = pd.DataFrame(BODY, columns=pd.MultiIndex.from_tuples(names)).to_csv()
     assert_is_body(read(content), ["iron", "zinc"])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["continuous", "continuous", "discrete"], [None, None, "class"]],
+        [["c", "c", "d"], [None, None, "c"]],
+        [["c", None, "x y"], ["unit=mg", None, "class"]],
+        [["continuous", "continuous", "discrete"], [None, None, None]],
+    ],
+    ids=["long", "short", "values", "no roles"],
+)
+def test_oranges_header(read, new_rows, header):
+    content = text("\t", header=["iron", "zinc", "class"], rows=[*header, *BODY])
+    assert_is_body(read(content), ["iron", "zinc"])
+    assert new_rows(content, content, target="class")["iron"].tolist() == IRON
+
+
+def test_oranges_types_and_roles_count(read):
+    rows = [["c", "d", "d", "s"], [None, None, "class", "meta"], *([*row, "a"] for row in BODY)]
+    table = read(
+        text("\t", header=["iron", "zinc", "kind", "remark"], rows=rows), None, use=["zinc"]
+    )
+    assert table.features.dtypes.to_dict() == {"iron": float, "zinc": object}
+    assert table.labels.tolist() == LABELS
+
+
+def test_rows_of_letters_are_no_orange_header(read):
+    assert len(read("a,b,class\nc,d,s\nc,i,m\nd,d,s\n").labels) == 3
+
+
+@csv_and_xlsx
+def test_qualtrics_header(read, saved):
+    ids = [f'{{"ImportId":"QID{number}"}}' for number in (1, 2, 3)]
+    rows = [["Q1", "Q2", "class"], ["How much iron?", "And zinc, in mg?", "Which?"], ids, *BODY]
+    content = (
+        workbook(rows)
+        if saved is workbook
+        else pd.DataFrame(rows).to_csv(index=False, header=False)
+    )
+    assert_is_body(read(content), ["Q1", "Q2"])
+
+
+def hiding(rows=(), columns=""):
+    def hide(sheet):
+        for row in rows:
+            sheet.row_dimensions[row].hidden = True
+        for column in columns:
+            sheet.column_dimensions[column].hidden = True
+
+    return hide
+
+
+def test_hidden_rows_stop_until_the_user_says_what_they_are(read):
+    content = workbook([["iron", "zinc", "class"], [7, 7, "x"], *BODY], hiding([2]))
+    with pytest.raises(InputError, match=r"1 hidden row of 13, first row 2.*`hidden_rows"):
+        read(content)
+    assert_is_body(read(content, hidden_rows="skip"), ["iron", "zinc"])
+    assert read(content, hidden_rows="read").features["iron"].tolist() == [7, *IRON]
+
+
+def test_hidden_rows_outside_the_table_change_nothing(read):
+    assert_is_sample(read(workbook([["A title"], HEADER, [], *ROWS], hiding([1, 3, 99]))))
+
+
+def test_a_hidden_column_is_left_out_unless_it_is_used(read):
+    content = workbook(change=hiding(columns="B"))
+    assert list(read(content).features) == ["length", "colour"]
+    assert_is_sample(read(content, use=["income"]))
+
+
+def test_hidden_samples_in_columns(read):
+    content = workbook([[*row, row[1]] for row in COLUMNS], hiding(columns="F"))
+    assert_is_sample(read(content, transpose=True, hidden_rows="skip"))

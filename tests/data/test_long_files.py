@@ -1,11 +1,14 @@
 """A long file is read in batches, yet what stands far down counts as it would at the top."""
 
+import csv
+import io
+
 import numpy as np
 import pytest
 
 from optifeat.data.formats import delimited
+from optifeat.data.formats.text import decode
 from optifeat.errors import InputError
-from tests.data.samples import warnings_of
 
 N_ROWS = 600
 LATE = 500
@@ -62,12 +65,13 @@ def test_a_late_row_in_another_form(read, late, values):
     [
         ("many,1,c0,x", f"'many' in line {LINE}"),
         ("0x1F,1,c0,x", f"'0x1F' in line {LINE}"),
-        ("007,1,c0,x", "leading zeros, such as '007'"),
+        ("007,1,c0,x", "'007' as 7"),
         ("7,1,c0,", f"no label, first line {LINE}"),
     ],
 )
 def test_a_late_doubt_is_named(read, late, warning):
-    assert warning in " ".join(warnings_of(read(content(late))))
+    table = read(content(late))
+    assert warning in " ".join([*table.actions, *table.notes])
 
 
 @pytest.mark.parametrize(
@@ -83,3 +87,23 @@ def test_a_late_doubt_is_named(read, late, warning):
 def test_a_late_fault_is_placed(read, late, message):
     with pytest.raises(InputError, match=message):
         read(content(late))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_fields_are_those_that_the_csv_module_finds(seed):
+    random = np.random.default_rng(seed)
+    separator = ",;\t|§,"[seed]
+    letters = [*'ab1é"\n ', separator]
+    rows = [
+        ["".join(random.choice(letters, random.integers(5))) for _ in range(random.integers(2, 6))]
+        for _ in range(400)
+    ]
+    quoting = [csv.QUOTE_MINIMAL, csv.QUOTE_ALL][seed % 2]
+    csv.writer(saved := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
+    blocks = delimited._blocks(
+        decode(saved.getvalue().encode(), "t"), delimited._Dialect(separator)
+    )
+    found = [row for block in blocks for row in block.rows()]
+    assert [row.fields for row in found] == [[text.strip() for text in row] for row in rows]
+    n_lines = [1 + "".join(row).count("\n") for row in rows]
+    assert [row.position for row in found] == np.cumsum([1, *n_lines[:-1]]).tolist()

@@ -52,7 +52,7 @@ def test_categories_take_the_fitted_spelling(new_rows):
 
 @pytest.mark.parametrize("entry", [{}, {"drop": ["A"]}])
 def test_a_column_is_not_taken_for_another_that_training_had(new_rows, entry):
-    with pytest.raises(InputError, match="lacks 'a'"):
+    with pytest.raises(InputError, match="lack 'a'"):
         new_rows("A,b\n1,2\n", "a,A,b,class\n1,5,2,x\n2,3,4,y\n", **entry)
 
 
@@ -82,8 +82,8 @@ def test_a_set_from_another_source(save):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("length,Incme,colour\n1,2,red\n", r"new\.csv: The file lacks 'income'.*also has Incme"),
-        ("length,Income,INCOME,colour\n1,2,3,red\n", "lacks 'income'.*has Income and INCOME"),
+        ("length,Incme,colour\n1,2,red\n", r"new\.csv: The rows lack 'income'.*also have Incme"),
+        ("length,Income,INCOME,colour\n1,2,3,red\n", "lack 'income'.*have Income and INCOME"),
         ("length,income,colour\n1,2,red\n1,lots,red\n", "'income' must hold.*'lots' in line 3"),
         ("length,income,colour\ninf,2,red\n", "'length' is infinite in line 2"),
     ],

@@ -9,6 +9,9 @@ import unicodedata
 import zipfile
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.data.samples import (
@@ -43,6 +46,24 @@ def each_line(pattern):
     return "".join(pattern.format(line) + "\n" for line in CLEAN.splitlines())
 
 
+def saved_by(write, **options):
+    write(saved := io.BytesIO(), **options)
+    return saved.getvalue()
+
+
+def strict(content):
+    """Give a workbook the namespaces of Excel's "Strict Open XML Spreadsheet"."""
+    usual = rb"http://schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts = {n: re.sub(usual, rb"http://purl.oclc.org/ooxml/\1/", p) for n, p in parts.items()}
+    parts["xl/workbook.xml"] = parts["xl/workbook.xml"].replace(
+        b"<workbook ", b'<workbook conformance="strict" '
+    )
+    return zipped(parts)
+
+
+VIEWS = pa.table(pl.from_pandas(frame()))  # whose text is of the type string_view
 SAVED = {
     "csv": CLEAN,
     "tsv": text("\t"),
@@ -96,7 +117,12 @@ SAVED = {
     "parquet with index": frame().set_axis([9, 4, 7, 1]).to_parquet(),
     "parquet categories": frame().astype({"colour": "category", "income": "Int32"}).to_parquet(),
     "parquet numbers as text": frame().assign(length=["5.25", "?", "-.5", "1234.5"]).to_parquet(),
+    "parquet of views": saved_by(lambda file: pq.write_table(VIEWS, file)),
+    "parquet by polars": saved_by(pl.from_arrow(VIEWS).write_parquet),
+    "feather": saved_by(frame().to_feather),
+    "feather by polars": saved_by(pl.from_arrow(VIEWS).write_ipc, compression="zstd"),
     "xlsx": workbook(),
+    "strict xlsx": strict(workbook()),
     "xlsx with title and margins": workbook(
         [["Survey"], [], *([None, *r] for r in [HEADER, *ROWS])]
     ),
@@ -120,6 +146,12 @@ def test_every_form_gives_the_clean_table(read, kind):
     assert not warnings_of(table)
 
 
+@pytest.mark.parametrize("version", [114, 117, 118])
+def test_stata(read, version):
+    rows = frame().rename(columns={"class": "kind"})  # Stata reserves that name
+    assert_is_sample(read(saved_by(rows.to_stata, write_index=False, version=version), "kind"))
+
+
 @pytest.mark.parametrize("header", [None, False])
 @pytest.mark.parametrize("content", [text(header=None), workbook(ROWS)], ids=["csv", "xlsx"])
 def test_no_header(read, content, header):
@@ -136,14 +168,12 @@ def test_no_header(read, content, header):
         ),
         ("csv", "in 'class': yes (2) and no (2)."),
         ("semicolons", "with ';' between the fields"),
-        ("thousands commas", "'1,234.5' in column 'length' were read as 1234.5"),
-        ("minus as brackets", "'(0.5)' in column 'length' were read as -0.5"),
-        ("windows-1252", "read as Windows-1252"),
+        ("thousands commas", "'1,234.5' as 1234.5"),
+        ("minus as brackets", "'(0.5)' as -0.5 in 'length'"),
+        ("windows-1252", "as windows-1252"),
         ("title", "above line 3 as a title"),
         ("remark below", "from line 7: 'Exported by hand'"),
-        ("named empty column", "Left out for being empty: notes."),
-        ("pandas index", "saved index or row names: column1."),
-        ("xlsx numbers as text", "spaces around fields such as 'red ' in row 2"),
+        ("named empty column", "Left out 'notes' for being empty."),
         ("xlsx with other sheets", "the sheet 'Sheet'"),
     ],
 )

@@ -51,12 +51,10 @@ def test_compare_answers_for_a_spreadsheets_export(tmp_path):
     table.to_csv(tmp_path / "Tabelle 1.csv", sep=";", decimal=",", encoding="cp1252", index=False)
     options = ["--target", "result: yes?", "--output", "é out", "--splits", "3", "--methods", "lda"]
     output = optifeat("compare", "Tabelle 1.csv", *options, "--classifiers=knn", cwd=tmp_path)
-    assert "100 rows, 3 numeric and 1 nominal" in output
+    assert "100 rows, 2 numeric and 1 nominal" in output
     assert output.count("held-out rows is") == output.count("Next: optifeat predict") == 1
     assert "lda" in output and "raw" in output and "é out/report.html" in output
-    (warning,) = [line for line in output.splitlines() if "Warning" in line and "'id'" in line][:1]
-    assert "drop" in warning
-    assert "Warning" in (tmp_path / "é out" / "report.html").read_text()
+    assert "Left out 'id'" in output
     assert invoke("run", tmp_path / "é out" / "study.yaml", "-n").count("0 of 12 cells to compute")
 
 
@@ -113,7 +111,7 @@ def test_transform_writes_what_the_pipeline_gives(clinic, tmp_path):
     command = ["transform", clinic.file, tmp_path / "new.csv", "--method=spca", "--dimension=2"]
     assert "7 rows x 2 columns" in invoke(*command, "--output", tmp_path / "z.csv")
     expected = fit_pipeline(clinic.file, "spca", dimension=2).transform(new)
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "z.csv"), expected)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "z.csv")[["z1", "z2"]], expected)
     assert "exists already" in invoke(*command, "--output", tmp_path / "new.csv", expect=2)
 
 
@@ -125,7 +123,7 @@ def test_a_pipeline_takes_what_pandas_makes_of_codes_and_labels(study):
     pipeline = fit_pipeline(study.file, "raw", classifier="knn")
     assert pipeline[0].transform(rows[:2]).tolist() == [[0, 1, 1, 0], [1, 0, 0, 1]]
     assert (pipeline.predict(rows) == rows["y"]).all()
-    with pytest.warns(UserWarning, match="No value in the column 'code'"):
+    with pytest.raises(ValueError, match="'code' holds categories that training never saw"):
         pipeline.predict(rows.assign(code="x"))
 
 

@@ -97,8 +97,8 @@ def test_a_changed_test_file_is_scored_again(study):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.rename(columns={"marker": "mrkr"}), "lacks 'marker'.*also has mrkr"),
-        (lambda t: t.drop(columns="outcome"), "needs the classes.*optifeat predict"),
+        (lambda t: t.rename(columns={"marker": "mrkr"}), "lack 'marker'.*also have mrkr"),
+        (lambda t: t.drop(columns="outcome"), "needs labels.*optifeat predict"),
         (lambda t: t.replace({"ill": "dead"}), "classes that no training row has: 'dead'"),
         (lambda t: t.assign(marker="high"), "'marker'"),
         (lambda t: t[:0], "test.csv"),
@@ -122,7 +122,8 @@ def test_a_bad_test_file_is_refused(study, change, message):
     ],
 )
 def test_test_rows_that_differ_are_warned_of(study, change, message):
-    caveats = table_of(with_test_file(study, visits(200, 0), change(visits(150, 1)))).caveats
+    files = visits(200, 0), change(visits(150, 1))
+    caveats = table_of(with_test_file(study, *files, allow_shift=True)).caveats
     assert message in " ".join(caveats) if message else not caveats
 
 
@@ -170,7 +171,7 @@ def test_random_splits_overstate_the_score_under_drift_and_order_does_not(study)
     datasets = {"random": source | {"drop": ["day"]}, "ordered": source | {"order": "day"}}
     scores = study.edit(datasets=datasets, methods={}, protocol={"splits": 5}).compute()
     means = scores.groupby("dataset")["accuracy"].mean()
-    model = fit_pipeline(study.file, "raw", dataset="ordered", classifier="knn")
+    model = fit_pipeline(study.file, "raw", dataset="ordered", classifier="knn", allow_shift=True)
     with pytest.warns(UserWarning, match="wear"):
         real = model.score(future, future["state"])
     assert means["random"] > real + 0.15

@@ -84,7 +84,7 @@ def test_unseen_categories_are_counted(clinic):
     new.loc[:2, "ward"] = "south"
     new.to_csv(clinic.folder / "new.csv", index=False)
     said, written = predict(clinic)
-    assert "3 in 'ward'" in said and len(written) == 50
+    assert "3 rows of 50" in said and (written["unlike_training"] == "ward").sum() == 3
 
 
 def test_a_classifier_without_probabilities(clinic):
@@ -105,7 +105,7 @@ def test_bad_input_costs_no_fit_and_leaves_no_file(clinic):
     assert "no column 'idd'" in predict(clinic, "--keep=idd", expect=2)
     assert "'logistic'?" in predict(clinic, "--classifier=logistc", expect=2)
     visits(6, 1).drop(columns="age").to_csv(clinic.folder / "new.csv", index=False)
-    assert "lacks 'age'" in predict(clinic, expect=2)
+    assert "lack 'age'" in predict(clinic, expect=2)
     assert not clinic.fits()
 
 

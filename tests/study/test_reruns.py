@@ -113,7 +113,7 @@ def test_our_methods_depend_on_their_own_source_alone():
     assert "optifeat.estimators.mtr" not in lda
     assert {
         "optifeat.study.splits.make",
-        "optifeat.study.evaluation.preprocessing",
+        "optifeat.data.encoding",
     } <= evaluation.keys()
     assert not {"optifeat.study.config.presets", "optifeat.study.config.model"} & evaluation.keys()
 

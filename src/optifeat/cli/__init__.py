@@ -31,6 +31,9 @@ Method = Annotated[str, Option(help="One of the study's methods.")]
 Output = Annotated[Path, Option(help="The CSV file to write.")]
 Dataset = Annotated[str | None, Option(help="Needed if the study has several.")]
 Dimension = Annotated[str | None, Option(help="A number, auto or full.")]
+AllowShift = Annotated[
+    bool, Option("--allow-shift", help="Go on even if most rows lie outside the training range.")
+]
 Names = list[str] | None
 Keep = Annotated[Names, Option(help="Columns to copy, such as ids, with commas between.")]
 
@@ -253,12 +256,13 @@ def predict(
     keep: Keep = None,
     dataset: Dataset = None,
     dimension: Dimension = None,
+    allow_shift: AllowShift = False,
 ) -> None:
     """Fit a pipeline on all training rows, once, and write a new file's predicted classes."""
     from optifeat.cli.new_file import NewFile
 
     with _without_traceback():
-        rows = NewFile(study, dataset, file, _names(keep), output)
+        rows = NewFile(study, dataset, file, _names(keep), output, allow_shift)
         print(rows.predict(method, classifier, dimension))
 
 
@@ -271,9 +275,14 @@ def transform(
     keep: Keep = None,
     dataset: Dataset = None,
     dimension: Dimension = None,
+    allow_shift: AllowShift = False,
 ) -> None:
     """Fit a method on all training rows, and write the transformed rows of a new file."""
     from optifeat.cli.new_file import NewFile
 
     with _without_traceback():
-        print(NewFile(study, dataset, file, _names(keep), output).transform(method, dimension))
+        print(
+            NewFile(study, dataset, file, _names(keep), output, allow_shift).transform(
+                method, dimension
+            )
+        )

@@ -11,38 +11,55 @@ import pandas as pd
 from sklearn.utils import gen_batches
 
 from optifeat.as_new import transform_as_new
+from optifeat.data.columns import Settings
 from optifeat.data.content import read_file
-from optifeat.data.new_rows import features_like, read_matching
+from optifeat.data.new_rows import read_new_file
 from optifeat.data.numerals import is_number
-from optifeat.data.raw import RawTable, as_text
+from optifeat.data.raw import RawTable
+from optifeat.data.reader import TableReader
+from optifeat.data.training_range import TrainingRange
 from optifeat.errors import InputError, about, suggest
 from optifeat.files import write_text
 from optifeat.runner.messages import say
 from optifeat.study.models import cached_pipeline
 from optifeat.study.pipeline import fit_on_table, open_dataset
-from optifeat.wording import counted, listed
+from optifeat.wording import counted
 
 _FORMULA = re.compile(r"\s*[=+@-].")
 _ROWS_A_BATCH = 20_000
+_MARK = "unlike_training"
 
 
 class NewFile:
     """Reads and checks the file at once, so that no fit is spent on one that cannot be used."""
 
     def __init__(
-        self, study_file: Path, dataset: str | None, file: Path, keep: list[str], output: Path
+        self,
+        study_file: Path,
+        dataset: str | None,
+        file: Path,
+        keep: list[str],
+        output: Path,
+        allow_shift: bool = False,
     ):
         if output.exists():
             raise InputError(f"{output} exists already. Remove it, or name another --output.")
         self._output = output
         self._study, self._dataset, self._table = open_dataset(study_file, dataset)
         spec = self._study.datasets[self._dataset].data_spec()
-        raw = read_matching(read_file(file), file.name, spec, self._table)
+        raw = read_new_file(read_file(file), file.name, spec, self._table, as_text=keep)
         with about(file.name):
             self._kept = {name: _kept_column(raw, name) for name in keep}
-            self._rows = features_like(
-                raw, spec, self._table, lambda text: say(f"Warning: {file.name}: {text}")
+            self._rows = TableReader.of(self._table, Settings.of(spec)).transform(raw)
+            training = TrainingRange.of(self._table.features, self._table.dates)
+            self._marks = training.check(self._rows, raw, None if allow_shift else "--allow-shift")
+        if len(marked := np.flatnonzero(self._marks != "")):
+            raw.actions.add(
+                f"The training rows have nothing like {counted(len(marked), 'row')} of "
+                f"{len(raw):,}, first {raw.place(marked[0])}. See the column {_MARK}."
             )
+        for line in raw.actions.lines():
+            say(f"Warning: {file.name}: {line}")
 
     def transform(self, method: str, dimension: str | None) -> str:
         """Write the outputs, and return the message for the terminal."""
@@ -50,7 +67,9 @@ class NewFile:
             pipeline = fit_on_table(
                 self._study, self._dataset, self._table, method, dimension, None
             )
-            outputs = transform_as_new(pipeline, self._rows)
+            outputs = pipeline[0].encode(self._rows)
+            if len(pipeline) > 1:
+                outputs = transform_as_new(pipeline[1:], outputs)
         values = np.asarray(outputs.toarray() if hasattr(outputs, "toarray") else outputs)
         self._write({f"z{number}": z for number, z in enumerate(values.T, start=1)})
         return f"Wrote {len(values)} rows x {values.shape[1]} columns to {self._output}"
@@ -63,28 +82,35 @@ class NewFile:
             )
             predicted, probabilities = [], []
             for batch in gen_batches(len(self._rows), _ROWS_A_BATCH):
-                inputs = pipeline[:-1].transform(self._rows[batch])
+                inputs = pipeline[0].encode(self._rows[batch])
+                if len(pipeline) > 2:
+                    inputs = pipeline[1:-1].transform(inputs)
                 predicted.append(np.ravel(pipeline[-1].predict(inputs)))
                 if hasattr(pipeline, "predict_proba"):
                     probabilities.append(pipeline[-1].predict_proba(inputs))
-        columns = {"prediction": np.concatenate(predicted).astype(str).astype(object)}
+        # A file gets the labels as the study's file spelt them.
+        classes = np.unique(self._table.labels)
+        spelt = dict(zip(self._table.typed(classes).tolist(), classes.tolist(), strict=True))
+        labels = [spelt.get(label, label) for label in np.concatenate(predicted).tolist()]
+        columns = {"prediction": np.array(labels, object)}
         if probabilities:
             both = zip(pipeline.classes_, np.vstack(probabilities).T, strict=True)
-            columns |= {f"probability_{name}": values for name, values in both}
+            columns |= {f"probability_{spelt.get(name, name)}": values for name, values in both}
         else:
             say("The classifier gives no probabilities.")
         self._write(columns)
         return f"Wrote {counted(len(self._rows), 'prediction')} to {self._output}"
 
     def _write(self, outputs: dict[str, np.ndarray]) -> None:
+        if (self._marks != "").any():
+            outputs[_MARK] = self._marks
         if clash := self._kept.keys() & outputs.keys():
             raise InputError(f"--keep: {min(clash)!r} is also the name of an output. Rename it.")
-        if unseen := list(self._unseen_categories()):
-            say(f"Rows with a category that training never saw: {listed(unseen, most=20)}.")
         table = pd.DataFrame(self._kept | outputs)
+        texts = {name: own for name, own in (self._kept | outputs).items() if own.dtype == object}
         formulas = {
             text: f"'{text}"
-            for values in (table.columns, *self._kept.values(), outputs.get("prediction", ()))
+            for values in (table.columns, *texts.values())
             for text in set(values)
             if text and _FORMULA.match(text) and not is_number(text)
         }
@@ -92,16 +118,10 @@ class NewFile:
             say(
                 f"Texts such as {min(formulas)!r} got a leading ', or a spreadsheet would run them."
             )
-            for name in table.columns.intersection([*self._kept, "prediction"]):
-                table[name] = [formulas.get(text, text) for text in table[name]]
+            for name, values in texts.items():
+                table[name] = [formulas.get(text, text) for text in values]
         text = table.rename(columns=formulas).to_csv(index=False, lineterminator="\n")
         write_text(self._output, text)
-
-    def _unseen_categories(self) -> Iterator[str]:
-        for name, known in self._table.features.items():
-            values = self._rows[name].dropna()
-            if known.dtype.kind != "f" and (count := int((~values.isin(known)).sum())):
-                yield f"{count:,} in {name!r}"
 
 
 def _kept_column(raw: RawTable, name: str) -> np.ndarray:
@@ -109,14 +129,13 @@ def _kept_column(raw: RawTable, name: str) -> np.ndarray:
     alike = [one for one in raw.columns if one.casefold() == name.casefold()]
     if name not in alike and len(alike) != 1:
         raise InputError(f"--keep: there is no column {name!r}. {suggest(name, raw.columns)}")
-    return as_text(raw.columns[name if name in alike else alike[0]])
+    return raw.columns[name if name in alike else alike[0]].as_text()
 
 
 @contextmanager
 def _as_messages() -> Iterator[None]:
     """Show an estimator's warnings and refusals as our own lines."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("ignore", "No value in the column")  # said on reading
         try:
             yield
         except ValueError as error:

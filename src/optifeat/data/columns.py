@@ -1,182 +1,468 @@
-"""Deciding what the text in a column means: numbers, categories or missing values."""
+"""What one column is: numbers, dates or categories.
+
+Each kind may refuse a column. `fit_transform` decides how the column is written, and returns a
+reader with the values. The reader's `transform` then reads the same column of any other rows.
+"""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from optifeat.data import numerals
+from optifeat.data import dates, numerals
+from optifeat.data.dates import DateStyle
 from optifeat.data.numerals import Parsed
-from optifeat.data.raw import BLANKS, NA_WORDS, RawTable, as_text
-from optifeat.data.spec import DataSpec
-from optifeat.data.spelling import words_of
-from optifeat.data.table import Caveat, Notation
+from optifeat.data.raw import BLANKS, NA_WORDS, RawColumn, RawTable, number_text
+from optifeat.data.spelling import spelling_key, usual_spellings, words_of
 from optifeat.errors import InputError
-from optifeat.wording import listed
 
-# A column with more different numbers than this, and few words, is a measurement with gaps.
+# A column with more different numbers than this is a measurement, and no list of codes.
 _MAX_CODES = 10
-_MAX_WORDS_AMONG_NUMBERS = 0.1
+# Words are strays among numbers or dates if they fill few rows, or if there are few of them.
+_MAX_STRAY_SHARE, _MAX_STRAY_WORDS = 0.1, 3
+_SAMPLE_TEXTS = 200
 _PADDED = re.compile(r"0[0-9]+")
+_UNUSUAL = re.compile(r"[^-+.0-9eE]|\..*\.|-$|^0[0-9]")
 _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "id", "sku", "phone"}
 _GRADE = re.compile(r"-?\d\d?")
 _MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
-_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|\d\d?:\d\d")
-_NUMBER_WITH_UNIT = re.compile(r"[-+(<>]?[$€£¥]? ?[-+]?[0-9][0-9.,' ]*\s?\D{0,4}")
-# The notes give one example each of commas, several points, and an accountant's minus and zero.
-_UNUSUAL_FORMS = (",", r"\.\d+\.\d+$", r"\)|\d ?-(?!\d)", r"^[^\d\n]*[-\u2013\u2014][^\d\n]*$")
+MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
+_AS_CATEGORIES = "`nominal` reads a column as categories."
 
 
-def distinct(values: np.ndarray) -> list[str]:
-    """Return the texts of a column in order of first appearance."""
-    return [text for text in dict.fromkeys(values.tolist()) if text is not None]
+class Settings(NamedTuple):
+    """The keys of a data set that say how to read its values."""
+
+    nominal: Collection[str] = ()
+    as_written: Collection[str] = ()
+    missing: Collection[str] | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+    @classmethod
+    def of(cls, holder: Any) -> Self:
+        return cls(*(getattr(holder, key) for key in cls._fields))
 
 
-def without_marks(values: np.ndarray, marks: Collection[str]) -> np.ndarray:
-    """Return the column with the texts that hold one of the marks made missing."""
-    if values.dtype == object:
-        marked = pd.Series(values, dtype=object, copy=False).isin(marks).to_numpy()
-        return np.where(marked, np.array(None), values) if marked.any() else values
-    readings = (numerals.to_number(m, ".") or numerals.to_number(m, ",") for m in marks)
-    numbers = [number for number in readings if number is not None]
-    return np.where(np.isin(values, numbers), np.nan, values) if numbers else values
+class Context:
+    """The rows that a column stands among. One column may show the decimal mark of another."""
+
+    def __init__(self, raw: RawTable, settings: Settings, names: Collection[str] = ()) -> None:
+        self.raw, self.settings, self._names = raw, settings, names
+        self._columns: dict[str, RawColumn] = {}
+        self._parsed: dict[RawColumn, Parsed] = {}
+        marks = map(numerals.to_any_number, settings.missing or ())
+        self._missing_numbers = [number for number in marks if number is not None]
+
+    def column(self, name: str) -> RawColumn:
+        """Return a column without the user's marks of a gap, and those that leave no doubt."""
+        if name not in self._columns:
+            column = self.raw.columns[name]
+            marks = {*(() if column.is_declared else BLANKS), *(self.settings.missing or ())}
+            if not column.is_text and self._missing_numbers:
+                column = replace(column, values=self.without_missing(column.values))
+            self._columns[name] = column.without(marks)
+        return self._columns[name]
+
+    def without_missing(self, numbers: np.ndarray) -> np.ndarray:
+        return _with_gaps(numbers, self._missing_numbers)
+
+    def parsed(self, column: RawColumn) -> Parsed:
+        if column not in self._parsed:
+            texts = column.texts if column.is_text else []
+            # The first of many ids or sentences show that the rest need no parsing.
+            is_wordy = (
+                len(texts) > _SAMPLE_TEXTS and not numerals.parse(texts[:_SAMPLE_TEXTS]).numbers
+            )
+            self._parsed[column] = Parsed({}, words=texts) if is_wordy else numerals.parse(texts)
+        return self._parsed[column]
+
+    def is_nominal(self, column: RawColumn) -> bool:
+        return bool(column.is_nominal) or column.name in self.settings.nominal
+
+    @cached_property
+    def marks_shown(self) -> set[str]:
+        """The decimal marks that the features show, and "1.000,5" if points group digits."""
+        shown = set()
+        for column in map(self.column, self._names):
+            if column.shows_point:
+                shown.add(".")
+            elif column.is_text and not self.is_nominal(column) and Numbers.accepts(column, self):
+                texts = self.parsed(column).numbers.values()
+                shown.add(mark := numerals.mark_shown(column.name, texts))
+                if mark == "," and "." in "".join(texts):
+                    shown.add("1.000,5")
+        return shown - {""}
+
+    def decimal_mark(self, column: RawColumn, trained: str = "") -> str:
+        """Return the mark that the column shows, or else that a setting or other columns do."""
+        texts = self.parsed(column).numbers.values()
+        own = numerals.mark_shown(column.name, texts)
+        if stated := column.decimal or self.settings.decimal:
+            if own not in ("", stated):
+                raise InputError(
+                    f"Column {column.name!r} holds {numerals.misfit(texts, stated)!r}, which is "
+                    f'not a number with `decimal: "{stated}"`. Correct the value or the setting.'
+                )
+            return stated
+        if own:
+            return own
+        shown = self.marks_shown - {"1.000,5"}
+        if trained and shown <= {trained}:
+            return trained
+        with_comma, with_point = (next((t for t in texts if mark in t), "") for mark in ",.")
+        expects_point = self.raw.expects_decimal_point and "1.000,5" not in self.marks_shown
+        # Decimal commas elsewhere say little about 1.234 in a file whose form suggests points.
+        if shown == {"."} or (shown == {","} and not (with_point and expects_point)):
+            return next(iter(shown))
+        # Beside 351, 5.415 may be five or five thousand. Beside 7.250, only the scale is open.
+        widest_whole = max((len(t.lstrip("-")) for t in texts if "." not in t), default=0)
+        if with_comma or (with_point and (shown or not expects_point or widest_whole in (2, 3))):
+            raise InputError(
+                f"{with_comma or with_point!r} in column {column.name!r} could have a decimal mark "
+                'or a thousands separator. Say which mark is the decimal one, with `decimal: "."` '
+                'or `decimal: ","`.'
+            )
+        return "."
 
 
-def without_blanks(raw: RawTable, name: str, spec: DataSpec) -> np.ndarray:
-    """Return a column without the study's missing marks and the ones that leave no doubt."""
-    marks = {*(BLANKS if name in raw.untyped else ()), *(spec.missing or ())}
-    return without_marks(raw.columns[name], marks) if marks else raw.columns[name]
+@dataclass(frozen=True)
+class Numbers:
+    unit: str = ""
+    decimal: str = ""  # empty where nothing showed the mark
+    thousands_points: bool = False  # as in 5.415 for 5415
+    words: Collection[str] = ()  # the texts and the numbers that stand for a gap
+    marks: Collection[float] = ()
+    as_written: bool = False
+    parts: Collection[str] = ()  # what else an encoding may make of the column
+    seen: tuple[float, float] = field(default=(np.nan, np.nan), compare=False)  # the range
+    seen_whole: bool = field(default=False, compare=False)
 
+    @staticmethod
+    def accepts(column: RawColumn, context: Context) -> bool:
+        if not column.is_text:
+            return True
+        parsed = context.parsed(column)
+        if not (numbers := parsed.numbers):
+            return column.is_empty
+        if parsed.words:
+            return len(numbers) > _MAX_CODES and _are_strays(parsed.words, column)
+        if parsed.bounds or parsed.is_measure:  # a few of these, as in <5 or 2 doors, are bands
+            return len(numbers) > max(2, min(_MAX_CODES, len(column.values) / 2))
+        # CAD 1 and CHF-2 are grades of a disease, not dollars and francs.
+        are_grades = parsed.unit.isalpha() and all(map(_GRADE.fullmatch, numbers.values()))
+        return not (are_grades or (column.is_nominal is None and _are_codes(column.name, numbers)))
 
-def as_categories(raw: RawTable, name: str, spec: DataSpec, notes: list[str]) -> np.ndarray:
-    values = as_text(without_blanks(raw, name, spec))
-    words = [text for text in distinct(values) if text in NA_WORDS]
-    if not words or name not in raw.untyped or spec.missing is not None:
+    @classmethod
+    def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
+        parsed, name, actions = context.parsed(column), column.name, context.raw.actions
+        mark = context.decimal_mark(column) if column.is_text else "."
+        values = _to_numbers(column, mark, context)
+        as_written = name in context.settings.as_written
+        marks = [] if as_written else numerals.missing_marks(values)
+        words = [*parsed.words, *_gaps_that_may_be_zero(column, parsed)]
+        if marks:
+            line = "Read {examples} as missing in {columns}. `as_written` keeps a column's numbers."
+            actions.add(line, name, (f"{mark:.10g}" for mark in marks))
+        if words:
+            line = (
+                f"Read {{examples}} among the numbers of {{columns}} as missing. {_AS_CATEGORIES}"
+            )
+            actions.add(line, name, (context.raw.locate(column, word) for word in words[:3]))
+        if parsed.bounds:
+            line = f"Read {{examples}} in {{columns}} as the number at the bound. {_AS_CATEGORIES}"
+            actions.add(line, name, map(repr, parsed.bounds))
+        _note_notation(column, values, context)
+        # A workbook's stored numbers say nothing of how their author writes one.
+        is_typed = not column.decimal and (column.is_text or not column.stored_type)
+        digits = "".join(parsed.numbers.values())
+        is_shown = "." in digits or "," in digits or mark in context.marks_shown
+        reader = cls(
+            unit=parsed.unit or column.unit,
+            decimal=mark if is_typed and is_shown else "",
+            thousands_points=mark == "," and "." in digits,
+            words=tuple(words),
+            marks=tuple(marks),
+            as_written=as_written,
+            parts=("missing",) if words or marks else (),
+        )
+        return reader, _with_gaps(values, marks)
+
+    def remembering(self, values: np.ndarray) -> Self:
+        seen = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        is_whole = self.thousands_points and not (values % 1 > 0).any()
+        return replace(self, seen=seen, seen_whole=bool(is_whole))
+
+    def transform(self, column: RawColumn, context: Context) -> np.ndarray:
+        column = column.without(self.words)
+        parsed = context.parsed(column)
+        if parsed.words:
+            raise InputError(
+                f"Column {column.name!r} must hold numbers, all with one unit or none, but has "
+                f"{context.raw.locate(column, parsed.words[0])}. Correct or empty the "
+                "value, or list its text under `missing`."
+            )
+        mark = context.decimal_mark(column, self.decimal) if column.is_text else "."
+        values = _with_gaps(_to_numbers(column, mark, context), self.marks)
+        if not self.as_written and (marks := numerals.missing_marks(values, self.seen)):
+            line = "Read {examples} as missing in {columns}, although training had no such mark."
+            context.raw.actions.add(line, column.name, (f"{mark:.10g}" for mark in marks))
+            values = _with_gaps(values, marks)
+        if len(present := values[~np.isnan(values)]):
+            self._check_unit(column.name, present, parsed.unit or column.unit, context)
+            if self.thousands_points and (column.decimal or not column.is_text):
+                self._check_thousands(column.name, present)
         return values
-    notes.append(
-        f"{words[0]!r} in column {name!r} was read as a missing value. If it is a category, set "
-        "`missing: []`."
-    )
-    return without_marks(values, NA_WORDS)
+
+    def _check_unit(self, name: str, values: np.ndarray, unit: str, context: Context) -> None:
+        if unit == self.unit or ("%" not in (unit, self.unit) and not (unit and self.unit)):
+            return
+        difference = (
+            f"Column {name!r} has {unit or 'plain numbers'} where training had "
+            f"{self.unit or 'plain numbers'}"
+        )
+        remedy = "Write the column as it was in training."
+        if unit and self.unit:
+            raise InputError(f"{difference}. {remedy}")
+        # Plain numbers may be percentages or fractions. Only the range can show which.
+        low, high = self.seen
+        as_read, rescaled = (
+            np.mean((one < low) | (one > high)) > 0.5
+            for one in (values, values * 100 if unit else values / 100)
+        )
+        if as_read and not rescaled:
+            size = "small" if unit else "large"
+            raise InputError(
+                f"{difference}, so its numbers would be 100 times too {size}. {remedy}"
+            )
+        if not rescaled:
+            context.raw.objections.add(f"{difference}, and 0.2 may equal 20% or 0.2%. {remedy}")
+
+    def _check_thousands(self, name: str, values: np.ndarray) -> None:
+        """Catch 5.415 for 5415, where pandas or a spreadsheet has read the text before us."""
+        misread = values[values != values.round(0 if self.seen_whole else 2)]
+        if len(misread) and np.abs(values).max() < 1000:
+            raise InputError(
+                f"Column {name!r} has {misread[0]:g}, but points separated thousands in training. "
+                'Read the file with decimal="," and thousands=".", or pass its values as text.'
+            )
 
 
-def complete_column(raw: RawTable, spec: DataSpec, key: str, notes: list[str]) -> np.ndarray:
-    """Return the texts of the column that a key such as `groups` names. It may have no gap."""
-    name = spec.roles[key]
-    values = as_categories(raw, name, spec, notes)
-    if (gaps := pd.isna(values)).any():
+@dataclass(frozen=True)
+class Dates:
+    order: str = ""  # empty where the texts read the same in any
+    first_year: int = DateStyle().first_year
+    words: Collection[str] = ()
+    parts: Collection[str] = ()
+
+    @staticmethod
+    def accepts(column: RawColumn, context: Context) -> bool:
+        texts = _filled_texts(column)
+        if sum(map(dates.is_date, sample := texts[:_SAMPLE_TEXTS])) <= len(sample) / 2:
+            return False
+        words = [text for text in texts if not dates.is_date(text)]
+        return not words or (len(texts) > _MAX_CODES and _are_strays(words, column))
+
+    @classmethod
+    def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
+        style, days = the_reading(column, context)
+        words = [text for text in _filled_texts(column) if text not in days]
+        line = f"Read {{columns}} as dates or times, which count as numbers. {_AS_CATEGORIES}"
+        context.raw.actions.add(line, column.name)
+        if words:
+            line = f"Read {{examples}} among the dates of {{columns}} as missing. {_AS_CATEGORIES}"
+            located = (context.raw.locate(column, word) for word in words[:3])
+            context.raw.actions.add(line, column.name, located)
+        other = style._replace(order="mdy" if style.order == "dmy" else "dmy")
+        has_order = any(dates.to_days(text, other) != days[text] for text in days)
+        parts = ("month", "weekday", "hour", *["missing"] * bool(words))
+        reader = cls(style.order * has_order, style.first_year, tuple(words), parts)
+        return reader, column.mapped(days, float)
+
+    def remembering(self, values: np.ndarray) -> Self:
+        return self
+
+    def transform(self, column: RawColumn, context: Context) -> np.ndarray:
+        texts = [text for text in _filled_texts(column) if text not in self.words]
+        style = DateStyle(self.order or "dmy", self.first_year)
+        days = {text: dates.to_days(text, style) for text in texts}
+        # These rows may come from another program, or have an order where training had none.
+        if texts and (None in days.values() or not self.order):
+            style = the_reading(column, context)[0]._replace(first_year=self.first_year)
+            days = {text: dates.to_days(text, style) for text in texts}
+        if word := next((text for text, day in days.items() if day is None), None):
+            raise InputError(
+                f"Column {column.name!r} must hold dates, but has "
+                f"{context.raw.locate(column, word)}. Correct or empty the value, or list its text "
+                "under `missing`."
+            )
+        return column.mapped(days, float)
+
+
+@dataclass(frozen=True)
+class Categories:
+    as_written: bool = False  # true where spellings were kept apart
+    na_words: Collection[str] = ()  # a text file's categories that pandas would read as gaps
+    seen: Collection[str] = field(default=(), compare=False)  # the most frequent first
+    seen_gaps: bool = field(default=False, compare=False)
+
+    @classmethod
+    def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
+        gaps = _gap_words(column, context)
+        if gaps:
+            line = "Read {examples} as missing in {columns}. `missing: []` keeps it as a category."
+            context.raw.actions.add(line, column.name, map(repr, sorted(gaps)))
+        counts = {text: count for text, count in column.counts.items() if text not in gaps}
+        usual = usual_spellings(counts)
+        if as_written := bool(usual) and column.name in context.settings.as_written:
+            usual = {}
+        if usual:
+            line = "Read {examples} in {columns}. `as_written` keeps a column's spellings apart."
+            pairs = (f"{text!r} as {other!r}" for text, other in usual.items())
+            context.raw.actions.add(line, column.name, pairs)
+        spelt = {text: usual.get(text, text) for text in counts}
+        na_words = () if column.stored_type else MISSING_TO_PANDAS.intersection(spelt.values())
+        return cls(as_written, tuple(sorted(na_words))), column.mapped(spelt)
+
+    def remembering(self, values: np.ndarray) -> Self:
+        counts = pd.Series(values, dtype=object).value_counts()
+        return replace(self, seen=tuple(counts.index), seen_gaps=bool(counts.sum() < len(values)))
+
+    def transform(self, column: RawColumn, context: Context) -> np.ndarray:
+        """Give each text the spelling that training had. A new category stays as it is."""
+        known = set(self.seen)
+        spelt = {text: text for text in column.texts}
+        has_lost_spelling = not column.is_text or column.stored_type == "bool"
+        if has_lost_spelling and self.as_written and usual_spellings(dict.fromkeys(known, 1)):
+            line = "{columns} came as numbers, which have lost their spelling. Pass them as text."
+            context.raw.objections.add(line, column.name)
+        gaps = _gap_words(column, context) - known
+        if new := [text for text in spelt if text not in known and text not in gaps]:
+            spelt |= (
+                self._spellings(new, context) if has_lost_spelling or not self.as_written else {}
+            )
+        values = column.mapped(spelt | dict.fromkeys(gaps))
+        if self.na_words and context.raw.is_frame and spelt.keys().isdisjoint(self.na_words):
+            self._restore_na_words(column, values, context)
+        return values
+
+    def _spellings(self, texts: list[str], context: Context) -> dict[str, Any]:
+        by_key: dict[object, str | None] = {}
+        for category in self.seen:
+            by_key.setdefault(spelling_key(category), category)
+        for mark in context.settings.missing or ():  # pandas saves the mark -999 as -999.0
+            by_key.setdefault(spelling_key(mark), None)
+        spelt = {text: by_key.get(spelling_key(text), text) for text in texts}
+        if all(map(dates.is_date, [*texts, *self.seen])) and self.seen:  # pandas respells those
+            old, new = dates.readings(self.seen), dates.readings(texts)
+            if len(old) == len(new) == 1:
+                by_day = {day: category for category, day in old.popitem()[1].items()}
+                spelt |= {text: by_day.get(day, text) for text, day in new.popitem()[1].items()}
+        return spelt
+
+    def _restore_na_words(self, column: RawColumn, values: np.ndarray, context: Context) -> None:
+        if not (gaps := pd.isna(column.values)).any():
+            return
+        if is_certain := len(self.na_words) == 1 and not self.seen_gaps:
+            values[gaps] = next(iter(self.na_words))
+            line = "Read the gaps in {columns} as {examples}, of which pandas makes gaps."
+        else:
+            line = (
+                "The gaps in {columns} may be {examples}, of which pandas makes gaps. Read the "
+                "file with keep_default_na=False."
+            )
+        remarks = context.raw.actions if is_certain else context.raw.objections
+        remarks.add(line, column.name, map(repr, self.na_words))
+
+
+ColumnReader = Numbers | Dates | Categories
+
+
+def fit_column(name: str, context: Context) -> tuple[ColumnReader, np.ndarray]:
+    column = context.column(name)
+    if not context.is_nominal(column):
+        for kind in (Numbers, Dates):
+            if kind.accepts(column, context):
+                return kind.fit_transform(column, context)
+        _explain_categories(column, context)
+    return Categories.fit_transform(column, context)
+
+
+def the_reading(
+    column: RawColumn, context: Context, order_suffices: bool = False
+) -> tuple[DateStyle, dict[str, float]]:
+    """Return the one way to read a column's dates, or any if they need only sort alike."""
+    texts, stated = _filled_texts(column), context.settings.dates
+    found = dates.readings(texts, [stated] if stated else dates.ORDERS)
+    monthly = {style: days for style, days in found.items() if dates.are_first_of_month(days)}
+    (style, days), *others = (monthly or found).items()
+    if misfit := next((text for text in texts if text not in days and dates.is_date(text)), None):
+        problem = f"does not fit `dates: {stated}`" if stated else "has day and month the other way"
         raise InputError(
-            f"The `{key}` column {name!r} has no value in {raw.place(int(gaps.argmax()))}. "
-            "Give every labelled row one."
+            f"Column {column.name!r} holds dates, but {context.raw.locate(column, misfit)} "
+            f"{problem}. Write them all alike, or list the column under `nominal`."
+        )
+    for other_style, other in others:
+        if order_suffices and sorted(days, key=days.__getitem__) == sorted(
+            other, key=other.__getitem__
+        ):
+            continue
+        text = next(text for text in days if days[text] != other.get(text))
+        raise InputError(
+            f"{text!r} in column {column.name!r} may be {dates.to_text(days[text])} or "
+            f"{dates.to_text(other[text])}. Say which, with `dates: {style.order}` or "
+            f"`dates: {other_style.order}`."
+        )
+    return style, days
+
+
+def _to_numbers(column: RawColumn, mark: str, context: Context) -> np.ndarray:
+    values = column.values
+    if column.is_text:
+        parsed = context.parsed(column)
+        texts = parsed.numbers.values()
+        numbers: Any = mark == "." and numerals.plain_numbers(texts)
+        numbers = numbers or [numerals.to_number(text, mark) for text in texts]
+        if parsed.unit == "%":  # as a spreadsheet stores it
+            numbers = [float(f"{number / 100:.15g}") for number in numbers]
+        by_text = dict(zip(parsed.numbers, numbers, strict=True))
+        values = context.without_missing(column.mapped(by_text, float))
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"Column {column.name!r} is infinite in {context.raw.place(int(infinite.argmax()))}. "
+            "Correct the value, list its text under `missing`, or leave the column out."
         )
     return values
 
 
-def parse(values: np.ndarray) -> Parsed:
-    return numerals.numbers_and_words(distinct(values))
+def _with_gaps(values: np.ndarray, marks: Collection[float]) -> np.ndarray:
+    return np.where(np.isin(values, list(marks)), np.nan, values) if marks else values
 
 
-def decimal_marks(raw: RawTable, parsed: dict[str, Parsed], spec: DataSpec) -> dict[str, str]:
-    """Settle text columns together, since one may show the decimal mark of another."""
-    texts = {name: list(column.numbers.values()) for name, column in parsed.items()}
-    stated = dict.fromkeys(parsed, spec.decimal) if spec.decimal else {}
-    return numerals.decimal_marks(texts, stated | raw.decimal_marks, raw.expects_decimal_point)
+def _filled_texts(column: RawColumn) -> list[str]:
+    return [text for text in column.texts if not numerals.is_gap(text)]
 
 
-def as_numbers(
-    raw: RawTable, parsed: dict[str, Parsed], marks: dict[str, str], spec: DataSpec
-) -> dict[str, np.ndarray]:
-    columns = {}
-    for name, mark in marks.items():
-        if name in raw.examples:
-            columns[name] = without_blanks(raw, name, spec)
-            continue
-        texts = list(parsed[name].numbers.values())
-        plain = numerals.plain_numbers(texts) if mark == "." else None
-        numbers: Iterable[float | None] = plain or (numerals.to_number(t, mark) for t in texts)
-        by_text = dict(zip(parsed[name].numbers, numbers, strict=True))
-        values = np.array([by_text.get(text, np.nan) for text in raw.columns[name]], dtype=float)
-        if parsed[name].unit == "%":  # as a spreadsheet stores it
-            values = np.array([float(f"{value / 100:.15g}") for value in values])
-        columns[name] = without_marks(values, spec.missing or ())
-    return columns
+def _gap_words(column: RawColumn, context: Context) -> frozenset[str]:
+    if column.is_declared or context.settings.missing is not None:
+        return frozenset()
+    return NA_WORDS.intersection(column.texts)
 
 
-def typed_features(
-    raw: RawTable, names: list[str], spec: DataSpec, notes: list[str]
-) -> tuple[dict[str, np.ndarray], dict[str, Notation]]:
-    """Return the named columns as numbers or categories, and how the numbers were written.
-
-    What is in doubt is added to `notes`.
-    """
-    columns, numeric = {}, {}
-    for name in names:
-        values = without_blanks(raw, name, spec)
-        if name in spec.nominal:
-            columns[name] = as_categories(raw, name, spec, notes)
-        elif name not in raw.untyped:
-            columns[name] = values
-        elif name in raw.examples:
-            numeric[name] = numerals.numbers_and_words([raw.examples[name]])
-        elif not _is_numeric(parsed := parse(values), values):
-            columns[name] = as_categories(raw, name, spec, notes)
-            notes.extend(_notes_on_nominal(raw, name, parsed))
-        elif (code := _first_padded(raw, parsed)) and _are_codes(name, parsed.numbers):
-            columns[name] = as_categories(raw, name, spec, notes)
-            notes.append(
-                f"Column {name!r} was read as categories, because {code!r} looks like a code. If "
-                "it holds amounts, save them without leading zeros."
-            )
-        else:
-            numeric[name] = parsed
-            notes.extend(_notes_on_numeric(raw, name, parsed))
-    marks = decimal_marks(raw, numeric, spec)
-    columns |= as_numbers(raw, numeric, marks, spec)
-    examples = (_example_of(form, raw, numeric, columns) for form in _UNUSUAL_FORMS)
-    notes.extend(dict.fromkeys(filter(None, examples)))
-    notes.extend(_notes_on_padding(raw, numeric))
-    if spec.decimal is None:
-        notes.extend(_notes_on_points(raw, numeric, marks))
-    return {name: columns[name] for name in names}, _notations(raw, numeric, marks)
-
-
-def check_finite(raw: RawTable, features: dict[str, np.ndarray]) -> None:
-    for name, values in features.items():
-        if values.dtype != object and (infinite := np.isinf(values)).any():
-            raise InputError(
-                f"Column {name!r} is infinite in {raw.place(int(infinite.argmax()))}. Correct the "
-                "value, list its text under `missing`, or list the column under `drop`."
-            )
-
-
-def _notations(
-    raw: RawTable, numeric: dict[str, Parsed], marks: dict[str, str]
-) -> dict[str, Notation]:
-    texts = {name: "".join(parsed.numbers) for name, parsed in numeric.items()}
-    # A workbook's stored numbers say nothing of how their author writes one.
-    typed = [text for name, text in texts.items() if name not in raw.decimal_marks]
-    shows_mark = any("." in text or "," in text for text in typed)
-    return {
-        name: Notation(
-            unit=parsed.unit or raw.shown_units.get(name, ""),
-            decimal=marks[name] if shows_mark and name not in raw.decimal_marks else "",
-            thousands_points=marks[name] == "," and "." in texts[name],
-            words=tuple(parsed.words),
-        )
-        for name, parsed in numeric.items()
-    }
-
-
-def _first_padded(raw: RawTable, parsed: Parsed) -> str | None:
-    """Return a text with a leading zero, if every one is digits or a mark such as -1."""
-    if raw.codes_declared or not "".join(parsed.numbers).replace("-", "").isdigit():
-        return None
-    return next(filter(_PADDED.fullmatch, parsed.numbers), None)
+def _are_strays(words: Collection[str], column: RawColumn) -> bool:
+    rows = sum(column.counts[word] for word in words)
+    return len(words) <= _MAX_STRAY_WORDS or rows <= _MAX_STRAY_SHARE * sum(column.counts.values())
 
 
 def _are_codes(name: str, numbers: Collection[str]) -> bool:
-    """Tell whether digits, some with leading zeros, are clearly not amounts."""
+    """Tell whether these are digits, some with leading zeros, and clearly not amounts."""
+    digits = "".join(numbers).replace("-", "")  # a mark such as -1 may be among them
+    if not (digits.isdigit() and any(map(_PADDED.fullmatch, numbers))):
+        return False
     if _CODE_WORDS.intersection(words_of(name)):
         return True
     width = max(map(len, numbers))
@@ -187,116 +473,40 @@ def _are_codes(name: str, numbers: Collection[str]) -> bool:
     return (width >= 5 and fills_width) or (width >= 4 and len(numbers) <= _MAX_CODES)
 
 
-def _notes_on_padding(raw: RawTable, numeric: dict[str, Parsed]) -> list[str]:
-    padded = {name: text for name in numeric if (text := _first_padded(raw, numeric[name]))}
-    if not padded:
+def _gaps_that_may_be_zero(column: RawColumn, parsed: Parsed) -> list[str]:
+    """Return None and, among money with no zero, a dash. Like words, they may tell of the label."""
+    if not parsed.numbers:
         return []
-    example = max(padded.values(), key=len)
-    # Two digits are usual for months, days and hours.
-    return [
-        f"{'Warning: ' if len(example) > 2 else ''}Values with leading zeros, such as {example!r}, "
-        f"were read as numbers in {listed(list(map(repr, padded)))}. If a column holds codes, "
-        "list it under `nominal`."
-    ]
+    is_money = parsed.unit not in ("", "%") or any(map(_MONEY.search, parsed.numbers))
+    has_zero = not all(text.strip("0.,") for text in parsed.numbers.values())
+    suspects = ["None", "none", *["-"] * (is_money and not has_zero)]
+    return [text for text in suspects if text in column.counts]
 
 
-def _notes_on_points(raw: RawTable, numeric: dict[str, Parsed], marks: dict[str, str]) -> list[str]:
-    """Point out 5.415 where nothing in the file shows that it is not 5415."""
-    dotted = {
-        name: list(parsed.numbers.values())
-        for name, parsed in numeric.items()
-        if marks[name] == "." and name not in raw.decimal_marks and "." in "".join(parsed.numbers)
-    }
-    if not all(map(numerals.could_be_thousands, dotted.values())):
-        return []
-    notes: list[str] = []
-    for name, texts in dotted.items():
-        example = next(text for text in texts if "." in text)
-        note = (
-            f"Numbers such as {example!r} in column {name!r} were read with a decimal point. If "
-            'it separates thousands, set `decimal: ","`, and if not, `decimal: "."`.'
+def _note_notation(column: RawColumn, values: np.ndarray, context: Context) -> None:
+    """Show one of the column's numbers that is not written as programs write them."""
+    parsed = context.parsed(column)
+    unusual = set(filter(_UNUSUAL.search, parsed.numbers)).difference(parsed.bounds)
+    if text := max(sorted(unusual), key=len, default=""):
+        example = f"{text!r} as {number_text(float(values[column.first_row(text)]))}"
+        context.raw.notes.add(
+            "Read numbers such as {examples} in {columns}.", column.name, [example]
         )
-        # A fixed three decimals would have been written after these too.
-        if any("." not in text and len(text) > 1 for text in texts):
-            return [Caveat(f"Warning: {note}")]
-        notes.append(note)
-    return [] if raw.comma_separated else notes[:1]
 
 
-def _example_of(
-    form: str, raw: RawTable, numeric: dict[str, Parsed], columns: dict[str, np.ndarray]
-) -> str | None:
-    pattern = re.compile(form, re.MULTILINE)
-    for name, parsed in numeric.items():
-        if pattern.search("\n".join(parsed.numbers)):
-            text = next(filter(pattern.search, parsed.numbers))
-            number = columns[name][raw.columns[name].tolist().index(text)]
-            return f"Numbers such as {text!r} in column {name!r} were read as {number:.15g}."
-    return None
-
-
-def _is_numeric(parsed: Parsed, values: np.ndarray) -> bool:
-    if parsed.unit.isalpha() and all(map(_GRADE.fullmatch, parsed.numbers.values())):
-        return False  # CAD 1 and CHF-2 are grades of a disease, not dollars and francs
-    if not parsed.words:
-        return bool(parsed.numbers) or all(text in NA_WORDS for text in distinct(values))
-    words = set(parsed.words)
-    in_words = sum(text in words for text in values)
-    in_numbers = sum(text in parsed.numbers for text in values)
-    few_words = in_words <= _MAX_WORDS_AMONG_NUMBERS * (in_words + in_numbers)
-    return few_words and len(parsed.numbers) > _MAX_CODES
-
-
-def _notes_on_numeric(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
-    notes = []
-    if parsed.unit == "%":
-        notes.append(f"Column {name!r} holds percentages, which were read as fractions.")
-    elif parsed.unit:
-        notes.append(f"Column {name!r} was read as numbers, without its {parsed.unit}.")
-    if none := next((text for text in ("None", "none") if text in raw.columns[name]), None):
-        notes.append(f"{none!r} in column {name!r} was read as a missing value, not as zero.")
-    if _may_write_zero_as_dash(parsed) and "-" in raw.columns[name]:
-        notes.append(
-            f"Warning: {raw.locate(name, '-')} of column {name!r} was read as a missing value, "
-            "but accounting formats write zero that way. If it is zero, save the column as plain "
-            "numbers. If not, list it under `missing`."
-        )
-    if parsed.words:
-        words = set(parsed.words)
-        count = sum(text in words for text in raw.columns[name])
-        notes.append(
-            f"Warning: Column {name!r} holds numbers, but {count} of its values do not and were "
-            f"read as missing, first {raw.locate(name, parsed.words[0])}. Correct the values, list "
-            "their text under `missing`, or list the column under `nominal`."
-        )
-    return notes
-
-
-def _may_write_zero_as_dash(parsed: Parsed) -> bool:
-    """Tell whether the numbers look like money, and none of them is a zero."""
-    if parsed.unit == "%" or not all(text.strip("0.,") for text in parsed.numbers.values()):
-        return False
-    return bool(parsed.unit) or any(map(_MONEY.search, parsed.numbers))
-
-
-def _notes_on_nominal(raw: RawTable, name: str, parsed: Parsed) -> list[str]:
-    if not parsed.words:
-        return []
-    words = set(parsed.words)
-    in_words = sum(text in words for text in raw.columns[name])
-    in_numbers = sum(text in parsed.numbers for text in raw.columns[name])
-    if in_numbers >= in_words or len(parsed.numbers) > 2 * len(words):
-        return [
-            f"Warning: Column {name!r} holds numbers but was read as nominal, because of "
-            f"{raw.locate(name, parsed.words[0])}. Correct the value, list it under `missing`, or "
-            "list the column under `nominal`."
-        ]
-    if all(map(_DATE.match, words)):
-        return [f"Column {name!r} holds dates or times, which were read as categories."]
-    if all(map(_NUMBER_WITH_UNIT.fullmatch, words)):
-        return [
-            f"Warning: Column {name!r} was read as nominal, because values such as "
-            f"{parsed.words[0]!r} are not plain numbers. Save them as plain numbers, or list the "
-            "column under `nominal`."
-        ]
-    return []
+def _explain_categories(column: RawColumn, context: Context) -> None:
+    """Say why a column of numbers is none, or stop if it is a measurement in several units."""
+    parsed = context.parsed(column)
+    if len(parsed.numbers) > _MAX_CODES and 0 < len(parsed.other_units) <= _MAX_STRAY_WORDS:
+        amounts = [word for word in parsed.words if numerals.parse([word]).numbers]
+        if len(amounts) > 0.9 * len(parsed.words):
+            first, other = (context.raw.locate(column, t[0]) for t in ([*parsed.numbers], amounts))
+            raise InputError(
+                f"Column {column.name!r} mixes units: it has {first} and {other}. Convert the "
+                "values to one unit, or list the column under `nominal`."
+            )
+    if len(parsed.numbers) > len(parsed.words):
+        padded = filter(_PADDED.fullmatch, parsed.numbers)
+        example = next(iter([*parsed.words, *parsed.bounds, *padded, *parsed.numbers]))
+        line = "Read {columns} as categories, because of values such as {examples}."
+        context.raw.notes.add(line, column.name, [repr(example[:60])])

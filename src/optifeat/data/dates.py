@@ -1,103 +1,180 @@
-"""Reading dates and times in their ordinary spellings."""
+"""Dates and times in their ordinary spellings, as days since 1970 in UTC."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
 
-from dateutil import parser
+ORDERS = ("dmy", "mdy", "ymd")
 
-DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "dmy", "mdy", "ymd"
-
-Reading = dict[str, datetime]
-
-_ISO = re.compile(r"\d{4}-(\d\d-\d\d|W\d\d)")
+_EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
+# Others, such as 9999-12-31 and 0001-01-01, are what databases write for no date.
+_YEARS = range(1500, 2500)
+_ISO = re.compile(r"\d{4}-(\d\d-\d\d|W\d\d)|\d{8}T\d{4}")
+_ZONES = {
+    **{"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3},
+    **{"bst": 1, "jst": 9, "aest": 10, "aedt": 11, "est": -5, "edt": -4, "cst": -6, "cdt": -5},
+    **{"mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+# SAS puts a colon between the year and the time, and JavaScript the zone's name in brackets.
 _TIME = re.compile(
-    r"(?:T|,? (?:at )?)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)?"
-    r" ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?)$",
-    re.IGNORECASE,
+    r"(?:^|(?<=\d)t|(?<=[a-z]\d{4}):|(?<=[a-z]\d\d):|,? (?:at |- )?)"
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?(?![\d:])"
+    rf"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<zone>{'|'.join(_ZONES)})\b)?"
+    r"(?: ?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: \(.*\))?"
 )
 _QUARTER = re.compile(r"(?P<year>\d{4})\W?q(?P<quarter>[1-4])|q(?P<first>[1-4])\W?(?P<last>\d{4})")
-_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
+_PART = re.compile(r"(\d+)(?:st|nd|rd|th|er)?|([^\W\d_]+)")
+_MONTH_NAMES = """
+    january januar janvier enero gennaio janeiro januari
+    february februar février febrero febbraio fevereiro februari
+    march märz mrz mars marzo março maart mrt
+    april avril abril aprile
+    may mai mayo maggio maio mei
+    june juni juin junio giugno junho
+    july juli juillet julio luglio julho
+    august août agosto augustus
+    september septembre septiembre settembre setembro
+    october oktober octobre octubre ottobre outubro
+    november novembre noviembre novembro
+    december dezember décembre diciembre dicembre dezembro
+"""
 _MONTHS = {
     name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for number, names in enumerate(_MONTH_NAMES.strip().splitlines(), start=1)
+    for name in names.split()
     for length in (3, 4, None)
+    if name[:length] != "jui"
 }
+_FILLERS = {"de", "of", *"年月日년월일"}
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
-_LAST_SHORT_YEAR = 68  # is 2068, and 69 is 1969, as in C's strptime
 _MANY_YEARS = 12
 
 
-def readings(texts: Collection[str]) -> list[Reading]:
-    """Return each different way in which all the texts can be read as dates."""
-    if all(map(_ISO.match, texts)):
-        with suppress(ValueError):
-            return [{text: _in_utc(datetime.fromisoformat(text)) for text in texts}]
-    found: list[Reading] = []
-    for convention in (DAY_FIRST, MONTH_FIRST, YEAR_FIRST):
-        with suppress(ValueError):
-            reading = _read(texts, convention)
-            is_far_fetched = convention == YEAR_FIRST and found and _takes_days_for_years(reading)
-            if reading not in found and not is_far_fetched:
-                found.append(reading)
+class DateStyle(NamedTuple):
+    order: str = "dmy"  # of day, month and year, where the text does not show it
+    first_year: int = 1969  # of the hundred that two digits may stand for
+
+
+def to_days(text: str, style: DateStyle) -> float | None:
+    """Return None for what is no date. A time with no date counts from the midnight of day 0."""
+    with suppress(ValueError, OverflowError):
+        moment = _moment(text, style)
+        if moment.year in _YEARS:
+            return (moment - _EPOCH) / _DAY
+    return None
+
+
+def to_text(days: float) -> str:
+    """Write the date so that it sorts as text. A float holds its time to about a microsecond."""
+    moment = _EPOCH + timedelta(milliseconds=round(days * 86_400_000))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def is_date(text: str) -> bool:
+    return any(to_days(text, DateStyle(order)) is not None for order in ORDERS)
+
+
+def readings(
+    texts: Collection[str], orders: Collection[str] = ORDERS
+) -> dict[DateStyle, dict[str, float]]:
+    """Return the different ways of reading the texts that make dates of the most of them."""
+    found: dict[DateStyle, dict[str, float]] = {}
+    for order in orders:
+        style = DateStyle(order)
+        days = _read(texts, style)
+        if not all(map(_ISO.match, days)) and (year := _first_year(days)) != style.first_year:
+            days = _read(texts, style := DateStyle(order, year))
+        if days not in found.values():
+            found[style] = days
+        if len(days) == len(texts) and all(map(_ISO.match, days)):
+            break
+    most = max(map(len, found.values()))
+    found = {style: days for style, days in found.items() if len(days) == most}
+    if len(found) > 1:
+        found = {s: days for s, days in found.items() if not _takes_days_for_years(s, days)}
     return found
 
 
-def _takes_days_for_years(reading: Reading) -> bool:
-    years, days = ({getattr(one, part) for one in reading.values()} for part in ("year", "day"))
-    return len(years) >= max(_MANY_YEARS, len(days) + 1)
+def are_first_of_month(days: dict[str, float]) -> bool:
+    return all(_date(day).day == 1 for day in days.values())
 
 
-def _read(texts: Collection[str], convention: str) -> Reading:
-    days: dict[str, datetime] = {}
-    times: dict[str, timedelta] = {"": timedelta()}
-    reading = {}
-    for text in texts:
-        day, time = (*_TIME.split(text), "")[:2]
-        if day not in days:
-            days[day] = datetime.combine(_day(day, convention), datetime.min.time())
-        if time not in times:
-            midnight = datetime(2000, 1, 1)
-            times[time] = _in_utc(parser.parse(time, default=midnight)) - midnight
-        reading[text] = days[day] + times[time]
-    return reading
+def _read(texts: Collection[str], style: DateStyle) -> dict[str, float]:
+    return {text: day for text in texts if (day := to_days(text, style)) is not None}
 
 
-def _in_utc(moment: datetime) -> datetime:
-    return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+def _date(days: float) -> date:
+    return _EPOCH + days * _DAY
 
 
-def _day(text: str, convention: str) -> date:
-    if _ISO.fullmatch(text):
-        return date.fromisoformat(text)
-    if found := _QUARTER.fullmatch(text.lower()):
-        quarter = int(found["quarter"] or found["first"])
-        return date(int(found["year"] or found["last"]), 3 * quarter - 2, 1)
-    parts = _PART.findall(_WEEKDAY.sub("", text.lower()))
-    numbers = [number for number, _ in parts if number]
-    words = [word for _, word in parts if word]
-    roles = _roles(numbers, bool(words), convention)
-    if len(words) > 1 or not set(words) <= _MONTHS.keys() or len(roles) != len(numbers):
+def _first_year(days: dict[str, float]) -> int:
+    """Place years of two digits side by side and near 2000, so that births in 45 to 99 are past."""
+    years = sorted({_date(day).year % 100 for day in set(map(int, days.values()))})
+    before = [years[-1] - 100, *years[:-1]]
+    gap, first = max((year - last, year) for last, year in zip(before, years, strict=True))
+    middle = (first + (100 - gap) // 2) % 100
+    return (2000 if middle <= 35 else 1900) + middle - 49
+
+
+def _takes_days_for_years(style: DateStyle, days: dict[str, float]) -> bool:
+    dates = list(map(_date, days.values()))
+    years, of_month = {one.year for one in dates}, {one.day for one in dates}
+    return style.order == "ymd" and len(years) >= max(_MANY_YEARS, len(of_month) + 1)
+
+
+def _moment(text: str, style: DateStyle) -> datetime:
+    if _ISO.match(text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+    text = text.lower().replace("\u202f", " ")
+    if not (time := _TIME.search(text)):
+        return _midnight(text, style)
+    day = f"{text[: time.start()]} {text[time.end() :]}".strip()
+    hour = int(time["hour"])
+    if time["half"]:
+        hour = hour % 12 + 12 * (time["half"] == "p")
+    offset = 60 * _ZONES.get(time["zone"], 0)
+    if time["sign"]:
+        offset = int(f"{time['sign']}1") * (60 * int(time["hours"]) + int(time["minutes"] or 0))
+    seconds = float((time["second"] or "0").replace(",", "."))
+    since = timedelta(hours=hour, minutes=int(time["minute"]) - offset, seconds=seconds)
+    if hour > 24:
         raise ValueError(text)
-    given = dict(zip(roles, numbers, strict=True))
+    return (_midnight(day, style) if day else _EPOCH) + since
+
+
+@lru_cache(maxsize=2**14)
+def _midnight(text: str, style: DateStyle) -> datetime:
+    if found := _QUARTER.fullmatch(text):
+        quarter = int(found["quarter"] or found["first"])
+        return datetime(int(found["year"] or found["last"]), 3 * quarter - 2, 1)
+    parts = _PART.findall(_WEEKDAY.sub("", text))
+    numbers = [number for number, _ in parts if number]
+    words = [word for _, word in parts if word and word not in _FILLERS]
+    if len(words) > 1 or not set(words) <= _MONTHS.keys() or ("," in text and not words):
+        raise ValueError(text)
+    given = dict(zip(_roles(text, numbers, bool(words), style.order), numbers, strict=True))
     if len(given["y"]) not in (2, 4) or any(len(given.get(role, "")) > 2 for role in "md"):
         raise ValueError(text)
     year = int(given["y"])
     if len(given["y"]) == 2:
-        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
-    return date(year, _MONTHS[words[0]] if words else int(given["m"]), int(given.get("d", 1)))
+        year = style.first_year + (year - style.first_year) % 100
+    month = _MONTHS[words[0]] if words else int(given["m"])
+    return datetime(year, month, int(given.get("d", 1)))
 
 
-def _roles(numbers: list[str], has_month_name: bool, convention: str) -> str:
+def _roles(text: str, numbers: list[str], has_month_name: bool, order: str) -> str:
     """Say which of year, month and day each number is. A year of four digits shows itself."""
+    if re.fullmatch(r"\w+[-']\d\d", text) and has_month_name and len(numbers) == 1:
+        return "y"  # Jan-24, as spreadsheets show a month
     lengths = list(map(len, numbers))
     lacks_day = 4 in lengths and len(numbers) + has_month_name == 2
-    roles = DAY_FIRST if has_month_name or lacks_day else convention
+    roles = "dmy" if has_month_name or lacks_day else order
     if lengths[:1] == [4]:
-        roles = YEAR_FIRST
+        roles = "ymd"
     roles = roles.replace("m", "") if has_month_name else roles
     return roles.replace("d", "") if lacks_day else roles

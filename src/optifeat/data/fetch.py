@@ -7,23 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from optifeat.data.sources.mirrors import warn_of_missing_mirrors
 from optifeat.data.sources.openml_api import suite_members
 from optifeat.data.spec import DataSpec
-from optifeat.errors import InputError, about
+from optifeat.errors import InputError
 
 if TYPE_CHECKING:
     from optifeat.data.table import Table
 
-__all__ = ["fetch_table", "suite_members"]
+__all__ = ["fetch_table", "frame_table", "suite_members"]
 
 
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
-    from optifeat.data.external import with_external_rows
     from optifeat.data.sources import builtin, files, openml, openml_task, proben1, uci, uci121
 
     if spec.openml_suite is not None:
@@ -42,7 +41,14 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
         "url": files.load_url,
         "path": files.load_path,
     }
-    raw = loaders[spec.source](spec, mirrors, progress)
-    with about(raw.origin["source"]):
-        table = assemble(raw, spec)
-    return table if spec.test_path is None else with_external_rows(table, raw, spec)
+    return assemble(loaders[spec.source](spec, mirrors, progress), spec)
+
+
+def frame_table(frame: Any, **settings: Any) -> Table:
+    """Check a pandas, polars or Arrow frame as a file is checked, by the keys of a data set."""
+    from optifeat.data.assemble import assemble
+    from optifeat.data.formats.typed import read_frame
+
+    raw = read_frame(frame)
+    raw.origin = {"source": "The frame", "url": "", "sha256": "", "credit": ""}
+    return assemble(raw, DataSpec(path=Path("frame"), **settings))

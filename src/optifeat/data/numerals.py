@@ -1,11 +1,13 @@
-"""Numbers as people write them: either decimal mark, thousands separators, % and currencies."""
+"""Numbers as people write them: decimal marks, units, bounds, and numbers that mark a gap."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from optifeat.data.raw import NA_WORDS
+import numpy as np
+
+from optifeat.data.raw import NA_WORDS, number_text
 from optifeat.errors import InputError
 
 _GROUPING = " '\u2019\u00a0\u202f\u2009"
@@ -14,7 +16,7 @@ _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MX
 _UNIT = rf"%|(?:\b[A-Z]{{1,2}})?\$|[¢£¥฿\u20a0-\u20c0]|(?<![^\W\d])(?:{_CODES})(?![^\W\d])"
 DASHES = ("-", "--", "\u2013", "\u2014")
 # Among numbers these can mean nothing else. Compared in lower case.
-_NOT_A_NUMBER = {*map(str.lower, NA_WORDS), "none", "n.a.", ".", *DASHES}
+_NOT_A_NUMBER = {*map(str.lower, NA_WORDS), "none", "nat", "n.a.", ".", *DASHES}
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -34,26 +36,57 @@ _PLAIN_CHARACTERS = re.compile(r"[-+.0-9eE]*")
 _UNIT_FIRST = re.compile(rf"(?P<before>[-+\u2212(]?)\s*(?P<unit>{_UNIT})\s*(?P<after>.*)")
 _UNIT_LAST = re.compile(rf"(?P<before>.*?\S)\s*(?P<unit>{_UNIT})\s*(?P<after>[-)]?)")
 _ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-|[-\u2212]\s(.+)")
-_THREE_DIGIT_GROUPS = re.compile(r"-?(0|[1-9][0-9]{0,2}(\.[0-9]{3})?)")
+# Such as 5 kg and 37°C. Other single letters, and st or nd, more likely end a code or a rank.
+_MEASURE = re.compile(
+    r"(?P<number>.*\d)(?: ?(?!(?:st|nd|rd|th)$)(?P<long>[^\W\d_][^\d\s]{1,11}|°[CF]?)"
+    r"| ?(?P<short>[ghlms])| (?P<letter>[^\W\d_]))"
+)
+_BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?|(?<=\d)\+(?= |$)")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("￥￡", "¥£")
+# What surveys, instruments and databases write for no value: -999, 9998, -99.9, the ends of a type.
+_MARK = re.compile(
+    r"-9|-?(9{2,}[78]?(\.(9+|25))?|8{3,}|7{3,}|3276[78]|65535|214748364[78]|4294967295)"
+)
+# Rasters and NetCDF fill their gaps with numbers such as -3.4e38, 9.97e36 and 1e20.
+_LEAST_FILL_VALUE, _FILL_TO_REAL = 9.9e19, 1e6
+_MOST_MARKS = 3  # at each end of a column
+_LEAST_OTHER_ROWS = 5
 
 
 class Parsed(NamedTuple):
     """The distinct texts of a column, sorted into numbers and the words that are not."""
 
-    numbers: dict[str, str]  # each text without its unit
-    unit: str
-    words: list[str]
+    numbers: dict[str, str]  # each text without its unit and its sign of a bound
+    unit: str = ""
+    words: Sequence[str] = ()
+    bounds: Sequence[str] = ()  # those of the numbers that are written as in <0.1
+    other_units: Collection[str] = ()  # of those words that are amounts too
+
+    @property
+    def is_measure(self) -> bool:
+        """Whether the unit is a word such as kg, and neither % nor a currency."""
+        return bool(self.unit) and not re.fullmatch(_UNIT, self.unit)
 
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
 
 
+def is_gap(text: str) -> bool:
+    """Tell whether a text means no value, if it stands among numbers or dates."""
+    return text.lower() in _NOT_A_NUMBER
+
+
 def to_number(text: str, decimal: str) -> float | None:
     if not _NUMBER[decimal].fullmatch(text):
         return None
     return float(text.translate(_TO_PYTHON[decimal]))
+
+
+def to_any_number(text: str) -> float | None:
+    """Read a number by the decimal point if that fits, or else by the comma."""
+    number = to_number(text, ".")
+    return to_number(text, ",") if number is None and "," in text else number
 
 
 def plain_numbers(texts: Collection[str]) -> list[float] | None:
@@ -64,22 +97,29 @@ def plain_numbers(texts: Collection[str]) -> list[float] | None:
     return None
 
 
-def numbers_and_words(texts: Collection[str]) -> Parsed:
+def parse(texts: Collection[str]) -> Parsed:
     """Sort distinct texts. Marks of a missing number, such as NA and a dash, are neither.
 
-    A unit counts only if all the numbers share it: 5% beside 5, or $5 beside €5, has no one scale.
+    The numbers are those with the most usual unit: 5% beside 5, or $5 beside €5, has no one scale.
     """
     if plain_numbers(texts) is not None:
-        return Parsed(dict(zip(texts, texts, strict=True)), "", [])
+        return Parsed(dict(zip(texts, texts, strict=True)))
     by_unit: dict[str, dict[str, str]] = {}
+    bounds = []
     for text in texts:
-        bare, unit = (text, "") if is_number(text) else _without_unit(text)
+        bare, unit = text, ""
+        if not is_number(text):
+            unbounded = _BOUND.sub("", text.translate(_FULL_WIDTH), count=1)
+            bare, unit = _without_unit(unbounded)
+            bounds += [text] * (len(unbounded) < len(text))
         if bare:
             by_unit.setdefault(unit, {})[text] = bare
     usual = max(by_unit, key=lambda unit: len(by_unit[unit]), default="")
-    numbers = by_unit.get(usual, {})
-    words = [text for text in texts if text not in numbers and text.lower() not in _NOT_A_NUMBER]
-    return Parsed(numbers, usual, words)
+    numbers = by_unit.pop(usual, {})
+    if list(by_unit.get("", ())) == ["0"]:  # which needs no unit
+        numbers |= by_unit.pop("")
+    words = [text for text in texts if text not in numbers and not is_gap(text)]
+    return Parsed(numbers, usual, words, [text for text in bounds if text in numbers], [*by_unit])
 
 
 def unit_in(text: str) -> str:
@@ -90,9 +130,12 @@ def unit_in(text: str) -> str:
 
 def _without_unit(text: str) -> tuple[str, str]:
     """Split an amount such as $ (1,234.50) into -1,234.50 and $. Words give an empty number."""
-    bare, unit = text.translate(_FULL_WIDTH), ""
-    if parts := _UNIT_FIRST.fullmatch(bare) or _UNIT_LAST.fullmatch(bare):
+    bare, unit = text, ""
+    if parts := _UNIT_FIRST.fullmatch(text) or _UNIT_LAST.fullmatch(text):
         bare, unit = parts["before"] + parts["after"], parts["unit"]
+    elif parts := _MEASURE.fullmatch(text):
+        bare, unit = parts["number"], (parts["long"] or parts["short"] or parts["letter"]).lower()
+        unit = re.sub(r"(?<=\w\w)s$", "", unit)  # 1 year, 2 years
     if bare in DASHES and unit not in ("", "%"):  # as accounting formats write zero
         return "0", unit
     if negative := _ACCOUNTANTS_MINUS.fullmatch(bare):
@@ -100,55 +143,51 @@ def _without_unit(text: str) -> tuple[str, str]:
     return bare if is_number(bare) else "", unit
 
 
-def could_be_thousands(texts: Iterable[str]) -> bool:
-    """Tell whether the texts could all be whole numbers such as 5.415 and 351."""
-    return all(map(_THREE_DIGIT_GROUPS.fullmatch, texts))
+def misfit(texts: Collection[str], decimal: str) -> str | None:
+    """Return the first text that is no number with this decimal mark."""
+    return next((text for text in texts if not _NUMBER[decimal].fullmatch(text)), None)
 
 
-def decimal_marks(
-    columns: dict[str, list[str]], stated: dict[str, str], expects_point: bool
-) -> dict[str, str]:
-    """Return each column's decimal mark: what its own texts show, or else what the others do."""
-    marks = {name: mark_shown(name, texts, stated.get(name)) for name, texts in columns.items()}
-    shown = {mark for mark in marks.values() if mark}
-    if any("." in "".join(columns[name]) for name, mark in marks.items() if mark == ","):
-        expects_point = False  # a text such as 1.234,5 shows what points are for
-    return {
-        name: mark or stated.get(name) or _likely_mark(name, columns[name], shown, expects_point)
-        for name, mark in marks.items()
-    }
-
-
-def mark_shown(name: str, texts: list[str], stated: str | None = None) -> str | None:
+def mark_shown(name: str, texts: Collection[str]) -> str:
     """Return the decimal mark, if only one of the two makes numbers of all the texts."""
-    misfits = {
-        mark: next((text for text in texts if not pattern.fullmatch(text)), None)
-        for mark, pattern in _NUMBER.items()
-    }
-    if misfits["."] and misfits[","]:
+    not_by_point, not_by_comma = misfit(texts, "."), misfit(texts, ",")
+    if not_by_point and not_by_comma:
         raise InputError(
-            f"Column {name!r} mixes decimal points and commas: {misfits[',']!r} and "
-            f"{misfits['.']!r}. Correct the values, or list the column under `nominal`."
+            f"Column {name!r} mixes decimal points and commas: {not_by_comma!r} and "
+            f"{not_by_point!r}. Correct the values, or list the column under `nominal`."
         )
-    if stated and misfits[stated]:
-        raise InputError(
-            f"Column {name!r} holds {misfits[stated]!r}, which is not a number with "
-            f'`decimal: "{stated}"`. Correct the value or the setting.'
-        )
-    return "," if misfits["."] else "." if misfits[","] else None
+    return "," if not_by_point else "." if not_by_comma else ""
 
 
-def _likely_mark(name: str, texts: list[str], shown: set[str], expects_point: bool) -> str:
-    """Settle a column that reads both ways, such as one of 1,234 and 5,678."""
-    has_points = any("." in text for text in texts)
-    # Decimal commas elsewhere say little about 1.234 in a file whose form suggests points.
-    if shown == {"."} or (shown == {","} and not (has_points and expects_point)):
-        return next(iter(shown))
-    point_in_doubt = "," in shown or not expects_point
-    doubtful = next((c for c in texts if "," in c or ("." in c and point_in_doubt)), None)
-    if doubtful:
-        raise InputError(
-            f"{doubtful!r} in column {name!r} could have a decimal mark or a thousands separator. "
-            'Say which mark is the decimal one, with `decimal: "."` or `decimal: ","`.'
-        )
-    return "."
+def missing_marks(values: np.ndarray, known: tuple[float, float] | None = None) -> list[float]:
+    """Return the numbers that stand for no value: they look the part, and lie apart from the rest.
+
+    `known` is the range of the real values, where training has shown it.
+    """
+    others, suspects = values, []
+    for end in (np.fmin, np.fmax):
+        for _ in range(_MOST_MARKS):
+            if not (len(others) and _looks_like_mark(extreme := float(end.reduce(others)))):
+                break
+            suspects.append(extreme)
+            others = others[others != extreme]
+    if not suspects:
+        return []
+    others = others[~np.isnan(others)]
+    if known is None and len(others) < _LEAST_OTHER_ROWS:
+        return []
+    low, high = known or (others.min(), others.max())
+
+    def is_mark(suspect: float) -> bool:
+        if abs(suspect) >= _LEAST_FILL_VALUE:
+            return abs(suspect) > _FILL_TO_REAL * max(abs(low), abs(high))
+        if abs(suspect) in (9, 99) and np.count_nonzero(values == suspect) == 1:
+            return False  # among counts, one may be 99 by chance
+        is_apart = max(low - suspect, suspect - high) > high - low
+        return low < high and (is_apart or (suspect < -9 and low >= 0))
+
+    return list(filter(is_mark, suspects))
+
+
+def _looks_like_mark(number: float) -> bool:
+    return abs(number) >= _LEAST_FILL_VALUE or bool(_MARK.fullmatch(number_text(number)))

@@ -49,30 +49,52 @@ class DataSpec(BaseModel):
     params: dict[str, Any] = Field(default={}, description="A generator's settings.")
     sha256: str | None = Field(default=None, description="The checksum the source must have.")
 
-    target: str | None = Field(default=None, description="The column of class labels.")
+    target: str | None = Field(default=None, description="The column to predict.")
+    task: Literal["classification", "regression"] | None = Field(
+        default=None, description="Whether the target holds classes or a number."
+    )
     drop: tuple[str, ...] = Field(default=(), description="Columns to leave out.")
     use: tuple[str, ...] = Field(
         default=(), description="Columns to keep that would be left out or stopped at."
     )
     nominal: tuple[str, ...] = Field(default=(), description="Columns whose numbers are codes.")
+    as_written: tuple[str, ...] = Field(
+        default=(), description="Columns whose spellings stay apart, and whose -999 is a number."
+    )
     folds: str | None = Field(default=None, description="The column naming each row's test fold.")
-    groups: str | Literal[False] | None = Field(
-        default=None, description="The column naming each row's group, or false for no groups."
+    groups: str | bool | None = Field(
+        default=None,
+        description="The column naming each row's group; false for no groups; true to find them.",
     )
     order: str | None = Field(default=None, description="The column of each row's date or time.")
     missing: tuple[str, ...] | None = Field(default=None, description="More marks of no value.")
+    dates: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="The order of day, month and year."
+    )
+    weights: bool = Field(default=True, description="Whether the rows' weights in a file count.")
+    allow_shift: bool = Field(
+        default=False, description="Whether the test file may lie outside the training range."
+    )
 
     header: bool | None = Field(default=None, description="Whether a row names the columns.")
     separator: str | None = Field(default=None, description="The character between fields.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     encoding: str | None = Field(default=None, description="The text encoding.")
     sheet: str | None = Field(default=None, description="The sheet of an xlsx workbook.")
+    hidden_rows: Literal["read", "skip"] | None = Field(
+        default=None, description="What to do with a workbook's hidden rows."
+    )
     transpose: bool = Field(default=False, description="Whether the samples are in columns.")
 
     @property
     def source(self) -> str:
         """The source key that is set."""
         return next(key for key in SOURCE_KEYS if getattr(self, key) is not None)
+
+    @property
+    def is_published(self) -> bool:
+        """Whether others have published results on these columns, which then stay as they are."""
+        return self.source not in ("path", "url")
 
     @property
     def roles(self) -> dict[str, str]:
@@ -136,7 +158,11 @@ class DataSpec(BaseModel):
     @field_validator(*_ROLE_KEYS, "sheet", mode="before")
     @classmethod
     def _as_role(cls, value: object, info: ValidationInfo) -> object:
-        return value if value is False and info.field_name == "groups" else cls._as_name(value)
+        return (
+            value
+            if isinstance(value, bool) and info.field_name == "groups"
+            else cls._as_name(value)
+        )
 
     @classmethod
     def _as_name(cls, value: object) -> object:
@@ -146,7 +172,7 @@ class DataSpec(BaseModel):
             raise ValueError(f"YAML reads this name as the number {value}. Put it in quotes.")
         return str(value) if isinstance(value, int) else value
 
-    @field_validator("drop", "use", "nominal", "missing", mode="before")
+    @field_validator("drop", "use", "nominal", "as_written", "missing", mode="before")
     @classmethod
     def _as_names(cls, value: object, info: ValidationInfo) -> object:
         if value is None:
@@ -191,7 +217,7 @@ class DataSpec(BaseModel):
             )
         for key in _READING_KEYS:
             is_set = getattr(self, key) != DataSpec.model_fields[key].default
-            if is_set and self.source not in ("path", "url"):
+            if is_set and self.is_published:
                 raise ValueError(f"`{key}` goes with `path` or `url`, not with `{self.source}`.")
         if self.tasks and not self.openml_suite:
             raise ValueError("`tasks` goes with `openml_suite`. For one task, use `openml_task`.")

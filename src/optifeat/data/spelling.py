@@ -1,13 +1,24 @@
-"""Comparing names and categories that people spell in more than one way."""
+"""Names and categories that people spell in more than one way."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 
-from optifeat.data.numerals import to_number
+from optifeat.data.numerals import to_any_number
 
 _INVISIBLE = "\ufeff\u200b\u00ad\u200e\u200f\x1a\x00"
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_]+(?=\d)")
 _BETWEEN_WORDS = re.compile(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])")
+# Twins whose case is no slip of the hand, and how many sets of them show it: the genotypes Aa and
+# aa, the letters of an alphabet, and phonetic spellings such as hid and hId.
+_CASE_COUNTS: list[tuple[Callable[[list[str]], bool], int]] = [
+    (
+        lambda texts: any(text.istitle() and text.lower() == 2 * text[0].lower() for text in texts),
+        1,
+    ),
+    (lambda texts: all(len(text) == 1 for text in texts), 10),
+    (lambda texts: len(texts) == 2 and any(t[0].islower() and not t.islower() for t in texts), 3),
+]
 
 
 def normalize(text: str) -> str:
@@ -31,18 +42,25 @@ def words_of(name: str) -> list[str]:
 
 def spelling_key(text: str) -> object:
     """Return what stays of a text but for case, spaces, a full stop and a number's spelling."""
-    number = to_number(text, ".")
+    number = to_any_number(text)
     # Long codes that differ in their last digits would be one float.
     if number is not None and abs(number) < 2**53:
         return number
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return _BETWEEN_WORDS.sub("", folded).removesuffix(".")
+    folded = _BETWEEN_DIGITS.sub("\0", unicodedata.normalize("NFKC", text).casefold())
+    return _BETWEEN_WORDS.sub("", folded).removesuffix(".") or text
 
 
-def near_duplicates(texts: Iterable[str]) -> list[str]:
-    """Return the first two texts found that differ only in spelling."""
-    seen: dict[object, str] = {}
-    for text in texts:
-        if (first := seen.setdefault(spelling_key(text), text)) != text:
-            return [first, text]
-    return []
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Map each rarer spelling to the usual one, given how often each text occurs."""
+    twins: dict[object, list[str]] = {}
+    for text in counts:
+        twins.setdefault(spelling_key(text), []).append(text)
+    groups = [texts for texts in twins.values() if len(texts) > 1]
+    for is_of_kind, least in _CASE_COUNTS:
+        if sum(map(is_of_kind, groups)) >= least:
+            groups = [texts for texts in groups if not is_of_kind(texts)]
+    usual: dict[str, str] = {}
+    for texts in groups:
+        best = min(texts, key=lambda text: (text.endswith("."), -counts[text], len(text), text))
+        usual.update((text, best) for text in texts if text != best)
+    return usual

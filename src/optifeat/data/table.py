@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,32 +16,26 @@ from optifeat.errors import InputError
 from optifeat.files import atomic_path
 
 FORMAT_VERSION = 1
+CLASSIFICATION, REGRESSION = "classification", "regression"
 _METADATA_KEY = b"optifeat"
 _ROLES = ("labels", "groups", "folds", "order")
+_DESCRIPTION = ("origin", "notes", "caveats", "actions", "n_external", "notations", "label_type")
 _SPLIT_PREFIX = "split:"
 _FEATURE_PREFIX = "feature:"  # lets a feature be called "labels"
+_MAX_SEPARATE_COLUMNS = 100
 
-
-class Caveat(str):
-    """A note that undermines any verdict drawn from the table."""
-
-
-class Notation(NamedTuple):
-    """How the source wrote a numeric column."""
-
-    unit: str = ""  # % or a currency sign
-    decimal: str = ""  # empty where nothing showed the mark
-    thousands_points: bool = False  # as in 5.415 for 5415
-    words: tuple[str, ...] = ()  # stray texts that were read as missing
+# By column, how the source wrote it: those fields of its reader in `columns.py` that are set.
+Notations = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Labelled rows as the source gave them: nothing is imputed, encoded or scaled.
 
-    A column of `features` is float64, or nominal (objects that are str). NaN marks a missing
-    value in both. `labels`, `groups`, `folds` and `order` are arrays of str. `order` holds numbers,
-    or dates that sort as text. The last `n_external` rows come from a file to test on.
+    Each column of `features` is one of the source's: float64, or nominal (objects that are str).
+    NaN marks a missing value in both, and dates are days since 1970. `labels` are str for classes
+    and float64 for a number. `groups`, `folds` and `order` are arrays of str. `order` holds
+    numbers, or dates that sort as text. The last `n_external` rows come from a file to test on.
     `given_splits` are the source's own: each row's role, shaped (splits, rows).
 
     `actions` say, a line each, what was done about a doubt; they stand beside the verdict.
@@ -56,12 +50,34 @@ class Table:
     origin: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
-    notations: dict[str, Notation] = field(default_factory=dict)
+    notations: Notations = field(default_factory=dict)
     order: np.ndarray | None = None
     n_external: int = 0
     given_splits: np.ndarray | None = None
     actions: list[str] = field(default_factory=list)
-    dates: tuple[str, ...] = ()
+    label_type: str = "str"  # or bool, int or float: what the labels are to their user
+
+    @property
+    def task(self) -> str:
+        return REGRESSION if self.labels.dtype.kind == "f" else CLASSIFICATION
+
+    def typed(self, labels: np.ndarray) -> np.ndarray:
+        """Return any of this table's labels in their own type, so that they equal the user's."""
+        labels = np.asarray(labels)
+        if self.label_type == "bool":
+            return np.char.lower(labels.astype(str)) == "true"
+        return labels.astype(self.label_type)
+
+    @property
+    def dates(self) -> tuple[str, ...]:
+        """The names of the source's columns that hold dates."""
+        return tuple(name for name, one in self.notations.items() if one.get("kind") == "dates")
+
+    @property
+    def parts(self) -> dict[str, list[str]]:
+        """What an encoding may make of a feature besides its value, such as a date's month."""
+        offered = {name: one["parts"] for name, one in self.notations.items() if "parts" in one}
+        return {name: parts for name, parts in offered.items() if name in self.features}
 
     @property
     def n_training(self) -> int:
@@ -69,7 +85,7 @@ class Table:
         return len(self.labels) - self.n_external
 
     def take(self, rows: np.ndarray) -> "Table":
-        """Return the rows at these rising positions."""
+        """Return the rows at these rising positions, which may repeat."""
         if len(rows) == len(self.labels):
             return self
         roles = {role: own[rows] for role in _ROLES if (own := getattr(self, role)) is not None}
@@ -99,6 +115,8 @@ class Table:
                 digest.update(b"nominal" + json.dumps(values.tolist()).encode())
         if self.n_external:
             digest.update(f"external {self.n_external}".encode())
+        if self.parts:
+            digest.update(json.dumps(self.parts).encode())
         return digest.hexdigest()
 
 
@@ -109,7 +127,7 @@ def rank_of(texts: np.ndarray) -> np.ndarray:
     return codes if np.isnan(numbers).any() else np.argsort(np.argsort(numbers))[codes]
 
 
-def feature_frame(columns: dict[str, np.ndarray], copy: bool = True) -> pd.DataFrame:
+def feature_frame(columns: dict[str, np.ndarray], copy: bool = False) -> pd.DataFrame:
     """Make `Table.features` from float arrays and from object arrays with None for missing."""
 
     def column(values: np.ndarray) -> np.ndarray | pd.Series:
@@ -117,6 +135,8 @@ def feature_frame(columns: dict[str, np.ndarray], copy: bool = True) -> pd.DataF
             return values
         return pd.Series(np.where(pd.isna(values), np.nan, values), dtype=object)
 
+    # Copying joins the columns into one array, which pays only where they are many.
+    copy |= len(columns) > _MAX_SEPARATE_COLUMNS
     return pd.DataFrame({name: column(values) for name, values in columns.items()}, copy=copy)
 
 
@@ -125,15 +145,7 @@ def write_table(table: Table, path: Path) -> None:
         name: pa.array(values, pa.float64() if values.dtype.kind == "f" else pa.string())
         for name, values in _stored_columns(table).items()
     }
-    about = {
-        "format": FORMAT_VERSION,
-        "origin": table.origin,
-        "notes": table.notes,
-        "caveats": table.caveats,
-        "actions": table.actions,
-        "n_external": table.n_external,
-        "notations": {name: notation._asdict() for name, notation in table.notations.items()},
-    }
+    about = {"format": FORMAT_VERSION} | {key: getattr(table, key) for key in _DESCRIPTION}
     stored = pa.table(arrays, metadata={_METADATA_KEY: json.dumps(about)})
     # Looking for repeated numbers would take as long as reading the source did.
     texts = [name for name, values in arrays.items() if values.type == pa.string()]
@@ -155,22 +167,14 @@ def read_table(path: Path) -> Table:
             f"format {FORMAT_VERSION}. {remedy}"
         )
     columns = {name: stored[name].to_numpy() for name in stored.column_names}
-    roles = {role: columns.pop(role).astype(str) for role in _ROLES if role in columns}
+    roles = {role: columns.pop(role) for role in _ROLES if role in columns}
+    roles = {role: own.astype(str) if own.dtype == object else own for role, own in roles.items()}
     splits = [columns.pop(name) for name in stored.column_names if name.startswith(_SPLIT_PREFIX)]
     features = {name.removeprefix(_FEATURE_PREFIX): values for name, values in columns.items()}
-    notations = {
-        name: Notation(**fields | {"words": tuple(fields["words"])})
-        for name, fields in about.get("notations", {}).items()
-    }
     return Table(
-        feature_frame(features),
-        origin=about["origin"],
-        notes=about["notes"],
-        caveats=about.get("caveats", []),
-        actions=about.get("actions", []),
-        notations=notations,
-        n_external=about.get("n_external", 0),
+        feature_frame(features, copy=True),
         given_splits=np.array(splits, np.int8) if splits else None,
+        **{key: about[key] for key in _DESCRIPTION if key in about},
         **roles,
     )
 
@@ -184,8 +188,8 @@ def _stored_columns(table: Table) -> dict[str, np.ndarray]:
             values = np.where(column.isna(), np.array(None), column.to_numpy(dtype=object))
         columns[f"{_FEATURE_PREFIX}{name}"] = values
     for role in _ROLES:
-        if getattr(table, role) is not None:
-            columns[role] = np.asarray(getattr(table, role), dtype=object)
+        if (own := getattr(table, role)) is not None:
+            columns[role] = own if own.dtype.kind == "f" else own.astype(object)
     for number, roles in enumerate(() if table.given_splits is None else table.given_splits):
         columns[f"{_SPLIT_PREFIX}{number}"] = roles.astype(float)
     return columns

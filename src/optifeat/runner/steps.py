@@ -167,9 +167,9 @@ class _NotInStudy(Exception):
 
 def exhibits(frozen: FrozenStudy, key: str) -> None:
     """Compute the numbers behind a replicated paper's illustrations, which need fitted objects."""
+    from optifeat.data.preprocessor import TablePreprocessor
     from optifeat.data.table import read_table
     from optifeat.replications import compute_fits
-    from optifeat.study.preprocessor import Preprocessor
 
     layout, planned = frozen.layout, frozen.plan
 
@@ -178,7 +178,7 @@ def exhibits(frozen: FrozenStudy, key: str) -> None:
             raise _NotInStudy(name)
         table = read_table(layout.table(planned.table_keys[name]))
         # Unscaled; the papers' sets are numeric and have no gaps, so nothing is learned here.
-        preprocessor = Preprocessor("none")
+        preprocessor = TablePreprocessor("none", as_written=list(table.features))
         matrix = preprocessor.fit_transform(table.features)
         return matrix, table.labels, preprocessor.get_feature_names_out().tolist()
 

@@ -9,7 +9,7 @@ from optifeat.data.table import Table
 from optifeat.files import atomic_path, slug
 from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
-from optifeat.study.pipeline import fit_on_table, known_name, reading_new_rows
+from optifeat.study.pipeline import fit_on_table, known_name
 from optifeat.study.store.code_digest import code_digest
 from optifeat.study.store.fingerprints import code_behind_metrics, spec_digest
 from optifeat.study.store.layout import Layout
@@ -24,7 +24,7 @@ def cached_pipeline(
     classifier: str | None,
     say: Callable[[str], None],
 ) -> Pipeline:
-    """Return the pipeline for rows that are read already. The stored one reads them itself.
+    """Return the stored pipeline, or fit and store it.
 
     By default the classifier is the method's first.
     """
@@ -32,7 +32,8 @@ def cached_pipeline(
     classifier = known_name("classifier", classifier or next(iter(classifiers)), classifiers)
     entry, data = study.methods[method], study.datasets[dataset]
     key = digest(
-        [dataset, table.digest, table.notations, data.missing, data.decimal],
+        [dataset, table.digest, table.notations, table.label_type],
+        [data.missing, data.decimal, data.dates],
         [
             data.max_rows,
             data.loss_matrix,
@@ -53,15 +54,15 @@ def cached_pipeline(
             say(f"{path} is damaged, and will be made again.")
         else:
             say(f"Using the model in {path}")
-            return pipeline.set_params(preprocess__columns=None)
+            return pipeline
 
     say(f"Fitting {method} with {classifier} on {len(table.labels):,} rows.")
     pipeline = fit_on_table(study, dataset, table, method, dimension, classifier)
     try:
         with atomic_path(path) as scratch:
-            joblib.dump(reading_new_rows(pipeline, table, data), scratch)
+            joblib.dump(pipeline, scratch)
     except Exception as error:  # Whatever keeps it from being stored, it can still predict.
         say(f"Warning: The model could not be stored, and will be fitted again next time: {error}")
     else:
         say(f"The model is {path}")
-    return pipeline.set_params(preprocess__columns=None)
+    return pipeline

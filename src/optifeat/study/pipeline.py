@@ -1,7 +1,6 @@
 """A study's method, with its preprocessing, fitted on all the rows for use on new ones."""
 
 import os
-import re
 import shlex
 import warnings
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from optifeat.data.encoding import rows_of
 from optifeat.data.fetch import fetch_table
-from optifeat.data.spec import DataSpec
+from optifeat.data.preprocessor import TablePreprocessor
 from optifeat.data.table import Table, read_table
-from optifeat.data.training_columns import TrainingColumns
 from optifeat.errors import InputError, about, suggest
 from optifeat.study.cell import AUTO, FULL
 from optifeat.study.config.loading import load_study, with_suites_expanded
@@ -24,10 +23,8 @@ from optifeat.study.digests import seed_from
 from optifeat.study.estimators.groups import Holding, fit_arguments, ignoring_groups, ignoring_order
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, allow_imports_from
 from optifeat.study.evaluation.fold import NotApplicable, holding_for
-from optifeat.study.evaluation.preprocessing import Encoding, as_rows, categories_of
 from optifeat.study.evaluation.selection import InnerSearch
 from optifeat.study.pipeline_steps import RuledClassifier, UnitScale
-from optifeat.study.preprocessor import Preprocessor
 from optifeat.study.splits.folds import inner_groups, sample_rows
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
@@ -41,6 +38,7 @@ def fit_pipeline(
     dataset: str | None = None,
     dimension: int | str | None = None,
     classifier: str | None = None,
+    allow_shift: bool = False,
 ) -> Pipeline:
     """Fit one of a study's methods on all the rows of one of its data sets.
 
@@ -56,6 +54,8 @@ def fit_pipeline(
         By default "auto" if the study runs the method at "auto", and otherwise "full".
     classifier : str, default=None
         One of the method's classifiers. With it, the pipeline predicts instead of transforming.
+    allow_shift : bool, default=False
+        Whether the pipeline only warns of new rows that mostly lie outside the training range.
 
     Returns
     -------
@@ -68,12 +68,7 @@ def fit_pipeline(
     """
     settings, name, table = open_dataset(Path(study), dataset)
     pipeline = fit_on_table(settings, name, table, method, dimension, classifier)
-    return reading_new_rows(pipeline, table, settings.datasets[name])
-
-
-def reading_new_rows(pipeline: Pipeline, table: Table, spec: DataSpec) -> Pipeline:
-    """Set after the fit, since the table's own cells have been read already."""
-    return pipeline.set_params(preprocess__columns=TrainingColumns.of(table, spec))
+    return pipeline.set_params(preprocess__allow_shift=allow_shift)
 
 
 def open_dataset(study_file: Path, dataset: str | None) -> tuple[Study, str, Table]:
@@ -112,7 +107,7 @@ def fit_on_table(
     elif spec.awaits_environment:
         raise InputError(f"The classifier {judge} needs its environment. Run the study first.")
     check_classifier(f"classifiers.{judge}", judge, study.classifiers_of(method)[judge])
-    targets = _as_pandas_reads(table.labels)
+    targets = _typed_labels(table)
     # In the order of the labels' own type, which is that of the pipeline's `classes_`.
     names = table.labels[np.unique(targets, return_index=True)[1]].tolist()
     all_groups = inner_groups(table)
@@ -129,7 +124,8 @@ def fit_on_table(
         raise InputError(f"{method} sets its own width, so it takes no dimension.")
 
     seed = seed_from(task.seed, dataset, "all rows")
-    rows = as_rows(table.features, categories_of(table.features))
+    rows = rows_of(table)
+    head = TablePreprocessor.of(table, study.datasets[dataset], task.scaling)
     used = sample_rows(target.strata(labels), study.datasets[dataset].max_rows, seed)
     groups = None if all_groups is None else all_groups[used]
     times = None if table.times is None else table.times[used]
@@ -137,7 +133,7 @@ def fit_on_table(
     search = InnerSearch(
         task, sampled, metric, rows.take(used), sampled_labels, groups, seed, seed, times=times
     )
-    options = search.options(dimension if param else FULL, spec, Encoding(rows, task.scaling).width)
+    options = search.options(dimension if param else FULL, spec, head.encoding_.width)
     try:
         chosen = search.best(options, spec, must_score=task.needs_rule and classifier is not None)
     except NotApplicable as error:
@@ -146,7 +142,7 @@ def fit_on_table(
     defaults = {"random_state": seed} | target.parameters(metric)
     if isinstance(weights := defaults.get("class_weight"), dict):
         defaults["class_weight"] = dict(zip(np.unique(targets), weights.values(), strict=True))
-    steps = [("preprocess", Preprocessor(task.scaling))]
+    steps = [("preprocess", head)]
     if task.spec.estimator != PASSTHROUGH:
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
@@ -171,14 +167,17 @@ def _fitted(pipeline: Pipeline, table: Table, targets: np.ndarray, holding: Hold
     # The folds that replace these hold positions in this table, and would not suit a later fit.
     cvs = {key: value for key, value in pipeline.get_params().items() if key.endswith("__cv")}
     labels = np.unique(targets, return_inverse=True)[1]
-    pipeline.fit(table.features, targets, **fit_arguments(pipeline, labels, holding))
-    return pipeline.set_params(**cvs)
+    # The first step is fitted, and the table's own cells have been read already.
+    head, arguments = pipeline[0], fit_arguments(pipeline, labels, holding)
+    pipeline.set_params(preprocess="passthrough")
+    pipeline.fit(head.encode(table.features), targets, **arguments)
+    return pipeline.set_params(preprocess=head, **cvs)
 
 
-def _as_pandas_reads(labels: np.ndarray) -> np.ndarray:
-    """Return whole-number labels as numbers, so that predictions compare equal to the user's."""
-    is_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in set(labels))
-    return labels.astype(np.int64) if is_whole else labels
+def _typed_labels(table: Table) -> np.ndarray:
+    """Predictions must equal the user's labels, but classifiers refuse fractions as classes."""
+    typed = table.typed(table.labels)
+    return table.labels if typed.dtype.kind == "f" and (typed % 1).any() else typed
 
 
 def known_name(what: str, name: str, known: dict[str, Any]) -> str:

@@ -86,6 +86,61 @@ def _without_stretch(state: State) -> State:
     return _auto_transform(state)
 
 
+class _Fields(tuple[Any, ...]):
+    """Stands in for a named tuple that is gone."""
+
+    def __new__(cls, *fields: Any) -> "_Fields":
+        return super().__new__(cls, fields)
+
+
+def _preprocessor(state: State) -> State:
+    """Turn `Preprocessor` into `TablePreprocessor`. It warned where that stops, and still does."""
+    if "reader" in state:
+        return state
+    from optifeat.data.columns import MISSING_TO_PANDAS, Categories, Numbers, Settings
+    from optifeat.data.reader import TableReader
+    from optifeat.data.training_range import Span, TrainingRange, Vocabulary
+
+    columns: dict[str, Any] = {}
+    ranges: dict[str, Any] = {}
+    # Without `columns`, it took categories as they were written, and knew no ranges.
+    for name in state.get("feature_names_in_", ()):
+        columns[name] = Numbers(as_written=True)
+        if name in state["categories_"]:
+            columns[name] = Categories(True, seen=tuple(state["categories_"][name].dropna()))
+    settings, reader = Settings(missing=()), None
+    if (old := state.pop("columns", None)) is not None:
+        for name, (low, high, magnitude, is_whole) in old.spreads.items():
+            notation = dict(
+                zip(
+                    ("unit", "decimal", "thousands_points", "words"),
+                    old.notations[name],
+                    strict=True,
+                )
+            )
+            columns[name] = Numbers(
+                **notation, as_written=True, seen=(low, high), seen_whole=is_whole
+            )
+            ranges[name] = Span(low, high, magnitude, n_values=100)
+        for name, known in old.categories.items():
+            na_words = sorted(MISSING_TO_PANDAS.intersection(known))
+            columns[name] = Categories(False, na_words, known, old.missing_shares[name] > 0)
+            ranges[name] = Vocabulary(known, novelty=0)
+        settings = Settings(missing=old.missing, decimal=old.decimal)
+        reader = TableReader({name: columns[name] for name in old.names}, settings)
+    state |= Settings()._asdict() | {"allow_shift": True, "reader": reader}
+    if "encoding_" in state:
+        fitted = TableReader({n: columns[n] for n in state["feature_names_in_"]}, settings)
+        state |= {"reader_": fitted, "range_": TrainingRange(ranges, ()), "actions_": []}
+    return state
+
+
+def _encoding(state: State) -> State:
+    return {"_parts": {}, "is_pooled": [False] * len(state["_seen"])} | {
+        name: value for name, value in state.items() if name != "width"
+    }
+
+
 # From a class's old path to today's.
 MOVED: dict[str, str] = {
     "optifeat.estimators.auto_views.View": "optifeat.upgrade.models._OldView",
@@ -100,7 +155,12 @@ MOVED: dict[str, str] = {
     "optifeat.numerics.kernel_cells.Cell": "optifeat.numerics.kernel_ridge.Region",
     "optifeat.numerics.kernel_cells.Halves": "optifeat.numerics.kernel_ridge.Halves",
     "optifeat.numerics.kernel_cells.Term": "optifeat.numerics.kernel_ridge.Expansion",
-    "optifeat.study.preprocessing.Encoding": "optifeat.study.evaluation.preprocessing.Encoding",
+    "optifeat.data.table.Notation": "optifeat.upgrade.models._Fields",
+    "optifeat.data.training_columns.Spread": "optifeat.upgrade.models._Fields",
+    "optifeat.data.training_columns.TrainingColumns": "types.SimpleNamespace",
+    "optifeat.study.evaluation.preprocessing.Encoding": "optifeat.data.encoding.Encoding",
+    "optifeat.study.preprocessing.Encoding": "optifeat.data.encoding.Encoding",
+    "optifeat.study.preprocessor.Preprocessor": "optifeat.data.preprocessor.TablePreprocessor",
 }
 
 # By today's path, and for subclasses too. Today's pickles pass through, and must stay as they are.
@@ -118,8 +178,8 @@ STATES: dict[str, Upgrade] = {
         window=2, limit_focus=True, leave_out=True, scale_outputs=True
     ),
     "optifeat.families.grid.Grid": lacking(equalize=True),
-    "optifeat.study.evaluation.preprocessing.Encoding": lacking(is_pooled=()),
-    "optifeat.study.preprocessor.Preprocessor": lacking(columns=None),
+    "optifeat.data.encoding.Encoding": _encoding,
+    "optifeat.data.preprocessor.TablePreprocessor": _preprocessor,
 }
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from optifeat.data.formats.batches import Row
-from optifeat.data.numerals import is_number, numbers_and_words
+from optifeat.data.formats.blocks import Row
+from optifeat.data.numerals import is_number, parse
 from optifeat.data.raw import BLANKS, NA_WORDS
 from optifeat.data.spec import DataSpec
 from optifeat.data.spelling import normalize_name
@@ -15,6 +15,9 @@ from optifeat.wording import listed
 SAMPLE_ROWS = 200
 # With fewer rows below it, a row of words cannot be told from the data.
 _MIN_ROWS = 5
+_ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
+_QUALTRICS_ID = '{"ImportId":'
+_ORANGE_ROLES = re.compile(r"(\b(c|class|m|meta|i|ignore|w|weight|\S+=(\\ |\S)*)( +|$))*")
 
 
 @dataclass
@@ -24,6 +27,10 @@ class Header:
     rows: list[Row] = field(default_factory=list)  # those that hold the names, if any do
     has_row_names: bool = False
     notes: list[str] = field(default_factory=list)
+    # What Orange's header says of the columns.
+    target: str | None = None
+    nominal: set[str] = field(default_factory=set)
+    ignored: set[str] = field(default_factory=set)
 
 
 def is_position_name(name: str | None) -> bool:
@@ -49,7 +56,11 @@ def find_header(top: list[Row], spec: DataSpec, features: Sequence[str], place: 
         start = _header_index(top, expected)
         header = _one_row(top[start:], place)
         if not header.has_row_names:
-            header = _two_rows(top, start, expected, bool(features), place) or header
+            header = (
+                _three_rows(top[start : start + 3], place)
+                or _two_rows(top, start, expected, bool(features), place)
+                or header
+            )
     return _noting_title(header, top, place)
 
 
@@ -139,6 +150,45 @@ def _has_row_names(first: Row, below: list[Row]) -> bool:
     return len(names) == len(body) and not are_measurements and any(row[-1] for row in body)
 
 
+def _three_rows(rows: list[Row], place: str) -> Header | None:
+    """Return the header, if Qualtrics's questions or Orange's types and roles follow the names."""
+    if len(rows) < 3:
+        return None
+    first, second, third = rows
+    header = Header(first, _names(first), rows)
+    if second.fields[0].startswith(_QUALTRICS_ID):  # the questions were deleted
+        header.rows = rows[:2]
+    elif not third.fields[0].startswith(_QUALTRICS_ID):
+        if third.position > second.position + 1:  # no column has a role, so that row is blank
+            header.rows = [first, second, third := Row(second.position + 1, [])]
+        if not _read_orange(header, *(_padded(row, len(first.fields)) for row in (second, third))):
+            return None
+    header.notes.append(
+        f"Read {place}s {first.position} to {header.rows[-1].position} as one header."
+    )
+    return header
+
+
+def _read_orange(header: Header, types: list[str], roles: list[str]) -> bool:
+    """Add what Orange's rows say, if these are such. A type may be a list of the values."""
+    if not all(kind in _ORANGE_TYPES or not kind or " " in kind for kind in types):
+        return False
+    # Rows of data may hold single letters too, but seldom beside gaps that a role leaves.
+    is_spelt_out = not {"continuous", "discrete"}.isdisjoint(types) or "class" in roles
+    is_short = "" in roles and "c" in roles and "d" in types
+    if not (all(map(_ORANGE_ROLES.fullmatch, roles)) and (is_spelt_out or is_short)):
+        return False
+    for name, kind, role in zip(header.names, types, roles, strict=True):
+        flags = {flag[0] for flag in role.split() if "=" not in flag}
+        if kind in ("d", "discrete") or " " in kind:
+            header.nominal.add(name)
+        if flags:
+            header.ignored.add(name)
+        if "c" in flags:
+            header.target = name
+    return True
+
+
 def _two_rows(
     top: list[Row], start: int, expected: set[str], new_rows: bool, place: str
 ) -> Header | None:
@@ -226,12 +276,11 @@ def _is_second_row(
         return False
     words_above_numbers = 0
     for text, column in zip(lower, columns, strict=True):
-        numbers, _, words = numbers_and_words(set(column) - BLANKS)
-        if numbers and not words and text not in BLANKS:
-            own_numbers, _, own_words = numbers_and_words([text])
-            if own_numbers:
+        parsed = parse(set(column) - BLANKS)
+        if parsed.numbers and not parsed.words and text not in BLANKS:
+            if (own := parse([text])).numbers and own.is_measure == parsed.is_measure:
                 return False
-            words_above_numbers += len(own_words)
+            words_above_numbers += len(own.words) + len(own.numbers)
     if new_rows:  # with no label to go by, one word may be a mistake in a row of data
         return words_above_numbers > 1 or (words_above_numbers == 1 and bool(spanned))
     targets = [index for index, name in enumerate(upper) if name in expected]

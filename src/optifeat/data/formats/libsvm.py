@@ -11,9 +11,9 @@ from itertools import islice
 
 import numpy as np
 
-from optifeat.data.formats.text import Text
+from optifeat.data.formats.text import TextFile
 from optifeat.data.limits import MAX_COLUMNS, check_shape
-from optifeat.data.raw import RawTable
+from optifeat.data.raw import RawColumn, RawTable
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.wording import counted
@@ -27,7 +27,7 @@ _QUERY = re.compile(r"(?:\S+\s+)?qid:(\S+)")
 _COLUMN = re.compile(r"x(0|[1-9][0-9]*)")
 
 
-def is_libsvm(text: Text, features: Sequence[str]) -> bool:
+def is_libsvm(text: TextFile, features: Sequence[str]) -> bool:
     """Judge by most of the first lines, so that one faulty line is reported as such."""
     lines = list(islice(filter(None, map(_without_comment, text.lines())), _SAMPLE_LINES))
     fitting = list(filter(_LINE.fullmatch, lines))
@@ -38,7 +38,7 @@ def is_libsvm(text: Text, features: Sequence[str]) -> bool:
     return _are_numbered(features) or not _are_times_of_day(pairs)
 
 
-def read_libsvm(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTable:
+def read_libsvm(text: TextFile, spec: DataSpec, features: Sequence[str]) -> RawTable:
     """Read the file. `features` is given for new rows, which must line up with those columns."""
     from sklearn.datasets import load_svmlight_file
 
@@ -64,27 +64,22 @@ def read_libsvm(text: Text, spec: DataSpec, features: Sequence[str]) -> RawTable
             f"{text.name}, line {line}, has several classes, {lines[line].split()[0]!r}. "
             "Multi-label LIBSVM files are not read: give each row one class."
         )
-    raw = RawTable(
-        {},
-        positions=np.array(positions),
-        position_name="line",
-        default_target="class",
-        notes=[*text.notes, f"Read {text.name} as LIBSVM. A value that a row leaves out is 0."],
-    )
+    raw = RawTable({}, np.array(positions), "line", default_target="class")
+    raw.notes.add(f"Read {text.name} as LIBSVM. A value that a row leaves out is 0.")
     indices = range(0 if 0 in matrix.indices else 1, matrix.shape[1])
     if trained:
-        raw.notes += _check_new_indices(matrix.indices, trained, text.name)
+        _check_new_indices(matrix.indices, trained, text.name, raw)
         indices = trained
     check_shape(len(lines), len(indices), text.name)
     matrix.resize(len(lines), indices.stop)
     dense = matrix.toarray(order="F")
-    raw.columns = {f"x{index}": dense[:, index] for index in indices}
-    raw.columns["class"] = np.array([own[0] if own else np.nan for own in labels])
+    columns = [RawColumn(f"x{index}", dense[:, index]) for index in indices]
+    columns.append(RawColumn("class", np.array([own[0] if own else np.nan for own in labels])))
     # The loader can return these too, but takes quadratic time over them.
     queries = [query and query[1] for query in map(_QUERY.match, lines.values())]
     if any(queries):
-        raw.columns["qid"] = np.array(queries, dtype=object)
-        raw.ignored.append("qid")
+        columns.append(RawColumn("qid", np.array(queries, object), unfit="as the id of a query"))
+    raw.columns = {column.name: column for column in columns}
     return raw
 
 
@@ -125,13 +120,14 @@ def _cause(error: Exception) -> str:
     return "expected a number as the class, then pairs such as 3:0.5"
 
 
-def _check_new_indices(used: np.ndarray, trained: range, name: str) -> list[str]:
+def _check_new_indices(used: np.ndarray, trained: range, name: str, raw: RawTable) -> None:
     first, last = trained[0], trained[-1]
     if (first > 0 and 0 in used) or (first == 0 and 0 not in used and last + 1 in used):
         raise InputError(
             f"{name} seems to count its indices from {int(first == 0)}: they run from {used.min()} "
             f"to {used.max()}, and in training from {first} to {last}. Number them as in training."
         )
-    if not (beyond := int(np.count_nonzero(used > last))):
-        return []
-    return [f"Skipped {counted(beyond, 'value')} at indices above {last}, the highest in training."]
+    if beyond := int(np.count_nonzero(used > last)):
+        raw.actions.add(
+            f"Skipped {counted(beyond, 'value')} at indices above {last}, the highest in training."
+        )

@@ -11,7 +11,7 @@ import numpy as np
 
 from optifeat.data.formats.libsvm import training_indices
 from optifeat.data.limits import check_shape
-from optifeat.data.raw import RawTable, number_text, numbered_columns, transpose_advice
+from optifeat.data.raw import RawColumn, RawTable, number_text, numbered_columns, transpose_advice
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.wording import listed
@@ -48,9 +48,10 @@ def read_matlab(content: bytes, name: str, spec: DataSpec, features: Sequence[st
             "it, as table2array, cell2mat or reshape do."
         )
     X = X.T if spec.transpose else X
-    raw = RawTable(numbered_columns(X.astype(float, order="F", copy=False)), position_name="row")
+    raw = RawTable.of(numbered_columns(X.astype(float, order="F", copy=False)))
     if Y:
-        raw.columns["Y"], raw.default_target = _classes(Y[0], X.shape, name, spec), "Y"
+        raw.columns["Y"] = RawColumn("Y", _classes(Y[0], X.shape, name, spec))
+        raw.default_target = "Y"
     if (trained := training_indices(spec, features)) and len(trained) != X.shape[1]:
         # Columns have no names, so one too many may have shifted the others.
         raise InputError(
@@ -88,7 +89,7 @@ def _call(reader: Callable[..., Any], content: bytes, name: str, **options: Any)
 def _classes(Y: np.ndarray, shape: tuple[int, ...], name: str, spec: DataSpec) -> np.ndarray:
     if Y.size != shape[0] or Y.size != max(Y.shape):
         is_transposed = Y.size == max(Y.shape) == shape[1]
-        remedy = transpose_advice(spec) if is_transposed else "Save Y as one column."
+        remedy = transpose_advice(spec.transpose) if is_transposed else "Save Y as one column."
         raise InputError(
             f"Y in {name} must hold one class for each of the {shape[0]} samples in X, but is "
             f"{' x '.join(map(str, Y.shape))}. {remedy}"

@@ -25,7 +25,7 @@ _STREAMS: dict[bytes, Callable[..., Any]] = {
 _MAX_LAYERS = 2
 # The likeliest first: a .dat or .mat file beside a CSV file is seldom the table.
 _TABLE_SUFFIXES = (
-    {".csv", ".tsv", ".arff", ".data", ".parquet", ".xlsx"},
+    {".csv", ".tsv", ".arff", ".data", ".parquet", ".xlsx", ".feather", ".dta", ".tab"},
     {".dat", ".libsvm", ".svm", ".mat"},
 )
 # zipfile raises RuntimeError for a password or an unknown compression.

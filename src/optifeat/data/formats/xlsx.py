@@ -9,8 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
-from optifeat.data.formats.batches import Row
+import numpy as np
+
+from optifeat.data.formats.blocks import Block, Row
 from optifeat.data.formats.header import SAMPLE_ROWS, expected_names
 from optifeat.data.formats.rows import RowSource, read_rows
 from optifeat.data.formats.unpack import UNPACK_ERRORS
@@ -23,9 +26,12 @@ from optifeat.errors import InputError, suggest
 from optifeat.wording import counted, listed
 
 # openpyxl has no error of its own for a broken file. An XML parser's is a SyntaxError.
-_DAMAGE = (*UNPACK_ERRORS, LookupError, ValueError, TypeError, SyntaxError)
+_DAMAGE = (*UNPACK_ERRORS, LookupError, ValueError, TypeError, SyntaxError, StopIteration)
 _FORMULA = re.compile(rb"</(\w+:)?f>")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
+_HIDDEN = re.compile(rb"""<(?:\w+:)?(row|col)( [^>]*\bhidden=["'](?:1|true)[^>]*)>""")
+_STRICT = b"http://purl.oclc.org/ooxml/"
+_MOST_COLUMNS = 16_384
 # A lone value beyond this many empty rows or columns is no part of the table.
 _FAR = 100
 
@@ -37,38 +43,76 @@ class _Sheet(NamedTuple):
     title: str
     values: _Values
     number_formats: dict[int, str]  # of most numbers in each column of the finished table
+    hidden_rows: set[int]
+    hidden_columns: set[int]
 
 
 def read_xlsx(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) -> RawTable:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-            title, values, formats = _load(content, name, spec, features)
+            sheet = _load(_transitional(content), name, spec, features)
     except InputError:
         raise
     except _DAMAGE:
         raise InputError(f"{name} is not a readable xlsx workbook. Save it anew.") from None
-    notes = [f"Read the sheet {title!r} of {name}.", *_remove_strays(values)]
+    values, formats = sheet.values, sheet.number_formats
+    notes = [f"Read the sheet {sheet.title!r} of {name}.", *_remove_strays(values)]
     width = max(map(max, values.values()), default=0)
     # Among new rows, one with every value missing still counts.
     numbers = range(1, max(values, default=0) + 1) if features else sorted(values)
     check_shape(len(numbers), width, name)
+    hidden_samples, hidden_features = sheet.hidden_rows, sheet.hidden_columns
+    if spec.transpose:
+        hidden_samples, hidden_features = hidden_features, hidden_samples
+    about = defaultdict(
+        dict, {number: {"unit": _unit_of(form)} for number, form in formats.items()}
+    )
+    for number in hidden_features:
+        about[number]["unfit"] = "for being hidden"
     mark: str = spec.decimal or "."
-    rows, decimal_marks = [], {}
-    for number in numbers:
+
+    def row(number: int) -> Row:
         fields = [""] * width
         for column, value in values.get(number, {}).items():
             feature = number if spec.transpose else column
             text = fields[column - 1] = _text(value, mark, formats.get(feature, ""))
             # A stored 1.234 is never a thousand and more, whatever values typed as text suggest.
             if isinstance(value, float) and mark in text:
-                decimal_marks[feature] = mark
-        rows.append(Row(number, fields))
-    units = {number: unit for number, form in formats.items() if (unit := _unit_of(form))}
-    source = RowSource(
-        name, lambda: rows, len(rows), "row", notes, units=units, decimal_marks=decimal_marks
-    )
-    return read_rows(source, spec, features)
+                about[feature]["decimal"] = mark
+        return Row(number, fields)
+
+    blocks = list(Block.of_rows(map(row, numbers)))
+    source = RowSource(name, lambda: blocks, len(numbers) * width, "row", notes, about=about)
+    return _without_hidden(read_rows(source, spec, features, ()), hidden_samples, name, spec)
+
+
+def _without_hidden(raw: RawTable, hidden: set[int], name: str, spec: DataSpec) -> RawTable:
+    """A filter may have been set to choose the rows, or merely left on."""
+    is_hidden = np.isin(np.asarray(raw.positions), list(hidden))
+    if spec.hidden_rows == "read" or not is_hidden.any():
+        return raw
+    count = counted(int(is_hidden.sum()), f"hidden {raw.position_name}")
+    found = f"{count} of {len(raw):,}, first {raw.place(int(is_hidden.argmax()))}"
+    if spec.hidden_rows is None or is_hidden.all():
+        raise InputError(
+            f"{name} has {found}. Say whether they belong to the table, with `hidden_rows: read` "
+            "or `hidden_rows: skip`, or show or delete them in the workbook."
+        )
+    raw.actions.add(f"Left out {found}, as `hidden_rows` asks.")
+    return raw.only(~is_hidden)
+
+
+def _transitional(content: bytes) -> bytes:
+    """Give a strict workbook the usual namespaces. openpyxl finds no sheet under its own."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if _STRICT not in archive.read("_rels/.rels"):
+            return content
+        with zipfile.ZipFile(converted := io.BytesIO(), "w") as copy:
+            for part in archive.namelist():
+                usual = rb"http://schemas.openxmlformats.org/\1/2006/"
+                copy.writestr(part, re.sub(_STRICT + rb"(\w+)/", usual, archive.read(part)))
+    return converted.getvalue()
 
 
 def _load(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) -> _Sheet:
@@ -87,14 +131,29 @@ def _load(content: bytes, name: str, spec: DataSpec, features: Sequence[str]) ->
                 if len(seen) < SAMPLE_ROWS:
                     seen.append(stored.number_format)
     values = dict(values)
-    # openpyxl's fast mode tells neither of these.
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        xml = archive.read(sheet._worksheet_path)
+    # openpyxl's fast mode tells nothing of formulas beside their results, merging or hiding.
+    xml = _xml_of_sheet(content, sheet.title)
     if _FORMULA.search(xml):
         _check_formulas(_open(content, data_only=False)[sheet.title], values, empty_texts, name)
     _fill_merged(values, xml, spec.transpose)
+    hidden: dict[bytes, set[int]] = {b"row": set(), b"col": set()}
+    for tag, attributes in _HIDDEN.findall(xml):
+        ends = [int(end) for end in re.findall(rb"\b(?:r|min|max)=.(\d+)", attributes)] or [0]
+        hidden[tag].update(range(min(ends), min(max(ends), min(ends) + _MOST_COLUMNS) + 1))
     usual = {number: statistics.mode(seen) for number, seen in formats.items()}
-    return _Sheet(sheet.title, values, usual)
+    return _Sheet(sheet.title, values, usual, hidden[b"row"], hidden[b"col"])
+
+
+def _xml_of_sheet(content: bytes, title: str) -> bytes:
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = get_dependents(archive, "_rels/.rels")
+        book = next(part.target for part in parts if part.Type.endswith("/officeDocument"))
+        sheets = ElementTree.fromstring(archive.read(book)).iterfind("{*}sheets/{*}sheet")
+        (own,) = (sheet.attrib for sheet in sheets if sheet.get("name") == title)
+        (key,) = (value for attribute, value in own.items() if attribute.endswith("}id"))
+        return archive.read(get_dependents(archive, get_rels_path(book)).get(key).target)
 
 
 def _open(content: bytes, data_only: bool) -> Any:

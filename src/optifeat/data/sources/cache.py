@@ -87,7 +87,7 @@ def _fetch(
 
 def _with_any_change(raw: RawTable, url: str, sha256: str | None) -> RawTable:
     if sha256 is None and (seen := load_record(url)) and seen["first"] != seen["sha256"]:
-        raw.notes.append(
+        raw.notes.add(
             f"Warning: {network.public_url(url)} has changed since it was first downloaded: its "
             f"sha256 was {seen['first']} and is now {seen['sha256']}. Set `sha256` to the one you "
             "want."

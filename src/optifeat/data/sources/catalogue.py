@@ -39,6 +39,7 @@ CREATORS = {
     "wine": "M. Forina, S. Aeberhard",
 }
 
+UNFIT = "as ids or otherwise unfit, by the source's description"
 UCI_CREDIT = "Kelly, Longjohn and Nottingham, The UCI Machine Learning Repository"
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.arff import read_arff
-from optifeat.data.formats.parquet import PARQUET_MARK, read_parquet
 from optifeat.data.formats.text import decode
+from optifeat.data.formats.typed import read_parquet
 from optifeat.data.formats.unpack import unpack
 from optifeat.data.raw import RawTable
 from optifeat.data.sources import cache, network, openml_api
-from optifeat.data.sources.catalogue import KNOWN_OPENML
+from optifeat.data.sources.catalogue import KNOWN_OPENML, UNFIT
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.sources.network import Progress, TransientError
 from optifeat.data.spec import DataSpec
@@ -26,7 +26,7 @@ def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTabl
     path = next(copies, None)
     raw = _from_mirror(data_id, path, spec) if path else _from_server(data_id, spec, progress)
     if known := KNOWN_OPENML.get(data_id):
-        raw.ignored = list(dict.fromkeys([*raw.ignored, *known.ignored]))
+        raw.rule_out(known.ignored, UNFIT)
     return raw
 
 
@@ -37,7 +37,7 @@ def _from_mirror(data_id: int, path: Path, spec: DataSpec) -> RawTable:
     name = path.name.removesuffix(".gz").removesuffix(".arff").partition("_")[2]
     raw.origin = _origin(data_id, name, sha256, creators="")
     if data_id not in KNOWN_OPENML and spec.target is None:
-        raw.notes.append(
+        raw.notes.add(
             "Warning: A mirror lacks OpenML's description, so no id column was left out and the "
             f"target is the last column, {raw.default_target!r}. Check `target` and `drop`."
         )
@@ -59,11 +59,11 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
         return raw
 
     def read_other(content: bytes) -> RawTable:
-        if not content.endswith(PARQUET_MARK):
+        if not content.endswith(b"PAR1"):
             raise TransientError("the reply was cut off")
         raw = read_parquet(content, name)
         raw.origin = _origin(data_id, about["name"], checksum(content), about["creators"])
-        raw.notes.append("The ARFF file could not be had. The Parquet one has no checksum to meet.")
+        raw.notes.add("The ARFF file could not be had. The Parquet one has no checksum to meet.")
         return raw
 
     readers: dict[str, Callable[[bytes], RawTable]] = {about["url"]: read}
@@ -72,7 +72,7 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
     raw = cache.download_any(readers, spec.sha256, progress)
     if stored is None:  # only now, so that a wrong description is asked for again
         cache.store_record(key, about, progress)
-    raw.ignored = about["ignored"]
+    raw.rule_out(about["ignored"], UNFIT)
     raw.default_target = about["target"]
     if about["target"] and about["target"] not in raw.columns:
         targets = [target.strip() for target in about["target"].split(",")]
@@ -81,7 +81,7 @@ def _from_server(data_id: int, spec: DataSpec, progress: Progress) -> RawTable:
                 f"{name} has no single column of classes: its description names "
                 f"{', '.join(targets)}. Choose one with `target`."
             )
-        raw.ignored = [*raw.ignored, *targets]
+        raw.rule_out(targets, UNFIT)
     return raw
 
 

@@ -20,11 +20,13 @@ def load(spec: DataSpec, mirrors: Sequence[Path], progress: network.Progress) ->
     task = stored or openml_api.describe_task(task_id, progress)
     as_data = spec.model_copy(update={"openml": task["data_id"], "target": task["target"]})
     raw = openml.load(as_data, mirrors, progress)
-    n_rows = len(next(iter(raw.columns.values())))
+    n_rows = len(raw)
 
     def read(content: bytes) -> RawTable:
         listing = read_arff(decode(content, f"The splits of {what}"))
-        return RawTable({}, given_splits=_roles(listing.columns, n_rows, what))
+        return RawTable(
+            {}, given_splits=_roles({n: c.values for n, c in listing.columns.items()}, n_rows, what)
+        )
 
     raw.given_splits = cache.download(task["splits_url"], None, read, progress).given_splits
     if stored is None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from optifeat.data.content import read_file, verify
-from optifeat.data.raw import RawTable, as_text, numbered_columns
+from optifeat.data.raw import RawTable, labelled_matrix
 from optifeat.data.sources import network
 from optifeat.data.sources.cache import download
 from optifeat.data.sources.catalogue import CREATORS, PROBEN1_SHA256
@@ -42,5 +42,4 @@ def _read(content: bytes) -> RawTable:
     inputs = int(header["bool_in"]) + int(header["real_in"])
     matrix = np.loadtxt(lines[_HEADER_LINES:])
     classes = matrix[:, inputs:].argmax(axis=1) + 1
-    columns = {**numbered_columns(matrix[:, :inputs]), "class": as_text(classes)}
-    return RawTable(columns, default_target="class")
+    return labelled_matrix(matrix[:, :inputs], classes)

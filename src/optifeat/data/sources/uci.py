@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
-from optifeat.data.columns import as_categories
 from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.detect import read_any
-from optifeat.data.raw import RawTable
+from optifeat.data.raw import RawTable, Remarks
 from optifeat.data.sources import cache, network
-from optifeat.data.sources.catalogue import CREATORS, UCI_CREDIT, UCI_ORIGINALS, UciOriginal
+from optifeat.data.sources.catalogue import CREATORS, UCI_CREDIT, UCI_ORIGINALS, UNFIT, UciOriginal
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.sources.network import Progress, TransientError
 from optifeat.data.spec import DataSpec
@@ -52,12 +51,13 @@ def _from_original(uci_id: int, original: UciOriginal, folder: Path, spec: DataS
             f"{where} has {len(raw.columns)} columns, and UCI's file has {len(original.columns)}. "
             "Replace it with UCI's."
         )
-    raw.columns = dict(zip(original.columns, raw.columns.values(), strict=True))
-    raw.untyped = set(raw.columns)
-    raw.default_target, raw.ignored = original.target, list(original.ignored)
-    raw.notes = ["Read from UCI's original files in a mirror. The server's CSV may differ."]
+    raw = raw.renamed(dict(zip(raw.columns, original.columns, strict=True)))
+    raw.default_target = original.target
+    raw.rule_out(original.ignored, UNFIT)
+    raw.notes = Remarks()
+    raw.notes.add("Read from UCI's original files in a mirror. The server's CSV may differ.")
     raw.origin = _origin(uci_id, original.name, sha256, creators="")
-    _declare_nominal(raw, original.nominal, spec)
+    _declare_nominal(raw, original.nominal)
     return raw
 
 
@@ -74,9 +74,8 @@ def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
     raw = cache.download(about["url"], spec.sha256, read, progress)
     if stored is None:
         cache.store_record(key, about, progress)
-    rows = len(next(iter(raw.columns.values())))
-    if about["rows"] not in (None, rows):
-        raw.notes.append(f"Warning: UCI's description gives {about['rows']} rows, its file {rows}.")
+    if about["rows"] not in (None, len(raw)):
+        raw.notes.add(f"UCI's description gives {about['rows']} rows, its file {len(raw)}.")
     if len(about["targets"]) == 1:
         raw.default_target = about["targets"][0]
     elif about["targets"] and spec.target is None:
@@ -84,10 +83,10 @@ def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
             f"UCI {uci_id} has no single column of classes: its description names "
             f"{', '.join(about['targets'])}. Choose one with `target`."
         )
-    raw.ignored += about["ignored"] + about["targets"]
+    raw.rule_out(about["ignored"] + about["targets"], UNFIT)
     if original := UCI_ORIGINALS.get(uci_id):
-        raw.ignored += original.ignored
-    _declare_nominal(raw, about["nominal"], spec)
+        raw.rule_out(original.ignored, UNFIT)
+    _declare_nominal(raw, about["nominal"])
     return raw
 
 
@@ -135,12 +134,9 @@ def _read_description(content: bytes, what: str) -> _Description:
     )
 
 
-def _declare_nominal(raw: RawTable, names: Sequence[str], spec: DataSpec) -> None:
-    raw.codes_declared = True
-    for name in names:
-        if name in raw.untyped:
-            raw.columns[name] = as_categories(raw, name, spec, raw.notes)
-            raw.untyped.remove(name)
+def _declare_nominal(raw: RawTable, names: Sequence[str]) -> None:
+    for name, column in raw.columns.items():
+        column.is_nominal = name in names
 
 
 def _origin(uci_id: int, name: str, sha256: str, creators: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from optifeat.data.content import checksum, read_file, read_stream
-from optifeat.data.raw import TEST, TRAIN, RawTable, as_text, numbered_columns
+from optifeat.data.raw import TEST, TRAIN, RawTable, labelled_matrix
 from optifeat.data.sources import network
 from optifeat.data.sources.cache import download
 from optifeat.data.sources.catalogue import uci121_sets
@@ -71,5 +71,4 @@ def _read(name: str, files: dict[str, bytes]) -> RawTable:
         "sha256": checksum(b"".join(files[file] for file in used)),
         "credit": _CREDIT,
     }
-    columns = {**numbered_columns(rows[:, :-1]), "class": as_text(rows[:, -1])}
-    return RawTable(columns, default_target="class", origin=origin, given_splits=roles)
+    return labelled_matrix(rows[:, :-1], rows[:, -1], origin=origin, given_splits=roles)

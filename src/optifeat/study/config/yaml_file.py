@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from optifeat.data.formats.text import Text, decode
+from optifeat.data.formats.text import TextFile, decode
 from optifeat.errors import InputError
 
 _ODD_SPACES = "\u00a0\u2007\u2009\u202f\u200b\u3000\ufeff"
@@ -60,7 +60,7 @@ def _fault(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
-def read_text(path: Path) -> Text:
+def read_text(path: Path) -> TextFile:
     try:
         return decode(path.read_bytes(), path.name)
     except OSError as error:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
+from optifeat.data.encoding import Rows, rows_of
 from optifeat.data.table import Table
 from optifeat.errors import is_full_disk
 from optifeat.study.cell import (
@@ -26,7 +27,6 @@ from optifeat.study.cell import (
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
-from optifeat.study.evaluation.preprocessing import Rows, as_rows, categories_of
 from optifeat.study.evaluation.selection import InnerSearch
 from optifeat.study.metrics.users import EmbeddingMetric
 from optifeat.study.splits.folds import by_first_appearance, inner_groups, proportional_order
@@ -47,7 +47,7 @@ def evaluate(
     on_fit: Callable[[], None],
 ) -> Iterator[CellResult]:
     """Yield one result a key, in order. An estimator's error costs only the cell it occurs in."""
-    plain = as_rows(table.features, categories_of(table.features))
+    plain = rows_of(table)
     groups = inner_groups(table)
     target = target_of(table.labels, task.loss_matrix, groups is not None)
     labels, metric = target.encode(table.labels), target.metric(task.metric)

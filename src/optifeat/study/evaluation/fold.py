@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from optifeat.data.encoding import Encoding, Rows
 from optifeat.study.cell import FULL, NEEDS_CLASSES
 from optifeat.study.digests import digest
 from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
 from optifeat.study.estimators.groups import Holding
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
-from optifeat.study.evaluation.preprocessing import Encoding, Rows
 from optifeat.study.metrics import Metric
 from optifeat.study.splits.periods import inner_forward_splits, stretches
 from optifeat.study.targets import Target
@@ -64,7 +64,7 @@ class Fold:
         seed: int,
         on_fit: Callable[[], None],
     ):
-        encoding = Encoding(train, task.scaling)
+        encoding = Encoding(train, task.scaling, labels)
         self.inputs = Outputs(encoding.apply(train), encoding.apply(test), 0)
         self._task, self._target, self._on_fit = task, target, on_fit
         self._seen, self._labels = target.among(labels)

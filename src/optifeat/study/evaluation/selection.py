@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from optifeat.data.encoding import Rows
 from optifeat.errors import is_full_disk
 from optifeat.study.cell import FULL, widths_to_try
 from optifeat.study.decisions import Decider
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import CANNOT_FOLLOW_ORDER, Fold, NotApplicable, holding_for
-from optifeat.study.evaluation.preprocessing import Rows
 from optifeat.study.metrics import Metric
 from optifeat.study.predictions import Predictions
 from optifeat.study.splits.folds import sample_rows, stratified_folds
