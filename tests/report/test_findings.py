@@ -52,7 +52,7 @@ def test_the_words_of_one_table(tmp_path):
         "Use knn after lda.",
         [
             "Its accuracy on held-out rows is 80.0 % (95 % interval 79.5 to 80.5), against 50.0 % "
-            "for always guessing a.",
+            "for always guessing “a”.",
             "The best without a transform, raw, is 10.0 points behind, a clear gap.",
             "The first is clearly better than raw. The tests cannot tell it from pca.",
             "Rows of one 'id' were kept together; `groups: false` undoes it.",
@@ -156,13 +156,13 @@ def test_a_column_that_alone_gives_the_winners_score_is_named(tmp_path, score, i
         estimates[key] = Estimate(key, like.metric, like.data, np.full(6, score), subject="dose")
 
     root = changed(write_study(tmp_path, one_table(raw=0.9)), add_column)
-    assert ("The column dose alone gives" in ranking_text(root)) == is_named
+    assert ("The column “dose” alone gives" in ranking_text(root)) == is_named
     assert Answer(root).ranking["method"].tolist() == ["raw", "guess"]
 
 
 @pytest.mark.parametrize(
     ("weights", "words"),
-    [([1, 9], "b where its probability is above 0.1."), ([1, 2, 4], "weight: a 1, b 2, c 4.")],
+    [([1, 9], "“b” where its probability is above 0.1."), ([1, 2, 4], "weight: a 1, b 2, c 4.")],
 )
 def test_the_decision_rule_is_printed(tmp_path, weights, words):
     def add_rule(estimates):

@@ -87,7 +87,7 @@ def test_nothing_is_bold_where_the_simpler_pipeline_goes_first(tmp_path):
 
 
 def test_no_table_has_only_p_values_of_one(tmp_path):
-    parts = [cells("t", name, 0.5) for name in ("raw", "pca", "lda")]
+    parts = [cells("t", name, 0.8) for name in ("raw", "pca", "lda")]
     assert "p (Holm)" not in tables_of(write_study(tmp_path, parts))["leaderboard"].columns()
 
 

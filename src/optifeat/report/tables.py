@@ -93,7 +93,7 @@ def evidence(found: dict[Pipeline, Comparison]) -> dict[Pipeline, Row]:
     """Return the columns that say how sure each comparison is, unless they would say nothing."""
     if any(one.probabilities for one in found.values()):
         return {pipeline: _probabilities(one) for pipeline, one in found.items()}
-    if not any(round(one.pvalue, 3) < 1 for one in found.values()):
+    if not any(round(one.pvalue, 3) < 1 for p, one in found.items() if p != GUESSING):
         return {}
     untested = {p: Label("not tested" * one.was_made, tone="muted") for p, one in found.items()}
     return {
