@@ -1,7 +1,8 @@
 import pytest
+import requests
 
 from optifeat.data.fetch import fetch_table
-from optifeat.data.sources import network
+from optifeat.data.sources import network, openml_client
 from optifeat.data.spec import DataSpec
 from tests.data.loopback import Loopback
 from tests.data.samples import read_new_rows
@@ -10,11 +11,21 @@ from tests.data.samples import read_new_rows
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("OPTIFEAT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path / "openml-cache"))
     return tmp_path / "cache"
 
 
 @pytest.fixture
-def server(monkeypatch):
+def no_child(monkeypatch):
+    """Run the openml package in this process, where its slow import is paid once."""
+    monkeypatch.setattr(openml_client, "_in_child", openml_client.answer)
+    monkeypatch.setattr(requests.Session, "get", requests.Session.get)
+    monkeypatch.setenv("OPENML_SKIP_PARQUET", "false")
+
+
+@pytest.fixture
+def server(monkeypatch, no_child):
     """A server with no files yet, standing in for every real one. Retries do not pause."""
     monkeypatch.setattr(network, "PAUSES_SECONDS", (0, 0))
     with Loopback() as running:

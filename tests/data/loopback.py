@@ -35,8 +35,15 @@ _TASK = """<oml:task xmlns:oml="http://openml.org/openml">
 </oml:data_set></oml:input>
 <oml:input name="estimation_procedure"><oml:estimation_procedure>
 <oml:type>crossvalidation</oml:type><oml:data_splits_url>{}</oml:data_splits_url>
+<oml:parameter name="number_repeats">{}</oml:parameter>
+<oml:parameter name="number_folds">{}</oml:parameter>
+<oml:parameter name="percentage"></oml:parameter>
 </oml:estimation_procedure></oml:input>
 </oml:task>"""
+_FEATURES = """<oml:data_features xmlns:oml="http://openml.org/openml"><oml:feature>
+<oml:index>0</oml:index><oml:name>{}</oml:name><oml:data_type>nominal</oml:data_type>
+<oml:nominal_value>some</oml:nominal_value><oml:number_of_missing_values>0</oml:number_of_missing_values>
+</oml:feature></oml:data_features>"""
 
 
 def answer(status, content=b"", **headers):
@@ -81,7 +88,7 @@ def openml_description(content, **fields):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        status, content = self.server.reply_to(self.path)
+        status, content = self.server.reply_to(self.path.partition("?api_key")[0])
         for prefix, faults in self.server.faults.items():
             if self.path.startswith(prefix) and faults:
                 faults.pop(0)(self, content)
@@ -142,7 +149,9 @@ class Loopback(ThreadingHTTPServer):
             ]
         path = f"/api_splits/get/{task_id}/Task_{task_id}_splits.arff"
         self.files[path] = "".join(lines).encode()
-        reply = _TASK.format(task_id, kind, data_id, target, self.url + path)
+        shape = len(test_folds), max(test_folds[0]) + 1
+        reply = _TASK.format(task_id, kind, data_id, target, self.url + path, *shape)
+        self.files[f"/api/v1/xml/data/features/{data_id}"] = _FEATURES.format(target).encode()
         self.files[f"/api/v1/xml/task/{task_id}"] = reply.encode()
         return task_id
 

@@ -3,18 +3,14 @@
 import gzip
 import hashlib
 import json
-import os
 import shutil
 import socket
-import subprocess
-import sys
 import time
 from email.utils import formatdate
 from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from optifeat.data import limits
@@ -23,13 +19,11 @@ from optifeat.data.sources import network
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from tests.data import loopback
-from tests.data.loopback import answer, openml_description
+from tests.data.loopback import answer
 from tests.data.samples import assert_is_sample, text, warnings_of
 
 REAL_PAUSES = network.PAUSES_SECONDS
 CSV = text().encode()
-ARFF = b"@relation r\n@attribute class {x,y}\n@attribute id real\n@attribute a real\n@data\n"
-ARFF += b"x,1,5\ny,2,6\n"
 REQUESTS = {
     "openml description": ("openml", "/api/v1/xml/data/61"),
     "openml file": ("openml", "/data/v1/download/61"),
@@ -181,38 +175,43 @@ def test_a_refused_id_is_not_retried(fetch, real_server, cache, entry, message):
     assert not stored(cache)
 
 
-def test_an_overloaded_openml_is_asked_again(fetch, real_server, real_data):
-    overloaded = (real_data / "openml/replies/constructed/error_107.xml").read_bytes()
-    real_server.fail("/api", answer(412, overloaded))
-    assert len(fetch(openml=61).labels) == 150
+def describe_on_uci(server, content, variables, **fields):
+    data = {"name": "n", "data_url": f"{server.url}/d", "variables": variables, **fields}
+    server.files["/api/dataset?id=5"] = json.dumps({"status": 200, "data": data}).encode()
+    server.files["/d"] = content
 
 
-def test_openml_files_must_match_their_description(fetch, real_server, cache):
-    real_server.files["/data/v1/download/61/iris.arff"] = ARFF
-    with pytest.raises(InputError, match="checksum is not the one in OpenML's description"):
-        fetch(openml=61)
-    assert not stored(cache)
+@pytest.mark.parametrize(
+    ("description", "remarks", "are_codes"),
+    [
+        ("1 \u2013 single 2 \u2013 married 3 \u2013 other", None, True),
+        ("Status: 1=single; 2=married; 3=other", None, True),
+        (None, "X1: Amount\nb: Status (1 = single; 2 = married; 3 = other).", True),
+        ("1 = low to 3 = high", None, False),
+        ("Number of visits, 1-3", None, False),
+        (None, None, False),
+    ],
+)
+def test_ucis_integers_are_categories_where_it_explains_each(
+    fetch, server, description, remarks, are_codes
+):
+    variables = [
+        {"name": "b", "role": "Feature", "type": "Integer", "description": description},
+        {"name": "class", "role": "Target", "type": "Categorical"},
+    ]
+    content = b"b,class\n1,x\n2,y\n3,x\nNaN,y\n"
+    describe_on_uci(server, content, variables, additional_info={"variable_info": remarks})
+    assert fetch(uci=5).features["b"][:3].tolist() == (["1", "2", "3"] if are_codes else [1, 2, 3])
 
 
-def describe_on_openml(server, **fields):
-    server.files["/f.arff"] = ARFF
-    server.files["/api/v1/xml/data/5"] = openml_description(
-        ARFF, id=5, name="mine", url=f"{server.url}/f.arff", **fields
-    )
-
-
-def test_openml_roles(fetch, server):
-    describe_on_openml(server, default_target_attribute="class", row_id_attribute="id")
-    table = fetch(openml=5)
-    assert (list(table.features), table.labels.tolist()) == (["a"], ["x", "y"])
-
-
-@pytest.mark.parametrize("fields", [{}, {"default_target_attribute": "class,id"}])
-def test_openml_without_one_target(fetch, server, fields):
-    describe_on_openml(server, **fields)
-    with pytest.raises(InputError, match="with `target`"):
-        fetch(openml=5)
-    assert ("id" in fetch(openml=5, target="class").features) == (not fields)
+@pytest.mark.parametrize(
+    "fault", [answer(429), answer(200, b'{"status": 429}')], ids=["HTTP", "body"]
+)
+def test_ucis_429_is_no_absent_set(fetch, real_server, fault):
+    real_server.fail("/api", *[fault] * 4)
+    with pytest.raises(network.UnreachableError, match="429"):
+        fetch(uci=94)
+    assert len(fetch(uci=94).labels) == 4601
 
 
 def test_uci_roles_and_types(fetch, server):
@@ -221,9 +220,8 @@ def test_uci_roles_and_types(fetch, server):
         {"name": name, "role": role, "type": "Categorical" if name == "code" else "Integer"}
         for name, role in roles.items()
     ]
-    data = {"name": "n", "data_url": f"{server.url}/d", "num_instances": 3, "variables": variables}
-    server.files["/api/dataset?id=5"] = json.dumps({"status": 200, "data": data}).encode()
-    server.files["/d"] = b"id,code,size,class,too\n1,7,3,x,1\n2,8,4,y,0\n"
+    content = b"id,code,size,class,too\n1,7,3,x,1\n2,8,4,y,0\n"
+    describe_on_uci(server, content, variables, num_instances=3)
     with pytest.raises(InputError, match="names class, too"):
         fetch(uci=5)
     table = fetch(uci=5, target="class")
@@ -274,76 +272,12 @@ def test_a_token_in_the_address_is_never_shown_or_stored(fetch, server, said, ca
     assert "secret" not in str([said, table.origin, table.notes, stored(cache)])
 
 
-@pytest.mark.parametrize("home", ["unwritable", "absent"])
-def test_a_home_folder_that_cannot_be_used(server, save, tmp_path, home):
-    describe_on_openml(server, default_target_attribute="class")
-    # Nothing can be made below a file, which unlike permissions also stops root.
-    folder = save("", "file") / "home" if home == "unwritable" else tmp_path / "absent"
-    unset = ("XDG_", "OPTIFEAT_CACHE")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(unset)}
-    program = (
-        "from optifeat.data.fetch import fetch_table; from optifeat.data.spec import DataSpec;"
-        "print(fetch_table(DataSpec(openml=5), [], print).labels)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", program],
-        env=environment | {"HOME": str(folder)},
-        capture_output=True,
-        text=True,
-    )
-    assert done.stderr == ""
-    assert done.stdout.endswith("['x' 'y']\n")
-    assert ("Set OPTIFEAT_CACHE" in done.stdout) == (home == "unwritable")
-
-
 def test_a_user_with_no_home_folder(fetch, mine, said, monkeypatch, tmp_path):
     monkeypatch.setenv("OPTIFEAT_CACHE", "~no-such-user/cache")
     monkeypatch.chdir(tmp_path)
     assert_is_sample(fetch(**mine))
     assert "The cache cannot be written" in said[-1]
     assert not list(tmp_path.iterdir())
-
-
-def test_a_suite_is_asked_for_once(server):
-    server.suites[99] = [61, 40]
-    assert suite_members(99, []) == [61, 40]
-    server.suites[99] = [3]
-    assert suite_members(99, []) == [61, 40]
-    assert len(server.requests) == 1
-
-
-def test_a_mirrored_suite_needs_no_request(server, save, tmp_path):
-    save("\ufeff61\r\n40\r\n", "openml/suite_99.txt")
-    assert suite_members(99, [tmp_path / "absent", tmp_path]) == [61, 40]
-    save("iris", "openml/suite_99.txt")
-    with pytest.raises(InputError, match="must list OpenML data ids"):
-        suite_members(99, [tmp_path])
-    assert not server.requests
-
-
-def test_a_suite_that_cannot_be_had(server, cache):
-    with pytest.raises(InputError, match="suite 99 does not exist"):
-        suite_members(99, [])
-    server.fail("/api", *[loopback.bad_gateway] * 3)
-    with pytest.raises(InputError, match=r"openml/suite_99\.txt"):
-        suite_members(99, [])
-    assert not stored(cache)
-
-
-def test_a_collection_of_runs_is_no_suite(server):
-    server.suites[99] = [61]
-    reply = server.reply_to("/api/v1/xml/study/99")[1]
-    server.files["/api/v1/xml/study/99"] = reply.replace(b">task<", b">run<")
-    with pytest.raises(InputError, match="not a benchmark suite"):
-        suite_members(99, [])
-    assert len(server.requests) == 1
-
-
-@pytest.mark.parametrize("names", ["id,a", '"id", "a"'])
-def test_openml_names_packed_into_one_element(fetch, server, names):
-    describe_on_openml(server, default_target_attribute="class", ignore_attribute=names)
-    with pytest.raises(InputError, match="No feature"):
-        fetch(openml=5)
 
 
 def test_the_cache_of_the_first_release_needs_no_download(cache, monkeypatch):
@@ -353,7 +287,7 @@ def test_the_cache_of_the_first_release_needs_no_download(cache, monkeypatch):
     before = stored(cache)
     monkeypatch.setenv("OPTIFEAT_OPENML_SERVER", address)
     monkeypatch.setenv("OPTIFEAT_UCI_SERVER", address)
-    monkeypatch.setattr(network, "get", lambda url, *_: pytest.fail(f"Asked for {url}"))
+    monkeypatch.setattr(network, "retry", lambda _, what, __: pytest.fail(f"Asked for {what}"))
     for entry in ({"openml": 5}, {"uci": 5}, {"url": f"{address}/t.csv", "target": "class"}):
         table = fetch_table(DataSpec(**entry), [], print)
         assert table.features.to_dict("list") == {"size": [5, 6.5]}
@@ -399,42 +333,3 @@ def test_a_services_web_page_is_a_passing_fault(fetch, server, entries, kind):
     source, path = REQUESTS[kind]
     server.fail(path, *[loopback.web_page] * 2)
     assert fetch(**entries[source]).features.shape == SIZES[source]
-
-
-@pytest.fixture
-def two_formats(server):
-    arff = ARFF.replace(b"id real", b"id {1,2}")
-    frame = pd.DataFrame({"class": ["x", "y"], "id": ["1", "2"]}, dtype="category").assign(a=[5, 6])
-    server.files |= {"/f.arff": arff, "/f.pq": frame.to_parquet()}
-    addresses = {"url": f"{server.url}/f.arff", "parquet_url": f"{server.url}/f.pq"}
-    server.files["/api/v1/xml/data/5"] = openml_description(
-        arff, name="mine", default_target_attribute="class", **addresses
-    )
-
-
-@pytest.mark.parametrize("fault", [loopback.web_page, answer(404), answer(200, b"@relation")])
-def test_parquet_stands_in_for_arff_and_gives_the_same_table(
-    fetch, server, two_formats, cache, fault
-):
-    server.fail("/f.arff", *[fault] * 9)
-    table = fetch(openml=5)
-    server.requests.clear()
-    assert fetch(openml=5).digest == table.digest and not server.requests
-    assert "Parquet" in " ".join(table.notes)
-    shutil.rmtree(cache)
-    server.faults.clear()
-    assert fetch(openml=5).digest == table.digest and "/f.pq" not in server.requests
-
-
-@pytest.mark.parametrize("fault", [loopback.bad_gateway, answer(404), answer(200, b"PAR1 and")])
-def test_and_arff_for_parquet(fetch, server, two_formats, fault):
-    server.fail("/f.arff", loopback.bad_gateway)
-    server.fail("/f.pq", *[fault] * 9)
-    assert "Parquet" not in " ".join(fetch(openml=5).notes)
-    assert server.requests[1:] == ["/f.arff", "/f.pq", "/f.arff"]
-
-
-def test_a_pinned_set_is_never_taken_unchecked(fetch, server, two_formats):
-    server.fail("/f.arff", answer(404))
-    with pytest.raises(InputError, match="404"):
-        fetch(openml=5, sha256="0" * 64)

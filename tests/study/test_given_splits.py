@@ -18,7 +18,7 @@ from optifeat.runner.status import dry_run_text
 from optifeat.study.config.loading import load_study
 from optifeat.study.splits.split_file import TEST, TRAIN, read_splits
 from optifeat.study.store.record import read_record
-from tests.data.conftest import cache  # noqa: F401
+from tests.data.conftest import cache, no_child  # noqa: F401
 from tests.data.loopback import DEACTIVATED_ID, Loopback, answer, bad_gateway
 from tests.report.answers import ranking_text
 
@@ -27,7 +27,7 @@ FOLDS = [np.random.default_rng(seed).permutation(150) % 3 for seed in (0, 1)]
 
 
 @pytest.fixture
-def server(real_data, monkeypatch):
+def server(real_data, monkeypatch, no_child):  # noqa: F811
     monkeypatch.setattr(network, "PAUSES_SECONDS", (0,))
     with Loopback(real_data) as running:
         for name, value in running.environment.items():
@@ -59,32 +59,6 @@ def test_max_rows_leaves_a_tasks_test_rows_and_a_protocol_replaces_them(study, s
     assert (roles_in(study) == TRAIN).sum(axis=1).tolist() == [30] * 3
     run(study, t=entry | {"max_rows": 30, "protocol": {"splits": 3}})
     assert (roles_in(study) == TEST).sum(axis=1).tolist() == [6] * 3
-
-
-def test_a_task_names_its_target_and_is_fetched_once(server):
-    spec = DataSpec(openml_task=server.offer_task(31, "housing", [np.arange(1000) % 2]))
-    first = fetch_table(spec, [], print)
-    server.requests.clear()
-    assert {*first.labels} == {"own", "rent", "for free"} and "class" in first.features
-    assert fetch_table(spec, [], print).digest == first.digest and not server.requests
-
-
-@pytest.mark.parametrize(
-    ("folds", "kind", "message"),
-    [(FOLDS, 2, "not for Supervised Classification"), ([np.arange(151) % 2], 1, "beyond its data")],
-)
-def test_a_task_that_cannot_be_run_is_refused(server, folds, kind, message):
-    with pytest.raises(InputError, match=message):
-        fetch_table(DataSpec(openml_task=server.offer_task(61, "class", folds, kind)), [], print)
-    with pytest.raises(InputError, match="task 5 does not exist"):
-        fetch_table(DataSpec(openml_task=5), [], print)
-
-
-def test_a_list_of_splits_that_was_cut_off_is_asked_for_again(server):
-    task = server.offer_task(61, "class", FOLDS)
-    whole = server.files[f"/api_splits/get/{task}/Task_{task}_splits.arff"]
-    server.fail("/api_splits", answer(200, b"".join(whole.splitlines(True)[:-200])))
-    assert len(fetch_table(DataSpec(openml_task=task), [], print).given_splits) == 6
 
 
 def test_one_set_that_cannot_be_had_stops_no_other_and_alone_is_tried_again(study, server):

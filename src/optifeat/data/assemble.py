@@ -28,7 +28,9 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
         target = _target_name(raw, spec)
         settings = _settings(raw, spec, target)
         # Before the kinds are decided, so that a row of units or totals has no say in them.
-        labels = read_labels(target, Context(rows_that_weigh(raw, spec), settings), spec.task)
+        labels = read_labels(
+            target, Context(rows_that_weigh(raw, spec), settings), spec.task or raw.task
+        )
         raw, context = labels.raw, Context(labels.raw, settings)
         _check_first_row(labels)
         features, notations = _features(context, spec, target)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from optifeat.data.sources.mirrors import warn_of_missing_mirrors
-from optifeat.data.sources.openml_api import suite_members
+from optifeat.data.sources.openml import suite_members
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 
@@ -23,7 +23,7 @@ __all__ = ["fetch_table", "frame_table", "suite_members"]
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
-    from optifeat.data.sources import builtin, files, openml, openml_task, proben1, uci, uci121
+    from optifeat.data.sources import builtin, files, openml, proben1, uci, uci121
 
     if spec.openml_suite is not None:
         raise InputError(
@@ -34,7 +34,7 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
     loaders = {
         "builtin": builtin.load,
         "openml": openml.load,
-        "openml_task": openml_task.load,
+        "openml_task": openml.load_task,
         "uci": uci.load,
         "uci121": uci121.load,
         "proben1": proben1.load,

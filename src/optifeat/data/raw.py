@@ -118,6 +118,7 @@ class RawTable:
     # True where pandas or its like has read the text before us.
     is_frame: bool = False
     default_target: str | None = None
+    task: str | None = None  # where the source says
     weights: np.ndarray | None = None
     # The source's own splits: each row's role, shaped (splits, rows).
     given_splits: np.ndarray | None = None

@@ -32,57 +32,44 @@ def download(
 
     A web page is a passing fault, unless the address `is_users`, and so more likely wrong.
     """
-    return download_any({url: read}, sha256, progress, is_users=is_users)
-
-
-def download_any(
-    readers: dict[str, Reader], sha256: str | None, progress: Progress, *, is_users: bool = False
-) -> RawTable:
-    """Take the first cached of a table's copies, or else try their addresses in turn."""
-    for url, read in readers.items():
-        known = sha256 or (load_record(url) or {}).get("sha256")
-        if known and (cached := _load_file(known)):
-            with suppress(TransientError):  # the source now expects another file
-                return _with_any_change(read(cached), url, sha256)
-    offered = dict(readers)
+    if (raw := lookup(url, sha256, read)) is not None:
+        return raw
+    shown = network.public_url(url)
 
     def attempt() -> RawTable:
-        faults: list[TransientError] = []
-        for url, read in list(offered.items()):
-            if len(offered) < len(readers) or faults:
-                progress(f"Trying {network.public_url(url)} instead")
-            try:
-                return _with_any_change(_fetch(url, sha256, read, progress, is_users), url, sha256)
-            except TransientError as fault:
-                faults.append(fault)
-            except network.RefusedError:
-                del offered[url]
-                if not offered:
-                    raise
-        raise max(faults, key=lambda fault: (fault.retry_after, fault.is_connected))
+        content = network.get(url, progress)
+        if is_users and is_web_page(content):
+            raise InputError(
+                f"{shown} sent a web page, not data. Use the address of the file itself (often a "
+                "link called Raw or Download), and check that it needs no sign-in."
+            )
+        return keep(url, content, sha256, read, progress)
 
-    shown = network.public_url(next(iter(readers)))
     progress(f"Downloading {shown}")
     return network.retry(attempt, shown, progress)
 
 
-def _fetch(
-    url: str, sha256: str | None, read: Reader, progress: Progress, is_users: bool
+def lookup(url: str, sha256: str | None, read: Reader) -> RawTable | None:
+    """Return what `read` makes of the cached file, if there is a sound one."""
+    known = sha256 or (load_record(url) or {}).get("sha256")
+    if known and checksum(content := _read(f"files/{known}")) == known:
+        with suppress(TransientError):  # the source now expects another file
+            return _with_any_change(read(content), url, sha256)
+    return None
+
+
+def keep(
+    url: str, content: bytes, sha256: str | None, read: Reader, progress: Progress
 ) -> RawTable:
-    shown, content = network.public_url(url), network.get(url, progress)
+    """Check and read a file that has just come, and only then cache it."""
     if is_web_page(content):
-        if not is_users:
-            raise TransientError("the server sent a web page, not data")
-        raise InputError(
-            f"{shown} sent a web page, not data. Use the address of the file itself (often a "
-            "link called Raw or Download), and check that it needs no sign-in."
-        )
-    found = verify(content, sha256, shown)
+        raise TransientError("the server sent a web page, not data")
+    found = verify(content, sha256, network.public_url(url))
     raw = read(content)
     _write(f"files/{found}", content, progress)
     first = (load_record(url) or {}).get("first", found)
     store_record(url, {"sha256": found, "first": first}, progress)
-    return raw
+    return _with_any_change(raw, url, sha256)
 
 
 def _with_any_change(raw: RawTable, url: str, sha256: str | None) -> RawTable:
@@ -107,11 +94,6 @@ def load_record(key: str) -> Any:
 def store_record(key: str, value: Any, progress: Progress) -> None:
     record = json.dumps({"value": value, "sha256": _value_checksum(value)})
     _write(_record_name(key), record.encode(), progress)
-
-
-def _load_file(sha256: str) -> bytes | None:
-    content = _read(f"files/{sha256}")
-    return content if checksum(content) == sha256 else None
 
 
 def _value_checksum(value: Any) -> str:

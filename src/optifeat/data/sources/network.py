@@ -6,7 +6,7 @@ Planning a study imports this module, so the libraries are imported on use.
 import os
 import time
 from collections.abc import Callable, Container
-from typing import TypeVar
+from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlsplit
 
 from optifeat.data.limits import check_bytes
@@ -25,7 +25,7 @@ BROKEN_REPLY = "the server sent an error page or a broken reply"
 _CHUNK_BYTES = 64 * 1024
 _RETRIED_CLIENT_ERRORS = (408, 429)
 
-_SERVERS = {
+SERVERS = {
     "OPENML": "https://www.openml.org",
     "UCI": "https://archive.ics.uci.edu",
     "UCI121": "http://persoal.citius.usc.es/manuel.fernandez.delgado/papers/jmlr",
@@ -50,8 +50,8 @@ class RefusedError(InputError):
     """The server will not send this file, however often it is asked."""
 
 
-def server(name: str) -> str:
-    return (os.environ.get(f"OPTIFEAT_{name}_SERVER") or _SERVERS[name]).rstrip("/")
+def server(name: str, own: str = "") -> str:
+    return (os.environ.get(f"OPTIFEAT_{name}_SERVER") or own or SERVERS[name]).rstrip("/")
 
 
 def public_url(url: str) -> str:
@@ -62,23 +62,37 @@ def public_url(url: str) -> str:
 
 def retry(attempt: Callable[[], T], what: str, progress: Progress) -> T:
     """Repeat a request together with the reading of its reply, where most failures show."""
-    for number, pause in enumerate([*PAUSES_SECONDS, None], start=1):
-        try:
-            return attempt()
-        except TransientError as error:
-            cause = str(error)
-            if error.retry_after > LONGEST_PAUSE_SECONDS:
-                cause += f", and asks to be left alone for {error.retry_after / 60:.0f} minutes"
-                break
-            if pause is None or (number >= _ATTEMPTS_WITH_NO_CONNECTION and not error.is_connected):
-                break
-            seconds = max(pause, error.retry_after)
-        progress(f"{what}: {cause}; trying again in {seconds:.0f} s")
-        time.sleep(seconds)
-    raise UnreachableError(
-        f"Could not get {what} in {counted(number, 'attempt')}: {cause}. Check the network and try "
-        "again later, or use a local copy (`mirrors` or `path`)."
-    )
+    import tenacity
+
+    back_off = tenacity.wait_chain(*map(tenacity.wait_fixed, PAUSES_SECONDS))
+
+    def fault(state: Any) -> TransientError:
+        return state.outcome.exception()
+
+    def is_hopeless(state: Any) -> bool:
+        most = 1 + len(PAUSES_SECONDS)
+        most = most if fault(state).is_connected else min(most, _ATTEMPTS_WITH_NO_CONNECTION)
+        return state.attempt_number >= most or fault(state).retry_after > LONGEST_PAUSE_SECONDS
+
+    def give_up(state: Any) -> NoReturn:
+        cause = str(error := fault(state))
+        if error.retry_after > LONGEST_PAUSE_SECONDS:
+            cause += f", and asks to be left alone for {error.retry_after / 60:.0f} minutes"
+        raise UnreachableError(
+            f"Could not get {what} in {counted(state.attempt_number, 'attempt')}: {cause}. Check "
+            "the network and try again later, or use a local copy (`mirrors` or `path`)."
+        )
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(TransientError),
+        wait=lambda state: max(back_off(state), fault(state).retry_after),
+        stop=is_hopeless,
+        before_sleep=lambda state: progress(
+            f"{what}: {fault(state)}; trying again in {state.upcoming_sleep:.0f} s"
+        ),
+        sleep=time.sleep,
+        retry_error_callback=give_up,
+    )(attempt)
 
 
 def get(url: str, progress: Progress, accept: Container[int] = (200,)) -> bytes:
@@ -112,8 +126,12 @@ def get(url: str, progress: Progress, accept: Container[int] = (200,)) -> bytes:
     return bytes(content)
 
 
+def is_passing(status: int) -> bool:
+    return status >= 500 or status in _RETRIED_CLIENT_ERRORS
+
+
 def _status_error(status: int, retry_after: str, shown: str) -> Exception:
-    if status >= 500 or status in _RETRIED_CLIENT_ERRORS:
+    if is_passing(status):
         return TransientError(f"the server answered HTTP {status}", _seconds(retry_after))
     return RefusedError(
         f"{shown} answered HTTP {status}. Check the address and that it needs no sign-in, "

@@ -1,19 +1,24 @@
 """A data set of the UCI Machine Learning Repository, by its id."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from optifeat.data.content import checksum, read_file, verify
 from optifeat.data.formats.detect import read_any
-from optifeat.data.raw import RawTable, Remarks
+from optifeat.data.raw import BLANKS, NA_WORDS, RawTable, Remarks
 from optifeat.data.sources import cache, network
 from optifeat.data.sources.catalogue import CREATORS, UCI_CREDIT, UCI_ORIGINALS, UNFIT, UciOriginal
 from optifeat.data.sources.mirrors import in_mirrors
 from optifeat.data.sources.network import Progress, TransientError
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
+
+# As in "1 = single", "2 - married" and "3: other".
+_CODE = re.compile(r"(?<![\w.-])(-?\d+)\s*(?:=\s*[\w<>]|[-\u2013\u2014:]\s*[^\W\d])")
+_LEAST_EXPLAINED = 0.9  # of the rows; a scale whose ends alone are explained stays a number
 
 
 class _Description(TypedDict):
@@ -24,6 +29,7 @@ class _Description(TypedDict):
     targets: list[str]
     ignored: list[str]
     nominal: list[str]
+    codes: NotRequired[dict[str, list[str]]]  # those that it explains, for each Integer column
 
 
 def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTable:
@@ -80,13 +86,14 @@ def _from_server(uci_id: int, spec: DataSpec, progress: Progress) -> RawTable:
         raw.default_target = about["targets"][0]
     elif about["targets"] and spec.target is None:
         raise InputError(
-            f"UCI {uci_id} has no single column of classes: its description names "
+            f"UCI {uci_id} has no single column to predict: its description names "
             f"{', '.join(about['targets'])}. Choose one with `target`."
         )
     raw.rule_out(about["ignored"] + about["targets"], UNFIT)
     if original := UCI_ORIGINALS.get(uci_id):
         raw.rule_out(original.ignored, UNFIT)
-    _declare_nominal(raw, about["nominal"])
+    coded = [name for name, codes in about.get("codes", {}).items() if _explain(codes, raw, name)]
+    _declare_nominal(raw, about["nominal"] + coded)
     return raw
 
 
@@ -109,10 +116,11 @@ def _describe(uci_id: int, progress: Progress) -> _Description:
 def _read_description(content: bytes, what: str) -> _Description:
     reply = json.loads(content)
     # UCI reports failure in the body of a successful reply.
-    if reply["status"] >= 500:
+    if network.is_passing(reply["status"]):
         raise TransientError(f"the server reported error {reply['status']}")
     if reply["status"] != 200:
-        raise InputError(f"{what} does not exist. Check the id at https://archive.ics.uci.edu.")
+        problem = "does not exist" if reply["status"] == 404 else f"was refused ({reply['status']})"
+        raise InputError(f"{what} {problem}. Check the id at https://archive.ics.uci.edu.")
     data = reply["data"]
     if not data["data_url"]:
         raise InputError(
@@ -123,6 +131,12 @@ def _read_description(content: bytes, what: str) -> _Description:
     def having(key: str, *values: str) -> list[str]:
         return [" ".join(one["name"].split()) for one in data["variables"] if one[key] in values]
 
+    def codes_of(variable: dict[str, str]) -> list[str]:
+        remarks = (data.get("additional_info") or {}).get("variable_info") or ""
+        line = re.search(rf"(?m)^\W*{re.escape(variable['name'])} ?:(.*)", remarks)
+        return _CODE.findall(f"{variable.get('description') or ''} {line[1] if line else ''}")
+
+    whole = (one for one in data["variables"] if one["type"] == "Integer")
     return _Description(
         name=data["name"],
         url=data["data_url"],
@@ -131,7 +145,17 @@ def _read_description(content: bytes, what: str) -> _Description:
         targets=having("role", "Target"),
         ignored=having("role", "ID", "Other"),
         nominal=having("type", "Categorical"),
+        codes={" ".join(one["name"].split()): codes_of(one) for one in whole},
     )
+
+
+def _explain(codes: list[str], raw: RawTable, name: str) -> bool:
+    """Tell whether the codes that a description lists are the values of its column."""
+    if len(set(codes)) < 2 or name not in raw.columns:
+        return False
+    counts = raw.columns[name].without(BLANKS | NA_WORDS).counts
+    explained = sum(count for text, count in counts.items() if text.removesuffix(".0") in codes)
+    return explained >= _LEAST_EXPLAINED * sum(counts.values())
 
 
 def _declare_nominal(raw: RawTable, names: Sequence[str]) -> None:
