@@ -146,7 +146,7 @@ def test_bad_data_gets_one_message_each_and_touches_nothing(study, real_data):
     with Loopback(real_data) as server:
         bad = {
             "unknown": ({"path": "t.csv", "target": "rar"}, "Did you mean 'rare'"),
-            "continuous": ({"path": "t.csv", "target": "x"}, "'x'"),
+            "words": ({"path": "t.csv", "target": "rare", "task": "regression"}, "'rare'"),
             "one": ({"path": "t.csv", "target": "same"}, "one class"),
             "checksum": ({"openml": 61, "sha256": "0" * 64}, "0" * 64),
             "private": ({"openml": PRIVATE_ID}, "private"),

@@ -14,9 +14,6 @@ from optifeat.data.table import CLASSIFICATION, REGRESSION
 from optifeat.errors import InputError
 from optifeat.wording import counted, listed
 
-# What a study can do. A target that is recognised as anything else is refused.
-TASKS = (CLASSIFICATION, REGRESSION)
-
 # With up to this many values, numbers are plainly classes, and are taken for classes.
 _FEW_CLASSES, _MANY_CLASSES = 4, 20
 _LEAST_NUMERIC = 0.9  # of the different values
@@ -40,12 +37,6 @@ class Labels(NamedTuple):
 def read_labels(name: str, context: Context, task: str | None) -> Labels:
     column = context.column(name)
     task = task or recognise_task(column, context)
-    if task not in TASKS:
-        raise InputError(
-            f"The target {name!r} looks continuous: {len(column.texts):,} different numbers in "
-            f"{len(column.values):,} rows. Name a column of classes as `target`, or bin this one "
-            "first. If its numbers are classes, set `task: classification`."
-        )
     if task == REGRESSION and not _is_numeric(column, context):
         word = context.raw.locate(column, next(iter(context.parsed(column).words), column.texts[0]))
         raise InputError(f"`task: regression` needs numbers, but the target {name!r} has {word}.")
@@ -72,14 +63,11 @@ def recognise_task(column: RawColumn, context: Context) -> str:
     if sum(map(bool, (is_many, is_sparse, not is_whole))) >= 2:
         return REGRESSION
     task = _task_of_many(column.name, distinct, counts) if is_many else CLASSIFICATION
-    if REGRESSION in TASKS:
-        taken, other = (
-            ("amounts", CLASSIFICATION) if task == REGRESSION else ("classes", REGRESSION)
-        )
-        context.raw.actions.add(
-            f"Took the {len(distinct):,} different numbers in {column.name!r} as {taken}. "
-            f"`task: {other}` takes them otherwise."
-        )
+    taken, other = ("amounts", CLASSIFICATION) if task == REGRESSION else ("classes", REGRESSION)
+    context.raw.actions.add(
+        f"Took the {len(distinct):,} different numbers in {column.name!r} as {taken}. "
+        f"`task: {other}` takes them otherwise."
+    )
     return task
 
 

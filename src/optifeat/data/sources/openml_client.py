@@ -91,8 +91,8 @@ def ask(kind: str, number: int, progress: Progress) -> tuple[About, bytes]:
 
 
 def _in_child(question: About, progress: Progress) -> About:
-    private: dict[str, str] = dict.fromkeys(
-        ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "OPENML_CACHE_DIR"), question["folder"]
+    private = dict.fromkeys(
+        ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "OPENML_CACHE_DIR"), str(question["folder"])
     )
     said: About = {}
     with (
