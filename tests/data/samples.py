@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from optifeat.data.columns import Settings
+from optifeat.data.context import Settings
 from optifeat.data.new_rows import read_new_file
 from optifeat.data.reader import TableReader
 from optifeat.errors import about

@@ -67,7 +67,7 @@ REFUSED = {
     "arff word": (ARFF + "one,x\n", "line 5.*other than a number"),
     "arff short row": (ARFF + "1,x\n2\n", "line 6"),
     "arff no rows": (ARFF, "no rows"),
-    "unknown target": ("a,Class\n1,x\n2,y\n", "table.csv: `target` names 'class'.*mean 'Class'"),
+    "unknown target": ("a,clas\n1,x\n2,y\n", "table.csv: `target` names 'class'.*mean 'clas'"),
     "one class": ("a,class\n1,x\n2,x\n", "only one class, 'x'"),
     "no labels": ("a,class\n1,\n2,?\n", "no labels"),
     "no features": ("a,class\n,x\n?,y\n", "No feature"),

@@ -160,7 +160,7 @@ def test_day_and_month_that_could_be_swapped(read, order, first):
     assert read(content, dates=order).features["when"][0] == days_of([first])[0]
 
 
-@pytest.mark.parametrize("new", ["02/03/84", "1984-02-03", "3 Feb 1984"])
+@pytest.mark.parametrize("new", ["02/03/84", "1984-02-03", "3 Feb 1984", "30715"])
 def test_new_dates_are_read_in_the_order_of_training(new_rows, new):
     training = with_dates(BIRTHS.strftime("%m/%d/%y")).to_csv(index=False)
     assert new_rows(training, f"when\n{new}\n", target="class")["when"][0] == days_of(
@@ -168,9 +168,14 @@ def test_new_dates_are_read_in_the_order_of_training(new_rows, new):
     )
 
 
+def test_the_first_days_of_many_months_need_no_setting(read):
+    table = read(with_dates(MONTHS.strftime("%d/%m/%Y")).to_csv(index=False), groups=False)
+    np.testing.assert_array_equal(table.features["when"], days_of(MONTHS))
+
+
 def test_new_dates_whose_order_training_does_not_show(new_rows):
     with pytest.raises(InputError, match="`dates"):
-        new_rows(with_dates(BIRTHS).to_csv(index=False), "when\n02/03/1984\n", target="class")
+        new_rows(with_dates(BIRTHS).to_csv(index=False), "when\n01/03/1984\n", target="class")
 
 
 @pytest.mark.parametrize("part", ["month", "weekday", "hour", None])

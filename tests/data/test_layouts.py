@@ -247,10 +247,11 @@ def test_pandas_columns_of_two_levels(read):
     [
         [["continuous", "continuous", "discrete"], [None, None, "class"]],
         [["c", "c", "d"], [None, None, "c"]],
+        [["c", "c", "d"], [None, None, None], [None, None, "class"]],
         [["c", None, "x y"], ["unit=mg", None, "class"]],
         [["continuous", "continuous", "discrete"], [None, None, None]],
     ],
-    ids=["long", "short", "values", "no roles"],
+    ids=["long", "short", "blank row", "values", "no roles"],
 )
 def test_oranges_header(read, new_rows, header):
     content = text("\t", header=["iron", "zinc", "class"], rows=[*header, *BODY])

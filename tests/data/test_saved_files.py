@@ -108,6 +108,8 @@ SAVED = {
     "question mark": text(missing="?"),
     "NA": text(missing="NA"),
     "#N/A": text(missing="#N/A"),
+    "formula error": text(missing="#DIV/0!"),
+    "target in capitals": CLEAN.replace("class", "Class"),
     "dash": text(missing="-"),
     "pandas index": frame().to_csv(),
     "arff": ARFF,

@@ -11,8 +11,8 @@ import pandas as pd
 from sklearn.utils import gen_batches
 
 from optifeat.as_new import transform_as_new
-from optifeat.data.columns import Settings
 from optifeat.data.content import read_file
+from optifeat.data.context import Settings
 from optifeat.data.new_rows import read_new_file
 from optifeat.data.numerals import is_number
 from optifeat.data.raw import RawTable

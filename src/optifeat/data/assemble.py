@@ -7,10 +7,10 @@ import pandas as pd
 
 from optifeat.data import limits, numerals
 from optifeat.data.checks import settle
-from optifeat.data.columns import Context, Settings
+from optifeat.data.context import Context, Settings
 from optifeat.data.new_rows import with_test_rows
 from optifeat.data.raw import BLANKS, RawTable, transpose_advice
-from optifeat.data.reader import notation_of, read_features
+from optifeat.data.reader import in_known_case, notation_of, read_features
 from optifeat.data.roles import read_left_out, read_names, read_order, saved_indexes
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Notations, Table
@@ -25,6 +25,7 @@ _MIN_ROWS = 6
 
 def assemble(raw: RawTable, spec: DataSpec) -> Table:
     with about(raw.origin["source"]):
+        raw = in_known_case(raw, [name for _, name in _named(spec)])
         target = _target_name(raw, spec)
         settings = _settings(raw, spec, target)
         # Before the kinds are decided, so that a row of units or totals has no say in them.
@@ -67,16 +68,18 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
     return repeated(table, np.concatenate(copies), spec)
 
 
+def _named(spec: DataSpec) -> list[tuple[str, str]]:
+    """Return each key of the entry that names a column, with that name."""
+    lists = ("drop", "use", "nominal", "as_written")
+    return [*spec.roles.items(), *((key, name) for key in lists for name in getattr(spec, key))]
+
+
 def _target_name(raw: RawTable, spec: DataSpec) -> str:
     """Check all the names that the entry gives, and return the target's."""
     target = spec.target or raw.default_target
     if target is None:
         raise InputError(f"Name the column to predict with `target`. {suggest('', raw.columns)}")
-    named = [*(spec.roles | {"target": target}).items()]
-    named += [
-        (key, n) for key in ("drop", "use", "nominal", "as_written") for n in getattr(spec, key)
-    ]
-    for key, name in named:
+    for key, name in [("target", target), *_named(spec)]:
         if name not in raw.columns:
             hint, first = suggest(name, raw.columns), next(iter(raw.columns.values()))
             if key == "target" and first.is_text and first.counts.get(name) == 1:

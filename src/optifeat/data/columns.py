@@ -7,127 +7,32 @@ reader with the values. The reader's `transform` then reads the same column of a
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from optifeat.data import dates, numerals
+from optifeat.data.context import (
+    MAX_CODES,
+    MAX_STRAY_WORDS,
+    PADDED,
+    SAMPLE_TEXTS,
+    Context,
+    are_strays,
+    with_gaps,
+)
 from optifeat.data.dates import DateStyle
 from optifeat.data.numerals import Parsed
-from optifeat.data.raw import BLANKS, NA_WORDS, RawColumn, RawTable, number_text
-from optifeat.data.spelling import spelling_key, usual_spellings, words_of
+from optifeat.data.raw import NA_WORDS, RawColumn, number_text
+from optifeat.data.spelling import spelling_key, usual_spellings
 from optifeat.errors import InputError
 
-# A column with more different numbers than this is a measurement, and no list of codes.
-_MAX_CODES = 10
-# Words are strays among numbers or dates if they fill few rows, or if there are few of them.
-_MAX_STRAY_SHARE, _MAX_STRAY_WORDS = 0.1, 3
-_SAMPLE_TEXTS = 200
-_PADDED = re.compile(r"0[0-9]+")
 _UNUSUAL = re.compile(r"[^-+.0-9eE]|\..*\.|-$|^0[0-9]")
-_CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "id", "sku", "phone"}
-_GRADE = re.compile(r"-?\d\d?")
 _MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
 MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
 _AS_CATEGORIES = "`nominal` reads a column as categories."
-
-
-class Settings(NamedTuple):
-    """The keys of a data set that say how to read its values."""
-
-    nominal: Collection[str] = ()
-    as_written: Collection[str] = ()
-    missing: Collection[str] | None = None
-    decimal: str | None = None
-    dates: str | None = None
-
-    @classmethod
-    def of(cls, holder: Any) -> Self:
-        return cls(*(getattr(holder, key) for key in cls._fields))
-
-
-class Context:
-    """The rows that a column stands among. One column may show the decimal mark of another."""
-
-    def __init__(self, raw: RawTable, settings: Settings, names: Collection[str] = ()) -> None:
-        self.raw, self.settings, self._names = raw, settings, names
-        self._columns: dict[str, RawColumn] = {}
-        self._parsed: dict[RawColumn, Parsed] = {}
-        marks = map(numerals.to_any_number, settings.missing or ())
-        self._missing_numbers = [number for number in marks if number is not None]
-
-    def column(self, name: str) -> RawColumn:
-        """Return a column without the user's marks of a gap, and those that leave no doubt."""
-        if name not in self._columns:
-            column = self.raw.columns[name]
-            marks = {*(() if column.is_declared else BLANKS), *(self.settings.missing or ())}
-            if not column.is_text and self._missing_numbers:
-                column = replace(column, values=self.without_missing(column.values))
-            self._columns[name] = column.without(marks)
-        return self._columns[name]
-
-    def without_missing(self, numbers: np.ndarray) -> np.ndarray:
-        return _with_gaps(numbers, self._missing_numbers)
-
-    def parsed(self, column: RawColumn) -> Parsed:
-        if column not in self._parsed:
-            texts = column.texts if column.is_text else []
-            # The first of many ids or sentences show that the rest need no parsing.
-            is_wordy = (
-                len(texts) > _SAMPLE_TEXTS and not numerals.parse(texts[:_SAMPLE_TEXTS]).numbers
-            )
-            self._parsed[column] = Parsed({}, words=texts) if is_wordy else numerals.parse(texts)
-        return self._parsed[column]
-
-    def is_nominal(self, column: RawColumn) -> bool:
-        return bool(column.is_nominal) or column.name in self.settings.nominal
-
-    @cached_property
-    def marks_shown(self) -> set[str]:
-        """The decimal marks that the features show, and "1.000,5" if points group digits."""
-        shown = set()
-        for column in map(self.column, self._names):
-            if column.shows_point:
-                shown.add(".")
-            elif column.is_text and not self.is_nominal(column) and Numbers.accepts(column, self):
-                texts = self.parsed(column).numbers.values()
-                shown.add(mark := numerals.mark_shown(column.name, texts))
-                if mark == "," and "." in "".join(texts):
-                    shown.add("1.000,5")
-        return shown - {""}
-
-    def decimal_mark(self, column: RawColumn, trained: str = "") -> str:
-        """Return the mark that the column shows, or else that a setting or other columns do."""
-        texts = self.parsed(column).numbers.values()
-        own = numerals.mark_shown(column.name, texts)
-        if stated := column.decimal or self.settings.decimal:
-            if own not in ("", stated):
-                raise InputError(
-                    f"Column {column.name!r} holds {numerals.misfit(texts, stated)!r}, which is "
-                    f'not a number with `decimal: "{stated}"`. Correct the value or the setting.'
-                )
-            return stated
-        if own:
-            return own
-        shown = self.marks_shown - {"1.000,5"}
-        if trained and shown <= {trained}:
-            return trained
-        with_comma, with_point = (next((t for t in texts if mark in t), "") for mark in ",.")
-        expects_point = self.raw.expects_decimal_point and "1.000,5" not in self.marks_shown
-        # Decimal commas elsewhere say little about 1.234 in a file whose form suggests points.
-        if shown == {"."} or (shown == {","} and not (with_point and expects_point)):
-            return next(iter(shown))
-        # Beside 351, 5.415 may be five or five thousand. Beside 7.250, only the scale is open.
-        widest_whole = max((len(t.lstrip("-")) for t in texts if "." not in t), default=0)
-        if with_comma or (with_point and (shown or not expects_point or widest_whole in (2, 3))):
-            raise InputError(
-                f"{with_comma or with_point!r} in column {column.name!r} could have a decimal mark "
-                'or a thousands separator. Say which mark is the decimal one, with `decimal: "."` '
-                'or `decimal: ","`.'
-            )
-        return "."
 
 
 @dataclass(frozen=True)
@@ -144,18 +49,7 @@ class Numbers:
 
     @staticmethod
     def accepts(column: RawColumn, context: Context) -> bool:
-        if not column.is_text:
-            return True
-        parsed = context.parsed(column)
-        if not (numbers := parsed.numbers):
-            return column.is_empty
-        if parsed.words:
-            return len(numbers) > _MAX_CODES and _are_strays(parsed.words, column)
-        if parsed.bounds or parsed.is_measure:  # a few of these, as in <5 or 2 doors, are bands
-            return len(numbers) > max(2, min(_MAX_CODES, len(column.values) / 2))
-        # CAD 1 and CHF-2 are grades of a disease, not dollars and francs.
-        are_grades = parsed.unit.isalpha() and all(map(_GRADE.fullmatch, numbers.values()))
-        return not (are_grades or (column.is_nominal is None and _are_codes(column.name, numbers)))
+        return context.holds_numbers(column)
 
     @classmethod
     def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
@@ -190,7 +84,7 @@ class Numbers:
             as_written=as_written,
             parts=("missing",) if words or marks else (),
         )
-        return reader, _with_gaps(values, marks)
+        return reader, with_gaps(values, marks)
 
     def remembering(self, values: np.ndarray) -> Self:
         seen = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
@@ -207,11 +101,11 @@ class Numbers:
                 "value, or list its text under `missing`."
             )
         mark = context.decimal_mark(column, self.decimal) if column.is_text else "."
-        values = _with_gaps(_to_numbers(column, mark, context), self.marks)
+        values = with_gaps(_to_numbers(column, mark, context), self.marks)
         if not self.as_written and (marks := numerals.missing_marks(values, self.seen)):
             line = "Read {examples} as missing in {columns}, although training had no such mark."
             context.raw.actions.add(line, column.name, (f"{mark:.10g}" for mark in marks))
-            values = _with_gaps(values, marks)
+            values = with_gaps(values, marks)
         if len(present := values[~np.isnan(values)]):
             self._check_unit(column.name, present, parsed.unit or column.unit, context)
             if self.thousands_points and (column.decimal or not column.is_text):
@@ -262,10 +156,10 @@ class Dates:
     @staticmethod
     def accepts(column: RawColumn, context: Context) -> bool:
         texts = _filled_texts(column)
-        if sum(map(dates.is_date, sample := texts[:_SAMPLE_TEXTS])) <= len(sample) / 2:
+        if sum(map(dates.is_date, sample := texts[:SAMPLE_TEXTS])) <= len(sample) / 2:
             return False
         words = [text for text in texts if not dates.is_date(text)]
-        return not words or (len(texts) > _MAX_CODES and _are_strays(words, column))
+        return not words or (len(texts) > MAX_CODES and are_strays(words, column))
 
     @classmethod
     def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
@@ -278,7 +172,7 @@ class Dates:
             located = (context.raw.locate(column, word) for word in words[:3])
             context.raw.actions.add(line, column.name, located)
         other = style._replace(order="mdy" if style.order == "dmy" else "dmy")
-        has_order = any(dates.to_days(text, other) != days[text] for text in days)
+        has_order = any(dates.to_days(text, other) != days[text] for text in islice(days, 5000))
         parts = ("month", "weekday", "hour", *["missing"] * bool(words))
         reader = cls(style.order * has_order, style.first_year, tuple(words), parts)
         return reader, column.mapped(days, float)
@@ -288,6 +182,10 @@ class Dates:
 
     def transform(self, column: RawColumn, context: Context) -> np.ndarray:
         texts = [text for text in _filled_texts(column) if text not in self.words]
+        if texts and all(map(dates.SERIAL.fullmatch, texts)):
+            return column.mapped(
+                {text: float(text) - dates.SERIAL_OF_1970 for text in texts}, float
+            )
         style = DateStyle(self.order or "dmy", self.first_year)
         days = {text: dates.to_days(text, style) for text in texts}
         # These rows may come from another program, or have an order where training had none.
@@ -398,7 +296,7 @@ def the_reading(
     """Return the one way to read a column's dates, or any if they need only sort alike."""
     texts, stated = _filled_texts(column), context.settings.dates
     found = dates.readings(texts, [stated] if stated else dates.ORDERS)
-    monthly = {style: days for style, days in found.items() if dates.are_first_of_month(days)}
+    monthly = {style: days for style, days in found.items() if dates.are_monthly(days)}
     (style, days), *others = (monthly or found).items()
     if misfit := next((text for text in texts if text not in days and dates.is_date(text)), None):
         problem = f"does not fit `dates: {stated}`" if stated else "has day and month the other way"
@@ -439,10 +337,6 @@ def _to_numbers(column: RawColumn, mark: str, context: Context) -> np.ndarray:
     return values
 
 
-def _with_gaps(values: np.ndarray, marks: Collection[float]) -> np.ndarray:
-    return np.where(np.isin(values, list(marks)), np.nan, values) if marks else values
-
-
 def _filled_texts(column: RawColumn) -> list[str]:
     return [text for text in column.texts if not numerals.is_gap(text)]
 
@@ -451,26 +345,6 @@ def _gap_words(column: RawColumn, context: Context) -> frozenset[str]:
     if column.is_declared or context.settings.missing is not None:
         return frozenset()
     return NA_WORDS.intersection(column.texts)
-
-
-def _are_strays(words: Collection[str], column: RawColumn) -> bool:
-    rows = sum(column.counts[word] for word in words)
-    return len(words) <= _MAX_STRAY_WORDS or rows <= _MAX_STRAY_SHARE * sum(column.counts.values())
-
-
-def _are_codes(name: str, numbers: Collection[str]) -> bool:
-    """Tell whether these are digits, some with leading zeros, and clearly not amounts."""
-    digits = "".join(numbers).replace("-", "")  # a mark such as -1 may be among them
-    if not (digits.isdigit() and any(map(_PADDED.fullmatch, numbers))):
-        return False
-    if _CODE_WORDS.intersection(words_of(name)):
-        return True
-    width = max(map(len, numbers))
-    if min(map(len, numbers)) < width or "0" * width in numbers:  # zero is an amount
-        return False
-    # A field for amounts is wider than they need, so that all of them are padded.
-    fills_width = any(not number.startswith("0") for number in numbers)
-    return (width >= 5 and fills_width) or (width >= 4 and len(numbers) <= _MAX_CODES)
 
 
 def _gaps_that_may_be_zero(column: RawColumn, parsed: Parsed) -> list[str]:
@@ -497,7 +371,7 @@ def _note_notation(column: RawColumn, values: np.ndarray, context: Context) -> N
 def _explain_categories(column: RawColumn, context: Context) -> None:
     """Say why a column of numbers is none, or stop if it is a measurement in several units."""
     parsed = context.parsed(column)
-    if len(parsed.numbers) > _MAX_CODES and 0 < len(parsed.other_units) <= _MAX_STRAY_WORDS:
+    if len(parsed.numbers) > MAX_CODES and 0 < len(parsed.other_units) <= MAX_STRAY_WORDS:
         amounts = [word for word in parsed.words if numerals.parse([word]).numbers]
         if len(amounts) > 0.9 * len(parsed.words):
             first, other = (context.raw.locate(column, t[0]) for t in ([*parsed.numbers], amounts))
@@ -506,7 +380,11 @@ def _explain_categories(column: RawColumn, context: Context) -> None:
                 "values to one unit, or list the column under `nominal`."
             )
     if len(parsed.numbers) > len(parsed.words):
-        padded = filter(_PADDED.fullmatch, parsed.numbers)
+        padded = filter(PADDED.fullmatch, parsed.numbers)
         example = next(iter([*parsed.words, *parsed.bounds, *padded, *parsed.numbers]))
         line = "Read {columns} as categories, because of values such as {examples}."
-        context.raw.notes.add(line, column.name, [repr(example[:60])])
+        if len(parsed.numbers) > MAX_CODES and parsed.words:  # it may well be a measurement
+            line += " If those are listed under `missing`, the rest are numbers."
+            context.raw.actions.add(line, column.name, [repr(example[:60])])
+        else:
+            context.raw.notes.add(line, column.name, [repr(example[:60])])

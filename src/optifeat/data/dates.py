@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 ORDERS = ("dmy", "mdy", "ymd")
+# A spreadsheet's cell that has lost its format shows the days since 1900.
+SERIAL, SERIAL_OF_1970 = re.compile(r"[1-7][0-9]{4}(\.[0-9]+)?"), 25569
 
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 # Others, such as 9999-12-31 and 0001-01-01, are what databases write for no date.
@@ -58,13 +60,14 @@ class DateStyle(NamedTuple):
     first_year: int = 1969  # of the hundred that two digits may stand for
 
 
+_STYLES = list(map(DateStyle, ORDERS))
+
+
 def to_days(text: str, style: DateStyle) -> float | None:
     """Return None for what is no date. A time with no date counts from the midnight of day 0."""
-    with suppress(ValueError, OverflowError):
-        moment = _moment(text, style)
-        if moment.year in _YEARS:
-            return (moment - _EPOCH) / _DAY
-    return None
+    day, time = _split(text)
+    midnight = _midnight(day, style)
+    return None if midnight is None else midnight + time
 
 
 def to_text(days: float) -> str:
@@ -74,67 +77,67 @@ def to_text(days: float) -> str:
 
 
 def is_date(text: str) -> bool:
-    return any(to_days(text, DateStyle(order)) is not None for order in ORDERS)
+    day = _split(text)[0]
+    return any(_midnight(day, style) is not None for style in _STYLES)
 
 
 def readings(
     texts: Collection[str], orders: Collection[str] = ORDERS
 ) -> dict[DateStyle, dict[str, float]]:
     """Return the different ways of reading the texts that make dates of the most of them."""
-    found: dict[DateStyle, dict[str, float]] = {}
+    parts = {text: _split(text) for text in texts}
+    days = {day for day, _ in parts.values()}  # far fewer, where there are times
+
+    def read(style: DateStyle) -> dict[str, int]:
+        return {day: known for day in days if (known := _midnight(day, style)) is not None}
+
+    found: dict[DateStyle, dict[str, int]] = {}
     for order in orders:
-        style = DateStyle(order)
-        days = _read(texts, style)
-        if not all(map(_ISO.match, days)) and (year := _first_year(days)) != style.first_year:
-            days = _read(texts, style := DateStyle(order, year))
-        if days not in found.values():
-            found[style] = days
-        if len(days) == len(texts) and all(map(_ISO.match, days)):
-            break
+        style = DateStyle(order, _first_year(read(DateStyle(order)).values()))
+        if (midnights := read(style)) not in found.values():
+            found[style] = midnights
     most = max(map(len, found.values()))
-    found = {style: days for style, days in found.items() if len(days) == most}
-    if len(found) > 1:
-        found = {s: days for s, days in found.items() if not _takes_days_for_years(s, days)}
-    return found
+    found = {style: own for style, own in found.items() if len(own) == most}
+    return {
+        style: {text: own[day] + time for text, (day, time) in parts.items() if day in own}
+        for style, own in found.items()
+        if len(found) == 1 or not _takes_days_for_years(style, own.values())
+    }
 
 
-def are_first_of_month(days: dict[str, float]) -> bool:
-    return all(_date(day).day == 1 for day in days.values())
-
-
-def _read(texts: Collection[str], style: DateStyle) -> dict[str, float]:
-    return {text: day for text in texts if (day := to_days(text, style)) is not None}
+def are_monthly(days: dict[str, float]) -> bool:
+    """Tell whether these are the first days of more months than the days of a January could be."""
+    return len(days) > 12 and all(_date(day).day == 1 for day in days.values())
 
 
 def _date(days: float) -> date:
     return _EPOCH + days * _DAY
 
 
-def _first_year(days: dict[str, float]) -> int:
+def _first_year(days: Collection[int]) -> int:
     """Place years of two digits side by side and near 2000, so that births in 45 to 99 are past."""
-    years = sorted({_date(day).year % 100 for day in set(map(int, days.values()))})
+    years = sorted({_date(day).year % 100 for day in days}) or [0]
     before = [years[-1] - 100, *years[:-1]]
     gap, first = max((year - last, year) for last, year in zip(before, years, strict=True))
     middle = (first + (100 - gap) // 2) % 100
     return (2000 if middle <= 35 else 1900) + middle - 49
 
 
-def _takes_days_for_years(style: DateStyle, days: dict[str, float]) -> bool:
-    dates = list(map(_date, days.values()))
-    years, of_month = {one.year for one in dates}, {one.day for one in dates}
+def _takes_days_for_years(style: DateStyle, days: Collection[int]) -> bool:
+    years, of_month = ({getattr(_date(day), part) for day in days} for part in ("year", "day"))
     return style.order == "ymd" and len(years) >= max(_MANY_YEARS, len(of_month) + 1)
 
 
-def _moment(text: str, style: DateStyle) -> datetime:
+def _split(text: str) -> tuple[str, float]:
+    """Return the text of the day, and the days from that day's midnight in UTC."""
     if _ISO.match(text):
         with suppress(ValueError):
             moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+            since = moment - datetime(moment.year, moment.month, moment.day, tzinfo=moment.tzinfo)
+            return moment.date().isoformat(), (since - (moment.utcoffset() or timedelta())) / _DAY
     text = text.lower().replace("\u202f", " ")
-    if not (time := _TIME.search(text)):
-        return _midnight(text, style)
-    day = f"{text[: time.start()]} {text[time.end() :]}".strip()
-    hour = int(time["hour"])
+    if not (time := _TIME.search(text)) or (hour := int(time["hour"])) > 24:
+        return text, 0.0
     if time["half"]:
         hour = hour % 12 + 12 * (time["half"] == "p")
     offset = 60 * _ZONES.get(time["zone"], 0)
@@ -142,13 +145,18 @@ def _moment(text: str, style: DateStyle) -> datetime:
         offset = int(f"{time['sign']}1") * (60 * int(time["hours"]) + int(time["minutes"] or 0))
     seconds = float((time["second"] or "0").replace(",", "."))
     since = timedelta(hours=hour, minutes=int(time["minute"]) - offset, seconds=seconds)
-    if hour > 24:
-        raise ValueError(text)
-    return (_midnight(day, style) if day else _EPOCH) + since
+    return f"{text[: time.start()]} {text[time.end() :]}".strip() or "1970-01-01", since / _DAY
 
 
 @lru_cache(maxsize=2**14)
-def _midnight(text: str, style: DateStyle) -> datetime:
+def _midnight(text: str, style: DateStyle) -> int | None:
+    with suppress(ValueError, OverflowError):
+        if (day := _day(text, style)).year in _YEARS:
+            return (day - _EPOCH).days
+    return None
+
+
+def _day(text: str, style: DateStyle) -> datetime:
     if found := _QUARTER.fullmatch(text):
         quarter = int(found["quarter"] or found["first"])
         return datetime(int(found["year"] or found["last"]), 3 * quarter - 2, 1)

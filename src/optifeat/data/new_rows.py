@@ -8,8 +8,9 @@ import pandas as pd
 
 from optifeat.data import limits
 from optifeat.data.checks import settle_test_rows
-from optifeat.data.columns import Categories, Context, Settings
+from optifeat.data.columns import Categories
 from optifeat.data.content import checksum, read_file
+from optifeat.data.context import Context, Settings
 from optifeat.data.formats.detect import read_any
 from optifeat.data.formats.header import is_position_name
 from optifeat.data.raw import RawTable

@@ -36,9 +36,9 @@ _PLAIN_CHARACTERS = re.compile(r"[-+.0-9eE]*")
 _UNIT_FIRST = re.compile(rf"(?P<before>[-+\u2212(]?)\s*(?P<unit>{_UNIT})\s*(?P<after>.*)")
 _UNIT_LAST = re.compile(rf"(?P<before>.*?\S)\s*(?P<unit>{_UNIT})\s*(?P<after>[-)]?)")
 _ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-|[-\u2212]\s(.+)")
-# Such as 5 kg and 37°C. Other single letters, and st or nd, more likely end a code or a rank.
+# Such as 5 kg and 37°C. Other single letters, and th or pm, more likely end a code, rank or time.
 _MEASURE = re.compile(
-    r"(?P<number>.*\d)(?: ?(?!(?:st|nd|rd|th)$)(?P<long>[^\W\d_][^\d\s]{1,11}|°[CF]?)"
+    r"(?P<number>.*\d)(?: ?(?!(?:st|nd|rd|th|[aApP][mM])$)(?P<long>[^\W\d_][^\d\s]{1,11}|°[CF]?)"
     r"| ?(?P<short>[ghlms])| (?P<letter>[^\W\d_]))"
 )
 _BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?|(?<=\d)\+(?= |$)")

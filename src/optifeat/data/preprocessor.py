@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from optifeat.data.columns import Dates, Settings
+from optifeat.data.columns import Dates
+from optifeat.data.context import Settings
 from optifeat.data.dates import ORDERS
 from optifeat.data.encoding import SCALINGS, Encoding, Scaling, as_rows, categories_of
 from optifeat.data.formats.typed import is_frame, read_frame

@@ -13,7 +13,8 @@ import pandas as pd
 from optifeat.wording import listed
 
 UNUSED, TRAIN, TEST = 0, 1, 2  # a row's role in a split
-BLANKS = frozenset({"", "?"})
+# These mean no value wherever they stand. The last are what a spreadsheet's formula gives for none.
+BLANKS = frozenset({"", "?", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"})
 # These could be the name of a category, so taking them as missing is always announced.
 NA_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
 
@@ -148,7 +149,8 @@ class RawTable:
 
     def renamed(self, names: Mapping[str, str]) -> RawTable:
         columns = (replace(one, name=names.get(old, old)) for old, one in self.columns.items())
-        return replace(self, columns={column.name: column for column in columns})
+        target = names.get(self.default_target or "", self.default_target)
+        return replace(self, columns={one.name: one for one in columns}, default_target=target)
 
     def only(self, kept: np.ndarray) -> RawTable:
         """Return the rows that a mask keeps, which still know their places in the file."""

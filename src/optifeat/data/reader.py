@@ -10,15 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from optifeat.data.columns import (
-    Categories,
-    ColumnReader,
-    Context,
-    Dates,
-    Numbers,
-    Settings,
-    fit_column,
-)
+from optifeat.data.columns import Categories, ColumnReader, Dates, Numbers, fit_column
+from optifeat.data.context import Context, Settings
 from optifeat.data.raw import RawTable
 from optifeat.data.table import Notations, Table, feature_frame
 from optifeat.errors import InputError

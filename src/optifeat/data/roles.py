@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data import dates, numerals
-from optifeat.data.columns import Categories, Context, Dates, Numbers, Settings, the_reading
+from optifeat.data.columns import Categories, Dates, Numbers, the_reading
+from optifeat.data.context import Context, Settings
 from optifeat.data.raw import NA_WORDS, RawColumn, RawTable, number_text
 from optifeat.data.table import Notations, feature_frame
 from optifeat.errors import InputError

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data import limits, numerals
-from optifeat.data.columns import Categories, ColumnReader, Context, Numbers
+from optifeat.data.columns import Categories, ColumnReader, Numbers
+from optifeat.data.context import Context
 from optifeat.data.raw import RawColumn, RawTable, number_text
 from optifeat.data.reader import column_reader
 from optifeat.data.table import CLASSIFICATION, REGRESSION

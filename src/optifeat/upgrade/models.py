@@ -97,7 +97,8 @@ def _preprocessor(state: State) -> State:
     """Turn `Preprocessor` into `TablePreprocessor`. It warned where that stops, and still does."""
     if "reader" in state:
         return state
-    from optifeat.data.columns import MISSING_TO_PANDAS, Categories, Numbers, Settings
+    from optifeat.data.columns import MISSING_TO_PANDAS, Categories, Numbers
+    from optifeat.data.context import Settings
     from optifeat.data.reader import TableReader
     from optifeat.data.training_range import Span, TrainingRange, Vocabulary
 

@@ -159,7 +159,10 @@ def _three_rows(rows: list[Row], place: str) -> Header | None:
     if second.fields[0].startswith(_QUALTRICS_ID):  # the questions were deleted
         header.rows = rows[:2]
     elif not third.fields[0].startswith(_QUALTRICS_ID):
-        if third.position > second.position + 1:  # no column has a role, so that row is blank
+        if third.position > second.position + 1 and not all(
+            map(_ORANGE_ROLES.fullmatch, third.fields)
+        ):
+            # No column has a role, so that row is blank.
             header.rows = [first, second, third := Row(second.position + 1, [])]
         if not _read_orange(header, *(_padded(row, len(first.fields)) for row in (second, third))):
             return None

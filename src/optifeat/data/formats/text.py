@@ -40,7 +40,9 @@ def is_web_page(content: bytes) -> bool:
 def decode(content: bytes, name: str, stated: str | None = None) -> TextFile:
     from bs4.dammit import UnicodeDammit
 
-    decoded = UnicodeDammit(content, user_encodings=[stated, *_ENCODINGS] if stated else _ENCODINGS)
+    decoded = UnicodeDammit(
+        content or b"\n", user_encodings=[stated, *_ENCODINGS] if stated else _ENCODINGS
+    )
     encoding, sample = decoded.original_encoding or "utf-8", str(decoded.unicode_markup)[:_SAMPLE]
     if len(_BINARY.findall(sample)) > _MAX_BINARY * len(sample):
         raise InputError(
