@@ -94,13 +94,12 @@ def _takes_forward_folds(estimator: Any) -> bool:
 
 
 def _grouped_folds(cv: Any, labels: np.ndarray, groups: np.ndarray) -> list[Any]:
-    from sklearn.model_selection import StratifiedGroupKFold
+    from optifeat.study.splits.folds import strata_of, stratified_folds
 
-    if labels.dtype.kind == "f":  # A number has no classes to spread.
-        labels = np.zeros(len(labels), int)
+    labels = strata_of(labels)
     if not hasattr(cv, "split"):
-        most = min(len(np.unique(groups)), np.bincount(labels).max())
-        cv = StratifiedGroupKFold(min(cv or _DEFAULT_FOLDS, most))
+        folds = stratified_folds(labels, groups, cv or _DEFAULT_FOLDS, seed=0)
+        return [(np.delete(np.arange(len(labels)), test), test) for test in folds]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         return [fold for fold in cv.split(labels, labels, groups) if len(fold[1])]

@@ -4,7 +4,6 @@ They are numbered from -1 downward, so that asking for more ordinary splits move
 """
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from optifeat.errors import InputError
@@ -14,6 +13,7 @@ from optifeat.study.splits.folds import (
     dealt_folds,
     proportional_order,
     stratified_folds,
+    turns_of_groups,
 )
 from optifeat.study.splits.split_file import (
     HALVINGS,
@@ -46,9 +46,8 @@ def _roles_in_half(
         if groups is None:
             test = proportional_order(by_first_appearance(labels[rows]), random, 0)[:n_test]
         else:
-            units = pd.factorize(groups[rows])[0]
-            turns = random.permutation(units.max() + 1)[units]
-            test = np.flatnonzero(turns <= min(np.sort(turns)[:n_test][-1], units.max() - 1))
+            turns = turns_of_groups(labels[rows], groups[rows], random)
+            test = np.flatnonzero(turns <= min(np.sort(turns)[:n_test][-1], turns.max() - 1))
         if len(set(np.delete(labels[rows], test))) > 1:
             roles = np.zeros(len(labels), dtype=np.int8)
             roles[rows] = TRAIN
