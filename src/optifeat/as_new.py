@@ -174,7 +174,7 @@ class _Refits(NamedTuple):
         placed, folds = np.empty(own.shape), self._folds()
         for fold in np.unique(folds):
             outputs = _first_outputs(self._fitted(np.flatnonzero(folds != fold)), self.X)
-            placed[folds == fold] = _laid_over(outputs, own, self.labels, folds != fold)
+            placed[folds == fold] = laid_over(outputs, own, self.labels, folds != fold)
         return placed
 
     def reproduce(self, own: np.ndarray) -> bool:
@@ -245,7 +245,7 @@ def _first_of_each(codes: np.ndarray) -> np.ndarray:
     return firsts[inverse]
 
 
-def _laid_over(
+def laid_over(
     outputs: np.ndarray, own: np.ndarray, labels: np.ndarray, trained: np.ndarray
 ) -> np.ndarray:
     """Return a refit's outputs of the rows that it did not see, in the frame of the model's.

@@ -250,15 +250,15 @@ def merge(
 def predict(
     study: Study,
     file: NewRows,
-    method: Method,
     output: Output,
+    method: Annotated[str | None, Option(help="By default, the recommended pipeline.")] = None,
     classifier: Annotated[str | None, Option(help="By default, the method's first.")] = None,
     keep: Keep = None,
     dataset: Dataset = None,
     dimension: Dimension = None,
     allow_shift: AllowShift = False,
 ) -> None:
-    """Fit a pipeline on all training rows, once, and write a new file's predicted classes."""
+    """Fit a pipeline on all training rows, once, and write a new file's predictions."""
     from optifeat.cli.new_file import NewFile
 
     with _without_traceback():

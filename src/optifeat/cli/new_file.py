@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +18,19 @@ from optifeat.data.new_rows import read_new_file
 from optifeat.data.numerals import is_number
 from optifeat.data.raw import RawTable
 from optifeat.data.reader import TableReader
+from optifeat.data.table import Table
 from optifeat.data.training_range import TrainingRange
 from optifeat.errors import InputError, about, suggest
 from optifeat.files import write_text
 from optifeat.runner.messages import say
+from optifeat.study.cell import CellKey
+from optifeat.study.config.model import Study
 from optifeat.study.models import cached_pipeline
 from optifeat.study.pipeline import fit_on_table, open_dataset
+from optifeat.study.pipeline_steps import IntervalRegressor
+from optifeat.study.store.layout import Layout
+from optifeat.study.store.record import has_whole_scores, recorded_settings
+from optifeat.upgrade.folders import upgrade_folder
 from optifeat.wording import counted
 
 _FORMULA = re.compile(r"\s*[=+@-].")
@@ -74,32 +82,47 @@ class NewFile:
         self._write({f"z{number}": z for number, z in enumerate(values.T, start=1)})
         return f"Wrote {len(values)} rows x {values.shape[1]} columns to {self._output}"
 
-    def predict(self, method: str, classifier: str | None, dimension: str | None) -> str:
-        """Write the classes and their probabilities, and return the message for the terminal."""
+    def predict(self, method: str | None, classifier: str | None, dimension: str | None) -> str:
+        """Write the predictions and how sure they are, and return the message for the terminal."""
+        if method is None:
+            if classifier or dimension:
+                raise InputError("--classifier and --dimension go with --method.")
+            method, classifier, dimension = recommended(self._study, self._dataset, self._table)[
+                1:4
+            ]
         with _as_messages():
             pipeline = cached_pipeline(
                 self._study, self._dataset, self._table, method, dimension, classifier, say
             )
-            predicted, probabilities = [], []
+            batches = []
             for batch in gen_batches(len(self._rows), _ROWS_A_BATCH):
                 inputs = pipeline[0].encode(self._rows[batch])
-                if len(pipeline) > 2:
-                    inputs = pipeline[1:-1].transform(inputs)
-                predicted.append(np.ravel(pipeline[-1].predict(inputs)))
-                if hasattr(pipeline, "predict_proba"):
-                    probabilities.append(pipeline[-1].predict_proba(inputs))
-        # A file gets the labels as the study's file spelt them.
-        classes = np.unique(self._table.labels)
-        spelt = dict(zip(self._table.typed(classes).tolist(), classes.tolist(), strict=True))
-        labels = [spelt.get(label, label) for label in np.concatenate(predicted).tolist()]
-        columns = {"prediction": np.array(labels, object)}
-        if probabilities:
-            both = zip(pipeline.classes_, np.vstack(probabilities).T, strict=True)
-            columns |= {f"probability_{spelt.get(name, name)}": values for name, values in both}
-        else:
+                inputs = pipeline[1:-1].transform(inputs) if len(pipeline) > 2 else inputs
+                batches.append(self._answers(pipeline[-1], inputs))
+        columns = {name: np.concatenate([one[name] for one in batches]) for name in batches[0]}
+        if len(columns) == 1:
             say("The classifier gives no probabilities.")
+        if (threshold := getattr(pipeline[-1], "threshold_", None)) is not None:
+            second = list(columns)[-1]
+            say(
+                f"It predicts {second.partition('_')[2]!r} where {second} is above {threshold:.3g}."
+            )
         self._write(columns)
         return f"Wrote {counted(len(self._rows), 'prediction')} to {self._output}"
+
+    def _answers(self, last: Any, inputs: np.ndarray) -> dict[str, np.ndarray]:
+        if isinstance(last, IntervalRegressor):
+            numbers = last.predict(inputs, return_interval=True)
+            return dict(zip(("prediction", "lower", "upper"), numbers, strict=True))
+        # A file gets the labels as the study's file spelt them.
+        classes = pd.unique(self._table.labels)
+        spelt = dict(zip(self._table.typed(classes).tolist(), classes.tolist(), strict=True))
+        labels = [spelt[label] for label in np.ravel(last.predict(inputs)).tolist()]
+        columns = {"prediction": np.array(labels, object)}
+        if hasattr(last, "predict_proba"):
+            both = zip(last.classes_, last.predict_proba(inputs).T, strict=True)
+            columns |= {f"probability_{spelt[name]}": values for name, values in both}
+        return columns
 
     def _write(self, outputs: dict[str, np.ndarray]) -> None:
         if (self._marks != "").any():
@@ -122,6 +145,33 @@ class NewFile:
                 table[name] = [formulas.get(text, text) for text in values]
         text = table.rename(columns=formulas).to_csv(index=False, lineterminator="\n")
         write_text(self._output, text)
+
+
+def recommended(study: Study, dataset: str, table: Table) -> CellKey:
+    """Return the pipeline that the finished study recommends, if it still describes this table."""
+    from optifeat.report.answer import Answer
+
+    layout = Layout(study.output)
+    upgrade_folder(layout.root)
+    if not has_whole_scores(layout):
+        raise InputError("The study has no verdict yet. Run it first, or name a --method.")
+    answer = Answer(layout.root)
+    record = answer.results.record
+    is_current = dataset in record.datasets and record.settings == recorded_settings(study)
+    # The digest covers a test file's rows too, which `table` is without.
+    if not is_current or not (
+        study.datasets[dataset].test_path or record.datasets[dataset].digest == table.digest
+    ):
+        raise InputError(
+            "The study file or its table has changed since the verdict. Run the study again, or "
+            "name a --method."
+        )
+    if (series := answer.recommended(dataset)) is None or not answer.beats_guess(dataset):
+        raise InputError(
+            "The study recommends no pipeline, since none is clearly better than guessing. To "
+            "predict all the same, name a --method."
+        )
+    return series
 
 
 def _kept_column(raw: RawTable, name: str) -> np.ndarray:

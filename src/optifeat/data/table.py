@@ -179,6 +179,13 @@ def read_table(path: Path) -> Table:
     )
 
 
+def stored_features(path: Path) -> dict[str, bool]:
+    """Return whether each feature is nominal, without reading a row."""
+    with path.open("rb") as file:
+        fields = [one for one in pq.read_schema(file) if one.name.startswith(_FEATURE_PREFIX)]
+    return {one.name.removeprefix(_FEATURE_PREFIX): one.type != pa.float64() for one in fields}
+
+
 def _stored_columns(table: Table) -> dict[str, np.ndarray]:
     columns = {}
     for name, column in table.features.items():

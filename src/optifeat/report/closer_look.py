@@ -11,9 +11,10 @@ import pandas as pd
 from scipy import special
 
 from optifeat.files import slug
-from optifeat.report.document import Element, Number, ReportFigure, ReportTable, Row
+from optifeat.report.document import Download, Element, Number, ReportFigure, ReportTable, Row
 from optifeat.report.figures.rows import (
     MOST_CLASSES_NAMED,
+    draw_bars,
     draw_class_curves,
     draw_pictures,
     draw_residuals,
@@ -23,6 +24,8 @@ from optifeat.report.symbols import CLASS_COLOURS, RISING_COLOURS
 from optifeat.study.store.details import Details, Importance, read_entries
 from optifeat.study.store.scores import read_numbers
 
+_MOST_BARS = 20
+
 
 def closer_look(
     results: Results, pipeline: Pipeline, dataset: str, shows_rows: bool
@@ -30,7 +33,8 @@ def closer_look(
     series = results.estimates[pipeline][dataset].key
     for found in read_entries(results.layout.importance, Importance):
         if found.series.dataset == dataset:
-            yield _importance(results, found)
+            yield from _importance(results, found)
+            yield from _loadings(results, found)
     for details in read_entries(results.layout.details, Details):
         if details.series == series:
             yield from (_confusion(results, details), _by_class(results, details))
@@ -128,19 +132,58 @@ def _curves(results: Results, details: Details) -> Element:
     return ReportFigure(*_titled(results, "class_curves", details), draw)
 
 
-def _importance(results: Results, found: Importance) -> Element:
+def _importance(results: Results, found: Importance) -> Iterator[Element]:
     if found.metric != results.metric.name:
         results = results.in_metric(found.metric)
-    words, scale = results.words("closer_look.j2"), results.scale(found.series.dataset)
+    dataset, words = found.series.dataset, results.words("closer_look.j2")
     if not found.losses:
-        return words.text("no_importance", reason=found.reason.removesuffix("."))
+        yield words.text("no_importance", reason=found.reason.removesuffix("."))
+        return
+    scale, has_classes = results.scale(dataset), bool(results.record.datasets[dataset].classes)
+    factor, digits = (
+        (100, 2) if found.is_by_halves and has_classes else (scale.factor, scale.digits)
+    )
     reach = special.stdtrit(found.df, 1 - results.settings.level / 2)
     largest = max(abs(loss) for loss, _ in found.losses.values()) or 1
-    rows: list[Row] = []
+    values = {}
     for name, (loss, error) in sorted(found.losses.items(), key=lambda item: -item[1][0]):
-        low, high = (scale.factor * (loss + side * reach * error) for side in (-1, 1))
-        value = Number(scale.factor * loss, scale.digits, False, (low, high), shade=loss / largest)
-        rows.append({"Column": name, "Worse by": value})
-    pipeline = Pipeline(found.series.method, found.series.classifier, found.series.dimension)
-    title, caption = words.titled("importance", found=found, by=scale, pipeline=pipeline)
-    return ReportTable(f"importance-{slug(found.series.dataset)}", title, caption, rows)
+        low, high = (factor * (loss + side * reach * error) for side in (-1, 1))
+        values[name] = Number(factor * loss, digits, False, (low, high), shade=loss / largest)
+    facts = {"by": scale, "pipeline": Pipeline(*found.series[1:4]), "has_classes": has_classes}
+    title, caption = words.titled("importance", found=found, **facts)
+    rows: list[Row] = [{"Column": name, "Worse by": value} for name, value in values.items()]
+    table = ReportTable(f"importance-{slug(dataset)}", title, caption, rows)
+    yield from _as_bars(table, values, "Worse by") if len(rows) > 2 * _MOST_BARS else [table]
+
+
+def _loadings(results: Results, importance: Importance) -> Iterator[Element]:
+    if (found := importance.loadings) is None or not found.by_column:
+        return
+    dataset, pipeline = found.series.dataset, Pipeline(*found.series[1:4])
+    rows: list[Row] = []
+    values: dict[str, Number] = {}
+    for name, own in sorted(found.by_column.items(), key=lambda item: -abs(item[1][0].mean)):
+        rows.append({"Column": name})
+        for number, one in enumerate(own, start=1):
+            value = Number(one.mean, 2, True, (one.low, one.high))
+            values.setdefault(name, value)
+            rows[-1] |= {
+                f"Output {number}": value,
+                f"On top in {number} (%)": Number(100 * one.on_top, 0),
+            }
+    words = results.words("closer_look.j2")
+    n_steady = sum(own[0].on_top == 1 for own in found.by_column.values())
+    titled = words.titled("loadings", found=found, n_steady=n_steady)
+    yield from _as_bars(ReportTable(f"loadings-{slug(dataset)}", *titled, rows), values, "Loading")
+    # The shuffles were scored by the study's own report.
+    if found.shuffled and results.metric.name == found.metric:
+        score, sign = results.estimates[pipeline][dataset].mean, results.metric.sign
+        n_level = sum(sign * one >= sign * score - 1e-12 for one in found.shuffled)
+        facts = {"pipeline": pipeline, "score": score, "n_level": n_level, "dataset": dataset}
+        yield words.text("shuffled", scores=found.shuffled, **facts)
+
+
+def _as_bars(table: ReportTable, values: dict[str, Number], label: str) -> list[Element]:
+    """Draw the first rows of a long table, and offer all of it as files."""
+    draw = partial(draw_bars, dict(list(values.items())[:_MOST_BARS]), label)
+    return [ReportFigure(table.name, table.title, table.caption, draw), Download(table)]

@@ -1,161 +1,210 @@
-"""Permutation importance: refitting the recommended pipeline, and shuffling one column at a time.
+"""The closer look that needs new fits: which columns matter and, on a wide table, the best linear
+method's loadings and its scores on shuffled labels.
 
-The shuffled rows join a split's test rows in a table of their own. So each split takes one ordinary
-cell, with its limits and its environment.
+Each fit is one ordinary cell with a probe, and so has its limits and its environment.
 """
 
 import json
 import math
-import uuid
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from optifeat.data.table import Table, read_table, write_table
+from optifeat.data.table import stored_features
 from optifeat.report.answer import Answer
-from optifeat.report.results import Results
+from optifeat.report.ranking import Ranking
+from optifeat.report.results import GUESSING
 from optifeat.runner.child import WatchedChild
-from optifeat.runner.plan import Job, Plan
-from optifeat.study.cell import CLASS_AVERAGES, CellKey, CellResult, variant_name
-from optifeat.study.digests import seed_from
-from optifeat.study.evaluation.influence import row_weights
-from optifeat.study.evaluation.pooling import Pool, pool_of, pseudo_values
-from optifeat.study.splits.folds import by_first_appearance, proportional_order
-from optifeat.study.splits.split_file import TEST, TRAIN, Splits, read_splits, write_splits
-from optifeat.study.store.details import Importance
+from optifeat.runner.plan import Plan
+from optifeat.study.cell import CellKey, CellResult, variant_name
+from optifeat.study.config.presets import METHODS
+from optifeat.study.estimate import row_error
+from optifeat.study.metrics import RANKING, Metric
+from optifeat.study.predictions import Predictions
+from optifeat.study.splits.split_file import read_splits
+from optifeat.study.store.details import Importance, Loading, Loadings
 from optifeat.study.store.layout import Layout
-from optifeat.study.store.row_errors import RowErrors
+from optifeat.study.store.scoring import HeldOutRows
 
-MOST_COLUMNS = 500
-_MOST_SPLITS, _REPEATS, _ENOUGH_ROWS = 5, 5, 800
-# What one split may have to predict, unless that would leave it too few rows of its own.
-_MOST_PREDICTIONS, _MOST_VALUES, _FEWEST_ROWS = 10_000, 5_000_000, 20
+_MOST_SPLITS, _ENOUGH_ROWS = 5, 800
+_WIDE_COLUMNS, _ROWS_A_COLUMN = 50, 10
+_SPLITS_FOR_LOADINGS, _TOP_SHARE, _FEWEST_ON_TOP = 10, 0.05, 10
+# Shuffles, and the splits of each. The first is for tables of up to _SMALL values.
+_SHUFFLES, _SHUFFLES_IF_LARGE, _SMALL = (39, 2), (19, 1), 1_000_000
+
+
+class _FitFailed(Exception):
+    pass
 
 
 def importances(layout: Layout, plan: Plan, study_folder: Path) -> Iterator[Importance]:
     answer = Answer(layout.root)
-    results = answer.results
-    for dataset in filter(results.record.has_details, results.record.datasets):
-        if series := answer.recommended(dataset):
+    for kind in answer.by_kind:
+        results = kind.results
+        for dataset in filter(results.record.has_details, results.datasets):
+            ranking = Ranking(kind.comparisons, dataset)
             with closing(WatchedChild(layout, study_folder, is_last_try=True)) as child:
-                yield _Shuffler(results, plan, series, child).importance()
+                yield _Prober(ranking, plan, child).look()
 
 
-class _Shuffler:
-    def __init__(self, results: Results, plan: Plan, series: CellKey, child: WatchedChild):
-        self._results, self._series, self._child = results, series, child
-        self._layout, self._data = results.layout, results.record.datasets[series.dataset]
-        tasks = {(job.task.dataset, job.task.method): job for job in plan.jobs.values()}
-        self._job: Job = tasks[series.dataset, series.method]
-        self._random = np.random.default_rng(seed_from(self._job.task.seed, series.dataset, "mix"))
+class _Prober:
+    def __init__(self, ranking: Ranking, plan: Plan, child: WatchedChild):
+        self._ranking, self._results, self._child = ranking, ranking.results, child
+        record, dataset = self._results.record, ranking.scope
+        self._data, self._target = record.datasets[dataset], record.target(dataset)
+        self._metric = self._target.metric(self._results.metric.name)
+        if not self._metric.is_of_predictions:
+            self._metric = self._target.metric(record.metric_of(dataset))
+        self._series = [self._results.estimates[one][dataset].key for one in ranking.order]
+        self._jobs = {
+            one.task.method: one for one in plan.jobs.values() if one.task.dataset == dataset
+        }
 
-    def importance(self) -> Importance:
-        found = Importance(series=self._series, metric=self._results.metric.name)
-        if self._data.columns > MOST_COLUMNS:
-            return found.model_copy(update={"reason": f"there are over {MOST_COLUMNS} columns"})
-        table = read_table(self._layout.table(self._job.table_key))
-        splits = read_splits(self._layout.splits(self._job.splits_key))
-        held_out = np.flatnonzero((splits.roles[: self._data.splits] == TEST).any(axis=0))
-        tested, cells = [], []
-        for split in self._split_numbers():
-            train, test = splits.rows(split)
-            donors = test if self._data.is_in_periods else held_out  # A column may drift.
-            tested.append(self._sample(test, table.labels))
-            cells.append(self._cell(split, *self._shuffled(table, train, tested[-1], donors)))
-            if not cells[-1].has_predictions:
-                return found.model_copy(update={"reason": f"a fit failed: {cells[-1].reason}"})
-
-        rows, metric = np.concatenate(tested), found.metric
-        errors = RowErrors(
-            rows, splits.units, self._results.record.loss_matrix(self._series.dataset)
-        )
-        whole, *others = (self._pool(cells, part) for part in range(self._data.columns + 1))
-        score, pulls = self._score(whole), errors.pulls(whole, metric)
-        if np.isnan(score):
-            return found.model_copy(update={"reason": "the rows that were tested lack a class"})
-        design = errors.designs[metric]
-        for name, pool in zip(table.features, others, strict=True):
-            error = design.error(float(np.linalg.norm(errors.pulls(pool, metric) - pulls)))
-            found.losses[str(name)] = score - self._score(pool), float(error)
-        found.df, found.n_splits, found.n_rows = design.df, len(cells), len(np.unique(rows))
+    def look(self) -> Importance:
+        data, found = self._data, Importance(series=self._series[0], metric=self._metric.name)
+        try:
+            self._measure(found)
+        except _FitFailed as error:
+            found.reason = f"a fit failed: {error}"
+        linear = next(filter(self._is_linear, self._series), None)
+        if linear and max(_WIDE_COLUMNS, data.rows / _ROWS_A_COLUMN) <= data.columns:
+            with suppress(_FitFailed):
+                found.loadings = self._loadings(linear)
+                found.loadings.shuffled = [] if data.is_in_periods else self._shuffled(linear)
         return found
 
-    def _split_numbers(self) -> list[int]:
-        """Each costs a fit. Many test rows need few, unless they come in groups or periods."""
-        data, count = self._data, _MOST_SPLITS
-        if not (data.groups or data.is_in_periods):
-            count = min(count, math.ceil(_ENOUGH_ROWS / (data.rows * data.test_fraction)))
-        return np.unique(np.linspace(0, data.splits - 1, count).round().astype(int)).tolist()
-
-    def _sample(self, test: NDArray, labels: NDArray) -> NDArray:
-        """Thin many test rows, and repeat few, each time with other values."""
-        predictions = min(_MOST_PREDICTIONS, _MOST_VALUES // self._data.encoded_columns)
-        most = max(predictions // (self._data.columns + 1), _FEWEST_ROWS, len(self._data.classes))
-        kept = proportional_order(by_first_appearance(labels[test]), self._random, 1)[:most]
-        return np.tile(test[kept], min(most // len(kept), _REPEATS))
-
-    def _shuffled(
-        self, table: Table, train: NDArray, test: NDArray, donors: NDArray
-    ) -> tuple[Table, Splits]:
-        """After the test rows comes a copy for each column, with other held-out rows' values."""
-        # A row of each class keeps the classes' numbers.
-        unused = np.unique(table.labels, return_index=True)[1]
-        rows = np.concatenate([unused, train, np.tile(test, self._data.columns + 1)])
-        start, columns = len(unused) + len(train), {}
-        for number, (name, column) in enumerate(table.features.items(), start=1):
-            own, first = rows.copy(), start + number * len(test)
-            drawn = np.resize(self._random.permutation(donors), len(test))
-            own[first : first + len(test)] = self._random.permutation(drawn)  # Each repeat anew.
-            columns[name] = column.iloc[own].reset_index(drop=True)
-        roles = np.zeros((self._data.splits, len(rows)), np.int8)
-        roles[:, len(unused) : start], roles[:, start:] = TRAIN, TEST
-        groups, folds, order = (
-            None if own is None else own[rows] for own in (table.groups, table.folds, table.order)
-        )
-        shuffled = Table(pd.DataFrame(columns), table.labels[rows], groups, folds, order=order)
-        return shuffled, Splits(roles)
-
-    def _cell(self, split: int, table: Table, splits: Splits) -> CellResult:
-        key = f"shuffled-{uuid.uuid4().hex}"
-        files = self._layout.table(key), self._layout.splits(key)
-        try:
-            write_table(table, files[0])
-            write_splits(files[1], splits, self._data)
-            job = self._job.model_copy(update={"table_key": key, "splits_key": key})
-            self._child.begin(
-                job, [self._series._replace(split=split, variant=self._variant(split))]
+    def _measure(self, found: Importance) -> None:
+        count = _MOST_SPLITS
+        if not (self._data.groups or self._data.is_in_periods):  # Many test rows need few fits.
+            count = min(
+                count, math.ceil(_ENOUGH_ROWS / (self._data.rows * self._data.test_fraction))
             )
-            return self._child.next_result(lambda: None)
-        finally:
-            for file in files:
-                file.unlink(missing_ok=True)
+        cells = self._cells(found.series, self._some_splits(count), probe="columns")
+        is_by_halves = cells[0].insight is not None
+        n_parts = 1 if is_by_halves else self._data.columns + 1
+        rows = np.concatenate(
+            [
+                np.asarray(one.rows)[: len(np.asarray(one.insight))]
+                if is_by_halves
+                else np.split(np.asarray(one.rows), n_parts)[0]
+                for one in cells
+            ]
+        )
+        job = self._jobs[found.series.method]
+        held_out = HeldOutRows(rows, read_splits(self._results.layout.splits(job.splits_key)).units)
+        found.n_splits, found.n_rows = len(cells), len(np.unique(rows))
+        if is_by_halves:
+            self._by_halves(
+                found, np.vstack([np.asarray(one.insight) for one in cells]), held_out.units
+            )
+        else:
+            self._one_by_one(
+                found, [self._part(cells, k, n_parts) for k in range(n_parts)], held_out
+            )
 
-    def _variant(self, split: int) -> str:
-        """Return the value that a swept method took in this split."""
-        settings = self._results.record.settings.get("methods", {}).get(self._series.method, {})
-        param = next(iter(settings.get("sweep", {})), None)
-        if param is None:
-            return ""
-        cells, cell = self._results.cells, self._series._replace(split=split)._asdict()
-        is_it = np.all([cells[axis] == cell[axis] for axis in cell if axis in cells], axis=0)
-        return variant_name(param, json.loads(cells["tuned"][is_it].item())[param])
+    def _one_by_one(self, found: Importance, parts: list[Predictions], rows: HeldOutRows) -> None:
+        whole, *others = parts
+        metric = self._keen_metric(whole)
+        if np.isnan(score := metric.pooled(whole)):
+            found.reason = "the rows that were tested lack a class"
+            return
+        pulls = metric.pulls(whole, rows.units)
+        found.metric, (found.df, least) = metric.name, rows.sampling(metric, whole, len(pulls))
+        for name, one in zip(self._names, others, strict=True):
+            spread = float(np.linalg.norm(metric.pulls(one, rows.units) - pulls))
+            lost = metric.sign * (score - metric.pooled(one))
+            found.losses[name] = lost, row_error(spread, found.df, least)
 
-    def _pool(self, cells: list[CellResult], part: int) -> Pool:
-        n_parts = self._data.columns + 1
+    def _keen_metric(self, whole: Predictions) -> Metric:
+        """Decisions that are little better than a guess hardly change, whatever is shuffled."""
+        metric, ranking = self._metric, self._ranking
+        if not (metric.is_bounded and whole.n_classes) or np.isnan(RANKING.pooled(whole)):
+            return metric
+        own, guess = ranking.compare(ranking.first, GUESSING).means
+        return RANKING if own - guess < (metric.highest - guess) / 2 else metric
+
+    def _by_halves(self, found: Importance, effects: NDArray, units: NDArray) -> None:
+        means, pulls = effects.mean(axis=0), np.zeros((units.max() + 1, effects.shape[1]))
+        np.add.at(pulls, units, (effects - means) / len(effects))
+        found.is_by_halves, found.df = True, len(pulls) - 1
+        for name, mean, spread in zip(
+            self._names, means, np.linalg.norm(pulls, axis=0), strict=True
+        ):
+            found.losses[name] = float(mean), row_error(spread, found.df, 0)
+
+    def _loadings(self, series: CellKey) -> Loadings:
+        cells = self._cells(series, self._some_splits(_SPLITS_FOR_LOADINGS), probe="loadings")
+        found = [np.asarray(one.insight) for one in cells]
+        width = min(one.shape[1] for one in found)
+        each = np.array([one[:, :width] for one in found])  # (splits, columns, outputs)
+        each *= np.where(
+            np.sum(each * each[0], axis=1, keepdims=True) < 0, -1, 1
+        )  # A sign is free.
+        n_top = max(round(_TOP_SHARE * each.shape[1]), _FEWEST_ON_TOP)
+        on_top = (np.argsort(np.argsort(-np.abs(each), axis=1), axis=1) < n_top).mean(axis=0)
+        facts = np.stack([each.mean(axis=0), each.min(axis=0), each.max(axis=0), on_top], axis=-1)
+        by_column = {
+            name: [Loading(*one) for one in own]
+            for name, own in zip(self._names, facts.round(4).tolist(), strict=False)
+        }
+        return Loadings(
+            series=series,
+            by_column=by_column,
+            metric=self._metric.name,
+            n_splits=len(cells),
+            n_top=n_top,
+        )
+
+    def _shuffled(self, series: CellKey) -> list[float]:
+        is_small = self._data.rows * self._data.columns <= _SMALL
+        n_shuffles, n_splits = _SHUFFLES if is_small else _SHUFFLES_IF_LARGE
+        shuffles = (
+            self._cells(series, self._some_splits(n_splits), label_shuffle=number + 1)
+            for number in range(n_shuffles)
+        )
+        scores = (self._metric.pooled(self._part(cells, 0, 1)) for cells in shuffles)
+        return [float(score) for score in scores if not math.isnan(score)]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """Those of the numeric columns, and then of the nominal."""
+        job = next(iter(self._jobs.values()))
+        is_nominal = stored_features(self._results.layout.table(job.table_key))
+        return sorted(is_nominal, key=is_nominal.__getitem__)
+
+    def _is_linear(self, series: CellKey) -> bool:
+        estimator = self._jobs[series.method].task.spec.estimator
+        return any(one.is_linear and one.estimator == estimator for one in METHODS.values())
+
+    def _some_splits(self, count: int) -> list[int]:
+        return np.unique(np.linspace(0, self._data.splits - 1, count).round().astype(int)).tolist()
+
+    def _cells(self, series: CellKey, splits: list[int], **probe: object) -> list[CellResult]:
+        job = self._jobs[series.method]
+        keys = [self._as_chosen(series._replace(split=split)) for split in splits]
+        self._child.begin(job.model_copy(update={"task": job.task.model_copy(update=probe)}), keys)
+        cells = []
+        for _ in keys:
+            cells.append(self._child.next_result(lambda: None))
+            if not cells[-1].has_predictions:
+                self._child.close()
+                raise _FitFailed(cells[-1].reason)
+        return cells
+
+    def _as_chosen(self, key: CellKey) -> CellKey:
+        """Name the value that a swept method took in this split."""
+        settings = self._results.record.settings.get("methods", {}).get(key.method, {})
+        if (param := next(iter(settings.get("sweep", {})), None)) is None:
+            return key
+        cells = self._results.cells
+        is_own = [cells[name] == value for name, value in key._asdict().items() if name in cells]
+        tuned = json.loads(cells["tuned"][np.all(is_own, axis=0)].iloc[0])
+        return key._replace(variant=variant_name(param, tuned[param]))
+
+    def _part(self, cells: list[CellResult], part: int, n_parts: int) -> Predictions:
         own = [[np.split(array, n_parts)[part] for array in cell.predictions] for cell in cells]
-        by_split = [(truth, predicted, scores) for truth, predicted, scores in own]
-        return pool_of(by_split, np.array(self._data.class_sizes), bool(self._data.groups))
-
-    def _score(self, pool: Pool) -> float:
-        """Higher is better."""
-        if (metric := self._results.metric.name) in CLASS_AVERAGES:
-            return float(pseudo_values(pool, metric).mean())
-        losses = self._results.record.loss_matrix(self._series.dataset)
-        errors = pool.truth != pool.predicted
-        if metric == "loss" and losses is not None:
-            errors = losses[pool.predicted, pool.truth]
-        return -float(row_weights(pool, metric) @ errors)
+        return Predictions.join([self._target.predictions(*one) for one in own])

@@ -20,6 +20,7 @@ from optifeat.study.cell import (
     MOST_CLASSES,
     NEEDS_CLASSES,
     NOT_APPLICABLE,
+    PICTURED_SPLIT,
     SKIPPED,
     STOPPED,
     Axes,
@@ -28,7 +29,6 @@ from optifeat.study.cell import (
     cell_keys,
     count_keys,
 )
-from optifeat.study.config.model import SKIPPED as SKIP_REASON
 from optifeat.study.config.model import Study
 from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
 from optifeat.study.digests import digest
@@ -98,7 +98,7 @@ class Job(Settings):
         if not self.applies:
             return CellResult(NOT_APPLICABLE, NEEDS_CLASSES)
         if key.classifier in self.skipped_classifiers:
-            return CellResult(SKIPPED, SKIP_REASON)
+            return CellResult(SKIPPED, "the study file skips it on this data set")
         if (most := self.max_splits.get(key.classifier)) and not 0 <= key.split < most:
             return CellResult(STOPPED)
         return None
@@ -109,6 +109,8 @@ class Job(Settings):
         is_tuned = task.spec.tune or self.classifiers[key.classifier].tune
         if key.dimension == AUTO or key.variant or is_tuned:
             name = f"{name} by {task.metric} in {task.inner_folds} folds"
+        if key.split == PICTURED_SPLIT and key.dimension in task.pictured:
+            name = f"{name} with a picture"
         if most := task.max_rows.get(key.classifier):
             name = f"{name} on {most} rows"
         return key._replace(classifier=name)

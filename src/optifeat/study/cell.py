@@ -9,7 +9,7 @@ import itertools
 import json
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,10 +30,6 @@ NEEDS_CLASSES = "the method needs classes, and the target is a number"
 PICTURED_SPLIT = 0
 MOST_PICTURED_ROWS = 20_000
 MOST_CLASSES = 100  # for a closer look
-
-Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "loss"]
-# Means over the classes, which rows that lack one cannot give.
-CLASS_AVERAGES = ("balanced_accuracy", "f1_macro", "roc_auc")
 
 
 class CellKey(NamedTuple):
@@ -108,6 +104,12 @@ def widths_to_try(dimension: str, n_columns: int) -> list[str]:
     return [str(width) for width in AUTO_WIDTHS if width <= n_columns] + [FULL]
 
 
+def picture_order(dimension: str) -> tuple[int, int]:
+    """Sort key: the dimensions that make the best picture come first."""
+    named = ("2", AUTO, FULL)
+    return (named.index(dimension), 0) if dimension in named else (len(named), -int(dimension))
+
+
 def dimension_order(dimension: str) -> tuple[bool, int, str]:
     """Sort key: numbers rising, then auto, then full."""
     return not dimension.isdigit(), len(dimension), dimension
@@ -136,8 +138,10 @@ class CellResult:
     # (test rows, classes) and (test rows, 2), flattened row by row.
     class_scores: NDArray | None = None
     embedding: NDArray | None = None
+    training_embedding: NDArray | None = None  # (training rows, 3): the last is the target
     class_weights: NDArray | None = None  # of the decision rule
     measures: str | None = None  # the scores of the transform's outputs, as JSON
+    insight: NDArray | None = None  # what a probe found; never stored
 
     @property
     def has_predictions(self) -> bool:

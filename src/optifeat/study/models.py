@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 import joblib
+import numpy as np
 from sklearn.pipeline import Pipeline
 
 from optifeat.data.table import Table
 from optifeat.files import atomic_path, slug
 from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
-from optifeat.study.pipeline import fit_on_table, known_name
+from optifeat.study.pipeline import fit_on_table, known_name, training_rows
 from optifeat.study.store.code_digest import code_digest
 from optifeat.study.store.fingerprints import code_behind_metrics, spec_digest
 from optifeat.study.store.layout import Layout
@@ -28,6 +29,7 @@ def cached_pipeline(
 
     By default the classifier is the method's first.
     """
+    study = study.for_task(table.task)
     classifiers = study.classifier_specs(known_name("method", method, study.methods))
     classifier = known_name("classifier", classifier or next(iter(classifiers)), classifiers)
     entry, data = study.methods[method], study.datasets[dataset]
@@ -41,7 +43,8 @@ def cached_pipeline(
             code_behind_metrics(study.user_metrics),
             study.scaling_of(dataset, method),
         ],
-        study.protocol_of(dataset).model_dump(include={"seed", "inner_folds"}),
+        study.protocol_of(dataset).model_dump(include={"seed", "inner_folds", "inner_rows"}),
+        most := training_rows(study, method, classifier),
         [dimension or study.dimensions_of(dataset, method), entry.width_param(method)],
         [entry.is_nested(method), spec_digest(entry.spec(method))],
         [spec_digest(classifiers[classifier]), code_digest([fit_on_table.__module__])],
@@ -56,7 +59,7 @@ def cached_pipeline(
             say(f"Using the model in {path}")
             return pipeline
 
-    say(f"Fitting {method} with {classifier} on {len(table.labels):,} rows.")
+    say(f"Fitting {method} with {classifier} on {min(len(table.labels), most or np.inf):,} rows.")
     pipeline = fit_on_table(study, dataset, table, method, dimension, classifier)
     try:
         with atomic_path(path) as scratch:

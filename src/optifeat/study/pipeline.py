@@ -12,23 +12,28 @@ from sklearn.pipeline import Pipeline
 from optifeat.data.encoding import rows_of
 from optifeat.data.fetch import fetch_table
 from optifeat.data.preprocessor import TablePreprocessor
-from optifeat.data.table import Table, read_table
+from optifeat.data.table import CLASSIFICATION, Table, read_table
 from optifeat.errors import InputError, about, suggest
-from optifeat.study.cell import AUTO, FULL
+from optifeat.study.cell import AUTO, FULL, NEEDS_CLASSES
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
 from optifeat.study.config.presets import CLASSIFIERS
 from optifeat.study.config.tasks import check_classifier, dimension_param, loss_matrix, make_task
+from optifeat.study.decisions import Decider
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.groups import Holding, fit_arguments, ignoring_groups, ignoring_order
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, allow_imports_from
 from optifeat.study.evaluation.fold import NotApplicable, holding_for
 from optifeat.study.evaluation.selection import InnerSearch
-from optifeat.study.pipeline_steps import RuledClassifier, UnitScale
-from optifeat.study.splits.folds import inner_groups, sample_rows
+from optifeat.study.intervals import PredictionInterval
+from optifeat.study.pipeline_steps import IntervalRegressor, RuledClassifier, UnitScale
+from optifeat.study.splits.folds import inner_groups, sample_rows, strata_of
 from optifeat.study.store.fingerprints import FileKeys
 from optifeat.study.store.layout import Layout
 from optifeat.study.targets import target_of
+
+# A rule or an interval is learned on this many folds, or on the first that hold enough rows out.
+_FOLDS, _ENOUGH_ROWS = 5, 5000
 
 
 def fit_pipeline(
@@ -53,7 +58,7 @@ def fit_pipeline(
     dimension : int, "auto" or "full", default=None
         By default "auto" if the study runs the method at "auto", and otherwise "full".
     classifier : str, default=None
-        One of the method's classifiers. With it, the pipeline predicts instead of transforming.
+        One of the method's classifiers or regressors. With it, the pipeline predicts.
     allow_shift : bool, default=False
         Whether the pipeline only warns of new rows that mostly lie outside the training range.
 
@@ -64,7 +69,8 @@ def fit_pipeline(
         The last decides by the study's metric or loss matrix, as the study's did. It takes
         a DataFrame with the data set's columns, and reads their cells as the study's were read.
         Tuned parameters and an "auto" dimension are chosen by inner folds of up to `max_rows`
-        rows, as in the study.
+        rows, as in the study. For a numeric target, `predict(X, return_interval=True)` also gives
+        the bounds of a 90 % interval.
     """
     settings, name, table = open_dataset(Path(study), dataset)
     pipeline = fit_on_table(settings, name, table, method, dimension, classifier)
@@ -94,71 +100,95 @@ def fit_on_table(
     dimension: int | str | None,
     classifier: str | None,
 ) -> Pipeline:
-    _check_runs_here(
-        method, study.methods[known_name("method", method, study.methods)].spec(method)
-    )
+    study = study.for_task(table.task)
+    judge, spec = _checked_predictor(study, table, method, classifier)
     param = dimension_param(method, study.methods[method])
-    classifiers = study.classifier_specs(method)
-    # The first classifier judges inner choices when none is asked for.
-    judge = known_name("classifier", classifier or next(iter(classifiers)), classifiers)
-    spec = classifiers[judge]
-    if classifier is not None:
-        _check_runs_here(judge, spec)
-    elif spec.awaits_environment:
-        raise InputError(f"The classifier {judge} needs its environment. Run the study first.")
-    check_classifier(f"classifiers.{judge}", judge, study.classifiers_of(method)[judge])
-    targets = _typed_labels(table)
-    # In the order of the labels' own type, which is that of the pipeline's `classes_`.
-    names = table.labels[np.unique(targets, return_index=True)[1]].tolist()
-    all_groups = inner_groups(table)
-    losses = loss_matrix(dataset, study.datasets[dataset].loss_matrix, names)
-    target = target_of(table.labels, losses, all_groups is not None)
-    target = target.in_order_of(targets)
-    task, labels = make_task(study, dataset, method, param, target), target.encode(targets)
-    metric = target.metric(task.metric)
-    task = task.model_copy(update={"spec": study.methods[method].spec(method)})  # tunes any sweep
     if dimension is None:
         dimension = AUTO if param and AUTO in study.dimensions_of(dataset, method) else FULL
     dimension = dimension_name(dimension)
     if param is None and dimension not in (AUTO, FULL):
         raise InputError(f"{method} sets its own width, so it takes no dimension.")
-
-    seed = seed_from(task.seed, dataset, "all rows")
-    rows = rows_of(table)
-    head = TablePreprocessor.of(table, study.datasets[dataset], task.scaling)
-    used = sample_rows(target.strata(labels), study.datasets[dataset].max_rows, seed)
-    groups = None if all_groups is None else all_groups[used]
-    times = None if table.times is None else table.times[used]
-    sampled, sampled_labels = target.among(labels[used])
-    search = InnerSearch(
-        task, sampled, metric, rows.take(used), sampled_labels, groups, seed, seed, times=times
+    seed = seed_from(study.protocol_of(dataset).seed, dataset, "all rows")
+    table = table.take(
+        sample_rows(strata_of(table.labels), training_rows(study, method, judge), seed)
     )
+
+    # Classes go in the order of the labels' own type, which is that of the pipeline's `classes_`.
+    typed, groups = table.typed(table.labels), inner_groups(table)
+    classes, firsts = np.unique(typed, return_index=True)
+    names = table.labels[firsts].tolist() if table.task == CLASSIFICATION else []
+    losses = loss_matrix(dataset, study.datasets[dataset].loss_matrix, names)
+    target = target_of(table.labels, losses, groups is not None).in_order_of(typed)
+    task, labels = make_task(study, dataset, method, param, target), target.encode(typed)
+    task = task.model_copy(update={"spec": study.methods[method].spec(method)})  # tunes any sweep
+    head = TablePreprocessor.of(table, study.datasets[dataset], task.scaling)
+    search = InnerSearch(
+        task, target, target.metric(task.metric), rows_of(table), labels, groups, seed, seed
+    )
+    search.times = table.times
     options = search.options(dimension if param else FULL, spec, head.encoding_.width)
     try:
-        chosen = search.best(options, spec, must_score=task.needs_rule and classifier is not None)
+        most = min(filter(None, [study.datasets[dataset].max_rows, task.inner_rows, len(labels)]))
+        chosen = search.on_a_sample(most).best(options, spec)
+        # What is said of its errors must hold for a fit to all the rows.
+        has_wrapper = classifier is not None and (task.needs_rule or not target.n_classes)
+        held_out = search.held_out(chosen, spec, _FOLDS, _ENOUGH_ROWS) if has_wrapper else None
     except NotApplicable as error:
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
-    width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
-    defaults = {"random_state": seed} | target.parameters(metric)
+    defaults = {"random_state": seed} | target.parameters(search.metric)
+    del search
+
+    # Classifiers refuse fractions as classes.
+    is_fractional = bool(target.n_classes and typed.dtype.kind == "f" and (typed % 1).any())
+    y = labels if is_fractional else typed
     if isinstance(weights := defaults.get("class_weight"), dict):
-        defaults["class_weight"] = dict(zip(np.unique(targets), weights.values(), strict=True))
+        defaults["class_weight"] = dict(zip(np.unique(y), weights.values(), strict=True))
+    width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
     steps = [("preprocess", head)]
     if task.spec.estimator != PASSTHROUGH:
         steps.append(("method", task.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
         last = spec.build(chosen.classifier, defaults)
         is_knn = spec.estimator == CLASSIFIERS["knn"].estimator
-        if is_knn and chosen.decider is None and "calibrate" not in spec.params:
+        if is_knn and not task.needs_rule and "calibrate" not in spec.params:
             last.set_params(calibrate=True)  # A few votes alone would often claim certainty.
         steps += [("scale", UnitScale())] * spec.at_unit_scale + [("classifier", last)]
-    holding = holding_for(target.strata(labels), all_groups, table.times, seed)
-    pipeline = _fitted(Pipeline(steps), table, targets, holding)
-    if classifier is not None and chosen.decider is not None:
-        pipeline.set_params(classifier=RuledClassifier(last, chosen.decider).around(last))
-    return pipeline
+    holding = holding_for(target.strata(labels), groups, table.times, seed)
+    pipeline = _fitted(Pipeline(steps), table, y, labels, holding)
+    if held_out and not target.n_classes:
+        last = IntervalRegressor(last, PredictionInterval.fit(held_out)).around(last)
+    elif held_out or (classifier and is_fractional):
+        decider = Decider.fit(target.metric(task.metric), held_out) if held_out else None
+        last = RuledClassifier(last, decider).around(last, classes)
+    return pipeline.set_params(classifier=last) if classifier else pipeline
 
 
-def _fitted(pipeline: Pipeline, table: Table, targets: np.ndarray, holding: Holding) -> Pipeline:
+def training_rows(study: Study, method: str, classifier: str) -> int | None:
+    """Return the most rows that a pipeline learns from, as in the study."""
+    return study.caps_of(method, "max_rows").get(classifier)
+
+
+def _checked_predictor(
+    study: Study, table: Table, method: str, classifier: str | None
+) -> tuple[str, EstimatorSpec]:
+    """With none asked for, the method's first judges the inner choices."""
+    entry = study.methods[known_name("method", method, study.methods)]
+    if table.task != CLASSIFICATION and not entry.takes_a_number(method):
+        raise InputError(f"{method}: {NEEDS_CLASSES}.")
+    _check_runs_here(method, entry.spec(method))
+    specs = study.classifier_specs(method)
+    name = known_name("classifier", classifier or next(iter(specs)), specs)
+    if classifier is not None:
+        _check_runs_here(name, specs[name])
+    elif specs[name].awaits_environment:
+        raise InputError(f"The classifier {name} needs its environment. Run the study first.")
+    check_classifier(f"classifiers.{name}", name, study.classifiers_of(method)[name])
+    return name, specs[name]
+
+
+def _fitted(
+    pipeline: Pipeline, table: Table, targets: np.ndarray, labels: np.ndarray, holding: Holding
+) -> Pipeline:
     is_grouped = holding.groups is not None and inner_groups(table) is not None
     if is_grouped and (names := ignoring_groups(pipeline)):
         warnings.warn(f"These cannot take groups: {', '.join(sorted(names))}.", stacklevel=4)
@@ -166,18 +196,11 @@ def _fitted(pipeline: Pipeline, table: Table, targets: np.ndarray, holding: Hold
         warnings.warn(f"These cannot follow `order`: {', '.join(sorted(names))}.", stacklevel=4)
     # The folds that replace these hold positions in this table, and would not suit a later fit.
     cvs = {key: value for key, value in pipeline.get_params().items() if key.endswith("__cv")}
-    labels = np.unique(targets, return_inverse=True)[1]
     # The first step is fitted, and the table's own cells have been read already.
     head, arguments = pipeline[0], fit_arguments(pipeline, labels, holding)
     pipeline.set_params(preprocess="passthrough")
     pipeline.fit(head.encode(table.features), targets, **arguments)
     return pipeline.set_params(preprocess=head, **cvs)
-
-
-def _typed_labels(table: Table) -> np.ndarray:
-    """Predictions must equal the user's labels, but classifiers refuse fractions as classes."""
-    typed = table.typed(table.labels)
-    return table.labels if typed.dtype.kind == "f" and (typed % 1).any() else typed
 
 
 def known_name(what: str, name: str, known: dict[str, Any]) -> str:

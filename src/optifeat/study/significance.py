@@ -30,7 +30,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Sample:
+class PairedScores:
     """A pair's scores on the splits that both have, higher being better; or one's against zero."""
 
     first: Estimate
@@ -63,7 +63,7 @@ class Test(ABC):
     fewest_groups = 2  # With fewer, it makes no test.
 
     @abstractmethod
-    def difference(self, sample: Sample) -> Difference | None:
+    def difference(self, paired: PairedScores) -> Difference | None:
         """Return None where the scores do not allow the test."""
 
     def on(self, estimate: Estimate) -> "Test":
@@ -80,22 +80,22 @@ class Test(ABC):
         both = ~np.isnan(first.scores + second.scores)
         if not both.any():
             return Outcome(test)
-        sample = Sample(first, second, sign * first.scores[both], sign * second.scores[both])
+        paired = PairedScores(first, second, sign * first.scores[both], sign * second.scores[both])
         means = float(first.scores[both].mean()), float(second.scores[both].mean())
         outcome = Outcome(test, float(differences([sign * means[0]], [sign * means[1]])[0]), means)
-        if (found := test._never_certain(sample)) is None:
+        if (found := test._never_certain(paired)) is None:
             return outcome
         outcome = replace(outcome, interval=found.confidence_interval(1 - level))
-        return test._concluded(outcome, found, sample, rope)
+        return test._concluded(outcome, found, paired, rope)
 
     def interval(self, estimate: Estimate, level: float = 0.05) -> Interval | None:
         """Return that of one mean. Off the ranked series, as on a curve, it is over the splits."""
         test, metric, known = self.on(estimate), estimate.metric, estimate.known
         if not len(known):
             return None
-        sample = Sample(estimate, None, known, np.zeros_like(known))
+        paired = PairedScores(estimate, None, known, np.zeros_like(known))
         test = test._for_one(estimate)
-        if (found := test._never_certain(sample)) is None:
+        if (found := test._never_certain(paired)) is None:
             return None
         if not metric.is_bounded:
             low, high = found.confidence_interval(1 - level)
@@ -111,17 +111,17 @@ class Test(ABC):
     def _for_one(self, estimate: Estimate) -> "Test":
         return CORRECTED_T
 
-    def _never_certain(self, sample: Sample) -> Difference | None:
+    def _never_certain(self, paired: PairedScores) -> Difference | None:
         """Equal gaps on every split are no proof that other rows would give the same."""
-        if 0 < sample.first.data.groups < self.fewest_groups:
+        if 0 < paired.first.data.groups < self.fewest_groups:
             return None
-        found = self.difference(sample)
+        found = self.difference(paired)
         if found is None or found.standard_error > 0:
             return found
-        return tested(found.difference, _one_row(sample.first), found.df)
+        return tested(found.difference, _one_row(paired.first), found.df)
 
     def _concluded(
-        self, outcome: Outcome, found: Difference, sample: Sample, rope: float
+        self, outcome: Outcome, found: Difference, paired: PairedScores, rope: float
     ) -> Outcome:
         return replace(outcome, pvalue=found.pvalue)
 
@@ -133,16 +133,16 @@ class CorrectedT(Test):
     name, title, is_lenient = "corrected_t", "the corrected resampled t-test", True
     detail = "which allows for the rows that splits share [@nadeau2003]"
 
-    def difference(self, sample: Sample) -> Difference | None:
-        return sample.over_splits() if len(sample.a) > 1 else None
+    def difference(self, paired: PairedScores) -> Difference | None:
+        return paired.over_splits() if len(paired.a) > 1 else None
 
 
 class PairedT(Test):
     name, title, is_lenient = "paired_t", "the plain paired t-test", True
     detail = "which takes the splits to be independent"
 
-    def difference(self, sample: Sample) -> Difference | None:
-        return stats.paired_t_test(sample.a, sample.b) if len(sample.a) > 1 else None
+    def difference(self, paired: PairedScores) -> Difference | None:
+        return stats.paired_t_test(paired.a, paired.b) if len(paired.a) > 1 else None
 
 
 class Bayesian(CorrectedT):
@@ -150,10 +150,10 @@ class Bayesian(CorrectedT):
     detail = "which allows for the rows that splits share [@benavoli2017]"
 
     def _concluded(
-        self, outcome: Outcome, found: Difference, sample: Sample, rope: float
+        self, outcome: Outcome, found: Difference, paired: PairedScores, rope: float
     ) -> Outcome:
-        fraction, n_groups = sample.first.data.test_fraction, sample.n_groups
-        odds = stats.bayesian_t_test(sample.a, sample.b, fraction, rope, n_groups=n_groups)
+        fraction, n_groups = paired.first.data.test_fraction, paired.n_groups
+        odds = stats.bayesian_t_test(paired.a, paired.b, fraction, rope, n_groups=n_groups)
         return replace(outcome, probabilities=odds)
 
 
@@ -172,11 +172,11 @@ class ConservativeZ(Test):
     def _for_one(self, estimate: Estimate) -> Test:
         return CALIBRATED._for_one(estimate)
 
-    def difference(self, sample: Sample) -> Difference | None:
-        a, b = sample.first.halves, sample.second.halves if sample.second else None
+    def difference(self, paired: PairedScores) -> Difference | None:
+        a, b = paired.first.halves, paired.second.halves if paired.second else None
         if a is None or b is None or np.isnan(a + b).any():
             return None
-        return stats.conservative_z_test(sample.a, sample.b, a, b, n_groups=sample.n_groups)
+        return stats.conservative_z_test(paired.a, paired.b, a, b, n_groups=paired.n_groups)
 
 
 class _OverRows(Test):
@@ -210,10 +210,10 @@ class Calibrated(_OverRows):
         is_in_periods = estimate.data.is_in_periods and estimate.data.splits > 1
         return OVER_PERIODS if is_in_periods else super().on(estimate)
 
-    def difference(self, sample: Sample) -> Difference | None:
-        if (by_rows := sample.over_rows(2)) is None or len(sample.a) < 2:
+    def difference(self, paired: PairedScores) -> Difference | None:
+        if (by_rows := paired.over_rows(2)) is None or len(paired.a) < 2:
             return None
-        return self._less_sure(by_rows, sample.over_splits())
+        return self._less_sure(by_rows, paired.over_splits())
 
     def _less_sure(self, by_rows: Difference, by_splits: Difference) -> Difference:
         error = max(by_rows.standard_error, by_splits.standard_error)
@@ -240,20 +240,20 @@ class OverTestRows(_OverRows):
     name, title = "test_rows", "a paired test over the test rows"
     detail = "a t-test on the first-order effect of each test row or group"
 
-    def difference(self, sample: Sample) -> Difference | None:
-        return sample.over_rows(1)
+    def difference(self, paired: PairedScores) -> Difference | None:
+        return paired.over_rows(1)
 
 
 class McNemar(OverTestRows):
     name, title = "mcnemar", "McNemar's exact test"
     detail = "on the test rows that just one of the two gets right [@mcnemar1947]"
 
-    def difference(self, sample: Sample) -> Difference | None:
-        n_rows, gap = _n_test_rows(sample.first), float(sample.a[0] - sample.b[0])
-        if sample.second is None:  # A binomial's variance gives the exact interval.
+    def difference(self, paired: PairedScores) -> Difference | None:
+        n_rows, gap = _n_test_rows(paired.first), float(paired.a[0] - paired.b[0])
+        if paired.second is None:  # A binomial's variance gives the exact interval.
             variance = max(gap * (1 - gap), (1 - 1 / n_rows) / n_rows) / n_rows
             return tested(gap, math.sqrt(variance), math.inf)
-        if math.isnan(spread := sample.first.spread(sample.second)):
+        if math.isnan(spread := paired.first.spread(paired.second)):
             return None
         # Each row's pull is its own gap of 1, 0 or -1, less the mean gap, over the rows.
         n_differing = round((n_rows * spread) ** 2 + n_rows * gap**2)

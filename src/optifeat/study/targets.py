@@ -28,6 +28,10 @@ class Target(ABC):
     is_grouped: bool = False
 
     @property
+    def n_classes(self) -> int:
+        return 0
+
+    @property
     def metrics(self) -> list[Metric]:
         """The shipped metrics that can score it."""
         return [metric for metric in METRICS.values() if metric.task == self.task]
@@ -110,6 +114,10 @@ class Classes(Target):
     names: list[str]  # sorted
     sizes: NDArray
     loss_matrix: NDArray | None = None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.names)
 
     @property
     def default_metric(self) -> str:

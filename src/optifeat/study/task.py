@@ -34,6 +34,10 @@ class Task(Settings):
     inner_rows: int | None = None
     max_rows: dict[str, int] = {}  # by classifier: the most that its pipeline learns from
     seed: int
+    pictured: list[str] = []  # the dimensions whose picture has the training rows too
+    # For a closer look. Such cells are never stored.
+    probe: Literal["columns", "loadings"] | None = None
+    label_shuffle: int = 0
 
     def at_variant(self, variant: str) -> Self:
         spec = replace(self.spec, params=self.spec.params | variant_params(variant))

@@ -27,7 +27,7 @@ from optifeat.study.store.estimates import write_estimates
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Record
 from optifeat.study.store.result_files import result_files
-from optifeat.study.store.scores import read_scores
+from optifeat.study.store.scores import read_scores, write_scores
 from optifeat.study.store.scoring import ScoreTables
 from optifeat.wording import listed
 
@@ -54,6 +54,15 @@ def upgrade_folder(root: Path) -> None:
         if stored := _older(layout.record):
             _check_writable(root)
             _upgrade_scores(layout, stored)
+        if stored and not _older(layout.record):
+            _put_away_side_files(layout)
+
+
+def _put_away_side_files(layout: Layout) -> None:
+    """Keep them, but not where they would pass for those of a later run."""
+    for path in filter(Path.exists, (layout.root / f"{name}.csv" for name in _SIDE_FILES)):
+        (layout.root / "format-2").mkdir(exist_ok=True)
+        path.replace(layout.root / "format-2" / path.name)
 
 
 def _older(path: Path) -> Json | None:
@@ -146,9 +155,12 @@ def _upgrade_scores(layout: Layout, stored: Json) -> None:
                 f"On {listed(uneven)}, means over the classes are wrong wherever a split lacks "
                 "one, and this folder lacks the stored cells that would put them right."
             )
-    cells.loc[cells["reason"] == _SKIP_REASON, "status"] = SKIPPED
+    is_skipped = cells["reason"] == _SKIP_REASON
+    cells.loc[is_skipped, "status"] = SKIPPED
     sides = {name: _side_file(layout, name) for name in _SIDE_FILES}
     write_estimates(layout.estimates, _estimates(record, cells, sides))
+    if is_skipped.any():
+        write_scores(cells, layout.scores)
     record.signs = {name: METRICS[name].sign for name in _METRICS}
     record.scores_sha256 = sha256_of(layout.scores) if is_whole else ""
     write_text(layout.record, record.model_dump_json(indent=1) + "\n")

@@ -10,8 +10,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from optifeat.report.document import Number
 from optifeat.report.figures.style import (
     DASHED,
+    INK,
     MARGIN,
     SOFT,
     Legend,
@@ -112,6 +114,19 @@ def draw_class_curves(details: Details, classes: list[str]) -> Figure:
             panels[2].plot(claimed, real, color=symbol.colour, linewidth=0.8)
             for x, y, count in zip(claimed, real, counts, strict=True):
                 panels[2].plot(x, y, **marker(symbol, 0.5 + np.sqrt(count / counts.max())))
+    return figure
+
+
+def draw_bars(values: Mapping[str, Number], label: str) -> Figure:
+    """Draw each column's value with its interval, the first on top."""
+    figure = new_figure(em() * (1.5 * len(values) + 4))
+    axes, places = figure.add_subplot(), -np.arange(len(values))
+    axes.barh(places, [one.value for one in values.values()], color=COLOURS[0], alpha=0.6)
+    axes.hlines(places, *np.transpose([one.interval for one in values.values()]), color=INK)
+    axes.axvline(0, color=SOFT, linewidth=0.8)
+    axes.set_yticks(places, [fitted(name, figure_width() / 3) for name in values])
+    axes.set(xlabel=label, ylim=(-len(values), 1))
+    axes.locator_params(axis="x", nbins=4)
     return figure
 
 

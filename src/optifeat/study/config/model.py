@@ -148,9 +148,6 @@ class Dataset(DataSpec):
         return self.model_dump(mode="json", include=keys, exclude_defaults=True)
 
 
-SKIPPED = "The study file skips it on this data set."  # the reason that its cells give
-
-
 class EstimatorConfig(Settings):
     shipped: ClassVar[dict[str, Preset]]
 

@@ -16,6 +16,7 @@ class Preset:
     tune: dict[str, list[Any]] = field(default_factory=dict)
     dimension_param: str = "n_components"
     nested: bool = False
+    is_linear: bool = False
     requirements: list[str] = field(default_factory=list)
     depends_on_scale: bool = False  # If so, the study gives it inputs of unit spread.
     extra: str | None = None  # the extra that installs its library, named as that is imported
@@ -23,12 +24,12 @@ class Preset:
 
 METHODS = {
     RAW: Preset(PASSTHROUGH),
-    "pca": Preset("sklearn.decomposition.PCA", nested=True),
-    "nca": Preset("optifeat.peers.nca.NCA"),
-    "lda": Preset("optifeat.LDA", nested=True),
-    "spca": Preset("optifeat.SPCA", nested=True),
-    "hda": Preset("optifeat.HDA"),
-    "mmi": Preset("optifeat.MMI"),
+    "pca": Preset("sklearn.decomposition.PCA", nested=True, is_linear=True),
+    "nca": Preset("optifeat.peers.nca.NCA", is_linear=True),
+    "lda": Preset("optifeat.LDA", nested=True, is_linear=True),
+    "spca": Preset("optifeat.SPCA", nested=True, is_linear=True),
+    "hda": Preset("optifeat.HDA", is_linear=True),
+    "mmi": Preset("optifeat.MMI", is_linear=True),
     "isonlfs": Preset("optifeat.ISONLFS"),
     "autotransform": Preset("optifeat.AutoTransform"),
     "mtr": Preset("optifeat.MTR"),
@@ -39,14 +40,16 @@ METHODS = {
         dimension_param="features__n_components",
     ),
     # docs/peers.md gives the reasons for the peers' settings.
-    "pls": Preset("optifeat.peers.pls.PLS", nested=True),
+    "pls": Preset("optifeat.peers.pls.PLS", nested=True, is_linear=True),
     "lfda": Preset(
         "optifeat.peers.lfda.LFDA",
+        is_linear=True,
         tune={"shrinkage": [0.1, 0, 0.5]},
         nested=True,
     ),
     "lmnn": Preset(
         "optifeat.peers.lmnn.LMNN",
+        is_linear=True,
         tune={"n_neighbors": [3, 7]},
         requirements=["metric-learn==0.7.0", "scikit-learn>=1.6,<1.8"],
     ),

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optifeat.errors import InputError, about, suggest
+from optifeat.study.cell import FULL, picture_order
 from optifeat.study.config.model import PREDICTORS, EstimatorConfig, Method, Study
 from optifeat.study.estimators.groups import ignoring_groups, ignoring_order, under_any_tuning
 from optifeat.study.estimators.other_python import call_under
@@ -24,6 +25,7 @@ def make_task(study: Study, dataset: str, method: str, param: str | None, target
     entry, protocol = study.methods[method], study.protocol_of(dataset)
     with about(f"datasets.{dataset}"):
         metrics = list(map(target.metric, study.user_metrics))
+    dimensions = sorted(study.dimensions_of(dataset, method), key=picture_order)
     losses = getattr(target, "loss_matrix", None)
     return Task(
         dataset=dataset,
@@ -41,6 +43,8 @@ def make_task(study: Study, dataset: str, method: str, param: str | None, target
         inner_rows=protocol.inner_rows,
         max_rows=study.caps_of(method, "max_rows"),
         seed=protocol.seed,
+        # The second is for when a width of two does not apply, where that costs no more fits.
+        pictured=dimensions[: 1 + entry.is_nested(method)] if param else [FULL],
     )
 
 

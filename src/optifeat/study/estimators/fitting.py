@@ -19,8 +19,8 @@ def fit_and_transform(
     labels: np.ndarray,
     holding: Holding,
     test: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Return the transformed training rows and test rows, and the seconds that the fit took."""
+) -> tuple[np.ndarray, np.ndarray, float, bool]:
+    """Return the training and test rows' outputs, the seconds, and whether it cross-fitted."""
     method = _seeded(spec, choices, defaults)
     # Copies, since an estimator may work in place.
     rows, classes = train.copy(), labels.copy()
@@ -34,7 +34,13 @@ def fit_and_transform(
         outputs = method.transform(train.copy())
     seconds = time.perf_counter() - start
     test_outputs = method.transform(test.copy())
-    return _checked(outputs, len(train)), _checked(test_outputs, len(test)), seconds
+    is_cross_fitted = bool(getattr(method, "_holds_every_row_out", False))
+    return (
+        _checked(outputs, len(train)),
+        _checked(test_outputs, len(test)),
+        seconds,
+        is_cross_fitted,
+    )
 
 
 def fit_and_predict(

@@ -10,14 +10,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.decomposition import PCA
 
-from optifeat.data.encoding import Rows, rows_of
+from optifeat.data.encoding import Encoding, Rows, rows_of
 from optifeat.data.table import Table
 from optifeat.errors import is_full_disk
 from optifeat.study.cell import (
     COLLAPSED,
     FAILED,
+    MOST_PICTURED_ROWS,
     NOT_APPLICABLE,
     OK,
     PICTURED_SPLIT,
@@ -27,11 +27,13 @@ from optifeat.study.cell import (
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
-from optifeat.study.evaluation.selection import InnerSearch
+from optifeat.study.evaluation.pictures import held_out_places, in_two_columns
+from optifeat.study.evaluation.probes import ShuffledRows, loadings, shuffled_labels
+from optifeat.study.evaluation.selection import Configuration, InnerSearch
 from optifeat.study.metrics.users import EmbeddingMetric
 from optifeat.study.splits.folds import by_first_appearance, inner_groups, proportional_order
 from optifeat.study.splits.protocol import n_rows_at
-from optifeat.study.splits.split_file import Splits
+from optifeat.study.splits.split_file import TEST, Splits
 from optifeat.study.targets import Target, target_of
 from optifeat.study.task import Task
 
@@ -51,6 +53,8 @@ def evaluate(
     groups = inner_groups(table)
     target = target_of(table.labels, task.loss_matrix, groups is not None)
     labels, metric = target.encode(table.labels), target.metric(task.metric)
+    if task.label_shuffle:
+        labels = shuffled_labels(labels, groups, seed_from(task.seed, task.label_shuffle))
     strata = target.strata(labels)
 
     @lru_cache(maxsize=1)
@@ -80,7 +84,20 @@ def evaluate(
             on_fit=on_fit,
             times=None if table.times is None else table.times[train],
         )
-        return _OuterFold(search, target, rows.take(test), test, labels[test], len(train) < wanted)
+        shuffled = None
+        if task.probe == "columns":
+            # In time a column may drift, so its other values come from the same period.
+            is_held_out = (splits.roles == TEST).any(axis=0)
+            donors = np.flatnonzero(is_held_out) if table.times is None else test
+            width = Encoding(
+                search.features.take(slice(None, None, 1 + len(train) // 5000)), "none"
+            ).width
+            shuffled = ShuffledRows.of(rows, test, donors, strata, width, seed)
+            test = shuffled.positions
+        features = shuffled.taken_from(rows) if shuffled else rows.take(test)
+        return _OuterFold(
+            search, target, features, test, labels[test], len(train) < wanted, shuffled
+        )
 
     # Cells with the same rows come together, and share their fits.
     fold_for = lru_cache(maxsize=len({None, *task.max_rows.values()}))(outer_fold)
@@ -113,6 +130,7 @@ class _OuterFold:
     test: NDArray
     truth: NDArray
     is_thinned: bool  # by a pipeline's own `max_rows`
+    shuffled: ShuffledRows | None
 
     @cached_property
     def _fold(self) -> Fold:
@@ -129,7 +147,9 @@ class _OuterFold:
         predicted, scores, weights = answers.predicted, answers.class_scores, None
         if chosen.decider is not None:
             predicted, scores = chosen.decider.decide(predicted, scores)
-            weights = chosen.decider.rule.weights
+            # A rule for fewer classes than the table has is no example of the others.
+            if len(chosen.decider.rule.weights) == self.target.n_classes:
+                weights = chosen.decider.rule.weights
         seen = self.search.target
         predicted, scores = self.target.translated(seen, predicted, scores)
         measures = {
@@ -140,7 +160,7 @@ class _OuterFold:
         own_seconds = outputs.fit_seconds + answers.fit_seconds
         inner_seconds = 0.0 if chosen.score is None else self.search.fit_seconds(options)
         collapse = _collapse(self._fold.inputs.train, outputs.train)
-        return CellResult(
+        result = CellResult(
             COLLAPSED if collapse else OK,
             collapse,
             n_train=len(outputs.train) if self.is_thinned else None,
@@ -154,13 +174,31 @@ class _OuterFold:
             truth=self.truth,
             predicted=predicted,
             class_scores=scores.ravel(),
-            # A rule for fewer classes than the table has is no example of the others.
-            class_weights=weights
-            if weights is not None and len(weights) == scores.shape[1]
-            else None,
+            class_weights=weights,
             measures=json.dumps(measures) if measures else None,
-            embedding=_picture(outputs).ravel() if key.split == PICTURED_SPLIT else None,
         )
+        if self.search.task.probe:
+            numeric = self._fold.inputs.train[:, : self.test_features.numeric.shape[1]]
+            result.insight = (
+                self.shuffled.effects(self.target.predictions(*result.predictions))
+                if self.shuffled
+                else loadings(numeric, outputs.train)
+            )
+        elif key.split == PICTURED_SPLIT and not self.search.task.label_shuffle:
+            self._add_picture(result, key, chosen, outputs)
+        return result
+
+    def _add_picture(
+        self, result: CellResult, key: CellKey, chosen: Configuration, outputs: Outputs
+    ) -> None:
+        search, (train, test) = self.search, in_two_columns(outputs)
+        result.embedding = test.ravel()
+        is_wanted = key.dimension in search.task.pictured and key._replace(variant="").is_main
+        if is_wanted and len(train) <= MOST_PICTURED_ROWS:
+            no_scores = np.zeros((len(train), 1))
+            y = self.target.translated(search.target, search.labels, no_scores)[0]
+            rows = np.column_stack([held_out_places(search, chosen, outputs, train), y])
+            result.training_embedding = rows[np.isfinite(rows).all(axis=1)].ravel()
 
 
 def _guarded(outer: _OuterFold, key: CellKey, classifier: EstimatorSpec) -> CellResult:
@@ -193,15 +231,6 @@ def _collapse(inputs: NDArray, outputs: NDArray) -> str:
         if first > _BLOWN_UP * second:
             return f"one direction of its outputs has a spread of {after:.0e}, and drowns the rest"
     return ""
-
-
-def _picture(outputs: Outputs) -> NDArray:
-    """Return the test rows in two columns: a wider output along its first principal axes."""
-    width = outputs.train.shape[1]
-    if width <= 2:
-        return np.pad(outputs.test, [(0, 0), (0, 2 - width)])
-    with np.errstate(invalid="ignore"):  # Constant outputs have no variance to share out.
-        return PCA(2, random_state=0).fit(outputs.train).transform(outputs.test)
 
 
 def _brief(message: object) -> str:

@@ -37,6 +37,7 @@ class Outputs:
     train: NDArray
     test: NDArray
     fit_seconds: float
+    is_cross_fitted: bool = False  # Each training row's outputs come from a fit without it.
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,13 @@ class Fold:
         if self._task.nested:
             return replace(outputs, train=outputs.train[:, :width], test=outputs.test[:, :width])
         return outputs
+
+    def nearest_transform(self, dimension: str, choices: dict[str, Any]) -> Outputs:
+        """An inner fold may have too few rows for a width that all the training rows allow."""
+        try:
+            return self.transform(dimension, choices)
+        except NotApplicable:
+            return self.transform(FULL, choices)
 
     def predict(self, outputs: Outputs, spec: EstimatorSpec, choices: dict[str, Any]) -> Answers:
         predicted, scores, k, seconds = self._run(

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from optifeat.data.encoding import Rows
 from optifeat.errors import is_full_disk
-from optifeat.study.cell import FULL, widths_to_try
+from optifeat.study.cell import widths_to_try
 from optifeat.study.decisions import Decider
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import CANNOT_FOLLOW_ORDER, Fold, NotApplicable, holding_for
@@ -22,6 +22,8 @@ from optifeat.study.splits.folds import sample_rows, stratified_folds
 from optifeat.study.splits.periods import RowPair, inner_forward_splits
 from optifeat.study.targets import Target
 from optifeat.study.task import Task
+
+InnerFold = tuple[NDArray, NDArray, Fold]  # with the rows that it learns from, and those held out
 
 
 @dataclass(frozen=True)
@@ -107,13 +109,11 @@ class InnerSearch:
         return transforms + self._classifier_seconds
 
     @cached_property
-    def folds(self) -> list[tuple[NDArray, NDArray, Fold]]:
-        """Each with the training rows that it learns from, and those that it holds out."""
+    def folds(self) -> list[InnerFold]:
         is_used = np.zeros(len(self.labels), bool)
         is_used[sample_rows(self._strata, self.task.inner_rows, self.split_seed)] = True
         pairs = [(kept[is_used[kept]], test[is_used[test]]) for kept, test in self._row_pairs()]
-        pairs = [pair for pair in pairs if len(pair[1]) and len(set(self._strata[pair[0]])) > 1]
-        return [(kept, test, self.fold(kept, self.features.take(test))) for kept, test in pairs]
+        return list(self._folds_of(self._usable(pairs)))
 
     @cached_property
     def _strata(self) -> NDArray:
@@ -142,24 +142,52 @@ class InnerSearch:
             )
         return stratified_folds(labels, None, count, self.split_seed)
 
-    def _scored(
-        self, option: Configuration, classifier: EstimatorSpec, is_width_given: bool
-    ) -> Configuration:
-        """Score all held-out predictions together, since one fold may lack a small class."""
-        splits, metric, decider = [], self.metric, None
-        for _, test, fold in self.folds:
-            try:
-                outputs = fold.transform(option.dimension, option.method)
-            except NotApplicable:
-                if not is_width_given:
-                    raise
-                outputs = fold.transform(FULL, option.method)  # All the rows may allow the width.
-            own = fold.predict(outputs, classifier, option.classifier)
+    def on_a_sample(self, n_rows: int) -> "InnerSearch":
+        return replace(self, task=self.task.model_copy(update={"inner_rows": n_rows}))
+
+    def held_out(
+        self, option: Configuration, classifier: EstimatorSpec, n_folds: int, enough: int
+    ) -> Predictions:
+        """Predict by folds of all the rows, made one at a time, until `enough` are held out."""
+        search = replace(self, task=self.task.model_copy(update={"inner_folds": n_folds}))
+        pairs = search._usable(search._row_pairs())[::-1]  # The latest period comes first.
+        n_needed = 1 + np.searchsorted(np.cumsum([len(test) for _, test in pairs]), enough)
+        pairs = [(kept, test[:: 1 + len(test) // (4 * enough)]) for kept, test in pairs[:n_needed]]
+        return self._predictions(self._folds_of(pairs), option, classifier, is_width_given=True)
+
+    def _usable(self, pairs: list[RowPair]) -> list[RowPair]:
+        return [
+            (kept, test) for kept, test in pairs if len(test) and len(set(self._strata[kept])) > 1
+        ]
+
+    def _folds_of(self, pairs: list[RowPair]) -> Iterator[InnerFold]:
+        return ((kept, test, self.fold(kept, self.features.take(test))) for kept, test in pairs)
+
+    def _predictions(
+        self,
+        folds: Iterable[InnerFold],
+        option: Configuration,
+        classifier: EstimatorSpec,
+        is_width_given: bool,
+    ) -> Predictions:
+        splits = []
+        for _, test, fold in folds:
+            transform = fold.nearest_transform if is_width_given else fold.transform
+            own = fold.predict(
+                transform(option.dimension, option.method), classifier, option.classifier
+            )
             self._classifier_seconds += own.fit_seconds
             splits.append(
                 self.target.predictions(self.labels[test], own.predicted, own.class_scores)
             )
-        held_out = Predictions.join(splits)
+        return Predictions.join(splits)
+
+    def _scored(
+        self, option: Configuration, classifier: EstimatorSpec, is_width_given: bool
+    ) -> Configuration:
+        """Score all held-out predictions together, since one fold may lack a small class."""
+        metric, decider = self.metric, None
+        held_out = self._predictions(self.folds, option, classifier, is_width_given)
         if self.task.needs_rule:
             decider = Decider.fit(metric, held_out)
             decided, probabilities = decider.decide(held_out.predicted, held_out.class_scores)

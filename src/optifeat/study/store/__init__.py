@@ -1,1 +1,1 @@
-"""The output folder: fingerprints, result files, scores and migrations."""
+"""The output folder: fingerprints, result files, scores and estimates."""

@@ -4,7 +4,7 @@ They hold counts and curves, by class number, and no rows. Those of a numeric ta
 """
 
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,23 @@ class Details(_Stored):
     curves: dict[int, Curves] = {}
 
 
+class Loading(NamedTuple):
+    """A column's correlation with one output, over the splits."""
+
+    mean: float
+    low: float
+    high: float
+    on_top: float  # the share of splits in which it is among the `n_top` largest
+
+
+class Loadings(_Stored):
+    by_column: dict[str, list[Loading]]
+    n_splits: int
+    n_top: int
+    metric: str
+    shuffled: list[float] = []  # its pipeline's scores on shuffled labels
+
+
 class Importance(_Stored):
     """By column, the score lost when it is shuffled, and the standard error of that."""
 
@@ -53,6 +70,9 @@ class Importance(_Stored):
     n_splits: int = 0
     n_rows: int = 0
     reason: str = ""  # why there are no losses
+    # Among random halves of the columns, in the true class's probability or the absolute error.
+    is_by_halves: bool = False
+    loadings: Loadings | None = None  # of the best linear method, on a wide table
 
 
 Stored = TypeVar("Stored", Details, Importance)
@@ -85,19 +105,15 @@ def numbers_of(series: CellKey, whole: Predictions, cells: dict[int, CellResult]
 
 
 def details_of(series: CellKey, pool: Predictions) -> Details:
-    n_classes = len(pool.class_sizes)
-    pairs = pool.truth.astype(np.int64) * n_classes + pool.predicted
-    confusion = np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, n_classes)
+    confusion = pool.confusion.T
     details = Details(series=series, confusion=confusion.tolist())
     sizes = confusion.sum(axis=1)
     if np.isnan(pool.class_scores).any() or np.count_nonzero(sizes) < 2:
         return details
-    # A class that a fit never saw has the score minus infinity.
-    shares = np.where(np.isneginf(pool.class_scores), 0, pool.class_scores)
-    are_probabilities = shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1, atol=1e-4)
+    shares = pool.probabilities
     largest_first = [k for k in np.argsort(-sizes, kind="stable").tolist() if sizes[k]]
     # Of two classes, the rarer is the one that people look for.
-    drawn = largest_first[1:] if n_classes == 2 else largest_first[:MOST_CURVES]
+    drawn = largest_first[1:] if pool.n_classes == 2 else largest_first[:MOST_CURVES]
     for k in largest_first:
         is_own = pool.truth == k
         alarms, recall, precision = _at_each_threshold(is_own, pool.class_scores[:, k])
@@ -107,7 +123,7 @@ def details_of(series: CellKey, pool: Predictions) -> Details:
             details.curves[k] = Curves(
                 roc=np.interp(GRID, alarms, recall).round(4).tolist(),
                 precision=precision[reached].round(4).tolist(),
-                calibration=_calibration(is_own, shares[:, k]) if are_probabilities else [],
+                calibration=[] if shares is None else _calibration(is_own, shares[:, k]),
             )
     return details
 

@@ -16,7 +16,7 @@ from optifeat.study.task import Task
 
 _PACKAGE = Path(__file__).parents[2]
 _SPLITTING = "optifeat.study.splits.make"
-_NOT_SETTINGS = {"spec", "metric", "inner_folds", "seed", "max_rows"}
+_NOT_SETTINGS = {"spec", "metric", "inner_folds", "seed", "max_rows", "pictured"}
 OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every cell
 
 

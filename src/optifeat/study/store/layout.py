@@ -39,26 +39,6 @@ class Layout:
         return self.root / "estimates.parquet"
 
     @property
-    def hits(self) -> Path:
-        return self.root / "hits.csv"
-
-    @property
-    def halves(self) -> Path:
-        return self.root / "halves.csv"
-
-    @property
-    def pooled(self) -> Path:
-        return self.root / "pooled.csv"
-
-    @property
-    def guesses(self) -> Path:
-        return self.root / "guesses.csv"
-
-    @property
-    def row_errors(self) -> Path:
-        return self.root / "row_errors.csv"
-
-    @property
     def details(self) -> Path:
         return self.root / "details.json"
 
@@ -82,8 +62,14 @@ class Layout:
     @property
     def summaries_without_rows(self) -> list[Path]:
         """Those of the summaries that are fit to publish."""
-        tables = [self.scores, self.hits, self.halves, self.pooled, self.guesses, self.row_errors]
-        return [*tables, self.estimates, self.record, self.exhibits, self.details, self.importance]
+        return [
+            self.scores,
+            self.estimates,
+            self.record,
+            self.exhibits,
+            self.details,
+            self.importance,
+        ]
 
     @property
     def summaries(self) -> list[Path]:

@@ -61,7 +61,6 @@ class Record(BaseModel):
     other_metrics: list[str] = []  # for the kind of target that `metric` cannot score
     user_metrics: list[str] = []  # to be scored beside the shipped ones
     signs: dict[str, int] = {}  # of each metric that was scored: -1 where lower is better
-    cells_format: int = FORMAT_VERSION  # Goes once nothing reads it.
     warnings: list[str] = []
     pooling: dict[str, Pooling] = {}
     # The packages of each method or classifier that runs in an environment of its own.
@@ -131,12 +130,16 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | packages
 
 
-def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
+def recorded_settings(study: Study) -> dict[str, Any]:
     local: dict[str, Any] = {"output": True, "mirrors": True, "report": {"copy_to"}}
     settings = study.model_dump(mode="json", exclude_unset=True, exclude=local)
     for name, dataset in study.datasets.items():
         settings["datasets"][name] |= {key: file.name for key, file in dataset.files.items()}
     _describe_estimators(settings, study)
+    return settings
+
+
+def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
     report = study.report.model_dump(exclude={"copy_to"})
     targets = {name: summarised_target(name, data, None) for name, data in summaries.items()}
     metrics = {target.task: study.metric_of(target) for target in targets.values()}
@@ -159,7 +162,7 @@ def make_record(study: Study, summaries: dict[str, DataSummary]) -> Record:
         methods=list(study.methods),
         datasets=summaries,
         versions=versions() | {k: v for spec in ours for k, v in libraries(spec).items()},
-        settings=settings,
+        settings=recorded_settings(study),
         warnings=list(dict.fromkeys(warnings)),
         environments={name: libraries(one) for name, one in specs if one.python},
     )

@@ -43,6 +43,7 @@ _ARRAYS = {
     "predicted": None,
     "class_scores": pa.large_list(pa.float64()),
     "embedding": pa.large_list(pa.float64()),
+    "training_embedding": pa.large_list(pa.float64()),
     "class_weights": pa.large_list(pa.float64()),
 }
 _VERSION_KEY = b"optifeat_format"

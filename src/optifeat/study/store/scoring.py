@@ -11,7 +11,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from optifeat.files import atomic_path, sha256_of, write_text
-from optifeat.study.cell import COLLAPSED, MOST_CLASSES, OK, PROBLEMS, CellKey, CellResult
+from optifeat.study.cell import (
+    COLLAPSED,
+    MOST_CLASSES,
+    MOST_PICTURED_ROWS,
+    OK,
+    PICTURED_SPLIT,
+    PROBLEMS,
+    CellKey,
+    CellResult,
+    picture_order,
+)
 from optifeat.study.estimate import BEST_COLUMN, GUESS, Estimate, yardstick_key
 from optifeat.study.metrics import Metric
 from optifeat.study.metrics.roc_auc import is_ranked_within_splits
@@ -21,8 +31,7 @@ from optifeat.study.store.details import Details, details_of, numbers_of, write_
 from optifeat.study.store.estimates import write_estimates
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.record import Pooling, Record
-from optifeat.study.store.scores import AFTER_THE_METRICS, write_scores
-from optifeat.study.store.side_files import ScoreTables as SideFiles
+from optifeat.study.store.scores import AFTER_THE_METRICS, PICTURE_COLUMNS, write_scores
 from optifeat.study.targets import BySplit
 
 Row = dict[str, Any]
@@ -38,9 +47,6 @@ class ScoreTables:
         self._details: list[Details] = []
         self._pictures: list[pd.DataFrame] = []
         self._numbers: list[pd.DataFrame] = []
-        self._old = SideFiles(
-            record, lambda name: (splits(name) or Splits(np.zeros(0, np.int8))).units
-        )
 
     def add_task(self, results: dict[CellKey, CellResult]) -> None:
         """Score the cells of one method on one data set."""
@@ -49,12 +55,9 @@ class ScoreTables:
             by_series[key.series][key.split] = result
         for series, by_split in by_series.items():
             self.add_series(series, by_split)
-        if self._record.datasets[next(iter(results)).dataset].classes if results else 0:
-            self._old._add_picture(results)
+        self._add_picture(results)
 
     def add_series(self, series: CellKey, cells: dict[int, CellResult]) -> None:
-        if self._record.datasets[series.dataset].classes:
-            self._old.add_series(series, cells)
         own = self._dataset(series.dataset)
         scores, whole = own.add(series, cells)
         for split in sorted(split for split in cells if split >= 0):
@@ -69,7 +72,6 @@ class ScoreTables:
 
     def write(self, layout: Layout, **outcome: object) -> None:
         """Write the tables, and last the record with its `outcome`, which vouches for them."""
-        self._old.write(layout)
         datasets = self._datasets
         estimates = [one for own in datasets.values() for one in own.finish()]
         write_estimates(layout.estimates, estimates)
@@ -92,6 +94,31 @@ class ScoreTables:
             }
         )
         write_text(layout.record, record.model_dump_json(indent=1) + "\n")
+
+    def _add_picture(self, results: dict[CellKey, CellResult]) -> None:
+        """Keep the rows of one dimension, from the first classifier that has most of them."""
+        pictured = {
+            key: cell
+            for key, cell in results.items()
+            if key.split == PICTURED_SPLIT and key.is_main and cell.embedding is not None
+        }
+        if not pictured:
+            return
+        key = min(
+            pictured,
+            key=lambda key: (
+                pictured[key].training_embedding is None,
+                picture_order(key.dimension),
+            ),
+        )
+        cell, classes = pictured[key], self._record.datasets[key.dataset].classes
+        rows = np.column_stack([np.asarray(cell.embedding).reshape(-1, 2), cell.predictions[0]])
+        if cell.training_embedding is not None:
+            rows = np.vstack([rows, cell.training_embedding.reshape(-1, 3)])
+        x, y, target = np.random.default_rng(0).permutation(rows)[:MOST_PICTURED_ROWS].T
+        labels = np.array(classes)[target.astype(int)] if classes else target.astype(str)
+        picture = pd.DataFrame(key._asdict() | {"x": x, "y": y, "label": labels})
+        self._pictures.append(picture[PICTURE_COLUMNS])
 
     def _dataset(self, name: str) -> "DatasetScores":
         if name not in self._datasets:
