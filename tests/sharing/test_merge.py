@@ -74,7 +74,6 @@ def test_two_halves_give_the_scores_and_tables_of_the_whole(tmp_path, monkeypatc
         shutil.rmtree(first)
         assert CliRunner().invoke(app, ["report", str(merged)]).exit_code == 0
     assert_same_results(merged, whole)
-    assert Layout(merged).hits.exists()
 
     build_report(whole)
     names = sorted(path.name for path in whole.glob("tables/*.csv"))

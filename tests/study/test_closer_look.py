@@ -8,8 +8,9 @@ from sklearn import calibration, metrics
 from optifeat.report.answer import Answer
 from optifeat.report.folder import build_report
 from optifeat.study.cell import CellKey
-from optifeat.study.evaluation.pooling import pool_of
-from optifeat.study.store.details import GRID, details_of
+from optifeat.study.predictions import Predictions
+from optifeat.study.store.details import GRID, Importance, details_of, read_entries
+from optifeat.study.targets import target_of
 from tests.report.answers import findings, headline
 from tests.study.harness import StudyFolder
 from tests.study.test_order_and_test_file import visits
@@ -23,7 +24,8 @@ def test_the_details_are_scikit_learns():
     votes = random.poisson(np.eye(3)[truth] + 1) + np.array([0.13, 0.29, 0.07])
     shares = votes / votes.sum(axis=1, keepdims=True)
     parts = [(truth[rows], shares[rows].argmax(1), shares[rows]) for rows in np.s_[:150, 150:]]
-    details = details_of(CellKey("t", "raw", "knn", "full"), pool_of(parts, np.bincount(truth)))
+    pool = Predictions.join([target_of(truth, None).predictions(*part) for part in parts])
+    details = details_of(CellKey("t", "raw", "knn", "full"), pool)
     assert details.confusion == metrics.confusion_matrix(truth, shares.argmax(1)).tolist()
     for k in range(3):
         both, curves = (truth == k, shares[:, k]), details.curves[k]
@@ -91,3 +93,54 @@ def test_too_few_groups_get_no_test(study):
         report={"test": "calibrated"},
     ).compute()
     assert "too_few_groups" in findings(study.layout.root)
+
+
+def looked_at(study):
+    (found,) = read_entries(study.layout.importance, Importance)
+    return found, sorted(found.losses, key=lambda name: -found.losses[name][0])
+
+
+def test_importance_sees_a_column_that_changes_no_decision(tmp_path):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(1500, 3)), columns=["a", "risk", "b"])
+    rows["outcome"] = random.random(1500) < 1 / (1 + np.exp(3.5 - rows["risk"]))
+    study = one_table(tmp_path, rows, methods={"raw": {}}, classifiers={"logistic": {}})
+    found, order = looked_at(study)
+    lost, error = found.losses["risk"]
+    assert found.metric == "roc_auc" and order[0] == "risk" and lost > 3 * error
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_numeric", [False, True])
+def test_a_wide_table_gets_importance_loadings_and_shuffled_labels(tmp_path, is_numeric):
+    random = np.random.default_rng(0)
+    cause, planted = random.normal(size=60), {f"g{n}" for n in range(300, 312)}
+    X = random.normal(size=(60, 800))
+    X[:, 300:312] += 2.5 * np.outer(cause, [1, -1] * 6)
+    rows = pd.DataFrame(X).add_prefix("g").assign(outcome=cause if is_numeric else cause > 0)
+    rows.insert(0, "batch", random.choice(["u", "v"], 60))
+    study = one_table(tmp_path, rows, methods={"pls": {}})
+    found, order = looked_at(study)
+    assert found.is_by_halves and len(order) == 801 and set(order[:12]) == planted
+
+    loadings = {name: own[0] for name, own in found.loadings.by_column.items()}
+    assert {name for name, one in loadings.items() if abs(one.mean) > 0.6} == planted
+    assert loadings["g300"].mean * loadings["g301"].mean < 0
+    assert all(loadings[name].on_top == 1 for name in planted)
+    assert len(shuffled := found.loadings.shuffled) == 39
+    assert np.mean(shuffled) == pytest.approx(cause.std() if is_numeric else 0.5, rel=0.2)
+    build_report(study.layout.root)
+    assert "which none of the shuffles reached (p = 0.025)" in study.layout.page.read_text()
+    assert len(pd.read_csv(study.layout.root / "tables/loadings-t.csv")) == 800
+    assert (study.layout.root / "figures/importance-t.png").exists()
+
+
+@pytest.mark.parametrize("is_pure", [False, True])
+def test_shuffled_labels_keep_their_link_to_the_groups(is_pure):
+    from optifeat.study.evaluation.probes import shuffled_labels
+
+    groups = np.arange(120) % 20
+    labels = groups % 2 if is_pure else np.random.default_rng(0).integers(2, size=120)
+    shuffled = shuffled_labels(labels, groups, 0)
+    assert (shuffled != labels).any()
+    assert sorted(np.bincount(groups, shuffled)) == sorted(np.bincount(groups, labels))

@@ -8,10 +8,11 @@ from optifeat import fit_pipeline
 from optifeat.errors import InputError
 from optifeat.report.answer import Answer
 from optifeat.runner.plan import read_plan
+from optifeat.study.cell import CellKey
 from optifeat.study.config.loading import load_study
 from optifeat.study.evaluation import fold
+from optifeat.study.store.estimates import read_estimates
 from optifeat.study.store.result_files import result_files
-from optifeat.study.store.scores import read_halves
 from tests.study.harness import LEADING, StudyFolder, comparable
 
 SIZES = [12, 0.5]
@@ -114,11 +115,11 @@ def test_a_swept_method_is_ranked_as_if_it_were_tuned(tmp_path, report):
     assert {*scores["variant"]} == {"", "gamma=3.0", "gamma=0.2", "gamma=0.1", "gamma=0.05"}
     chosen = scores.query("variant == ''").drop(columns="variant")
     pd.testing.assert_frame_equal(comparable(chosen), comparable(tuned.compute()))
-    halves = [read_halves(s.layout) for s in (swept, tuned)]
     if report:
-        halves[0] = halves[0].query("variant == ''")
-        assert halves[0]["accuracy"].tolist() == halves[1]["accuracy"].tolist()
-    assert pd.concat([chosen, halves[0]]).query("method == 'mine'")["tuned"].nunique() > 1
+        key = CellKey(scores["dataset"][0], "mine", "knn", chosen["dimension"].iloc[-1])
+        np.testing.assert_equal(*(read_estimates(s.layout)[key].halves for s in (swept, tuned)))
+    else:
+        assert chosen.query("method == 'mine'")["tuned"].nunique() > 1
     answers = [Answer(s.layout.root).ranking["score"].tolist() for s in (swept, tuned)]
     assert answers[0] == answers[1] != []
     gammas = [fit_pipeline(s.file, "mine", dimension=2)["method"].gamma for s in (swept, tuned)]

@@ -7,14 +7,17 @@ from sklearn import metrics
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from optifeat.runner import plan
 from optifeat.runner.plan import read_plan
 from optifeat.study.splits.split_file import read_splits
+from optifeat.study.store.estimates import read_estimates
 from optifeat.study.store.result_files import result_files
-from optifeat.study.store.scores import read_halves, read_hits, read_pictures
+from optifeat.study.store.scores import read_pictures
 from tests.study.harness import LEADING, StudyFolder, comparable
 
 OWN_FILE = {"t": {"path": "t.csv", "target": "y"}}
@@ -134,23 +137,30 @@ def test_batching_and_order_change_no_score(tmp_path, monkeypatch):
     assert [len(read_plan(s.layout.latest_plan()).jobs) for s in (whole, divided)] == [3, 12]
 
 
-def test_the_files_beside_the_scores(study):
+def test_the_halves_are_scored_where_there_are_several_splits(study):
     iris = {"builtin": "iris"}
-    study.edit(
-        datasets={
-            "many": iris | {"protocol": {"splits": 2}},
-            "one": iris | {"protocol": {"splits": 1}},
-        },
-        dimensions=[2],
-        report={"test": "conservative_z"},
-    )
-    scores = study.compute()
-    hits, halves = read_hits(study.layout), read_halves(study.layout)
-    assert [text.count("1") / 30 for text in hits["hits"]] == list(
-        scores.query("dataset == 'one'")["accuracy"]
-    )
-    assert halves.groupby(["dataset", "method", "halving", "half"]).size().tolist() == [2] * 40
-    assert read_pictures(study.layout).groupby(["dataset", "method"]).size().tolist() == [30] * 4
+    datasets = {
+        "many": iris | {"protocol": {"splits": 2}},
+        "one": iris | {"protocol": {"splits": 1}},
+    }
+    study.edit(datasets=datasets, dimensions=[2], report={"test": "conservative_z"}).compute()
+    for key, one in read_estimates(study.layout).items():
+        if key.classifier:
+            assert one.halves is None if key.dataset == "one" else one.halves.shape == (10, 2)
+
+
+@pytest.mark.parametrize("has_signal", [False, True])
+def test_a_picture_has_every_row_where_a_fit_without_it_puts_it(study, has_signal):
+    y = np.arange(90) % 3
+    X = np.random.default_rng(0).normal(size=(90, 400))
+    X[:, :40] += 3 * has_signal * np.eye(3)[y][:, np.arange(40) % 3]
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(study.folder / "t.csv", index=False)
+    methods = {"lda": {}, "spca": {}, "select-k": {}}
+    study.edit(datasets=OWN_FILE, methods=methods, protocol={"splits": 1}).compute()
+    for method, rows in read_pictures(study.layout).groupby("method"):
+        assert rows["label"].value_counts().tolist() == [30, 30, 30]
+        parted = cross_val_score(KNeighborsClassifier(), rows[["x", "y"]], rows["label"]).mean()
+        assert parted > 0.55 + 0.4 * (method != "select-k") if has_signal else parted < 0.5, method
 
 
 def test_results_say_how_they_came_about(study):
@@ -166,9 +176,9 @@ def test_names_reach_no_spreadsheet_as_formulas_and_read_back_whole(study):
     names = ["=1+1", "'=1+1", "'plain", " @x", "NA"]
     study.edit(datasets={name: {"builtin": "iris"} for name in names}, protocol={"splits": 1})
     assert study.edit(methods={"raw": {}}).compute()["dataset"].tolist() == names
-    assert read_hits(study.layout)["dataset"].tolist() == names
-    for file in (study.layout.scores, study.layout.hits):
-        assert not [line for line in file.read_text().splitlines() if line.strip()[0] in "=@"]
+    assert list(dict.fromkeys(key.dataset for key in read_estimates(study.layout))) == names
+    lines = study.layout.scores.read_text().splitlines()
+    assert not [line for line in lines if line.strip()[0] in "=@"]
 
 
 def test_lists_become_the_tuples_that_scikit_learn_wants(study):

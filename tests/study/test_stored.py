@@ -14,6 +14,7 @@ from optifeat.study.config.tasks import check_estimators
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_scores
+from optifeat.upgrade.folders import upgrade_folder
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
@@ -24,6 +25,7 @@ def stored(request, tmp_path):
 
 def test_the_study_file_opens_and_its_report_is_rebuilt(stored):
     check_estimators(load_study(stored.root / "study.yaml"))
+    upgrade_folder(stored.root)
     build_report(stored.root)
     means = read_scores(stored.scores).groupby("method").accuracy.mean()
     assert all(f"{100 * mean:.1f}" in stored.page.read_text() for mean in means)
@@ -41,6 +43,7 @@ def test_the_cells_open_whole(stored, method):
 @pytest.mark.parametrize("content", ["", "[]", '{"format_version": 1}'])
 def test_a_damaged_record_is_named(stored, content):
     stored.record.write_text(content)
+    upgrade_folder(stored.root)
     with pytest.raises(InputError, match=r"study\.json is missing or damaged"):
         build_report(stored.root)
 
