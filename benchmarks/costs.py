@@ -6,6 +6,7 @@
 Each measurement is one split in a fitting process of its own, on one thread. Times are CPU times.
 """
 
+import itertools
 import math
 import os
 import resource
@@ -13,6 +14,7 @@ import signal
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -33,7 +35,7 @@ from optifeat.runner.costs import LOADING, MEGABYTES, PROBE, SECONDS, Shape  # n
 from optifeat.runner.plan import plan_jobs, split_all  # noqa: E402
 from optifeat.study.cell import OK  # noqa: E402
 from optifeat.study.config.loading import check_study  # noqa: E402
-from optifeat.study.config.presets import CLASSIFIERS, METHODS, RAW  # noqa: E402
+from optifeat.study.config.presets import CLASSIFIERS, METHODS, RAW, REGRESSORS  # noqa: E402
 from optifeat.study.evaluation.evaluate import evaluate  # noqa: E402
 from optifeat.study.splits.split_file import read_splits  # noqa: E402
 from optifeat.study.store.fingerprints import FileKeys  # noqa: E402
@@ -42,19 +44,24 @@ from optifeat.study.store.layout import Layout  # noqa: E402
 # Rows, columns and classes.
 FITTED = [(200, 5, 2), (250, 400, 3), (600, 30, 12), (1500, 8, 2), (1200, 120, 4)]
 FITTED += [(900, 700, 8), (2500, 20, 26), (3000, 50, 2), (14000, 40, 3)]
+# Only for what `compare` runs on a long table.
+LONG = [(30_000, 50, 2), (90_000, 20, 3), (400_000, 50, 2)]
+ON_LONG = ("raw", "pca", "lda", "spca", "isonlfs", "autotransform", "knn", "logistic", "linear")
+ON_LONG += ("forest", "boosting")
 CHECKED = [(400, 12, 3), (1000, 60, 6), (2000, 16, 10), (700, 300, 2), (5000, 25, 4)]
 CHECKED += [(300, 45, 7), (1600, 90, 2), (3500, 14, 5), (800, 10, 9), (2600, 35, 3)]
 LOADED = [(1000, 10), (20_000, 50), (5000, 1000), (30_000, 400)]
 # The sample that a method takes from a longer table.
 MOST_ROWS = {"mtr": 2000, "svm-selection": 2000, "autotransform": 3000, "minimum-risk": 50_000}
 MOST_ROWS |= dict.fromkeys(("spca", "mmi", "isonlfs", "local-kernel"), 10_000)
+NUMBER = " (number)"
 WITH_NARROW_ROW = ("nca", "hda", "mmi", "autotransform", "mtr", "svm-selection")
-LONGEST_SECONDS = 12  # A longer fit is cut off, and not used.
+LONGEST_SECONDS, LONGEST_ON_LONG = 12, 40  # A longer fit is cut off, and not used.
 # What Snakemake's processes and the supervisor add to a job on Slurm.
 AROUND_SECONDS, AROUND_MB = 12, 450
 
 
-def planned(folder, shapes, methods, protocol, **entry):
+def planned(folder, shapes, methods, protocol, is_number=False, **entry):
     """Write a table of each shape, and return the layout, the study and its jobs."""
     datasets = {
         str(shape): {"builtin": "xorrot", "params": {"seed": n}} | entry
@@ -73,7 +80,8 @@ def planned(folder, shapes, methods, protocol, **entry):
             class_sep=1.5,
             random_state=seed,
         )
-        table = Table(pd.DataFrame(X).add_prefix("x"), y.astype(str))
+        labels = y + X[:, 0] if is_number else y.astype(str)
+        table = Table(pd.DataFrame(X).add_prefix("x"), labels)
         write_table(table, layout.table(keys.tables[str(shapes[seed])]))
     return layout, study, plan_jobs(study, keys, split_all(study, keys, layout))
 
@@ -108,7 +116,9 @@ def entries():
 
     def untuned(name, preset):
         at = -1 if name == "svm-tuned" else 0  # The start of its grid is cheaper than the rest.
-        return {"estimator": name, "params": {key: own[at] for key, own in preset.tune.items()}}
+        params = {key: own[at] for key, own in preset.tune.items()}
+        size = {costs.SIZES[name][0]: costs.SIZES[name][1]} if name in costs.SIZES else {}
+        return {"estimator": name, "params": params | size}
 
     found = {RAW: {"classifiers": {"majority": {}}}}
     for name, preset in METHODS.items():
@@ -120,12 +130,17 @@ def entries():
     for name, preset in CLASSIFIERS.items():
         if not preset.extra:
             found[name] = {"estimator": "passthrough", "classifiers": {name: untuned(name, preset)}}
+    for name, preset in REGRESSORS.items():
+        if not preset.extra:
+            entry = {"estimator": "passthrough", "regressors": {name: untuned(name, preset)}}
+            found[f"{name}{NUMBER}"] = entry
     return found
 
 
 def warm_up(folder):
     """Load every library and compiled function here, so that no fork is charged for them."""
-    layout, _, jobs = planned(Path(folder, "warm"), [(60, 6, 2)], entries(), {"splits": 2})
+    chosen = {name: entry for name, entry in entries().items() if not name.endswith(NUMBER)}
+    layout, _, jobs = planned(Path(folder, "warm"), [(60, 6, 2)], chosen, {"splits": 2})
     for job in jobs.values():
         table, splits = (
             read_table(layout.table(job.table_key)),
@@ -152,31 +167,53 @@ def coefficients(name, shapes, used, most_rows):
     return {"measured": 1, "most_rows": most_rows} | found
 
 
+def measure_all(folder, chosen):
+    """Return what each entry's fit used, by shape, and the usual time of the probe meanwhile."""
+    runs, too_slow, probes = defaultdict(dict), set(), []
+    for size, is_number in itertools.product(FITTED + LONG, (False, True)):
+        own = {
+            name: entry
+            for name, entry in chosen.items()
+            if name.endswith(NUMBER) == is_number
+            and (size in FITTED or (name.split()[0] in ON_LONG and name not in too_slow))
+        }
+        if not own:
+            continue
+        probes.append(costs.probe_seconds())
+        place = Path(folder, f"{size} {is_number}")
+        layout, _, jobs = planned(place, [size], own, {"splits": 2}, is_number)
+        shape = Shape(0.8 * size[0], 0.2 * size[0], size[1], 2 if is_number else size[2])
+        for name, job in {job.task.method: job for job in jobs.values()}.items():
+            if name in own:
+                found = measured(layout, job, LONGEST_ON_LONG if size in LONG else LONGEST_SECONDS)
+                if found:
+                    runs[name][shape] = found[1]
+                    print(name, size, found[1].round(2), file=sys.stderr, flush=True)
+                elif size in LONG:
+                    too_slow.add(name)
+    return runs, np.median(probes)
+
+
 def fit(folder, *names):
     chosen = {n: one for n, one in entries().items() if not names or n.split()[0] in (RAW, *names)}
-    layout, _, jobs = planned(Path(folder, "fit"), FITTED, chosen, {"splits": 2})
-    runs = {}
-    for job in {job.folder: job for job in jobs.values()}.values():
-        n_rows, n_columns, n_classes = next(one for one in FITTED if str(one) == job.task.dataset)
-        if found := measured(layout, job):
-            shape = Shape(0.8 * n_rows, 0.2 * n_rows, n_columns, n_classes)
-            runs.setdefault(job.task.method, {})[shape] = found[1]
-            print(job.task.method, job.task.dataset, found[1].round(2), file=sys.stderr, flush=True)
+    runs, probe = measure_all(folder, chosen)
+    raw = {shape[:3]: used for shape, used in runs[RAW].items()}
     rows = {}
     for name, own in runs.items():
-        used = [np.maximum(one - runs[RAW][shape] * (name != RAW), 0) for shape, one in own.items()]
+        used = [np.maximum(one - raw[shape[:3]] * (name != RAW), 0) for shape, one in own.items()]
         rows[name] = coefficients(name, own, used, MOST_ROWS.get(name.split()[0], math.inf))
     shapes = [(*shape, 2) for shape in LOADED]
-    raw = {RAW: entries()[RAW]}
-    layout, _, jobs = planned(Path(folder, "load"), shapes, raw, {"splits": 2}, max_rows=20)
+    layout, _, jobs = planned(
+        Path(folder, "load"), shapes, {RAW: entries()[RAW]}, {"splits": 2}, max_rows=20
+    )
     used = [sum(measured(layout, job, 600)) for job in jobs.values()]
     rows[LOADING] = coefficients(LOADING, [Shape(n, 0, d, 0) for n, d in LOADED], used, 0)
 
-    rows[PROBE] = dict.fromkeys(rows[LOADING], 0) | {"measured": 1, "s": costs.probe_seconds()}
+    rows[PROBE] = dict.fromkeys(rows[LOADING], 0) | {"measured": 1, "s": probe}
 
     if names:  # These join rows that may have been measured on another machine.
         rows = {name: row for name, row in rows.items() if name.split()[0] in names}
-        slowness = costs.slowness()
+        slowness = probe / costs.coefficients()[PROBE]["s"]
         for row in rows.values():
             row |= {key: row[key] / slowness for key in SECONDS}
     file = costs.COEFFICIENTS

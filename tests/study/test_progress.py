@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from optifeat.report.answer import datasets_needed_text
 from optifeat.runner import progress
+from optifeat.runner.costs import pipeline_seconds
 from optifeat.runner.launch import _Output
-from optifeat.runner.progress import Progress, Tally, by_task
+from optifeat.runner.progress import Progress, Tally, by_task, n_cells_to_fit
 from optifeat.runner.status import dry_run_text
 from optifeat.study.cell import OK, CellResult
 from optifeat.study.config.loading import load_study
@@ -120,3 +122,25 @@ def test_a_dry_run_names_what_it_has_to_guess_until_that_is_timed(study):
 def test_a_set_that_is_not_fetched_is_taken_to_have_classes(study):
     study.edit(datasets={"far": {"openml": 61}}, methods={"lda": {}})
     assert "9 of 9 cells" in dry_run_text(load_study(study.file), False)
+
+
+def test_the_cost_follows_a_pipelines_own_caps(study):
+    long = {"long": {"builtin": "xorrot", "params": {"rows": 5000}}}
+    study.edit(datasets=long, methods={"raw": {}}, protocol={"splits": 10})
+    whole = planned_seconds(study, classifiers={"forest": {}})
+    data = study.prepare().plan.record.datasets["long"]
+    one_split = pipeline_seconds(load_study(study.file), "long", data)
+    assert one_split == {("raw", "forest"): pytest.approx(whole / 10, rel=0.02)}
+    assert planned_seconds(study, classifiers={"forest": {"max_rows": 400}}) < whole / 3
+    stopped = planned_seconds(study, classifiers={"forest": {"max_splits": 2}})
+    assert stopped == pytest.approx(whole / 5, rel=0.05)
+    jobs = study.prepare().plan.jobs.values()
+    assert sum(map(n_cells_to_fit, jobs)) == sum(len(job.cells_to_fit()) for job in jobs) == 2
+
+
+def test_the_data_sets_that_claims_need_are_told_before_any_fit(study, capsys):
+    study.edit(datasets={name: {"builtin": name} for name in ("iris", "wine")})
+    needed = datasets_needed_text(load_study(study.file))
+    assert needed and needed in dry_run_text(load_study(study.file), False)
+    study.compute(only_batches=0)
+    assert needed in capsys.readouterr().err and not study.fits()

@@ -5,10 +5,12 @@ their coefficients, in costs.csv, to measured runs.
 """
 
 import csv
+import itertools
 import math
 import statistics
 import time
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from typing import NamedTuple
 from optifeat.study.cell import AUTO, FULL, OPTIONAL_AXES, Axes, widths_to_try
 from optifeat.study.config.model import EstimatorConfig, Study
 from optifeat.study.config.presets import RAW
+from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
 from optifeat.study.splits.protocol import n_rows_at
@@ -32,10 +35,20 @@ COEFFICIENTS = Path(__file__).with_name("costs.csv")
 # Rows for a job's start, for anyone else's estimator, and for `probe_seconds`.
 LOADING, UNKNOWN, PROBE = "(loading)", "(unknown)", "(probe)"
 NARROW = 4  # outputs; up to here some methods have a row of their own
-SECONDS = ("s", "s_values", "s_pairs", "s_distances", "s_axes", "s_classes", "s_leaves", "s_scans")
+SECONDS: tuple[str, ...] = (
+    "s",
+    "s_values",
+    "s_pairs",
+    "s_distances",
+    "s_axes",
+    "s_classes",
+    "s_leaves",
+    "s_scans",
+)
+SECONDS += ("s_sorts", "s_full_sorts", "s_queries")
 MEGABYTES = ("mb", "mb_values", "mb_pairs", "mb_axes", "mb_classes")
 # An ensemble's time follows its size: the parameter, its value in costs.csv, and its default.
-_SIZES = {"forest": ("n_estimators", 500, 100), "boosting": ("max_iter", 100, 100)}
+SIZES = {"forest": ("n_estimators", 25, 100), "boosting": ("max_iter", 100, 100)}
 
 
 class Shape(NamedTuple):
@@ -60,6 +73,9 @@ class Shape(NamedTuple):
         leaves = (self.n_classes if self.n_classes > 2 else 1) * min(rows / 20, 31)
         seconds = [1, values, pairs, pairs * columns, rows * axes, classes * rank]
         seconds += [leaves, leaves * columns]
+        # A tree sorts the rows at each of its levels, in a few of the columns or in all.
+        sorts = rows * math.log2(max(rows, 2)) ** 2
+        seconds += [sorts * math.sqrt(columns), sorts * columns, rows * self.n_test]
         megabytes = [1, values, rows**2, axes, classes]
         return dict(zip(SECONDS + MEGABYTES, seconds + megabytes, strict=True))
 
@@ -85,16 +101,17 @@ def coefficients() -> dict[str, dict[str, float]]:
     return {name: {key: float(value) for key, value in row.items()} for name, row in named.items()}
 
 
-def row_of(name: str, entry: EstimatorConfig) -> str:
+def row_of(name: str, entry: EstimatorConfig, is_number: bool) -> str:
     """Return an entry's row of costs.csv. A shipped estimator may go by its import path."""
     path = entry.preset(name).estimator
     same = [row for row, preset in entry.shipped.items() if preset.estimator == path]
-    rows = [entry.estimator or name, *reversed(same), UNKNOWN]
-    return next(row for row in rows if row in coefficients())
+    endings = [" (number)"] * is_number + [""]
+    rows = [row + end for row in (entry.estimator or name, *reversed(same)) for end in endings]
+    return next((row for row in rows if row in coefficients()), UNKNOWN)
 
 
-def is_guessed(name: str, entry: EstimatorConfig) -> bool:
-    return not coefficients()[row_of(name, entry)]["measured"]
+def is_guessed(name: str, entry: EstimatorConfig, is_number: bool) -> bool:
+    return not coefficients()[row_of(name, entry, is_number)]["measured"]
 
 
 def probe_seconds() -> float:
@@ -130,13 +147,16 @@ class Budget(Settings):
 
 
 class Costs:
+    """`study` is as the task's kind of target sees it."""
+
     def __init__(self, study: Study, task: Task, data: DataSummary):
-        self._task = task
+        self._task, self._is_number = task, not data.classes
         self._method = study.methods[task.method]
         self._classifiers = study.classifiers_of(task.method)
         for name in study.skipped_classifiers(task.dataset, task.method):
             del self._classifiers[name]
         self._specs = {name: entry.spec(name) for name, entry in self._classifiers.items()}
+        self._max_splits = study.caps_of(task.method, "max_splits")
         # A variant is scored on the inner folds, and a decision rule is learned there.
         self._always_chooses = bool(self._method.sweep) or task.needs_rule
         self._fits = cache(self._list_fits)  # Planning asks again for each size of job.
@@ -148,20 +168,23 @@ class Costs:
         self._loading = fit_cost(LOADING, Shape(data.rows + data.rows_left_out, 0, n_columns, 0))
 
     def seconds(self, axes: Axes) -> float:
-        """Return the time of the cells, without that of loading."""
-        apart = ("dimension", "classifier", "train_size")
-        n_splits = math.prod(len(axes[name]) for name in axes if name not in apart)
-        sizes = axes.get("train_size", [OPTIONAL_AXES["train_size"]])
-        fits = (fit for size in sizes for fit in self._fits(tuple(axes["dimension"]), size))
-        return n_splits * sum(count * cost.seconds for count, cost in fits)
+        """Return the time of the cells, without that of loading. It is never zero."""
+        n_repeats = len(axes.get("variant", [""])) * len(axes.get("noise_columns", [0]))
+        return 1e-3 + n_repeats * sum(
+            n_splits * count * cost.seconds
+            for n_splits, fits in self._fits_by_rows(axes)
+            for count, cost in fits
+        )
 
     def budget(self, axes: Axes) -> Budget:
         asked, seconds = self._method.resources, self.seconds(axes) + self._loading.seconds
-        fits = self._fits(tuple(axes["dimension"]), OPTIONAL_AXES["train_size"])
-        encoding, *others = (cost.megabytes for _, cost in fits)
         # Inner folds and their outputs are kept, each with its own encoding of the rows.
-        n_folds = 1 + self._task.inner_folds * self._chooses(axes["dimension"])
-        fit_mb = self._loading.megabytes + n_folds * encoding + max(others, default=0)
+        n_folds = 1 + self._task.inner_folds * self._chooses(axes["dimension"], self._specs)
+        added = [
+            n_folds * encoding.megabytes + max(cost.megabytes for _, cost in others)
+            for _, ((_, encoding), *others) in self._fits_by_rows(axes)
+        ]
+        fit_mb = self._loading.megabytes + max(added, default=0)
         return Budget(
             seconds=round(seconds, 1),
             mem_mb=asked.mem_mb
@@ -172,34 +195,51 @@ class Costs:
             fit_mem_mb_limit=self._limits.mem_mb,
         )
 
-    def _chooses(self, dimensions: Sequence[str]) -> bool:
-        specs = [self._task.spec, *self._specs.values()]
+    def _fits_by_rows(self, axes: Axes) -> Iterator[tuple[int, list[tuple[float, Cost]]]]:
+        """Yield the fits on each set of training rows, and the number of splits that make them."""
+        names = [name for name in axes["classifier"] if name in self._specs]
+        running = Counter(
+            tuple(name for name in names if is_run(split, self._max_splits.get(name)))
+            for split in axes["split"]
+        )
+        for size in axes.get("train_size", [OPTIONAL_AXES["train_size"]]):
+            n_rows = n_rows_at(size, round(self._shape.n_train))
+            for classifiers, n_splits in running.items():
+                sharing = defaultdict(list)
+                for name in classifiers:
+                    sharing[min(n_rows, self._task.max_rows.get(name, n_rows))].append(name)
+                for n_train, own in sharing.items():
+                    yield n_splits, self._fits(tuple(axes["dimension"]), tuple(own), n_train)
+
+    def _chooses(self, dimensions: Iterable[str], classifiers: Iterable[str]) -> bool:
+        specs = [self._task.spec, *(self._specs[name] for name in classifiers)]
         return AUTO in dimensions or self._always_chooses or any(one.tune for one in specs)
 
-    def _list_fits(self, dimensions: tuple[str, ...], train_size: str) -> list[tuple[float, Cost]]:
+    def _list_fits(
+        self, dimensions: tuple[str, ...], classifiers: tuple[str, ...], n_train: int
+    ) -> list[tuple[float, Cost]]:
         """List one split's fits, each with how often it is made. Encoding the rows comes first."""
-        task = self._task
-        outer = self._shape._replace(n_train=n_rows_at(train_size, round(self._shape.n_train)))
-        share = 1 - 1 / task.inner_folds
-        inner = outer._replace(n_train=share * outer.n_train, n_test=(1 - share) * outer.n_train)
-        encoding = fit_cost(RAW, outer)
-        found = [(1 + self._chooses(dimensions) * task.inner_folds * share, encoding)]
+        task, outer = self._task, self._shape._replace(n_train=n_train)
+        n_inner, share = min(n_train, task.inner_rows or n_train), 1 - 1 / task.inner_folds
+        inner = outer._replace(n_train=share * n_inner, n_test=(1 - share) * n_inner)
+        inner_encodings = task.inner_folds * n_inner / (n_train + outer.n_test)
+        n_encodings = 1 + inner_encodings * self._chooses(dimensions, classifiers)
+        found = [(n_encodings, fit_cost(RAW, outer))]
         transforms: dict[tuple[Shape, str], float] = {}  # Cells share these fits.
-        for dimension in dimensions:
-            widths = widths_to_try(dimension, round(outer.n_columns))
-            for name, spec in self._specs.items():
-                n_settings = _n_settings(task.spec, spec)
-                fits = [(outer, widths[len(widths) // 2], 1, 1)]
-                if len(widths) * n_settings > 1 or self._always_chooses:
-                    counts = task.inner_folds * task.spec.n_choices, task.inner_folds * n_settings
-                    fits += [(inner, width, *counts) for width in widths]
-                for shape, width, n_transforms, n_classifiers in fits:
-                    transforms[shape, FULL if task.nested else width] = n_transforms
-                    outputs = shape._replace(n_columns=self._n_outputs(width, shape))
-                    cost = self._cost(row_of(name, self._classifiers[name]), spec, outputs)
-                    found.append((n_classifiers, cost))
+        for dimension, name in itertools.product(dimensions, classifiers):
+            widths, spec = widths_to_try(dimension, round(outer.n_columns)), self._specs[name]
+            row = row_of(name, self._classifiers[name], self._is_number)
+            n_settings = _n_settings(task.spec, spec)
+            fits = [(outer, widths[len(widths) // 2], 1, 1)]
+            if len(widths) * n_settings > 1 or self._always_chooses:
+                counts = task.inner_folds * task.spec.n_choices, task.inner_folds * n_settings
+                fits += [(inner, width, *counts) for width in widths]
+            for shape, width, n_transforms, n_classifiers in fits:
+                transforms[shape, FULL if task.nested else width] = n_transforms
+                outputs = shape._replace(n_columns=self._n_outputs(width, shape))
+                found.append((n_classifiers, self._cost(row, spec, outputs)))
         if task.spec.estimator != PASSTHROUGH:
-            row = row_of(task.method, self._method)
+            row = row_of(task.method, self._method, self._is_number)
             for (shape, width), count in transforms.items():
                 is_narrow = width != FULL and int(width) <= NARROW
                 found.append((count, self._cost(row, task.spec, shape, is_narrow)))
@@ -214,6 +254,29 @@ class Costs:
         return cost._replace(seconds=min(seconds, self._limits.seconds))
 
 
+def pipeline_seconds(study: Study, dataset: str, data: DataSummary) -> dict[tuple[str, str], float]:
+    """Return the time of one split of each (method, classifier), were it to run alone.
+
+    Multiply by `slowness()` for this machine.
+    """
+    target = summarised_target(dataset, data, study.datasets[dataset].loss_matrix)
+    view, found = study.for_task(target.task), {}
+    for method, entry in view.methods.items():
+        if data.classes or entry.takes_a_number(method):
+            task = make_task(view, dataset, method, dimension_param(method, entry), target)
+            axes = view.axes_of(dataset, method) | {"split": [0]}
+            if task.dimension_param is None:
+                axes["dimension"] = [FULL]
+            costs = Costs(view, task, data)
+            for name in axes["classifier"]:
+                found[method, name] = costs.seconds(axes | {"classifier": [name]})
+    return found
+
+
+def is_run(split: int, max_splits: int | None) -> bool:
+    return not max_splits or 0 <= split < max_splits
+
+
 def _n_settings(method: EstimatorSpec, classifier: EstimatorSpec) -> int:
     """Count as `InnerSearch.options` lists: a random search has one budget for both."""
     if method.is_searched_at_random or classifier.is_searched_at_random:
@@ -222,9 +285,9 @@ def _n_settings(method: EstimatorSpec, classifier: EstimatorSpec) -> int:
 
 
 def _relative_size(row: str, spec: EstimatorSpec) -> float:
-    if row not in _SIZES:
+    if (name := row.split()[0]) not in SIZES:
         return 1
-    param, measured, default = _SIZES[row]
+    param, measured, default = SIZES[name]
     values = spec.listed_values.get(param) or [spec.params.get(param, default)]
     sizes = [value for value in values if isinstance(value, int | float) and value > 0]
     return statistics.fmean(sizes or [default]) / measured

@@ -17,10 +17,11 @@ from rich.live import Live
 from rich.text import Text
 
 from optifeat.errors import InputError
+from optifeat.runner.costs import is_run
 from optifeat.runner.frozen import FrozenStudy
 from optifeat.runner.messages import say
 from optifeat.runner.plan import Job, Plan, read_plan
-from optifeat.study.cell import AUTO, FULL, UNSOUND, CellKey, CellResult
+from optifeat.study.cell import AUTO, FULL, UNSOUND, CellKey, CellResult, count_keys
 from optifeat.study.metrics import METRICS, Metric
 from optifeat.study.store.layout import Layout
 from optifeat.wording import counted
@@ -186,8 +187,12 @@ def _shown(score: float, metric: Metric) -> str:
 
 
 def n_cells_to_fit(job: Job) -> int:
-    fitted = len(job.classifiers) - len(job.skipped_classifiers)
-    return job.n_cells * fitted // len(job.classifiers)
+    """Return the length of `job.cells_to_fit()`, without listing them."""
+    total = 0
+    for name in job.classifiers.keys() - job.skipped_classifiers:
+        splits = [one for one in job.axes["split"] if is_run(one, job.max_splits.get(name))]
+        total += count_keys(job.axes | {"classifier": [name], "split": splits})
+    return total
 
 
 def duration(seconds: float) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from optifeat.errors import InputError, about
+from optifeat.report.answer import datasets_needed_text
 from optifeat.runner.batches import batch_jobs
 from optifeat.runner.costs import is_guessed, slowness
 from optifeat.runner.folder import why_unavailable
@@ -110,6 +111,7 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
             f"The cost of {listed(guessed)} is a guess, and may be far off. Once a run has stored "
             "two splits, both it and a dry run go by their times."
         )
+    lines += filter(None, [datasets_needed_text(study)])
     fetched = (job for job in unfinished.values() if known[job.task.dataset])
     lines += reasons_to_refit(layout, fetched)
     if unknown := [name for name, summary in known.items() if summary is None]:
@@ -138,9 +140,10 @@ def _seconds_left(
         method = task.method
         seconds[method] += sum(tally.seconds_left(factor).values())
         if not tally.is_timed:
-            view = study.for_task(CLASSIFICATION if data[task.dataset].classes else REGRESSION)
+            is_number = not data[task.dataset].classes
+            view = study.for_task(REGRESSION if is_number else CLASSIFICATION)
             entries = [(method, view.methods[method]), *view.classifiers_of(method).items()]
-            guessed |= {name: None for name, entry in entries if is_guessed(name, entry)}
+            guessed |= {name: None for name, entry in entries if is_guessed(name, entry, is_number)}
     seconds[""] = factor * (_FIXED_SECONDS + _SECONDS_PER_DATASET * len(study.datasets))
     return seconds, list(guessed)
 

@@ -74,6 +74,7 @@ def fetch(frozen: FrozenStudy, table_key: str) -> None:
 
 def plan(frozen: FrozenStudy) -> None:
     """Store the splits, and gather the cells that are not stored yet into batches."""
+    from optifeat.report.answer import datasets_needed_text
     from optifeat.report.folder import remove_report
     from optifeat.runner.batches import batch_jobs, seconds_to_share
     from optifeat.runner.folder import why_unavailable
@@ -125,6 +126,8 @@ def plan(frozen: FrozenStudy) -> None:
     ]
     for warning in planned.record.warnings:
         say(f"Warning: {warning}")
+    if unfinished:
+        say(datasets_needed_text(study))
     for reason in reasons_to_refit(layout, unfinished.values()):
         say(reason)
     # The scores and report of the earlier plan must not pass for this one's. Its cells stay.
