@@ -1,59 +1,63 @@
-"""Where a study's time goes, and the time of a rerun with nothing to do.
+"""Time whole runs on all cores, with the fork server and without, and a rerun with nothing to do.
 
-    python benchmarks/overhead.py config/petridis.yaml
+    python benchmarks/overhead.py [CASE ...]
 
-The study's output folder must not exist yet. The time of the cells is stored with them. Scoring and
-the report are timed by doing them again, with their imports done. The rest is start-up, imports and
-Snakemake, and also fetching, splitting, a paper's exhibits and any core left idle among the fits.
+The fits of `tiny` take almost no time, so it shows what any run costs. Code is compiled beforehand.
 """
 
 import os
+import resource
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-from optifeat.replications import paper_preface
-from optifeat.report.folder import build_report
-from optifeat.runner.plan import Plan, read_plan
-from optifeat.runner.scoring import score_whole
-from optifeat.study.config.loading import load_study
-from optifeat.study.store.layout import Layout
-from optifeat.study.store.result_files import result_files
+import yaml
+from dry_run import OPTIFEAT, churn
+from sklearn.datasets import load_wine
+
+DEFAULT = yaml.safe_load((Path(__file__).parents[1] / "config/config.yaml").read_text())
+TINY = {
+    "datasets": {"iris": {"builtin": "iris"}},
+    "methods": {"lda": {}},
+    "protocol": {"splits": 3},
+}
+CASES = {
+    "tiny": ["run", "tiny.yaml"],
+    "wine": ["compare", "wine.csv", "--target=target", "--output=out"],
+    "churn": ["compare", "churn.csv", "--target=left", "--output=out"],
+    "default": ["run", "default.yaml"],
+}
 
 
-def run_seconds(study: Path) -> float:
-    start = time.perf_counter()
-    subprocess.run([Path(sys.executable).with_name("optifeat"), "run", study], check=True)
-    return time.perf_counter() - start
+def timed(arguments: list[str], folder: Path, **variables: str) -> str:
+    before, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+    how = {"cwd": folder, "env": os.environ | variables, "capture_output": True}
+    subprocess.run([OPTIFEAT, *arguments], check=True, **how)
+    used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return f"{time.perf_counter() - start:.1f} s wall, {used:.1f} s CPU"
 
 
-def cell_seconds(layout: Layout, plan: Plan) -> float:
-    tasks = {(layout.cells(job.folder), job.budget.limits_key) for job in plan.jobs.values()}
-    files = (file for task in tasks for file in result_files(*task))
-    return sum(cell.wall_seconds for file in files for cell in file.results().values())
-
-
-def report_seconds(layout: Layout, plan: Plan) -> float:
-    build_report(layout.root, preface=paper_preface)  # for its imports
-    start = time.perf_counter()
-    score_whole(layout, plan)
-    build_report(layout.root, preface=paper_preface)
-    return time.perf_counter() - start
-
-
-def main(study: Path) -> None:
-    layout, cores = Layout(load_study(study).output), os.cpu_count()
-    if layout.root.exists():
-        sys.exit(f"Move {layout.root} away first, so that every cell is computed.")
-    wall, rerun = run_seconds(study), run_seconds(study)
-    plan = read_plan(layout.latest_plan())
-    cells, report = cell_seconds(layout, plan) / cores, report_seconds(layout, plan)
-    print(f"{wall:.0f} s on {cores} cores. A rerun with nothing to do: {rerun:.1f} s")
-    parts = {"cells": cells, "scores and report": report, "the rest": wall - cells - report}
-    for name, seconds in parts.items():
-        print(f"{name}: {seconds:.0f} s, {seconds / wall:.0%}")
+def main(names: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        load_wine(as_frame=True).frame.to_csv(folder / "wine.csv", index=False)
+        churn().to_csv(folder / "churn.csv", index=False)
+        for name, settings in {"tiny": TINY, "default": DEFAULT}.items():
+            (folder / f"{name}.yaml").write_text(yaml.safe_dump(settings | {"output": "out"}))
+        # A socket's path cannot be this long, so no server starts.
+        (deep := folder / ("x" * 100)).mkdir()
+        timed([*CASES["wine"][:-1], "--output=warm", "--splits=2"], folder)
+        for name in names:
+            for label, variables in {"with": {}, "without": {"TMPDIR": str(deep)}}.items():
+                print(f"{name}, {label} the server: {timed(CASES[name], folder, **variables)}")
+                if not variables:
+                    print(f"{name}, again with nothing to do: {timed(CASES[name], folder)}")
+                shutil.rmtree(folder / "out")
+            print(f"The load was {os.getloadavg()[0]:.1f}.", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(sys.argv[1:] or list(CASES))

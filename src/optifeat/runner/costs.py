@@ -260,11 +260,12 @@ def pipeline_seconds(study: Study, dataset: str, data: DataSummary) -> dict[tupl
     Multiply by `slowness()` for this machine.
     """
     target = summarised_target(dataset, data, study.datasets[dataset].loss_matrix)
-    view, found = study.for_task(target.task), {}
+    view = study.for_task(target.task)
+    found: dict[tuple[str, str], float] = {}
     for method, entry in view.methods.items():
         if data.classes or entry.takes_a_number(method):
             task = make_task(view, dataset, method, dimension_param(method, entry), target)
-            axes = view.axes_of(dataset, method) | {"split": [0]}
+            axes: Axes = view.axes_of(dataset, method) | {"split": [0]}
             if task.dimension_param is None:
                 axes["dimension"] = [FULL]
             costs = Costs(view, task, data)
