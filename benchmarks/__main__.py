@@ -1,11 +1,11 @@
-"""Measure optifeat beside its peers. docs/performance.md holds the results.
+"""Measure optifeat beside its peers. The manual holds the results.
 
-python -m benchmarks                 every subset
-python -m benchmarks core wide       some of them
-python -m benchmarks calibration     a script of this folder, followed by its own arguments
+python -m benchmarks                 list the benchmarks
+python -m benchmarks core wide       run some subsets of speed/
+python -m benchmarks calibration     run a script of this folder, followed by its own arguments
 """
 
-import argparse
+import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -30,19 +30,22 @@ SCRIPTS = {path.stem: path for path in sorted(Path(__file__).parent.glob("[!_]*.
 SCRIPTS["calibration"] = Path(__file__).with_name("calibration")
 
 
-def main() -> None:
-    if sys.argv[1:] and sys.argv[1] in SCRIPTS:
-        sys.exit(subprocess.call([sys.executable, SCRIPTS[sys.argv[1]], *sys.argv[2:]]))
-    parser = argparse.ArgumentParser(
-        "python -m benchmarks",
-        description=__doc__,
-        epilog=f"scripts: {', '.join(SCRIPTS)}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("subsets", nargs="*", metavar="subset", help=", ".join(SUBSETS))
-    names = parser.parse_args().subsets or list(SUBSETS)
+def listing() -> str:
+    about = {name: work.__doc__ for name, work in SUBSETS.items()}
+    for name, path in SCRIPTS.items():
+        source = path / "__main__.py" if path.is_dir() else path
+        about[name] = ast.get_docstring(ast.parse(source.read_bytes()))
+    lines = (f"  {name:<22} {str(text).splitlines()[0]}" for name, text in about.items())
+    return "\n".join([str(__doc__), *lines])
+
+
+def main(names: list[str]) -> None:
+    if names and names[0] in SCRIPTS:
+        sys.exit(subprocess.call([sys.executable, SCRIPTS[names[0]], *names[1:]]))
     if unknown := [name for name in names if name not in SUBSETS]:
-        parser.error(f"no subset is called {unknown[0]!r}. Choose from {', '.join(SUBSETS)}.")
+        sys.exit(f"{listing()}\n\nNo subset is called {unknown[0]!r}.")
+    if not names:
+        return print(listing())
     print(describe_machine(), flush=True)
     for name in names:
         print(f"\n## {name}\n\n{SUBSETS[name].__doc__}\n", flush=True)
@@ -51,4 +54,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

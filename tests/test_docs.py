@@ -14,7 +14,6 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmarks.__main__ import SCRIPTS, SUBSETS
 from optifeat.study.config import model as config
 from optifeat.study.config import presets
 from optifeat.study.config.loading import check_study, load_study
@@ -89,8 +88,8 @@ def test_every_command_is_one_that_a_test_runs():
         assert ours == run_elsewhere.get(str(page.relative_to(ROOT)), [])
         for words in commands(page):
             match words:
-                case ["python", "-m", "benchmarks", *names]:
-                    assert set(names) <= {*SUBSETS, *SCRIPTS}
+                case ["python", "-m", "benchmarks", *_]:
+                    pass  # The next test checks the names.
                 case ["make", *names]:
                     assert set(names) <= set(targets)
                 case ["pip", "install", *_, wanted]:
@@ -99,6 +98,13 @@ def test_every_command_is_one_that_a_test_runs():
                     assert (ROOT / folder).is_dir()
                 case _:
                     assert words[0] in ("optifeat", "pdflatex", "bibtex", "cd", "source")
+
+
+def test_the_manual_names_no_benchmark_that_is_gone():
+    listing = subprocess.check_output([sys.executable, "-m", "benchmarks"], cwd=ROOT, text=True)
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    named = re.findall(r"(?:python -m benchmarks[ .]|benchmarks/)([a-z][\w-]*)", manual)
+    assert named and set(named) <= set(re.findall(r"^  (\S+)", listing, re.M))
 
 
 @pages_with("yaml")

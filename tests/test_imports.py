@@ -1,6 +1,7 @@
 """Imports point one way, as docs/architecture.md says, and `import optifeat` stays light."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -68,6 +69,13 @@ def test_each_layer_imports_only_those_below_it(imports):
 
 def test_no_modules_import_each_other(imports):
     assert set(TopologicalSorter(imports).static_order()) == set(imports)
+
+
+@pytest.mark.parametrize(("one", "other"), [("tests", "benchmarks"), ("benchmarks", "tests")])
+def test_tests_and_benchmarks_do_not_import_each_other(one, other):
+    statement = re.compile(rf"^\s*(from|import) {other}\b", re.M)
+    files = list(SOURCE.with_name(one).rglob("*.py"))
+    assert files and not [file for file in files if statement.search(file.read_text("utf-8"))]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def whole_tables() -> None:
     _compare(("satimage", "pendigits"), None)
 
 
-def earliest_stop(accuracies: np.ndarray, ours: float) -> int:
+def _earliest_stop(accuracies: np.ndarray, ours: float) -> int:
     """Return the least `max_iter` within the margin of NCA's best, or of ours if that is lower.
 
     `accuracies` are NCA's after 1, 2, ... iterations.
@@ -52,18 +52,26 @@ def _compare(names: tuple[str, ...], n_rows: int | None) -> None:
         n_samples, n_features = splits[0].train.shape
         for width in (2, n_features):
             with threadpool_limits(1):
-                fits = [(_fit_mmi(split, width), fit_nca(split, width)) for split in splits]
+                fits = [(_fit_mmi(split, width), _fit_nca(split, width)) for split in splits]
             # Shaped (splits, 2) and (splits, iterations, 2).
             mmi, nca = map(np.array, zip(*fits, strict=True))
             ours, curve = Fit(*mmi.mean(axis=0)), nca.mean(axis=0)
-            max_iter = earliest_stop(curve[:, 1], ours.accuracy)
+            max_iter = _earliest_stop(curve[:, 1], ours.accuracy)
             stopped, default = Fit(*curve[max_iter - 1]), Fit(*curve[-1])
+            _check_stop(splits[0], width, max_iter, nca[0, max_iter - 1, 1])
             error = (mmi[:, 1] - nca[:, max_iter - 1, 1]).std(ddof=1) / np.sqrt(SPLITS)
             print_row(
                 name, n_samples, width, raw, *ours,
                 max_iter, *stopped, stopped.seconds / ours.seconds, error,
                 curve[:, 1].max(), *default, default.seconds / ours.seconds,
             )  # fmt: skip
+
+
+def _check_stop(split: Split, width: int, max_iter: int, accuracy: float) -> None:
+    """A fit that really stops there must score what was read off the longer run."""
+    nca = NeighborhoodComponentsAnalysis(width, max_iter=max_iter, random_state=0)
+    with threadpool_limits(1):
+        assert split.accuracy(nca.fit(split.train, split.train_labels)) == accuracy
 
 
 def _fit_mmi(split: Split, width: int) -> Fit:
@@ -73,7 +81,7 @@ def _fit_mmi(split: Split, width: int) -> Fit:
     return Fit(timed(mmi.fit, split.train, split.train_labels).cpu, split.accuracy(mmi))
 
 
-def fit_nca(split: Split, width: int) -> list[Fit]:
+def _fit_nca(split: Split, width: int) -> list[Fit]:
     """Return what each `max_iter` up to the default would give, all from one run."""
     nca = NeighborhoodComponentsAnalysis(width, random_state=0)
     split.warm_up(nca)

@@ -1,4 +1,4 @@
-"""The README's comparisons rest on the measured tables, and those on a sound method."""
+"""The README's comparisons rest on the measured tables."""
 
 import re
 from pathlib import Path
@@ -7,34 +7,17 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.model_selection import train_test_split
-from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
-from benchmarks.speed import kernel_scores, nca
-from benchmarks.speed.tables import Split
+from optifeat import AutoTransform
+from optifeat.as_new import transform_as_new
+from optifeat.estimators.knn import KNN
+from optifeat.numerics.blend import Posteriors
 
 ROOT = Path(__file__).parents[2]
 
 
 def text_of(page):
     return " ".join((ROOT / page).read_text("utf-8").split())
-
-
-def split(n_samples):
-    X, y = make_classification(n_samples, 8, n_informative=4, n_classes=3, random_state=0)
-    return Split(*train_test_split(X, y, test_size=0.6, random_state=0))
-
-
-@pytest.mark.parametrize(("ours", "max_iter"), [(90.0, 3), (84.2, 2), (70.0, 1)])
-def test_nca_stops_once_it_is_near_its_best_or_ours(ours, max_iter):
-    assert nca.earliest_stop(np.array([80.0, 84.0, 84.8, 85.0, 83.0]), ours) == max_iter
-
-
-def test_one_run_of_nca_gives_what_each_max_iter_would():
-    rows = split(250)
-    fits = nca.fit_nca(rows, 2)
-    for max_iter in (1, 4, 50):
-        peer = NeighborhoodComponentsAnalysis(2, max_iter=max_iter, random_state=0)
-        assert fits[max_iter - 1].accuracy == rows.accuracy(peer.fit(rows.train, rows.train_labels))
 
 
 def test_the_readme_gives_the_range_of_the_ratios_to_stopped_nca():
@@ -45,6 +28,12 @@ def test_the_readme_gives_the_range_of_the_ratios_to_stopped_nca():
 
 
 def test_k_nn_after_autotransform_scores_about_what_its_own_classifier_does():
-    *_, kernel_classifier, after_transform = kernel_scores.accuracies(split(1000))
-    assert after_transform == pytest.approx(kernel_classifier, abs=2)
+    X, y = make_classification(1000, 8, n_informative=4, n_classes=3, random_state=0)
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.6, random_state=0)
+    fitted = AutoTransform(random_state=0).fit(X, y)
+    # The scores have no public way out, as the outputs mix them with the geometry.
+    scores = fitted._blend((X_test - fitted.mean_) / fitted._scale)
+    decided = Posteriors(np.bincount(y) / len(y), 1)(scores).argmax(axis=1)
+    after = KNN().fit(transform_as_new(fitted, X), y).score(fitted.transform(X_test), y_test)
+    assert after == pytest.approx(np.mean(decided == y_test), abs=0.02)
     assert "are a classifier" in text_of("README.md")
