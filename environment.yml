@@ -5,7 +5,7 @@ channels:
 dependencies:
   - python >=3.11
   - matplotlib-base >=3.8
-  - numba >=0.61
+  - numba >=0.61,<0.69
   - numpy >=2.0
   - pandas >=2.2
   - pyarrow >=16

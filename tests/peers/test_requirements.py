@@ -1,10 +1,10 @@
 """Environments built by the real pip, offline, from wheels that are made here."""
 
+import errno
 import os
 import shutil
 import subprocess
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -13,11 +13,13 @@ import pytest
 
 from optifeat import fit_pipeline
 from optifeat.errors import InputError
+from optifeat.runner.folder import run_lock
+from optifeat.runner.frozen import build_environments
 from optifeat.runner.status import dry_run_text
 from optifeat.sharing.export import export_bundle
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.yaml_file import read_settings
-from optifeat.study.requirements import are_installed, build_environment, python_for
+from optifeat.study.requirements import are_installed, python_for
 from optifeat.study.store.record import read_record
 from tests.study.harness import StudyFolder, comparable
 
@@ -122,12 +124,17 @@ def test_what_is_not_installed(unmet):
     assert are_installed(["numpy"]) and not are_installed(["numpy", unmet])
 
 
-def test_two_runs_build_once_and_clear_what_a_killed_one_left(tmp_path):
-    python = python_for(["tinypeer"], tmp_path / "environments")
+@pytest.mark.slow
+def test_with_no_locks_one_run_builds_and_clears_what_a_killed_one_left(study, monkeypatch):
+    settings = load_study(study.edit(methods={"mine": peer("tinypeer")}).file)
+    python = python_for(["tinypeer"], study.layout.environments)
     (left := Path(f"{python.parents[1]}-killed")).mkdir(parents=True)
-    with mock.patch("subprocess.run", wraps=subprocess.run) as run, ThreadPoolExecutor() as pool:
-        list(pool.map(build_environment, [["tinypeer"]] * 2, [python] * 2))
-    assert run.call_count == 1 and not left.exists()
+    monkeypatch.setattr("fcntl.flock", mock.Mock(side_effect=OSError(errno.ENOLCK, "No locks")))
+    with run_lock(study.layout), pytest.raises(InputError, match="has not released"):
+        build_environments(settings)
+    assert left.exists()
+    build_environments(settings)
+    assert not left.exists()
     subprocess.run([python, "-c", "import tinypeer"], check=True)
 
 

@@ -6,6 +6,7 @@ import os
 import random
 import re
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -246,6 +247,26 @@ def test_parallel_jobs_keep_each_others_compiled_code(study, monkeypatch, tmp_pa
         found = compiled()
     assert len(found) == 6 and found["second.nbi"] == "quick job"
     assert found["both.nbi"] == found["both.1.nbc"] == found["first.nbi"] == "slow job"
+
+
+JOB_THAT_COMPILES = """
+import pathlib, sys, numba
+from optifeat.runner.environment import Layout, private_numba_cache
+
+with private_numba_cache(Layout(pathlib.Path(sys.argv[1]))):
+    (one := numba.njit(cache=True)(lambda: 1))()
+    print(sum(one.stats.cache_hits.values()))
+"""
+
+
+@pytest.mark.slow
+def test_a_job_finds_what_an_earlier_one_compiled(study, tmp_path):
+    """It rests on the names of numba's files, and on moving its cache once it is imported."""
+    (tmp_path / "job.py").write_text(JOB_THAT_COMPILES)
+    command = [sys.executable, tmp_path / "job.py", study.layout.root]
+    variables = os.environ | {"OPTIFEAT_CACHE": str(tmp_path / "cache")}
+    hits = [int(subprocess.check_output(command, env=variables)) for _ in range(2)]
+    assert hits == [0, 1] and not list(tmp_path.rglob("*.nbi"))
 
 
 def test_a_job_refuses_code_that_changed_after_planning(study):

@@ -14,6 +14,7 @@ from typing import Self
 
 from optifeat.errors import InputError, about
 from optifeat.files import write_text
+from optifeat.runner.folder import run_lock
 from optifeat.runner.messages import say
 from optifeat.runner.plan import Plan, exhibits_key, read_plan
 from optifeat.study.config.loading import with_suites_expanded
@@ -106,9 +107,10 @@ class FrozenStudy:
 
 def build_environments(study: Study) -> None:
     """Build those that are missing. It comes first, since a plan's key covers what they hold."""
+    layout = Layout(study.output)
     for name, spec in study.named_specs():
         if spec.python and spec.awaits_environment:
-            Layout(study.output).check_is_ours()
-            say(f"Building the environment of {name}: {', '.join(spec.requirements)}")
-            with about(f"the requirements of {name}"):
+            layout.check_is_ours()
+            with run_lock(layout), about(f"the requirements of {name}"):
+                say(f"Building the environment of {name}: {', '.join(spec.requirements)}")
                 build_environment(spec.requirements, Path(spec.python))

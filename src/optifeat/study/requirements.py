@@ -16,7 +16,6 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from packaging.requirements import InvalidRequirement, Requirement
 
 from optifeat.errors import InputError
@@ -77,20 +76,22 @@ def python_for(requirements: list[str], environments: Path) -> Path:
 
 
 def build_environment(requirements: list[str], python: Path) -> None:
-    """Make `python` exist with the requirements installed, or leave nothing behind."""
+    """Make `python` exist with the requirements installed, or leave nothing behind.
+
+    The caller keeps other runs out of the folder.
+    """
+    if python.exists():
+        return
     folder = python.parents[1]
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if python.exists():
-            return
-        # What a killed build left, and an environment whose Python has been removed.
-        for stale in [folder, *folder.parent.glob(f"{folder.name}-*")]:
-            shutil.rmtree(stale, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=f"{folder.name}-", dir=folder.parent) as scratch:
-            # Only a venv's scripts hold its path, and none of them is run.
-            venv.create(built := Path(scratch, "environment"), symlinks=True)
-            _install([*requirements, "numpy"], built)
-            built.rename(folder)
+    # What a killed build left, and an environment whose Python has been removed.
+    for stale in [folder, *folder.parent.glob(f"{folder.name}-*")]:
+        shutil.rmtree(stale, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=f"{folder.name}-", dir=folder.parent) as scratch:
+        # Only a venv's scripts hold its path, and none of them is run.
+        venv.create(built := Path(scratch, "environment"), symlinks=True)
+        _install([*requirements, "numpy"], built)
+        built.rename(folder)
 
 
 def _install(requirements: list[str], environment: Path) -> None:
