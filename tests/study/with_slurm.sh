@@ -3,7 +3,8 @@
 # As root: unshare --net --mount --pid --fork --kill-child --mount-proc bash with_slurm.sh COMMAND...
 # All that it starts ends with it, as it is the first process of its namespace.
 set -euo pipefail
-if [ $$ != 1 ] || ip -br link show up | grep -qv '^lo '; then
+read -r pid _ </proc/self/stat # It is 1 only if the mounts are private, and the processes too.
+if [ "$pid" != 1 ] || ip -br link show up | grep -qv '^lo '; then
     echo "This must run in private namespaces: see its second line." >&2
     exit 1
 fi
