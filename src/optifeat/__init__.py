@@ -1,4 +1,4 @@
-"""Feature transforms that make classes easier to tell apart."""
+"""Feature transforms that make a table's target easier to predict."""
 
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from optifeat.estimators.lda import LDA
     from optifeat.estimators.learned import LearnedTransform
     from optifeat.estimators.local_kernel import LocalKernelClassifier
-    from optifeat.estimators.minimum_risk import MinimumRiskClassifier
+    from optifeat.estimators.minimum_risk import MinimumRiskClassifier, MinimumRiskRegressor
     from optifeat.estimators.mmi import MMI
     from optifeat.estimators.mtr import MTR
     from optifeat.estimators.multitask import MultiTaskFeatures
@@ -39,6 +39,7 @@ __all__ = [
     "LearnedTransform",
     "LocalKernelClassifier",
     "MinimumRiskClassifier",
+    "MinimumRiskRegressor",
     "MultiTaskFeatures",
     "NegentropyReduction",
     "SVMFeatureSelector",
@@ -62,6 +63,7 @@ __getattr__, __dir__ = lazy_exports(
         "MMI": "optifeat.estimators.mmi",
         "MTR": "optifeat.estimators.mtr",
         "MinimumRiskClassifier": "optifeat.estimators.minimum_risk",
+        "MinimumRiskRegressor": "optifeat.estimators.minimum_risk",
         "MultiTaskFeatures": "optifeat.estimators.multitask",
         "NegentropyReduction": "optifeat.estimators.negentropy",
         "SPCA": "optifeat.estimators.spca",

@@ -1,10 +1,12 @@
-"""The empirical risk of a linear classifier that is learned with the features."""
+"""The empirical risk of a linear model that is learned with the features."""
 
 import numpy as np
 from scipy.special import expit, log_softmax
 
 from optifeat.criteria.base import Criterion, Evaluation
 from optifeat.numerics.checks import check_choice, check_number
+
+_HUBER_BEND = 0.5  # in standard deviations of the target
 
 
 class LinearRisk(Criterion):
@@ -65,3 +67,22 @@ class LinearRisk(Criterion):
             return np.logaddexp(0, shortfalls).sum(), -targets * expit(shortfalls)
         logs, is_own = log_softmax(scores, axis=1), targets > 0
         return -logs[is_own].sum(), np.exp(logs) - is_own
+
+
+class NumericRisk(LinearRisk):
+    """The mean loss of a linear regression on the standardised `values`, in place of the labels."""
+
+    def __init__(self, values: np.ndarray, loss: str = "squared", *, penalty: float = 0.5) -> None:
+        super().__init__(loss, penalty=penalty)
+        self.values = values
+
+    def start(self, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        check_choice("loss", self.loss, ("squared", "huber"))
+        check_number("penalty", self.penalty)
+        return np.zeros((z.shape[1] + 1, 1))
+
+    def _total_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        errors = scores - self.values[:, None]
+        # Huber's loss is the squared one near zero, and runs on with the slope that it has reached.
+        pulls = errors if self.loss == "squared" else errors.clip(-_HUBER_BEND, _HUBER_BEND)
+        return (pulls * (2 * errors - pulls)).sum(), 2 * pulls

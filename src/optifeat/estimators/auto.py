@@ -1,9 +1,9 @@
 """One transform that needs no tuning."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,28 @@ from optifeat.errors import InputError
 from optifeat.estimators.base import RANK_LIMIT, WeightedTransform, training_sample
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
-from optifeat.numerics.blend import Blend, Posteriors, Predictor, forest_member, kernel_members
+from optifeat.numerics.blend import (
+    Blend,
+    Member,
+    Posteriors,
+    Predictor,
+    folded_member,
+    forest_member,
+    held_out_error,
+    kernel_members,
+)
+from optifeat.numerics.boosting import Boosting
 from optifeat.numerics.checks import check_choice, check_count, check_width
-from optifeat.numerics.columns import check_varies, location_and_scale, principal_axes, total_spread
+from optifeat.numerics.columns import (
+    Bend,
+    check_varies,
+    location_and_scale,
+    principal_axes,
+    total_spread,
+)
 from optifeat.numerics.groups import Design
 from optifeat.numerics.kernel_ridge import Smoother
+from optifeat.numerics.network import Network
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.sampling import ClassWeight, Sample, Seed, stratified_folds
 from optifeat.numerics.threads import borrowed_threads
@@ -32,25 +49,49 @@ PARTS = (
     "weights",
     "sensitivity",
     "whitening",
+    "bending",
     "forest",
+    "boosting",
+    "network",
     "scores",
     "evidence",
     "cross-fitting",
     "polish",
 )
-_SMOOTHERS = (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03), Smoother(2, 2.0, 1.0))
 _AUTO_ROWS, _AUTO_VALUES = (3000, 30_000), 3_000_000
 _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
+_SPREAD_PER_ERROR = 2.0  # A number's scores are instead scaled by their held-out error.
+_BENDING_ROWS = 600
 _POLISH_ROWS = 3000
 _POLISH_START = 3.0
 _POLISH_PENALTY = 0.3
 _POLISH_TOLERANCE = 1e-3
 
 
+class Recipe(NamedTuple):
+    """The members of the blend for one kind of target: kernel fits on each view, and others."""
+
+    smoothers: tuple[Smoother, ...]
+    members: dict[str, Callable[[Sample, np.random.Generator], Member]]
+
+
+RECIPES = {
+    "classification": Recipe(
+        (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03), Smoother(2, 2.0, 1.0)),
+        {"forest": forest_member},
+    ),
+    # A number may be almost free of noise, which calls for lighter ridges.
+    "regression": Recipe(
+        (Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)),
+        {"boosting": partial(folded_member, Boosting), "network": partial(folded_member, Network)},
+    ),
+}
+
+
 class AutoTransform(WeightedTransform):
-    """Class scores from kernel fits and a forest, joined with the columns that matter.
+    """Scores that estimate the target, joined with the columns that matter.
 
     `fit_transform` gives each training row the outputs of fits that did not see it, so that the
     next model, or a picture, is not misled. It therefore differs from `fit` and then `transform`.
@@ -59,11 +100,14 @@ class AutoTransform(WeightedTransform):
     ----------
     n_components : int, default=None
         By default, and at most, the rank of X; with scores, the classes less one if that is more.
+    task : "auto", "classification" or "regression", default="auto"
+        Whether y is classes or a number. "auto" takes floats that are not all whole as a number.
     linear : bool, default=False
         Learn a linear map only, and set `components_`.
     omit : collection of str, default=()
         Parts of the recipe to leave out: "indicators", "weights", "sensitivity", "whitening",
-        "forest", "scores", "evidence", "cross-fitting" or "polish".
+        "scores", "evidence", "cross-fitting" or "polish"; of classes, "forest"; of a number,
+        "bending", "boosting" or "network".
     class_weight : "balanced" or dict, default=None
         A factor on the weight of each class's rows. "balanced" gives all classes the same total.
     max_iter : int, default=100
@@ -88,8 +132,10 @@ class AutoTransform(WeightedTransform):
         The number of outputs.
     n_iter_ : int
         The steps of the polish, or 1 without it.
+    task_ : str
+        The task, as given or recognised.
     classes_ : array of shape (n_classes,)
-        The class labels, sorted.
+        The class labels, sorted, if y is classes.
 
     References
     ----------
@@ -113,6 +159,8 @@ class AutoTransform(WeightedTransform):
     __metadata_request__fit = {"groups": True}
     _training_rows: TrainingRows
     _columns: np.ndarray | slice  # those that a very wide sparse table keeps
+    task_: str
+    _bend: Bend | None
     _blend: Blend | None
     _posteriors: Posteriors | None  # if the outputs are too few for every class contrast
     _geometry: View
@@ -122,6 +170,7 @@ class AutoTransform(WeightedTransform):
         self,
         n_components: int | None = None,
         *,
+        task: str = "auto",
         linear: bool = False,
         omit: Collection[str] = (),
         class_weight: ClassWeight = None,
@@ -131,6 +180,7 @@ class AutoTransform(WeightedTransform):
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
+        self.task = task
         self.linear = linear
         self.omit = omit
         self.class_weight = class_weight
@@ -146,7 +196,7 @@ class AutoTransform(WeightedTransform):
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn the transform from rows X, dense or sparse, and their classes y.
+        """Learn the transform from rows X, dense or sparse, and their targets y.
 
         Rows with the same label in `groups` are held out together, and not taken as independent.
         A row of weight 3 counts as three copies in one group.
@@ -192,9 +242,13 @@ class AutoTransform(WeightedTransform):
         return self.n_components_
 
     @property
+    def _n_scores(self) -> int:
+        return 1 if self.task_ == "regression" else len(self.classes_) - 1
+
+    @property
     def _is_crowded(self) -> bool:
         """Whether the outputs are too few to give each class contrast its own."""
-        return self.n_components_ < len(self.classes_) - 1
+        return self.n_components_ < self._n_scores
 
     def _parts(self) -> set[str]:
         if self.linear not in (True, False):
@@ -207,10 +261,9 @@ class AutoTransform(WeightedTransform):
         return set(PARTS).difference(omitted, ["scores"] if self.linear else ())
 
     def _width(self, rank: int, parts: set[str]) -> int:
-        n_scores = len(self.classes_) - 1
-        if "scores" in parts and n_scores > rank:
+        if "scores" in parts and self._n_scores > rank:
             reason = "there are no more class scores than that, and X has fewer directions"
-            return check_width(self.n_components, n_scores, reason)
+            return check_width(self.n_components, self._n_scores, reason)
         return check_width(self.n_components, rank, RANK_LIMIT)
 
     def _most_rows(self, n_features: int) -> int | None:
@@ -229,11 +282,14 @@ class AutoTransform(WeightedTransform):
         sampling, random = self._generators()
         used, sample = training_sample(self, X, y, groups, sample_weight, self._most_rows, sampling)
         sample = sample.seen_as(self._learn_scale(sample))
-        known = fingerprints(sample.rows)
-        has_equal_rows = len(np.unique(known)) < len(known)
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
             rank = principal_axes(sample.rows).shape[1]
             self.n_components_, self.n_iter_ = self._width(rank, parts), 1
+            self._bend = None
+            if self.task_ == "regression" and {"scores", "bending"} <= parts:
+                self._bend, sample = _bent_if_better(sample, sampling)
+            known = fingerprints(sample.rows)
+            has_equal_rows = len(np.unique(known)) < len(known)
             learner = _view_learner(sample, parts, sampling, random)
             self.feature_importances_ = np.zeros(self.n_features_in_)
             self.feature_importances_[self._columns] = learner.importances
@@ -298,17 +354,30 @@ class AutoTransform(WeightedTransform):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the training rows' held-out features, and the scale at which each should count."""
         self._geometry, twins = learner.for_geometry()
-        self._blend, scores = _blended(sample, learner, parts, random)
+        self._blend, scores = self._blended(sample, learner, random)
         if self._is_crowded:
             self._posteriors = Posteriors.likeliest(scores, sample)
             return self._posteriors(scores), np.ones(len(self.classes_))
         geometry = self._geometry(sample.rows)
         for fold, twin in zip(learner.whole_folds, twins, strict=False):  # The plain view has none.
             geometry[fold] = twin(sample.rows[fold])
-        evidence = np.sqrt(max(self._blend.explained, 0)) if "evidence" in parts else 1
-        weight = _SCORE_SPREAD * evidence / total_spread(scores, sample.design.weights)
+        explained = max(self._blend.explained, 0) if "evidence" in parts else 1
+        spread = _SCORE_SPREAD * np.sqrt(explained)
+        if self.task_ == "regression" and "evidence" in parts:
+            spread = _SPREAD_PER_ERROR * np.sqrt(explained / max(1 - explained, 1e-4))
+        weight = spread / total_spread(scores, sample.design.weights)
         scales = np.repeat([weight, 1], [scores.shape[1], geometry.shape[1]])
         return np.hstack([scores, geometry]), scales
+
+    def _blended(
+        self, sample: Sample, learner: ViewLearner, random: np.random.Generator
+    ) -> tuple[Blend, np.ndarray]:
+        recipe, parts = RECIPES[self.task_], self._parts()
+        members = kernel_members(sample, learner, recipe.smoothers)
+        members |= {
+            name: fit(sample, random) for name, fit in recipe.members.items() if name in parts
+        }
+        return Blend.of(members, sample, learner.design_effect)
 
     def _place_the_rest_of_the_groups(
         self, outputs: np.ndarray, rows: np.ndarray, used: np.ndarray, sample: Sample
@@ -325,7 +394,7 @@ class AutoTransform(WeightedTransform):
             if can_learn_from(rest):
                 with borrowed_threads:
                     learner = _view_learner(rest, parts, sampling, random)
-                    blend = _blended(rest, learner, parts, random)[0]
+                    blend = self._blended(rest, learner, random)[0]
             # The rest may lack a class, and has a mean of its own.
             theirs = rest.targets() if blend else np.empty((len(rest.rows), 0))
             to_ours = np.linalg.lstsq(_with_ones(theirs), sample.targets()[~fold])[0]
@@ -336,7 +405,8 @@ class AutoTransform(WeightedTransform):
             outputs[wanted] = self._map_batches(rows[wanted], partial(self._outputs, blend=scores))
 
     def _standardised(self, rows: np.ndarray) -> np.ndarray:
-        return (self._kept_columns(rows) - self.mean_[self._columns]) / self._scale
+        standardised = (self._kept_columns(rows) - self.mean_[self._columns]) / self._scale
+        return standardised if self._bend is None else self._bend(standardised)
 
     def _transform_as_new(self, X: ArrayLike) -> np.ndarray:
         """Like `transform`, but a training row gets the outputs that `fit_transform` gave it."""
@@ -382,13 +452,13 @@ def _view_learner(
     return ViewLearner(sample, trial_rows, parts, sampling, random)
 
 
-def _blended(
-    sample: Sample, learner: ViewLearner, parts: set[str], random: np.random.Generator
-) -> tuple[Blend, np.ndarray]:
-    members = kernel_members(sample, learner, _SMOOTHERS)
-    if "forest" in parts:
-        members["forest"] = forest_member(sample, random)
-    return Blend.of(members, sample, learner.design_effect)
+def _bent_if_better(sample: Sample, sampling: np.random.RandomState) -> tuple[Bend | None, Sample]:
+    """Draw in the columns' long tails, if a kernel fit to some of the rows then does better."""
+    bend = Bend.toward_gaussian(sample.rows, sample.design.weights)
+    some, smoother = sample.thinned(_BENDING_ROWS, sampling)[1], RECIPES["regression"].smoothers[0]
+    if held_out_error(some.seen_as(bend(some.rows)), smoother) < held_out_error(some, smoother):
+        return bend, sample.seen_as(bend(sample.rows))
+    return None, sample
 
 
 def _with_ones(columns: np.ndarray) -> np.ndarray:

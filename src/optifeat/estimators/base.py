@@ -7,11 +7,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    is_regressor,
+)
 from sklearn.utils import Tags, check_random_state, gen_batches, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from optifeat.as_new import TrainingRows, fingerprints
+from optifeat.errors import InputError
 from optifeat.numerics.checks import (
     check_choice,
     check_flag,
@@ -29,8 +35,10 @@ from optifeat.numerics.sampling import (
     ClassWeight,
     Sample,
     Seed,
+    checked_weights,
     row_weights,
 )
+from optifeat.numerics.targets import as_numbers, check_target_varies, is_numeric, slices, tame_rows
 from optifeat.numerics.threads import borrowed_threads
 
 _FLOATS = [np.float64, np.float32]
@@ -48,32 +56,70 @@ def training_sample(
     max_rows: Callable[[int], int | None] | int | None = None,
     random_state: Seed = None,
 ) -> tuple[np.ndarray, Sample]:
-    """Return the positions of the rows to learn from, and those rows, and set `classes_`.
+    """Return the positions of the rows to learn from, and those rows. Set `classes_`, if any.
 
+    The target is classes, unless the estimator is a regressor or its `task` says otherwise.
     `max_rows` may follow from the number of columns. A row of weight 0 is left out.
     """
     sparse = get_tags(estimator).input_tags.sparse and "csr"
     rows, targets = training_table(estimator, X, y, accept_sparse=sparse, dtype=_FLOATS)
-    estimator.classes_, labels = encode_labels(targets)
-    used, codes = np.arange(len(labels)), encode_groups(groups, len(labels))
-    class_weight = getattr(estimator, "class_weight", None)
-    weights = row_weights(sample_weight, class_weight, labels, estimator.classes_)
+    codes = encode_groups(groups, len(targets))
+    task = getattr(estimator, "task", "classification")
+    if is_regressor(estimator) or is_numeric(targets, task):
+        whole, weights = _numbers(estimator, rows, as_numbers(targets), sample_weight)
+    else:
+        whole, weights = _classes(estimator, targets, sample_weight)
+    if hasattr(estimator, "task"):
+        estimator.task_ = "classification" if whole.values is None else "regression"
     given = {"groups": codes, "sample_weight": sample_weight}
     estimator._training_rows = TrainingRows(
         fingerprints(rows), {name: np.array(one) for name, one in given.items() if one is not None}
     )
-    if weights is not None:
-        used, weights = np.flatnonzero(weights), weights[weights > 0]
-        estimator.classes_, labels = encode_labels(targets[used])
-    estimator._mean_weight = 1.0 if weights is None else weights.mean()
-    design = Design.of(None if codes is None else codes[used], weights)
+    whole = whole._replace(design=Design.of(None if codes is None else codes[whole.rows], weights))
     most = max_rows(rows.shape[1]) if callable(max_rows) else max_rows
-    # Positions stand in for the rows, so that only those of the sample are copied.
-    sample = Sample(used, labels, design).thinned(most, check_random_state(random_state))[1]
-    used, name = sample.rows, type(estimator).__name__
-    codes = usable_groups(sample.design.groups, sample.labels, estimator.classes_, name)
+    used, labels, design, values = whole.thinned(most, check_random_state(random_state))[1]
+    classes = getattr(estimator, "classes_", None)
+    codes = usable_groups(design.groups, labels, classes, type(estimator).__name__)
     rows = (rows if len(used) == rows.shape[0] else rows[used]).astype(float, copy=False)
-    return used, sample._replace(rows=rows, design=sample.design._replace(groups=codes))
+    return used, Sample(rows, labels, design._replace(groups=codes), values)
+
+
+def _classes(
+    estimator: Any, targets: np.ndarray, sample_weight: ArrayLike | None
+) -> tuple[Sample, np.ndarray | None]:
+    """Return the rows that count, and their weights. Positions stand in for the rows."""
+    estimator.classes_, labels = encode_labels(targets)
+    class_weight = getattr(estimator, "class_weight", None)
+    weights = row_weights(sample_weight, class_weight, labels, estimator.classes_)
+    estimator._mean_weight = 1.0 if weights is None else weights[weights > 0].mean()
+    if weights is None:
+        return Sample(np.arange(len(labels)), labels), None
+    used = np.flatnonzero(weights)
+    estimator.classes_, labels = encode_labels(targets[used])
+    return Sample(used, labels), weights[used]
+
+
+def _numbers(
+    estimator: Any, rows: Any, values: np.ndarray, sample_weight: ArrayLike | None
+) -> tuple[Sample, np.ndarray | None]:
+    """The same for a numeric target, without its wild values."""
+    vars(estimator).pop("classes_", None)
+    for name in ("class_weight", "loss_matrix"):
+        if getattr(estimator, name, None) is not None:
+            raise InputError(f"{name} needs classes, and y is a numeric target.")
+    weights = np.ones(len(values))
+    if sample_weight is not None:
+        weights = checked_weights("sample_weight", sample_weight, len(values), "rows")
+    if not len(used := np.flatnonzero(weights)):
+        raise InputError("sample_weight leaves no row with a weight above zero.")
+    check_target_varies(values[used])
+    if check_flag("drop_wild", getattr(estimator, "drop_wild", True)):
+        counted = rows if len(used) == len(values) else rows[used]
+        used = used[tame_rows(counted, values[used], type(estimator).__name__)]
+    (location,), (scale,) = location_and_scale(values[used, None], weights[used])
+    estimator._target_location, estimator._target_scale = location, scale
+    standardised = (values[used] - location) / scale
+    return Sample(used, slices(standardised), values=standardised), weights[used]
 
 
 class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

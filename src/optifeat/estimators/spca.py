@@ -41,6 +41,8 @@ class SPCA(PairwiseProjection):
     n_components : int or "lossless", default=None
         By default the rank of X. "lossless" takes the fewest that keep the information or, given
         a loss matrix, the Bayes loss.
+    task : "auto", "classification" or "regression", default="auto"
+        Whether y is classes or a number. "auto" takes floats that are not all whole as a number.
     loss_matrix : array of shape (n_classes, n_classes) or "zero-one", default=None
         Entry [k, j] is the loss of deciding class k when the truth is j, in the order of
         `classes_`. Without it, the gradients of all the class posteriors count.
@@ -85,8 +87,10 @@ class SPCA(PairwiseProjection):
         The number of outputs.
     mean_ : array of shape (n_features,)
         The mean of the training rows.
+    task_ : str
+        The task, as given or recognised.
     classes_ : array of shape (n_classes,)
-        The class labels, sorted.
+        The class labels, sorted, if y is classes.
 
     References
     ----------
@@ -108,6 +112,7 @@ class SPCA(PairwiseProjection):
         self,
         n_components: int | str | None = None,
         *,
+        task: str = "auto",
         loss_matrix: ArrayLike | None = None,
         gradients: str = "parzen",
         window: float | str = "auto",
@@ -124,6 +129,7 @@ class SPCA(PairwiseProjection):
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
+        self.task = task
         self.loss_matrix = loss_matrix
         self.gradients = gradients
         self.window = window

@@ -13,6 +13,7 @@ from scipy.linalg import helmert
 from scipy.optimize import nnls
 from scipy.special import softmax
 
+from optifeat.numerics.columns import total_spread
 from optifeat.numerics.forest import Forest
 from optifeat.numerics.groups import Design
 from optifeat.numerics.kernel_ridge import (
@@ -26,9 +27,9 @@ from optifeat.numerics.kernel_ridge import (
 )
 from optifeat.numerics.parzen import POSTERIOR_FLOOR
 from optifeat.numerics.progress import note_progress
-from optifeat.numerics.sampling import Sample
+from optifeat.numerics.sampling import Sample, stratified_folds
 from optifeat.numerics.threads import in_order
-from optifeat.numerics.views import LearnedView, View, ViewLearner
+from optifeat.numerics.views import N_FOLDS, LearnedView, View, ViewLearner
 
 _VIEWS_OF_A_LONG_TABLE = 2
 _CAUTION = 2  # draws the blend toward equal shares; it fades with the root of the rows
@@ -123,6 +124,37 @@ class Chain(NamedTuple):
         return self.then(self.first(rows))
 
 
+class Mean(NamedTuple):
+    """A share of the mean of several fits."""
+
+    fits: list[Predictor]
+    share: np.ndarray
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return self.share * np.mean([fit(rows) for fit in self.fits], axis=0)
+
+
+def folded_member(
+    learn: Callable[[np.ndarray, np.ndarray, Design, np.random.Generator], Predictor],
+    sample: Sample,
+    random: np.random.Generator,
+) -> Member:
+    """Cross-fit a model of rows and targets. New rows get the mean of the folds' fits."""
+    note_progress(learn.__name__.lower())
+    rows, targets, design = sample.rows, sample.targets(), sample.design
+    folds = stratified_folds(sample.labels, design.groups, N_FOLDS, random)
+
+    def without(turn: tuple[np.ndarray, np.random.Generator]) -> Predictor:
+        fold, own = turn
+        return learn(rows[~fold], targets[~fold], design.take(~fold), own)
+
+    fits = list(in_order(without, list(zip(folds, random.spawn(len(folds)), strict=True))))
+    held_out = np.empty(targets.shape)
+    for fold, fit in zip(folds, fits, strict=True):
+        held_out[fold] = fit(rows[fold])
+    return Member(held_out[:, None], partial(Mean, fits))
+
+
 def forest_member(sample: Sample, random: np.random.Generator) -> Member:
     forest = Forest(sample.rows, sample.labels, sample.design, random)
     shares = sample.design.shares(sample.labels)
@@ -131,6 +163,14 @@ def forest_member(sample: Sample, random: np.random.Generator) -> Member:
         to_contrasts(forest.held_out)[:, None],
         lambda share: Chain(forest, to_contrasts._replace(matrix=share * to_contrasts.matrix)),
     )
+
+
+def held_out_error(sample: Sample, smoother: Smoother) -> float:
+    """Return the leave-one-out squared error of one kernel fit to the rows as they are."""
+    z, targets = sample.rows / total_spread(sample.rows, sample.design.weights), sample.targets()
+    stiffened = smoother.stiffened(sample.design_effect())
+    fit = fit_ridge(stiffened, short_distances(z, z), targets, sample.design)
+    return float(sample.design.mean(np.square(fit.held_out - targets)).sum())
 
 
 def kernel_members(

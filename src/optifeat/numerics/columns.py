@@ -1,7 +1,11 @@
 """Bringing raw columns to a common scale, and finding the directions in which they vary."""
 
+from itertools import product
+from typing import NamedTuple, Self
+
 import numpy as np
 from scipy.sparse import csr_array, diags_array
+from scipy.special import ndtri
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from optifeat.errors import InputError
@@ -10,6 +14,10 @@ _ALL_CONSTANT = "Every column of X is constant, so nothing can be learned from i
 _ROUNDING = 4 * np.finfo(float).eps
 _NEGLIGIBLE_VARIANCE = 1e-12  # as a share of the largest
 
+_QUANTILES = (np.arange(64) + 0.5) / 64
+_BEND_WIDTHS = (3, 1, 0.3, 0.1, 0.03)  # in standard deviations
+_NO_BEND = 1e3
+_WORTH_BENDING = 0.02  # in mean squared distance from a Gaussian's quantiles
 _MOST_AXES = 10_000
 _NEGLIGIBLE_IF_SPARSE = 1e-10  # Centring a product costs digits.
 
@@ -68,6 +76,34 @@ def descending_eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the eigenvalues and eigenvectors of a semi-definite matrix, largest first."""
     values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+class Bend(NamedTuple):
+    """Draws in long tails, by an inverse hyperbolic sine that is like a logarithm far out."""
+
+    centre: np.ndarray
+    width: np.ndarray
+    location: np.ndarray | float = 0.0
+    scale: np.ndarray | float = 1.0
+
+    @classmethod
+    def toward_gaussian(cls, standardised: np.ndarray, weights: np.ndarray | None) -> Self:
+        """Bend each column about its median or an end, if that brings it clearly nearer."""
+        quantiles = np.quantile(standardised, _QUANTILES, axis=0, method="lower")
+        centres = np.median(quantiles, axis=0), standardised.min(axis=0), standardised.max(axis=0)
+        choices = [(centres[0], _NO_BEND), *product(centres, _BEND_WIDTHS)]
+        misfits = np.full((len(choices), standardised.shape[1]), _WORTH_BENDING)
+        misfits[0] = 0
+        for misfit, (centre, width) in zip(misfits, choices, strict=True):
+            bent = np.arcsinh((quantiles - centre) / width)
+            bent = (bent - bent.mean(axis=0)) / np.maximum(bent.std(axis=0), 1e-12)
+            misfit += np.square(bent - ndtri(_QUANTILES)[:, None]).mean(axis=0)
+        best, (all_centres, all_widths) = misfits.argmin(axis=0), zip(*choices, strict=True)
+        bend = cls(np.choose(best, all_centres), np.take(all_widths, best))
+        return cls(bend.centre, bend.width, *location_and_scale(bend(standardised), weights))
+
+    def __call__(self, standardised: np.ndarray) -> np.ndarray:
+        return (np.arcsinh((standardised - self.centre) / self.width) - self.location) / self.scale
 
 
 class SparseSpan:

@@ -15,10 +15,10 @@ _TREES_PER_BLOCK = 16
 _TRIED_SHARE = 0.4  # of a tree's columns, at each split
 _MOST_TRIED = 40
 _MOST_COLUMNS = 500  # for one tree, since it keeps each of them sorted
-_LEAF = -1
+LEAF = -1
 # A split sends the rows up to its threshold to the node `child`, and the rest to the next one.
 # A leaf has its class in `child`.
-_NODE = np.dtype([("column", np.int32), ("child", np.int32), ("threshold", np.float32)])
+NODE = np.dtype([("column", np.int32), ("child", np.int32), ("threshold", np.float32)])
 
 
 class Forest:
@@ -47,7 +47,7 @@ class Forest:
                 counts = design.weighted(np.bincount(draws, minlength=n_units)[units].astype(float))
                 pool = own.permutation(len(columns))[:_MOST_COLUMNS]
                 n_tried = min(int(np.ceil(_TRIED_SHARE * len(pool))), _MOST_TRIED)
-                nodes = np.empty(2 * len(rows), _NODE)
+                nodes = np.empty(2 * len(rows), NODE)
                 in_bag = _in_bag(order, pool, counts)
                 size = _grow(nodes, columns, in_bag, pool, labels, counts, n_tried, own.random())
                 trees.append(nodes[:size].copy())
@@ -74,7 +74,7 @@ class Forest:
 def _vote(nodes: np.ndarray, rows: np.ndarray, chosen: np.ndarray, votes: np.ndarray) -> None:
     for row in chosen:
         node = nodes[0]
-        while node.column != _LEAF:
+        while node.column != LEAF:
             node = nodes[node.child + (rows[row, node.column] > node.threshold)]
         votes[row, node.child] += 1
 
@@ -127,7 +127,7 @@ def _grow(
                 if purity > best * (1 + 1e-9):
                     best, best_place, n_below = purity, places[turn], cut
         if not n_below:
-            node.column, node.child, node.threshold = _LEAF, totals.argmax(), 0
+            node.column, node.child, node.threshold = LEAF, totals.argmax(), 0
             continue
         values, ranked = columns[pool[best_place]], in_bag[best_place, start:end]
         low, high = values[ranked[n_below - 1]], values[ranked[n_below]]
@@ -136,7 +136,7 @@ def _grow(
         for position, row in enumerate(ranked):
             goes_below[row] = position < n_below
         for place in range(len(pool)):
-            _partition(in_bag[place, start:end], goes_below, spare)
+            partition(in_bag[place, start:end], goes_below, spare)
         waiting.append((size, start, start + n_below))
         waiting.append((size + 1, start + n_below, end))
         size += 2
@@ -174,7 +174,7 @@ def _best_cut(
 
 
 @jit()
-def _partition(ranked: np.ndarray, goes_below: np.ndarray, spare: np.ndarray) -> None:
+def partition(ranked: np.ndarray, goes_below: np.ndarray, spare: np.ndarray) -> None:
     """Move the rows that go below to the front, keeping the order on each side."""
     n_below = 0
     for position in range(len(ranked)):

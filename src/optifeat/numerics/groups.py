@@ -79,20 +79,24 @@ def encode_groups(groups: ArrayLike | None, n_samples: int) -> np.ndarray | None
 
 
 def usable_groups(
-    groups: np.ndarray | None, labels: np.ndarray, classes: np.ndarray, owner: str
+    groups: np.ndarray | None, labels: np.ndarray, classes: np.ndarray | None, owner: str
 ) -> np.ndarray | None:
     """Return the groups, or None if they are single rows. Refuse them if none can be held out.
 
-    A class in one group has no rows left once that is held out. The messages name `owner`.
+    A class in one group has no rows left once that is held out. A numeric target has no `classes`.
+    The messages name `owner`.
     """
     if groups is None or np.bincount(groups).max() == 1:
         return None
-    pairs = np.unique(groups * len(classes) + labels)
-    confined = classes[np.bincount(pairs % len(classes), minlength=len(classes)) == 1].tolist()
-    if len(confined) == len(classes):
-        reason = "each class lies in one group" if np.ptp(groups) else "there is only one group"
+    reason, confined = None if np.ptp(groups) else "there is only one group", []
+    if classes is not None:
+        pairs = np.unique(groups * len(classes) + labels)
+        confined = classes[np.bincount(pairs % len(classes), minlength=len(classes)) == 1].tolist()
+        if len(confined) == len(classes):
+            reason = reason or "each class lies in one group"
+    if reason:
         raise InputError(
-            f"{owner} cannot respect groups: {reason}, so nothing tells a class from a group. "
+            f"{owner} cannot respect groups: {reason}, so none can be held out. "
             "Add rows of other groups, or leave groups out if the rows are independent."
         )
     if confined:

@@ -139,13 +139,13 @@ def row_weights(
         return None
     weights = np.ones(len(labels))
     if sample_weight is not None:
-        weights = _checked("sample_weight", sample_weight, len(labels), "rows")
+        weights = checked_weights("sample_weight", sample_weight, len(labels), "rows")
     totals = np.bincount(labels, weights)
     if isinstance(class_weight, Mapping):
         known = classes.tolist()
         _check_names(class_weight, known)
         given = [class_weight.get(name, 1) for name in known]
-        weights = weights * _checked("class_weight", given, len(known), "classes")[labels]
+        weights = weights * checked_weights("class_weight", given, len(known), "classes")[labels]
     elif isinstance(class_weight, str) and class_weight == "balanced":
         weights = weights * (totals[totals > 0].mean() / np.where(totals > 0, totals, 1))[labels]
     elif class_weight is not None:
@@ -174,7 +174,7 @@ def _check_names(class_weight: Mapping[Any, float], known: list[Any]) -> None:
         )
 
 
-def _checked(name: str, given: ArrayLike, length: int, things: str) -> np.ndarray:
+def checked_weights(name: str, given: ArrayLike, length: int, things: str) -> np.ndarray:
     try:
         weights = np.asarray(given, float)
     except (TypeError, ValueError):

@@ -1,18 +1,24 @@
 """A numeric target: telling it from classes, and keeping a few wild values from ruling a fit."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from optifeat.errors import InputError
 from optifeat.numerics.checks import check_choice
+from optifeat.numerics.columns import location_and_scale
 
 TASKS = ("auto", "classification", "regression")
 _FEW_VALUES = 20
 _SLICES, _ROWS_PER_SLICE = 10, 10
-_WILD_SHARE = 0.1  # of the distinct values, at most
-_WILD_GAP = 5  # times as far from the median as the next value in
+_WILD_SHARE = 0.1  # of the rows, at most
+_WILD_GAPS = 3, 20  # the ratio of two distances from the median, in a short tail and in a long one
+_MOST_ASKED, _MOST_COMPARED = 100, 20_000
+_CLEAR_TREND = 4.5  # standard errors, in any of many columns
 
 
 def is_numeric(y: np.ndarray, task: Any = "auto") -> bool:
@@ -55,23 +61,56 @@ def check_target_varies(values: np.ndarray) -> None:
         raise InputError(f"y is constant, at {values[0]:g}, so there is nothing to learn.")
 
 
-def slices(values: np.ndarray) -> np.ndarray:
+def slices(values: np.ndarray, n_slices: int | None = None) -> np.ndarray:
     """Number each value's slice of the range. Slices hold about as many rows, and ties whole."""
-    n_slices = np.clip(len(values) // _ROWS_PER_SLICE, 2, _SLICES)
+    n_slices = n_slices or np.clip(len(values) // _ROWS_PER_SLICE, 2, _SLICES)
     places = (rankdata(values) - 0.5) * n_slices // len(values)
+    if not np.ptp(places):  # Nearly all are tied.
+        places = values != np.median(values)
     return np.unique(places, return_inverse=True)[1]
 
 
-def wild_bounds(values: np.ndarray) -> tuple[float, float]:
-    """Return the range outside which a few values lie beyond a wide gap, as slips and marks do.
+def tame_rows(rows: Any, values: np.ndarray, owner: str) -> np.ndarray:
+    """Return a mask without the few rows whose targets are wild, as slips and marks for gaps are.
 
-    A long tail has no such gap, and is left as it is.
+    Those lie far beyond all the rest, and nothing in their rows accounts for it.
     """
-    middle = np.median(values)
-    reaches = np.unique(np.abs(values - middle))
-    n_outer = min(int(_WILD_SHARE * len(reaches)), len(reaches) - 2)
-    outer = reaches[len(reaches) - 1 - max(n_outer, 0) :]
-    gaps = np.flatnonzero(outer[1:] > _WILD_GAP * outer[:-1])
-    if not len(gaps) or np.mean(np.abs(values - middle) > outer[gaps[0]]) > _WILD_SHARE:
-        return -np.inf, np.inf
-    return middle - outer[gaps[0]], middle + outer[gaps[0]]
+    is_far = _beyond_a_gap(values)
+    if not is_far.any() or _is_accounted_for(rows, is_far):
+        return np.ones(len(values), bool)
+    warnings.warn(
+        f"{owner} leaves out {is_far.sum()} of the {len(values):,} rows, whose targets, such as "
+        f"{values[is_far][0]:g}, lie far beyond all others with nothing in X to account for it.",
+        stacklevel=2,
+    )
+    return ~is_far
+
+
+def _beyond_a_gap(values: np.ndarray) -> np.ndarray:
+    """A long tail has wide gaps of its own, so it takes a wider one to end it."""
+    reaches = np.abs(values - np.median(values))
+    ranked = np.sort(reaches[reaches > 0])
+    outer = ranked[len(ranked) - 1 - int(_WILD_SHARE * len(ranked)) :]
+    needed = np.clip(2 * outer[:-1] / outer[0], *_WILD_GAPS)
+    gaps = np.flatnonzero(outer[1:] > needed * outer[:-1])
+    return reaches > (outer[gaps[0]] if len(gaps) else np.inf)
+
+
+def _is_accounted_for(rows: Any, is_far: np.ndarray) -> bool:
+    """Tell whether the far rows stand out in a column, or are each other's nearest neighbours."""
+    far, others = np.flatnonzero(is_far), np.flatnonzero(~is_far)
+    step = 1 + len(is_far) // min(_MOST_COMPARED, max(10**7 // rows.shape[1], 100))
+    far, others = far[::step], others[::step]
+    some = rows[np.r_[far, others]]
+    some = (some.toarray() if issparse(some) else some).astype(float)
+    location, scale = location_and_scale(some)
+    standardised = (some - location) / scale
+    ranks = rankdata(some, axis=0)
+    shifts = np.abs(ranks[: len(far)].mean(axis=0) - ranks.mean(axis=0)) * np.sqrt(len(far))
+    # A rare value has a small spread, and would pass for a trend in a single row.
+    if (shifts > _CLEAR_TREND * np.maximum(ranks.std(axis=0), len(some) / 8)).any():
+        return True
+    distances = cdist(standardised[: min(len(far), _MOST_ASKED)], standardised)
+    np.fill_diagonal(distances, np.inf)
+    is_near = distances[:, : len(far)].min(axis=1) < distances[:, len(far) :].min(axis=1)
+    return bool(is_near.mean() > 0.5)

@@ -1,4 +1,4 @@
-"""Partial least squares for classes, by scikit-learn."""
+"""Partial least squares, by scikit-learn."""
 
 import warnings
 from typing import Self
@@ -13,14 +13,15 @@ from optifeat.numerics.columns import check_varies, location_and_scale, principa
 
 
 class PLS(SupervisedTransform):
-    """The scores of `PLSRegression` on an indicator of each class. Outputs are nested.
+    """The scores of `PLSRegression` on a number, or an indicator of each class. Outputs are nested.
 
     Parameters
     ----------
     n_components : int, optional
-        By default all that there are: the rank of X, or fewer if those fit the classes exactly.
+        By default all that there are: the rank of X, or fewer if those fit the target exactly.
     scale : bool, default=True
-        Standardise the columns and the indicators.
+        Standardise the columns and the target.
+    task : "auto", "classification" or "regression", default="auto"
 
     Attributes
     ----------
@@ -30,19 +31,23 @@ class PLS(SupervisedTransform):
 
     holds_rows_out = False
 
-    def __init__(self, n_components: int | None = None, *, scale: bool = True) -> None:
+    def __init__(
+        self, n_components: int | None = None, *, scale: bool = True, task: str = "auto"
+    ) -> None:
         self.n_components = n_components
         self.scale = scale
+        self.task = task
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit `model_` to rows X and their classes y."""
-        rows, labels, *_ = training_sample(self, X, y)[1]
+        """Fit `model_` to rows X and their targets y."""
+        rows, labels, _, targets = training_sample(self, X, y)[1]
         mean, scale = location_and_scale(rows)
         check_varies(standardised := (rows - mean) / scale)
         # Beyond the rank, scikit-learn makes components of rounding errors.
         width = check_width(self.n_components, principal_axes(standardised).shape[1], RANK_LIMIT)
-        indicators = np.eye(len(self.classes_))[labels]
-        targets = indicators[:, 1] if len(self.classes_) == 2 else indicators
+        if targets is None:
+            indicators = np.eye(len(self.classes_))[labels]
+            targets = indicators[:, 1] if len(self.classes_) == 2 else indicators
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "[yY] residual is constant")  # It then stops early.
             self.model_ = PLSRegression(width, scale=self.scale).fit(rows, targets)

@@ -49,7 +49,7 @@ class _SideBySide(list):
 def _auto_transform(state: State) -> State:
     """Its class scores held kernel fits by the name of their view, and perhaps a forest."""
     if "_views" not in state:
-        return state
+        return {"task": "auto"} | state
     import numpy as np
     from scipy.linalg import helmert
 
@@ -75,7 +75,8 @@ def _auto_transform(state: State) -> State:
         state["_blend"] = Blend(predictors, scores.explained)
         if state["n_components_"] < len(zero):
             state["_posteriors"] = Posteriors(shares, scores._sharpness)
-    return {"_columns": slice(None)} | state
+    added = {"task": "auto", "task_": "classification", "_bend": None}
+    return {"_columns": slice(None)} | added | state
 
 
 def _without_stretch(state: State) -> State:
@@ -176,8 +177,9 @@ STATES: dict[str, Upgrade] = {
     "optifeat.estimators.mmi.MMI": lacking(batch_size=None),
     "optifeat.estimators.mtr.MTR": lacking(init="lda", solver="lbfgs"),
     "optifeat.estimators.spca.SPCA": lacking(
-        window=2, limit_focus=True, leave_out=True, scale_outputs=True
+        task="auto", window=2, limit_focus=True, leave_out=True, scale_outputs=True
     ),
+    "optifeat.peers.pls.PLS": lacking(task="auto"),
     "optifeat.families.grid.Grid": lacking(equalize=True),
     "optifeat.data.encoding.Encoding": _encoding,
     "optifeat.data.preprocessor.TablePreprocessor": _preprocessor,
