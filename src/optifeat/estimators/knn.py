@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from optifeat.errors import InputError
-from optifeat.numerics.checks import as_loss_matrix
+from optifeat.numerics.checks import as_loss_matrix, new_table, remember_columns, training_table
 from optifeat.numerics.groups import design_effect, encode_groups, usable_groups
 from optifeat.numerics.neighbours import decisions, nearest, nearest_in_other_groups
 from optifeat.numerics.sampling import stratified_rows
@@ -49,6 +49,7 @@ class KNN(ClassifierMixin, BaseEstimator):
         their votes of shape (rows, classes) and the class sizes. Higher is better.
     """
 
+    holds_rows_out = True
     __metadata_request__fit = {"groups": True}
 
     def __init__(
@@ -69,8 +70,9 @@ class KNN(ClassifierMixin, BaseEstimator):
         """Keep rows X and their classes y. Rows that share one of `groups` are held out as one."""
         if _is_clean(X) and _is_coded(y, len(X)) and not hasattr(self, "feature_names_in_"):
             rows, labels, self.n_features_in_ = X, y, X.shape[1]
+            remember_columns(self, X)
         else:
-            rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+            rows, labels = training_table(self, X, y, dtype=np.float64)
             check_classification_targets(labels)
         # Among equally near rows the first are taken, and a file is often sorted by class.
         order = np.random.default_rng(0).permutation(len(rows))
@@ -99,6 +101,8 @@ class KNN(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> NDArray:
         """Return each class's share of the votes, or the calibrated probabilities."""
+        if not hasattr(self, "_mix"):
+            check_is_fitted(self)
         if self._mix is None:
             return votes(self._voters(X), 1, len(self.classes_)) / self.n_neighbors_
         voters = self._voters(X, len(self._mix) - 1)
@@ -163,8 +167,7 @@ class KNN(ClassifierMixin, BaseEstimator):
         if _is_clean(X) and X.shape[1] == getattr(self, "n_features_in_", None):
             rows = X
         else:
-            check_is_fitted(self)
-            rows = validate_data(self, X, dtype=np.float64, reset=False)
+            rows = new_table(self, X, dtype=np.float64)
         return self._codes[nearest(self._rows, rows, count or self.n_neighbors_)]
 
 

@@ -121,6 +121,7 @@ METHODS_FOR_NUMBERS = {
     name: METHODS[name] for name in (RAW, "pca", "spca", "autotransform", "pls")
 } | {
     "minimum-risk": replace(METHODS["minimum-risk"], estimator="optifeat.MinimumRiskRegressor"),
+    "sir": Preset("optifeat.peers.sir.SIR", tune={"shrinkage": [0, 0.1, 0.5]}, nested=True),
     "umap": replace(METHODS["umap"], params=METHODS["umap"].params | {"target_metric": "l2"}),
     "select-k": replace(METHODS["select-k"], estimator="optifeat.peers.select_k.SelectKCorrelated"),
 }
