@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_friedman1
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -148,6 +148,9 @@ def test_transform_gives_training_rows_no_special_treatment():
 def test_omitting_a_part_changes_the_output(part):
     X, y = load_wine(return_X_y=True)
     X = np.c_[X, np.arange(len(X)) % 20 == 0]
+    if part in ("bending", "boosting", "network"):
+        X, y = make_friedman1(600, 5, noise=1, random_state=0)
+        X = np.exp(6 * X)
     width = 1 if part == "polish" else None
     whole = pdist(AutoTransform(width).fit_transform(X, y))
     assert not np.allclose(pdist(AutoTransform(width, omit=[part]).fit_transform(X, y)), whole)

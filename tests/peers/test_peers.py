@@ -1,6 +1,7 @@
 """The peers on awkward tables, and their presets in a study."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -141,7 +142,8 @@ def test_peers_that_hold_no_rows_out_get_no_warning_about_groups(study):
         methods={name: {} for name in ("pls", "lfda", "kernel-lda", "select-k", "nca")},
         classifiers={name: {} for name in ("forest", "boosting", "svm-tuned", "majority")},
     )
-    (warning,) = study_warnings(load_study(study.file))
+    summaries = {"visits": SimpleNamespace(groups=10)}
+    (warning,) = study_warnings(load_study(study.file), summaries, "classification")
     assert "groups: nca (NCA)." in warning
 
 

@@ -58,7 +58,10 @@ def as_numbers(y: np.ndarray) -> np.ndarray:
 
 def check_target_varies(values: np.ndarray) -> None:
     if values.min() == values.max():
-        raise InputError(f"y is constant, at {values[0]:g}, so there is nothing to learn.")
+        raise InputError(
+            f"y is constant, at {values[0]:g} in all {len(values):,} samples, so there is nothing "
+            "to learn."
+        )
 
 
 def slices(values: np.ndarray, n_slices: int | None = None) -> np.ndarray:
