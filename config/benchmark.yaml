@@ -9,16 +9,17 @@ report:
     Development data: autotransform's recipe was chosen on these 16 sets, so its scores here are
     likely to flatter it. The test sets of the uci121 study played no part.
 
+# Sets with related rows keep the plain random splits on which the recipe was chosen.
 datasets:
   iris: {uci: 53}
-  sonar: {uci: 151}
+  sonar: {uci: 151, groups: false}
   ionosphere: {uci: 52}
   glass: {proben1: glass}
-  horse: {proben1: horse}
+  horse: {proben1: horse, groups: false}
   cancer: {proben1: cancer}
   diabetes: {proben1: diabetes}
   card: {proben1: card}
-  soybean: {proben1: soybean}
+  soybean: {proben1: soybean, groups: false}
   heart: {proben1: heart}
   balance-scale: {openml: 11}
   credit-g: {openml: 31, sha256: 768be84ef749110d5fcac109a6541f2df190e8c6987e1dc432c0a4f29d0642f5}

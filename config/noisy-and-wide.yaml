@@ -65,6 +65,7 @@ datasets:
   TOX-171:
     url: https://raw.githubusercontent.com/jundongl/scikit-feature/48cffad4e88f/skfeature/data/TOX-171.mat
     sha256: f52f57e61775b7830c84750456d7fadfd220d1cc8eed26419c3390eb9216cc84
+    groups: false  # the plain random splits of the stored report
   Yale:
     url: https://raw.githubusercontent.com/jundongl/scikit-feature/48cffad4e88f/skfeature/data/Yale.mat
     sha256: cccd29abd2c520dd5cc8ff7645b422c2bdadd59406a6b6a0239143d9d44afcf3

@@ -131,7 +131,7 @@ def _scores(ranking: Ranking) -> Iterator[Element]:
         yield tables.main_table(ranking, aside, "main-set-aside")
     by_dimension = tables.by_dimension(ranking)
     has_several = len(results.pipelines) > len({one[:2] for one in results.pipelines})
-    yield by_dimension if has_several else Download(by_dimension)
+    yield by_dimension if has_several and ranking.is_overall else Download(by_dimension)
     if ranking.focus and len(ranking.order) > 1:
         yield Download(tables.rivals(ranking))
 
