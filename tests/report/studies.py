@@ -131,7 +131,8 @@ def figures_of(root):
 def as_csv(table, index=0):
     text = io.StringIO(csv_table(table))
     frame = pd.read_csv(text, index_col=index, dtype={"Dimension": str, "Its dimension": str})
-    return frame.fillna({name: "" for name in frame if name.endswith(("mark", "Data set"))})
+    texts = [name for name in frame if name.endswith(("mark", "Data set"))]
+    return frame.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, ""))
 
 
 def splits_of(scores, pipeline):

@@ -87,7 +87,10 @@ def test_each_kind_of_target_has_its_own_leaderboard(tmp_path):
     study = study_of(tmp_path, {"houses": 1}, datasets={"iris": {"builtin": "iris"}})
     said, root = build_report(study.layout.root), study.layout.root
     assert "On iris, use" in said and "On houses, use linear on the raw columns" in said
-    assert [Answer(root).recommended(name).dataset for name in ("iris", "houses")] == ["iris", "houses"]
+    assert [Answer(root).recommended(name).dataset for name in ("iris", "houses")] == [
+        "iris",
+        "houses",
+    ]
     assert "RMSE" in pd.read_csv(root / "tables/leaderboard--rmse.csv")
     assert set(pd.read_csv(root / "tables/comparisons.csv")["Metric"]) == {"accuracy", "rmse"}
     assert "ridge regression" in (root / "methods.md").read_text("utf-8")
@@ -107,6 +110,8 @@ def test_runs_with_other_regressors_merge_and_export(tmp_path):
     assert not [*tmp_path.glob("private/**/numbers*"), *tmp_path.glob("private/**/residuals*")]
     export_bundle(tmp_path / "merged", tmp_path / "bundle", with_rows=True)
     assert "linear" in (tmp_path / "bundle/study.yaml").read_text()
-    rows = pd.read_csv(tmp_path / "bundle/predictions/houses/raw.csv.gz").query("classifier == 'linear'")
+    rows = pd.read_csv(tmp_path / "bundle/predictions/houses/raw.csv.gz").query(
+        "classifier == 'linear'"
+    )
     errors = (rows["true"] - rows["predicted"]).pow(2).groupby(rows["split"]).mean() ** 0.5
     assert errors.mean() == pytest.approx(expected["score"][0], rel=1e-4)

@@ -17,6 +17,7 @@ from optifeat.study.config.model import Study
 from optifeat.study.config.yaml_file import read_settings
 from optifeat.study.splits.split_file import read_splits, read_summary, write_splits
 from optifeat.study.store import record as record_module
+from optifeat.study.store.estimates import read_estimates
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import read_record
 from optifeat.study.store.scores import read_scores
@@ -126,7 +127,8 @@ def test_more_splits_are_pooled_and_halved_afresh(tmp_path):
         for n in (2, 4)
     )
     merge_folders([few, many], tmp_path / "merged")
-    assert Layout(many).pooled.exists() and Layout(many).halves.exists()
+    (estimate,) = (one for key, one in read_estimates(Layout(many)).items() if key.classifier)
+    assert estimate.is_pooled and estimate.halves is not None
     assert_same_results(tmp_path / "merged", many)
 
 

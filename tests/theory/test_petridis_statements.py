@@ -5,7 +5,7 @@ A joint distribution here is an array of probabilities whose last axis is the cl
 
 import numpy as np
 import pytest
-from scipy import linalg, stats
+from scipy import linalg, special, stats
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_wine
 from sklearn.neighbors import KNeighborsClassifier
@@ -216,6 +216,23 @@ def test_tied_rows_keep_soybean_from_converging(real_data):
 
     assert share_tied_with_another_class(None) > 0.8
     assert share_tied_with_another_class(1e-5) < 0.01
+
+
+def test_four_of_soybeans_classes_supply_the_narrow_windows_gradients(real_data):
+    table = fetch_table(DataSpec(proben1="soybean"), [real_data], print)
+    X = scale(table.features.to_numpy(float))
+    y = np.unique(np.asarray(table.labels), return_inverse=True)[1]
+    likeliest = best_focus(X, y).magnitude
+
+    def share_of_four_classes(window):
+        weights = special.softmax(-likeliest / window**2 * cdist(X, X, "sqeuclidean"), axis=1)
+        decided = (weights @ np.eye(19)[y]).argmax(axis=1)
+        own = weights * (y == decided[:, None])
+        gradients = own @ X - own.sum(axis=1, keepdims=True) * weights @ X
+        by_class = np.sort(np.bincount(y, np.square(gradients).sum(axis=1)))
+        return by_class[-4:].sum() / by_class.sum()
+
+    assert share_of_four_classes(1) > 0.99 and share_of_four_classes(2) < 0.6
 
 
 def test_stretching_changes_what_a_fixed_focus_sees():

@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from optifeat.report.document import BLANK, Callout, Label, Number, ReportTable, Row
-from optifeat.wording import listed, sentences
+from optifeat.wording import counted, listed, sentences
 
 LEVEL = 0.10
 REPRODUCED, CONTRADICTED = Label("reproduced", tone="good"), Label("contradicted", tone="bad")
 DEPENDS, INCONCLUSIVE = Label("depends on a choice"), Label("inconclusive")
 NOT_COMPARABLE = Label("not comparable", tone="muted")
+# One reading alone settles no claim, so its outcome has other words.
+_UNDER_ONE_READING = {REPRODUCED: "holds", CONTRADICTED: "fails", INCONCLUSIVE: "is left open"}
 # A gap that passes the published one by more points than this is another effect, and no match.
 _MOST_EXCESS = 5
 _ROUNDING = 9  # decimals
@@ -118,7 +120,12 @@ class Judgement(Generic[Arm]):
         rows: list[Row] = []
         for index, claim in enumerate(self._claims):
             others = list(self._others[index].values())
-            held = f"It holds under {others.count(REPRODUCED)} of {len(others)} other readings."
+            counts = [
+                f"{word} under {count}"
+                for outcome, word in _UNDER_ONE_READING.items()
+                if (count := others.count(outcome))
+            ]
+            held = f"Of {counted(len(others), 'other reading')}, it {listed(counts)}."
             choices = "; ".join(self.choices[index])
             row: Row = {
                 "The paper's claim": f"{index + 1}. {claim.text}",
@@ -136,16 +143,20 @@ class Judgement(Generic[Arm]):
         rows: list[Row] = []
         for reading in self._readings:
             tried = {n: own[reading] for n, own in enumerate(self._others) if reading in own}
-            changed = [f"{n + 1}: {one}" for n, one in tried.items() if one != self._ours[n]]
+            changed = [
+                f"{n + 1} {_UNDER_ONE_READING[one]}"
+                for n, one in tried.items()
+                if one != self._ours[n]
+            ]
             row: Row = {
                 "Left open": reading.topic,
                 "Our choice": reading.ours,
                 "Another": reading.other,
                 "Claims retried": Number(len(tried), 0),
-                "Outcomes that change": ("; ".join(changed) or "none") if tried else BLANK,
+                "Claims that change": ("; ".join(changed) or "none") if tried else BLANK,
             }
             rows.append(row)
-        caption = "Each row changes one choice of ours, and gives the outcomes under that alone."
+        caption = "Each row changes one choice of ours, and says how claims fare under that alone."
         return ReportTable(f"{self._paper}-choices", "Where the paper is silent", caption, rows)
 
     def _under_other_readings(self, claim: Claim[Arm]) -> dict[Reading[Arm], Label]:

@@ -40,7 +40,7 @@ def closer_look(
             yield from (_confusion(results, details), _by_class(results, details))
             yield _curves(results, details)
     rows = read_numbers(results.layout)
-    rows = rows[(rows[list(series._fields[:4])] == series[:4]).all(axis=1)]
+    rows = rows[(rows[list(series._fields[:4])] == list(series[:4])).all(axis=1)]
     if len(rows) and shows_rows:
         title, caption = results.words("closer_look.j2").titled("residuals", n_rows=len(rows))
         draw = partial(draw_residuals, rows["truth"].to_numpy(), rows["predicted"].to_numpy())

@@ -108,8 +108,10 @@ def _tables_and_figures(elements: Sequence[Element], width: float | None, known:
                 files[f"tables/{element.name}.{end}"] = write(element).encode()
         elif isinstance(element, ReportFigure):
             paths = {end: f"figures/{element.name}.{end}" for end in ("png", "pdf")}
-            drawn = {} if paths["png"] in known else render(element.draw, width)
-            files |= {path: known.get(path) or drawn[end] for end, path in paths.items()}
+            if paths["png"] in known:
+                files |= {path: known[path] for path in paths.values()}
+            else:
+                files |= {paths[end]: one for end, one in render(element.draw, width).items()}
     return files
 
 

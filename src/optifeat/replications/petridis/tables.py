@@ -89,7 +89,8 @@ def soybean_table(results: Results) -> ReportTable:
         "SPCA's accuracy less LDA's, in points. The paper does not say how wide its window was. "
         "The likeliest is so narrow that the posteriors are flat at most rows of soybean, so the "
         "few classes that overlap supply nearly all the gradients, and the first directions serve "
-        f"those alone. {MARKS}"
+        "those alone. A wider window closes the gap, but we found none that gives all three of the "
+        f"paper's figures. {MARKS}"
     )
     return ReportTable("petridis-soybean", "Where the gap on soybean lies", caption, rows, [footer])
 
