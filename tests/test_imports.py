@@ -28,7 +28,8 @@ MAY_IMPORT = {
     "replications": LIBRARY | {"data", "stats", "study", "report"},
     "runner": {"data", "study", "upgrade", "report", "replications"},
     "sharing": {"data", "study", "upgrade", "report", "replications", "runner"},
-    "cli": {"data", "study", "upgrade", "report", "replications", "runner", "sharing"},
+    "one_table": {"data", "study", "report", "runner"},
+    "cli": {"data", "study", "upgrade", "report", "replications", "runner", "sharing", "one_table"},
 }
 
 

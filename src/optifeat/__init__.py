@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from optifeat.estimators.svm_selector import SVMFeatureSelector
     from optifeat.families.convolution import ConvolutionFeatures
     from optifeat.families.tanh import TanhFeatures
+    from optifeat.one_table.notebook import compare
     from optifeat.runner.launch import run_study
     from optifeat.study.pipeline import fit_pipeline
 
@@ -44,6 +45,7 @@ __all__ = [
     "NegentropyReduction",
     "SVMFeatureSelector",
     "TanhFeatures",
+    "compare",
     "criteria",
     "families",
     "fit_pipeline",
@@ -69,6 +71,7 @@ __getattr__, __dir__ = lazy_exports(
         "SPCA": "optifeat.estimators.spca",
         "SVMFeatureSelector": "optifeat.estimators.svm_selector",
         "TanhFeatures": "optifeat.families.tanh",
+        "compare": "optifeat.one_table.notebook",
         "fit_pipeline": "optifeat.study.pipeline",
         "run_study": "optifeat.runner.launch",
         "criteria": "optifeat.criteria",

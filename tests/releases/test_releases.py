@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from optifeat.cli.compare import SPLITS
 from sklearn.base import clone
 
 from optifeat import run_study
-from optifeat.cli.compare import SPLITS
 from tests.releases import record
 from tests.study.harness import comparable, optifeat
 

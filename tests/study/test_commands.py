@@ -5,13 +5,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from optifeat.cli.compare import Question, write_comparison
 from sklearn.base import clone
 from typer.testing import CliRunner
 
 import optifeat as package
 from optifeat import fit_pipeline
 from optifeat.cli import app
-from optifeat.cli.compare import Question, write_comparison
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.tasks import check_estimators
 from optifeat.study.config.yaml_file import read_settings

@@ -1,23 +1,24 @@
 """The `optifeat` command. Each subcommand imports what it needs, so that the others start fast."""
 
 import csv
+import re
 import shutil
 import signal
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import optifeat
-from optifeat.cli import study_file
-from optifeat.cli.compare import Question, answer_text, write_comparison
+from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
 from optifeat.runner.launch import AlreadyShown, RunFailed, launch
 from optifeat.runner.messages import BAD_INPUT, complain, say
 from optifeat.study.config.loading import load_study, with_suites_expanded
+from optifeat.study.config.template import write_example
 from optifeat.study.estimators.spec import allow_imports_from
 from optifeat.study.metrics import METRICS, checked_name
 from optifeat.study.store.layout import Layout
@@ -68,6 +69,27 @@ def _without_traceback() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
+@contextmanager
+def _naming_options(names: Container[str]) -> Iterator[None]:
+    """An error names a study file's keys, which this user would give as options."""
+
+    def option(found: re.Match[str]) -> str:
+        key, value = found["key"], found["value"]
+        if key not in names:
+            return found[0]
+        name = key.replace("_", "-")
+        if value in (None, "true", "false"):
+            return f"`--{'no-' * (value == 'false')}{name}`"
+        return f"`--{name} {value.strip('[]')}`"
+
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(
+            re.sub(r"`(?P<key>\w+)(: (?P<value>[^`]+))?`", option, str(error))
+        ) from None
+
+
 def _show_version(asked: bool) -> None:
     if asked:
         print(f"optifeat {optifeat.__version__}")
@@ -85,83 +107,116 @@ def main(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
+def _reading(text: str, *names: str) -> Any:
+    return Option(*names, help=text, rich_help_panel="Where the file can be read in two ways")
+
+
 @app.command()
 def compare(
-    file: Annotated[Path, Argument(help="A table: CSV, TSV, ARFF, Parquet or xlsx.")],
-    target: Annotated[str, Option(help="The column of class labels.")],
-    output: Annotated[Path, Option(help="The folder for the study file and the report.")],
-    splits: Annotated[
-        int | None, Option(min=1, help="Random 80/20 splits, or with --order, periods.")
+    context: typer.Context,
+    file: Annotated[Path, Argument(help="A table: CSV, xlsx, Parquet, ARFF and others.")],
+    target: Annotated[str, Option(help="The column to predict: classes or a number.")],
+    output: Annotated[
+        Path | None, Option(help="The folder for the study and the report. By default, comparison.")
     ] = None,
-    methods: Annotated[
-        str, Option(help="Shipped methods, with commas between. raw is always included.")
-    ] = ",".join(study_file.QUICK_METHODS),
     groups: Annotated[
         str | None, Option(help="A column, such as the patient, whose rows stay together.")
-    ] = None,
-    order: Annotated[
-        str | None, Option(help="A column of dates: train on the past, test on the future.")
-    ] = None,
-    test: Annotated[Path | None, Option(help="Test on this file's rows.")] = None,
-    drop: Annotated[Names, Option(help="Columns to leave out, with commas between.")] = None,
-    use: Annotated[
-        Names, Option(help="Columns to keep, though they look like ids or copies of the target.")
     ] = None,
     no_groups: Annotated[
         bool, Option("--no-groups", help="Split at random, even rows that belong together.")
     ] = False,
+    order: Annotated[
+        str | None, Option(help="A column of dates: train on the past, test on the future.")
+    ] = None,
+    test: Annotated[Path | None, Option(help="Test on this file's rows.")] = None,
+    splits: Annotated[
+        int | None, Option(min=1, help="Random 80/20 splits, or with --order, periods.")
+    ] = None,
+    drop: Annotated[Names, Option(help="Columns to leave out, with commas between.")] = None,
+    use: Annotated[
+        Names, Option(help="Columns to keep, though they look like ids or copies of the target.")
+    ] = None,
     metric: Annotated[
         str | None,
         Option(
             help=f"The score to choose, decide and rank by: {', '.join(METRICS)} or a scikit-learn "
-            "scorer. By default accuracy, or balanced accuracy if one class has 90 % of the rows."
+            "scorer. By default rmse for a number, and for classes accuracy, or balanced accuracy "
+            "if one has 90 % of the rows."
         ),
     ] = None,
     costs: Annotated[
         Names,
         Option(help="What it costs to miss a row of a class, such as yes=10. The default is 1."),
     ] = None,
+    methods: Annotated[
+        Names, Option(help="Shipped methods, in place of the quick ones. raw is always included.")
+    ] = None,
     classifiers: Annotated[
         Names,
         Option(
-            help="Shipped classifiers to follow every method. By default knn does, and logistic, "
-            "forest and boosting run on the raw columns."
+            "--classifiers",
+            "--regressors",
+            help="Shipped models to follow every method. By default knn does, and a linear model, "
+            "a forest and boosting run on the raw columns.",
         ),
     ] = None,
+    budget: Annotated[
+        float | None, Option(help="About how many seconds it may take. Slow pipelines give way.")
+    ] = None,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
+    task: Annotated[str | None, _reading("classification or regression.")] = None,
+    nominal: Annotated[Names, _reading("Columns whose numbers are codes.")] = None,
+    as_written: Annotated[Names, _reading("Columns whose spellings and -999 stay.")] = None,
+    missing: Annotated[Names, _reading("More marks of no value.")] = None,
+    decimal: Annotated[str | None, _reading("The decimal mark.")] = None,
+    dates: Annotated[str | None, _reading("dmy, mdy or ymd.")] = None,
+    separator: Annotated[str | None, _reading("The character between fields.")] = None,
+    encoding: Annotated[str | None, _reading("The text encoding.")] = None,
+    header: Annotated[bool | None, _reading("Whether a row names the columns.")] = None,
+    sheet: Annotated[str | None, _reading("The sheet of a workbook.")] = None,
+    hidden_rows: Annotated[str | None, _reading("read or skip, in a workbook.")] = None,
+    transpose: Annotated[bool | None, _reading("Samples are in columns.", "--transpose")] = None,
+    weights: Annotated[bool | None, _reading("Whether an ARFF file's row weights count.")] = None,
+    allow_shift: Annotated[
+        bool | None, _reading("The test file may lie outside the training range.", "--allow-shift")
+    ] = None,
 ) -> None:
-    """Say which transform and classifier to use on one table, and how sure that is."""
+    """Say which transform and model to use on one table, and how sure that is."""
+    from optifeat.one_table.question import Question
+    from optifeat.one_table.race import run_comparison
+    from optifeat.report.answer import Answer
+
     with _without_traceback():
         if groups and no_groups:
             raise InputError("--groups and --no-groups contradict each other. Keep one.")
+        reading = {
+            key: _names(list(value)) if isinstance(value, list | tuple) else value
+            for key, value in context.params.items()
+            if key in DataSpec.model_fields and value not in (None, (), [])
+        }
         question = Question(
             file,
-            target,
+            reading | ({"groups": False} if no_groups else {}),
             test_file=test,
-            groups=False if no_groups else groups,
-            order=order,
-            drop=_names(drop),
-            use=_names(use),
             metric=metric,
             costs=_costs(_names(costs)),
             splits=splits,
-            methods=_names([methods]),
+            methods=_names(methods),
             classifiers=_names(classifiers),
+            budget=budget,
+            cores=cores,
         )
-        study = write_comparison(question, output)
-        try:
-            launch(study, [f"--cores={cores or 'all'}"], with_summary=False)
-        except AlreadyShown:
-            say(f"Settings go in {study}. After editing it, use `optifeat run` on it.")
-            raise
-        print(f"\n{answer_text(study)}")
+        with _naming_options(context.params):
+            study = run_comparison(question, output or Path("comparison"))
+        print(f"\n{Answer(study.parent).text(study)}")
+        print(f"The report is {Layout(study.parent).page}, and the study to edit is {study}")
 
 
 @app.command()
 def init(folder: Annotated[Path, Argument(help="Where to write study.yaml.")]) -> None:
     """Write a commented study to edit."""
     with _without_traceback():
-        print(f"Wrote {study_file.write_example(folder)}. Edit it, then use `optifeat run` on it.")
+        print(f"Wrote {write_example(folder)}. Edit it, then use `optifeat run` on it.")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

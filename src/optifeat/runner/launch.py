@@ -95,16 +95,22 @@ def launch(
     options: Sequence[str],
     retry_failed: bool = False,
     with_summary: bool = True,
+    folder: Path | None = None,
 ) -> Layout | None:
-    """Run a study to its end. Return its output folder, unless the options built no report."""
-    launched = _Launch(study)
+    """Run a study to its end. Return its output folder, unless the options built no report.
+
+    A mapping's paths start at `folder`, by default the working one.
+    """
+    launched = _Launch(study, folder)
     return launched.layout if launched.run(options, retry_failed, with_summary) else None
 
 
 class _Launch:
-    def __init__(self, study: str | os.PathLike[str] | Mapping[str, Any]):
+    def __init__(
+        self, study: str | os.PathLike[str] | Mapping[str, Any], folder: Path | None = None
+    ):
         if isinstance(study, Mapping):
-            settings, origin = _plain(study, ()), Path.cwd() / "study"
+            settings, origin = plain_settings(study), (folder or Path.cwd()) / "study"
         else:
             settings, origin = read_settings(Path(study)), Path(study).absolute()
         self.layout = Layout(check_study(settings, origin.parent, origin.name).output)
@@ -178,16 +184,19 @@ class _Launch:
                 raise
 
 
-def _plain(value: Any, place: tuple[str, ...]) -> Any:
+def plain_settings(value: Any, place: tuple[str, ...] = ()) -> Any:
     """Turn a caller's paths, tuples, ranges and arrays into what a study file can hold."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):
-        return {_plain(key, place): _plain(item, (*place, str(key))) for key, item in value.items()}
+        return {
+            plain_settings(key, place): plain_settings(item, (*place, str(key)))
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple | range):
-        return [_plain(item, place) for item in value]
+        return [plain_settings(item, place) for item in value]
     if isinstance(value, str | int | float | None):
         return value
     raise InputError(

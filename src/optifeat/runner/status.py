@@ -201,7 +201,7 @@ def _assumed(study: Study, name: str) -> DataSummary:
         origin={},
         notes=[],
         splitting="",
-        splits=protocol.n_splits,
+        splits=min(protocol.n_splits, protocol.max_splits or protocol.n_splits),
         test_fraction=protocol.test_fraction,
     )
 

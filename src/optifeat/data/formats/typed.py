@@ -71,12 +71,42 @@ def is_frame(X: object) -> bool:
 
 def read_frame(frame: Any, wanted: Collection[str] | None = None) -> RawTable:
     """Read a pandas, polars or Arrow frame. Columns that cannot be `wanted` stay unread."""
-    if not is_frame(frame):
-        raise InputError(f"Give a pandas or polars DataFrame, not a {type(frame).__name__}.")
+    _check_is_frame(frame)
     folded = None if wanted is None else {name.casefold() for name in wanted}
     raw = _raw_table(_frame_columns(frame, folded), "The frame")
     raw.is_frame = True
     return raw
+
+
+def as_parquet(frame: Any) -> bytes:
+    """Return the file that reads as a frame does. An index that names its rows is saved too."""
+    import pyarrow.parquet as pq
+
+    _check_is_frame(frame)
+    if isinstance(frame, pd.DataFrame):
+        _raw_table(
+            (RawColumn(normalize_name(name), np.zeros(0), "float") for name in frame), "The frame"
+        )
+        plain = {
+            str(name): (
+                column.array
+                if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+                else _from_pandas(column).to_pandas().array
+            )
+            for name, column in frame.items()
+        }
+        index = frame.index
+        has_names = index.dtype.kind not in "iu" or index.name not in (None, *frame)
+        frame = pa.Table.from_pandas(
+            pd.DataFrame(plain, index, copy=False), preserve_index=has_names
+        )
+    pq.write_table(pa.table(frame), file := io.BytesIO())
+    return file.getvalue()
+
+
+def _check_is_frame(frame: object) -> None:
+    if not is_frame(frame):
+        raise InputError(f"Give a pandas or polars DataFrame, not a {type(frame).__name__}.")
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Making a data set's splits, checking them, and summing up what was split."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -49,7 +51,7 @@ def make_splits(
         _check_groups(labels, numbers)
 
     by_split, tests, gaps, n_withheld = [], [], [], 0
-    for split, (train, test) in enumerate(splitter.row_pairs()):
+    for split, (train, test) in enumerate(islice(splitter.row_pairs(), protocol.max_splits)):
         place = splitter.place(split, test)
         if numbers is not None:
             unrelated = _unrelated(numbers, place, train, test)
@@ -106,13 +108,14 @@ def make_splits(
         caveats=table.caveats + warned,
         actions=actions,
         splitting=splitter.description()
+        + f", only the first {len(tests)}" * (len(tests) == protocol.max_splits)
         + ("" if groups is None else ", groups kept whole")
         + f", each trained on {n_train:,} of its rows" * (n_train == most_training_rows),
         training_rows=n_train,
         splits=len(tests),
         test_fraction=float(np.mean([len(test) for test in tests]) / len(used)),
         half_splits=len(roles) - len(tests),
-        repeats=splitter.repeats,
+        repeats=1 if protocol.max_splits else splitter.repeats,
         groups=0 if units is None else len(set(units)),
         rows_left_out=len(table.labels) - len(used),
         is_in_periods=way is Periods,

@@ -35,6 +35,9 @@ class Protocol(Settings):
     first_rows: StrictInt | None = Field(
         None, ge=2, description="One split, which trains on this many first rows."
     )
+    max_splits: StrictInt | None = Field(
+        None, ge=1, description="Use only this many first splits. A later run reuses their cells."
+    )
     inner_folds: StrictInt = Field(3, ge=2, description="The folds on which auto and tune choose.")
     inner_rows: StrictInt | None = Field(
         None, ge=100, description="The most training rows that the inner folds divide."
@@ -55,6 +58,8 @@ class Protocol(Settings):
                 f"{ways[0]} and {ways[1]} belong to different ways of splitting. Give splits and "
                 "test_fraction, or k_fold and repeats, or first_rows."
             )
+        if self.k_fold and (self.max_splits or 0) > self.k_fold:
+            raise ValueError("max_splits cannot pass k_fold. For fewer whole rounds, set repeats.")
         return self
 
     @property
@@ -76,7 +81,7 @@ class Protocol(Settings):
         More splits, or more values on an axis, only add cells. The inner folds are marked on just
         the cells that make a choice.
         """
-        adding = {"splits", "repeats", "train_sizes", "noise_columns"}
+        adding = {"splits", "repeats", "max_splits", "train_sizes", "noise_columns"}
         return self.model_dump(exclude={*adding, "inner_folds", "inner_rows"})
 
     def in_periods(self) -> "Protocol":

@@ -1,0 +1,1 @@
+"""`compare`: from a question about one table to its study, and from that to a model."""
