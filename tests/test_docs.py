@@ -67,7 +67,7 @@ def test_the_readmes_comparison_starts(tmp_path, monkeypatch):
     """The walk-through above runs such a study to its end."""
     patients(150, 0).rename(columns={"result: yes?": "diagnosis"}).to_csv(tmp_path / "patients.csv")
     monkeypatch.chdir(tmp_path)
-    with mock.patch("optifeat.cli.launch", side_effect=SystemExit(0)) as run:
+    with mock.patch("optifeat.one_table.race.launch", side_effect=SystemExit(0)) as run:
         invoke(*arguments("README.md", "compare"))
     assert run.called and load_study(tmp_path / "comparison/study.yaml").datasets
 

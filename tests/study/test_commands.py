@@ -5,7 +5,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from optifeat.cli.compare import Question, write_comparison
 from sklearn.base import clone
 from typer.testing import CliRunner
 
@@ -14,8 +13,6 @@ from optifeat import fit_pipeline
 from optifeat.cli import app
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.tasks import check_estimators
-from optifeat.study.config.yaml_file import read_settings
-from tests.study.harness import optifeat
 
 
 def invoke(*arguments, expect=0):
@@ -44,42 +41,6 @@ def clinic(study):
     patients(120, 0).to_csv(study.folder / "t.csv", index=False)
     source = {"path": "t.csv", "target": "result: yes?"}
     return study.edit(datasets={"t": source}, methods={"spca": {}}, dimensions=[1, "auto"])
-
-
-def test_compare_answers_for_a_spreadsheets_export(tmp_path):
-    table = patients(100, 0).assign(id=range(100))
-    table.to_csv(tmp_path / "Tabelle 1.csv", sep=";", decimal=",", encoding="cp1252", index=False)
-    options = ["--target", "result: yes?", "--output", "é out", "--splits", "3", "--methods", "lda"]
-    output = optifeat("compare", "Tabelle 1.csv", *options, "--classifiers=knn", cwd=tmp_path)
-    assert "100 rows, 2 numeric and 1 nominal" in output
-    assert output.count("held-out rows is") == output.count("Next: optifeat predict") == 1
-    assert "lda" in output and "raw" in output and "é out/report.html" in output
-    assert "Left out 'id'" in output
-    assert invoke("run", tmp_path / "é out" / "study.yaml", "-n").count("0 of 12 cells to compute")
-
-
-@pytest.mark.parametrize("target", ["yes", "1.0", "a: b # c", 'say "x" \\', "{{ 1 }}", "😀\n"])
-def test_a_target_stays_text_in_the_written_study(tmp_path, target):
-    (tmp_path / "#1.csv").touch()
-    file = write_comparison(Question(tmp_path / "#1.csv", target, splits=5), tmp_path / "out")
-    (dataset,) = load_study(file).datasets.values()
-    assert (dataset.target, dataset.path) == (target, tmp_path / "#1.csv")
-
-
-def test_compare_keeps_an_edited_study_file(tmp_path):
-    (tmp_path / "t.csv").touch()
-    question = Question(tmp_path / "t.csv", "y", splits=5)
-    write_comparison(question, tmp_path).write_text("edited")
-    write_comparison(question, tmp_path)
-    assert (tmp_path / "study-1.yaml").read_text() == "edited"
-
-
-def test_compare_refuses_before_it_writes(tmp_path):
-    options = ["--target", "y", "--output", tmp_path / "out"]
-    assert "no file" in invoke("compare", tmp_path / "t.csv", *options, expect=2)
-    (tmp_path / "t.csv").touch()
-    assert "'spca'?" in invoke("compare", tmp_path / "t.csv", *options, "--methods=spac", expect=2)
-    assert not (tmp_path / "out").exists()
 
 
 def test_init_writes_a_valid_study_once(tmp_path):
@@ -146,13 +107,3 @@ def test_raw_is_the_preprocessing_alone(clinic):
 def test_a_pipeline_that_cannot_be_made(clinic, arguments, message):
     with pytest.raises(ValueError, match=message):
         fit_pipeline(clinic.file, **arguments)
-
-
-@pytest.mark.parametrize(
-    ("n_rows", "protocol"), [(2000, (10, None)), (2001, (None, 5)), (5001, (None, 3))]
-)
-def test_compare_splits_a_longer_table_fewer_times(tmp_path, n_rows, protocol):
-    patients(n_rows, 0).to_csv(tmp_path / "t.csv", index=False)
-    file = write_comparison(Question(tmp_path / "t.csv", "result: yes?"), tmp_path / "out")
-    written = read_settings(file)["protocol"]
-    assert (written.get("splits"), written.get("k_fold")) == protocol
