@@ -1,6 +1,5 @@
 """One table, as a file or as a frame, to a verdict and a model."""
 
-import os
 import pickle
 
 import numpy as np
@@ -24,7 +23,7 @@ QUICK = {"methods": "lda", "classifiers": "knn", "splits": 3}
 
 def designed(table, folder, target=TARGET, **options):
     table.to_csv(file := folder / "#1.csv", index=False)
-    read = fetch_table(DataSpec(path=file, target=target), [], print)
+    read = fetch_table(DataSpec(path=file, target=target, header=True), [], print)
     return Design(Question(file, {"target": target}, **options), read, folder).settings()
 
 
@@ -55,7 +54,7 @@ def test_a_frame_gives_a_model_and_leaves_nothing_until_it_is_saved(tmp_path, mo
     verdict = pickle.loads(pickle.dumps(compare(pl.from_pandas(old), TARGET, **QUICK)))
     assert (verdict.model.predict(new) == new[TARGET]).mean() > 0.9
     assert {"raw", "lda"} < set(verdict.ranking["method"]) and "<table" in verdict._repr_html_()
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
     assert verdict.save("kept").exists()
     assert "0 of 6 cells to compute" in invoke("run", "kept/study.yaml", "-n")
 
@@ -123,7 +122,7 @@ def test_the_command_refuses_before_it_writes(tmp_path):
         ({"costs": {"sick": 2}}, "no class 'sick'"),
         ({"budget": -1}, "above 0"),
         ({"grups": "ward"}, "'groups'"),
-        ({"frame": [1, 2]}, "frame"),
+        ({"frame": [1, 2]}, "DataFrame"),
         ({"output": "/dev/null/out"}, "/dev/null/out"),
     ],
 )

@@ -141,7 +141,8 @@ class _Schedule:
 
     def __init__(self, study: Study, data: DataSummary, cores: int, deadline: float | None):
         self._study, self._data, self._deadline = study, data, deadline
-        self._cores, self._slowness = (cores, slowness()) if deadline else (_CORES, 1)
+        self._cores = cores if deadline else _CORES
+        self._slowness: float = slowness() if deadline else 1
         self._split_seconds = cache(self._estimate)
 
     def limits(self, n_rows: int) -> dict[str, Any]:
