@@ -4,13 +4,17 @@ STUDY ?= config/config.yaml
 SITE ?= site
 INSTALLED := .venv/.installed
 
-.PHONY: study test docs lint install pins schema
+.PHONY: study test quick docs lint install pins schema
 
 study: $(INSTALLED)
 	.venv/bin/optifeat run "$(STUDY)"
 
 test: $(INSTALLED)
 	.venv/bin/pytest -n auto --dist worksteal
+
+# For use while working. It leaves out whole runs and other slow tests.
+quick: $(INSTALLED)
+	.venv/bin/pytest -n auto --dist worksteal -m "not slow"
 
 # Open site/index.html afterwards. It needs no server and no network.
 docs: $(INSTALLED)
