@@ -7,6 +7,7 @@ from optifeat.upgrade import models as _old_models
 
 if TYPE_CHECKING:
     from optifeat import criteria, families
+    from optifeat.data.preprocessor import TablePreprocessor
     from optifeat.estimators.auto import AutoTransform
     from optifeat.estimators.hda import HDA
     from optifeat.estimators.isonlfs import ISONLFS
@@ -44,6 +45,7 @@ __all__ = [
     "MultiTaskFeatures",
     "NegentropyReduction",
     "SVMFeatureSelector",
+    "TablePreprocessor",
     "TanhFeatures",
     "compare",
     "criteria",
@@ -70,6 +72,7 @@ __getattr__, __dir__ = lazy_exports(
         "NegentropyReduction": "optifeat.estimators.negentropy",
         "SPCA": "optifeat.estimators.spca",
         "SVMFeatureSelector": "optifeat.estimators.svm_selector",
+        "TablePreprocessor": "optifeat.data.preprocessor",
         "TanhFeatures": "optifeat.families.tanh",
         "compare": "optifeat.one_table.notebook",
         "fit_pipeline": "optifeat.study.pipeline",

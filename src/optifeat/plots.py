@@ -169,6 +169,9 @@ def _linear_map(steps: list[Any], X: Any) -> tuple[np.ndarray, list[str]]:
     for first in range(len(steps)):
         inputs, rest = through(steps[:first], X), steps[first:]
         if len(rest) == 1 and hasattr(rest[0], "components_"):
+            if reader := getattr(rest[0], "preprocessor_", None):
+                weights = rest[0].components_ * _spreads(reader.transform(inputs))
+                return weights, list(reader.get_feature_names_out())
             weights = rest[0].components_ * _spreads(inputs)
         elif (weights := _probed(rest, inputs)) is None:
             continue

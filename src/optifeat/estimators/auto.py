@@ -10,11 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from optifeat.as_new import TrainingRows, find_rows, fingerprints
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.errors import InputError
-from optifeat.estimators.base import RANK_LIMIT, WeightedTransform, training_sample
+from optifeat.estimators.base import FLOATS, RANK_LIMIT, WeightedTransform, training_sample
+from optifeat.estimators.frames import FrameReader
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.blend import (
@@ -28,7 +30,7 @@ from optifeat.numerics.blend import (
     kernel_members,
 )
 from optifeat.numerics.boosting import Boosting
-from optifeat.numerics.checks import check_choice, check_count, check_width
+from optifeat.numerics.checks import check_choice, check_count, check_width, new_table
 from optifeat.numerics.columns import (
     Bend,
     check_varies,
@@ -96,6 +98,8 @@ class AutoTransform(WeightedTransform):
     `fit_transform` gives each training row the outputs of fits that did not see it, so that the
     next model, or a picture, is not misled. It therefore differs from `fit` and then `transform`.
 
+    X may be a pandas or polars frame with text, categories, dates and gaps.
+
     Parameters
     ----------
     n_components : int, default=None
@@ -123,7 +127,11 @@ class AutoTransform(WeightedTransform):
     Attributes
     ----------
     feature_importances_ : array of shape (n_features,)
-        Each column's share of a kernel fit's squared gradient, per standard deviation.
+        Each column's share of a kernel fit's squared gradient, per standard deviation. A column
+        of categories or dates has the sum over its parts.
+    preprocessor_ : TablePreprocessor or None
+        What reads a frame that holds more than plain numbers. `components_` and `mean_` then
+        belong to its outputs.
     components_ : array of shape (n_components, n_features)
         If `linear`, the outputs are `(X - mean_) @ components_.T`.
     mean_ : array of shape (n_features,)
@@ -159,6 +167,7 @@ class AutoTransform(WeightedTransform):
     __metadata_request__fit = {"groups": True}
     _training_rows: TrainingRows
     _columns: np.ndarray | slice  # those that a very wide sparse table keeps
+    _frames: FrameReader | None
     task_: str
     _bend: Bend | None
     _blend: Blend | None
@@ -196,7 +205,7 @@ class AutoTransform(WeightedTransform):
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn the transform from rows X, dense or sparse, and their targets y.
+        """Learn the transform from rows X, a frame or a dense or sparse array, and targets y.
 
         Rows with the same label in `groups` are held out together, and not taken as independent.
         A row of weight 3 counts as three copies in one group.
@@ -212,8 +221,8 @@ class AutoTransform(WeightedTransform):
         sample_weight: ArrayLike | None = None,
     ) -> np.ndarray:
         """Fit, and return each row's outputs under the fits that saw neither it nor its group."""
-        used, sample = self._fit(X, y, groups, sample_weight)
-        rows = self._new_rows(X)
+        encoded, used, sample = self._fit(X, y, groups, sample_weight)
+        rows = self._new_rows(X) if self.preprocessor_ is None else encoded
         if self._held_out is None:
             return self._map_batches(rows, self._outputs)
         if len(used) == rows.shape[0]:
@@ -229,11 +238,16 @@ class AutoTransform(WeightedTransform):
         return self._map_rows(X, self._outputs)
 
     @property
+    def preprocessor_(self) -> Any:
+        """What reads the frames, if they hold more than plain numbers."""
+        return self._frames and self._frames.preprocessor
+
+    @property
     def components_(self) -> np.ndarray:
         """The linear form's matrix, in the units of the raw columns."""
         if self._blend is not None:
             raise AttributeError("Only AutoTransform(linear=True) has components_.")
-        components = np.zeros((self.n_components_, self.n_features_in_))
+        components = np.zeros((self.n_components_, len(self.mean_)))
         components[:, self._columns] = (self._geometry.matrix @ self._map).T / self._scale
         return components
 
@@ -249,6 +263,15 @@ class AutoTransform(WeightedTransform):
     def _is_crowded(self) -> bool:
         """Whether the outputs are too few to give each class contrast its own."""
         return self.n_components_ < self._n_scores
+
+    def _new_rows(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        if self.preprocessor_ is not None:
+            return self.preprocessor_.transform(X)
+        if self._frames is None or not hasattr(X, "columns"):
+            return super()._new_rows(X)
+        checks = {"dtype": FLOATS, "ensure_all_finite": "allow-nan"}
+        return self._frames.filled(new_table(self, X, **checks))
 
     def _parts(self) -> set[str]:
         if self.linear not in (True, False):
@@ -275,12 +298,16 @@ class AutoTransform(WeightedTransform):
 
     def _fit(
         self, X: ArrayLike, y: Any, groups: ArrayLike | None, sample_weight: ArrayLike | None
-    ) -> tuple[np.ndarray, Sample]:
-        """Return the positions of the rows that were used, and those rows, standardised."""
+    ) -> tuple[Any, np.ndarray, Sample]:
+        """Return X as numbers, the positions of the rows that were used, and those standardised."""
         parts = self._parts()
         check_count("max_iter", self.max_iter)
         sampling, random = self._generators()
+        self._frames, X = FrameReader.fit_read(X, y)
         used, sample = training_sample(self, X, y, groups, sample_weight, self._most_rows, sampling)
+        if self.preprocessor_ is not None:
+            self.n_features_in_ = self.preprocessor_.n_features_in_
+            self.feature_names_in_ = self.preprocessor_.feature_names_in_
         sample = sample.seen_as(self._learn_scale(sample))
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
             rank = principal_axes(sample.rows).shape[1]
@@ -291,8 +318,9 @@ class AutoTransform(WeightedTransform):
             known = fingerprints(sample.rows)
             has_equal_rows = len(np.unique(known)) < len(known)
             learner = _view_learner(sample, parts, sampling, random)
-            self.feature_importances_ = np.zeros(self.n_features_in_)
-            self.feature_importances_[self._columns] = learner.importances
+            shares = np.zeros(len(self.mean_))
+            shares[self._columns] = learner.importances
+            self.feature_importances_ = self._frames.by_column(shares) if self._frames else shares
             # Equal rows share their held-out values, and with them their labels. A crowded picture
             # would magnify that on noise, so it then takes the plain view.
             may_mislead = self._is_crowded and not learner.sees_signal and has_equal_rows
@@ -316,7 +344,7 @@ class AutoTransform(WeightedTransform):
         # If so, a picture of the training rows needs no refits.
         is_whole = groups is None or len(used) == len(self._training_rows.fingerprints)
         self._holds_every_row_out = bool(self._held_out) and is_whole and not has_equal_rows
-        return used, sample
+        return X, used, sample
 
     def _generators(self) -> tuple[np.random.RandomState, np.random.Generator]:
         """Return one for samples of rows, and one for the folds and the members."""

@@ -41,7 +41,7 @@ from optifeat.numerics.sampling import (
 from optifeat.numerics.targets import as_numbers, check_target_varies, is_numeric, slices, tame_rows
 from optifeat.numerics.threads import borrowed_threads
 
-_FLOATS = [np.float64, np.float32]
+FLOATS = [np.float64, np.float32]
 _VALUES_PER_BATCH = 2**20
 _SPARSE_ROWS_PER_BATCH = 512
 RANK_LIMIT = "X varies in no more independent directions than that"
@@ -62,7 +62,7 @@ def training_sample(
     `max_rows` may follow from the number of columns. A row of weight 0 is left out.
     """
     sparse = get_tags(estimator).input_tags.sparse and "csr"
-    rows, targets = training_table(estimator, X, y, accept_sparse=sparse, dtype=_FLOATS)
+    rows, targets = training_table(estimator, X, y, accept_sparse=sparse, dtype=FLOATS)
     codes = encode_groups(groups, len(targets))
     task = getattr(estimator, "task", "classification")
     if is_regressor(estimator) or is_numeric(targets, task):
@@ -134,7 +134,7 @@ class Transform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
         sparse = get_tags(self).input_tags.sparse and "csr"
-        return new_table(self, X, accept_sparse=sparse, dtype=_FLOATS)
+        return new_table(self, X, accept_sparse=sparse, dtype=FLOATS)
 
     def _map_rows(self, X: ArrayLike, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply a function of float64 rows to X in batches. Float32 rows give float32 outputs."""

@@ -49,7 +49,7 @@ class _SideBySide(list):
 def _auto_transform(state: State) -> State:
     """Its class scores held kernel fits by the name of their view, and perhaps a forest."""
     if "_views" not in state:
-        return {"task": "auto"} | state
+        return {"task": "auto", "_frames": None} | state
     import numpy as np
     from scipy.linalg import helmert
 
@@ -75,7 +75,7 @@ def _auto_transform(state: State) -> State:
         state["_blend"] = Blend(predictors, scores.explained)
         if state["n_components_"] < len(zero):
             state["_posteriors"] = Posteriors(shares, scores._sharpness)
-    added = {"task": "auto", "task_": "classification", "_bend": None}
+    added = {"task": "auto", "task_": "classification", "_bend": None, "_frames": None}
     return {"_columns": slice(None)} | added | state
 
 
