@@ -48,7 +48,7 @@ def real_tables(mirror: Path, scratch: Path) -> Iterator[tuple[str, DataSpec]]:
     ]:
         for name in names:
             raw = source.load(DataSpec(**{key: name}), [mirror], print)
-            rows = pd.DataFrame(raw.columns)
+            rows = pd.DataFrame({key: column.values for key, column in raw.columns.items()})
             if raw.given_splits is not None and len(raw.given_splits) == 1:
                 rows = rows[: int(uci121_sets()[name]["rows"])]  # Its test file is another table.
             rows.to_csv(scratch / "table.csv", index=False)
