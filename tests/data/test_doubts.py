@@ -171,6 +171,34 @@ def test_a_fact_about_each_case_groups_its_rows_and_stays_a_feature():
     assert "height" in table.features
 
 
+@pytest.mark.parametrize("form", ["M{}_rep{}", "{}-{}", "scan_{:03}_{}.png"])
+def test_the_name_of_a_sample_may_start_with_its_case(form):
+    frame, case = visits(60, spread=3)
+    repeat = pd.Series(case).groupby(case).cumcount()
+    assert_groups_are(settled(frame.assign(sample=list(map(form.format, case, repeat)))), case)
+    batch = np.random.default_rng(3).permutation(case)
+    names = list(map(form.format, batch, range(len(case))))
+    assert settled(frame.assign(sample=names)).groups is None
+
+
+def test_numbered_blocks_are_cases_unless_they_are_periods():
+    block = np.arange(400) // 10 + 1
+    assert_groups_are(settled(noise(400).assign(chick=block)), block)
+    assert_left_alone(noise(400).assign(week=block))
+
+
+def test_a_place_is_no_case_unless_it_has_one_label():
+    frame, place = visits(60, 12, spread=0.8)
+    frame["zip"] = [f"z{number}" for number in place]
+    assert_groups_are(settled(frame), place)
+    assert_left_alone(frame.assign(y=noise(len(place))["y"]))
+
+
+def test_a_measurement_that_repeats_in_one_class_names_no_cases():
+    frame = noise(800)
+    assert_left_alone(frame.assign(m0=frame["m0"].where(frame["y"] == 0, frame["m0"].round(2))))
+
+
 def test_each_setting_undoes_its_own_action():
     frame, case = visits()
     frame["patient_id"] = case
@@ -265,6 +293,18 @@ def test_a_dropped_date_orders_a_shuffled_series():
     assert_no_longer_flattered(frames, drop=["when"], dates=("when",))
 
 
+def test_classes_that_were_exported_in_turn_for_each_month_make_no_runs():
+    frame = noise(900).assign(when=19_000 + np.arange(900) / 10, month=np.arange(900) // 150)
+    assert_left_alone(frame.sort_values(["month", "y"]).drop(columns="month"), dates=("when",))
+
+
+def test_a_series_that_was_sorted_by_class_is_cut_in_time():
+    frame = series().assign(when=19_000 + np.arange(400))
+    run = np.cumsum(frame["y"].diff() != 0)
+    frame = frame.sort_values("y", kind="stable")
+    assert share_kept_whole(settled(frame, dates=("when",)), run[frame.index].to_numpy()) == 1
+
+
 def test_a_date_is_left_out_if_the_classes_were_recorded_in_turn():
     frame = noise().assign(y=np.arange(200) < 80, when=19_000 + 3 * np.arange(200))
     assert "when" not in settled(frame, dates=("when",)).features
@@ -319,7 +359,8 @@ def test_two_ids_that_cross():
     frame, case = visits(60, 8, spread=3)
     product = np.random.default_rng(1).integers(50, size=len(case))
     frame = frame.assign(customer_id=case, product_id=product)
-    assert_groups_are(settled(frame), case)
+    assert_groups_are(table := settled(frame), case)
+    assert "cannot also keep together the rows of each 'product_id'" in table.actions[1]
     frame["y"] = product % 2
     with pytest.raises(InputError, match="Name as `groups`"):
         settled(frame)

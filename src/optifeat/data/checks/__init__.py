@@ -92,15 +92,11 @@ def _without(unfit: dict[Column, str], rows: Rows) -> Rows:
     return replace(rows, features=features, left_out=list(dict.fromkeys([*rows.left_out, *unfit])))
 
 
-def _is_published(spec: DataSpec) -> bool:
-    return spec.source not in ("path", "url")
-
-
 def _without_columns(table: Table, unfit: dict[Column, str], spec: DataSpec) -> Table:
     if not unfit:
         return table
     what = listed([f"{column.name!r} ({why})" for column, why in unfit.items()])
-    if _is_published(spec):
+    if spec.is_published:
         caveat = f"Kept {what} as published, which may flatter every score. `drop` leaves it out."
         return _with_caveats(table, [caveat])
     if len(unfit) == table.features.shape[1]:
@@ -123,7 +119,7 @@ def _without_leaks(table: Table, grouping: "_Grouping", spec: DataSpec) -> Table
         if len(found) == 1
         else f"Columns {names} copy the target: each gives that of {share} of the rows."
     )
-    if _is_published(spec):
+    if spec.is_published:
         return _with_caveats(table, [f"{what} The columns are kept as published."])
     raise InputError(
         f"{what} List such a column under `drop` if it is known only once the target is, and "
@@ -162,7 +158,7 @@ class _Grouping:
     spec: DataSpec
     ids: list[Column] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # each kind that is kept together, in words
-    notes: list[str] = field(default_factory=list)
+    parted: list[str] = field(default_factory=list)  # and each that cannot be
     obstacle: str = ""  # why the groups cannot be split
 
     def __post_init__(self) -> None:
@@ -182,12 +178,9 @@ class _Grouping:
                     self.ids.append(column)
                 has_rival = bool(self.kept or self.spec.groups)
                 is_harmless = cases.purity < _MOST_HARMLESS_PURITY or column.name in self.spec.use
-                what = f"the rows of each {column.name!r}"
+                what = f"the rows of each {column.title}"
                 if has_rival and is_harmless and self._lack(joined(self.groups, cases.numbers)):
-                    self.notes.append(
-                        f"Splits cannot also keep together {what}, so the scores hold for rows "
-                        "with known values of it."
-                    )
+                    self.parted.append(what)
                 else:
                     self._add(what, cases.numbers, column)
 
@@ -247,7 +240,12 @@ class _Grouping:
         )
 
     def applied_to(self, table: Table) -> Table:
-        table = replace(table, notes=[*table.notes, *self.notes])
+        parted = [
+            f"Splits cannot also keep together {what}, so the scores hold for rows with known "
+            "values of it. To test on new ones, name it as `groups`."
+            for what in self.parted
+        ]
+        table = replace(table, actions=[*table.actions, *parted])
         if not self.kept:
             return table
         named = [f"the rows of each {self.spec.groups!r}"] * isinstance(self.spec.groups, str)

@@ -13,6 +13,7 @@ from optifeat.data.checks.rows import (
     Pairs,
     Rows,
     closeness,
+    columns_of,
     combined,
     firsts,
     is_shared,
@@ -24,15 +25,23 @@ _CASE_WORDS = {
     "account", "animal", "client", "customer", "donor", "household", "individual", "participant",
     "patient", "person", "respondent", "speaker", "student", "subj", "subject", "user", "writer",
 }
+# New rows come from known places, so the rows of one are alike without being one case.
+_PLACE_WORDS = {
+    "borough", "city", "country", "county", "district", "municipality", "neighborhood",
+    "neighbourhood", "postal", "postcode", "province", "region", "state", "suburb", "town", "zip",
+    "zipcode",
+}
 # fmt: on
 _CASE_ENDINGS = {"id", "no", "nr", "num", "number", "code", "key", "name"}
+_PERIOD_WORDS = {"age", "days", "hour", "month", "period", "step", "week", "year", "years"}
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "mrn", "pid", "uid"}
 _ROW_WORDS = {"key", "no", "nr", "number", "ref", "row", "serial"}  # as a name's last word
+_ENDING = r"^(.+)[-_. /#](\w*\d\w*|[A-Za-z])(\.[A-Za-z]{2,4})?$"  # the number of a repeat
 _FEWEST_VALUES, _FEWEST_ADJACENT = 10, 14
 _MOST_RESTARTS = 4
 # A value that has more of the rows than this, where most have few, stands for "unknown".
 _MOST_OF_A_CASE = 0.2
-_LEAST_REPEATED, _LEAST_REPEATED_IF_NAMED = 0.1, 0.02
+_LEAST_REPEATED, _LEAST_REPEATED_IF_NAMED, _LEAST_REPEATED_IF_MEASURED = 0.1, 0.02, 0.25
 _LEAST_PURITY, _LEAST_CLOSENESS = 0.8, 0.5
 _FEWEST_CHANGES = 15  # of label, that chance would bring within the cases
 _MOST_CANDIDATES = 20
@@ -96,6 +105,25 @@ def candidates(rows: Rows) -> Iterator[Column]:
         return not _is_hinted(column), is_plain, is_fraction, -len(column.levels)
 
     yield from sorted(others, key=rank)[:_MOST_CANDIDATES]
+    yield from filter(None, map(_stems, rows.left_out))
+
+
+def _stems(column: Column) -> Column | None:
+    """Return the M3 of M3_rep2: the names of samples often start with that of their case."""
+    if not column.is_text or len(column.levels) < _FEWEST_VALUES:
+        return None
+    stems = pd.Series(column.texts, dtype="string[pyarrow]").str.replace(_ENDING, r"\1", regex=True)
+    if not _FEWEST_VALUES <= stems.nunique() < len(stems):
+        return None
+    by_row = np.append(stems.to_numpy(object), np.nan)[_codes(column)]
+    (found,) = columns_of(pd.DataFrame({"": by_row}, dtype=object), ())
+    found.title = f"prefix of {column.title}, such as {stems[0][:60]!r}"
+    return found
+
+
+def _codes(column: Column) -> NDArray:
+    """Return each row's position among the column's texts, or -1."""
+    return np.nan_to_num(column.values, nan=-1).astype(int)
 
 
 def cases_in(column: Column, rows: Rows, groups: NDArray) -> Cases | None:
@@ -118,13 +146,16 @@ def cases_in(column: Column, rows: Rows, groups: NDArray) -> Cases | None:
     seen = seen[firsts(combined(pd.factorize(values[seen])[0], groups[seen]))]
     purity = _purity(values, seen, rows, column.is_text or _is_hinted(column))
     is_pure = purity >= _LEAST_PURITY and n_all >= 2 * (rows.classes.max() + 1)
+    is_id = _is_hinted(column) or column.is_text or _fills_its_range(column)
 
     if _has_name_of_case(column):
         is_found = True
-    elif _is_hinted(column):
+    elif _is_hinted(column) or _numbers_blocks(column):
         is_found = are_many or is_pure
-    elif repeated < _LEAST_REPEATED:
+    elif repeated < (_LEAST_REPEATED if is_id or column.is_whole else _LEAST_REPEATED_IF_MEASURED):
         is_found = False
+    elif _PLACE_WORDS.intersection(column.words):
+        is_found = is_pure and are_many
     elif are_many:
         is_found = is_pure or _are_alike(values, seen, rows, column)
     else:
@@ -133,7 +164,6 @@ def cases_in(column: Column, rows: Rows, groups: NDArray) -> Cases | None:
         return None
     numbers = pd.factorize(values)[0]
     numbers[numbers < 0] = numbers.max() + 1 + np.arange(np.sum(numbers < 0))
-    is_id = _is_hinted(column) or column.is_text or _fills_its_range(column)
     return Cases(column, numbers, is_id, purity)
 
 
@@ -154,6 +184,16 @@ def _is_hinted(column: Column) -> bool:
     return _has_name_of_case(column) or bool(is_hinted and (column.is_text or column.is_whole))
 
 
+def _numbers_blocks(column: Column) -> bool:
+    """Tell a count of blocks of about one size. Rows sorted by age make blocks of all sizes."""
+    if not column.is_whole or column.is_time or _PERIOD_WORDS.intersection(column.words):
+        return False
+    steps = np.diff(column.values[:SAMPLE_ROWS])
+    sizes = np.diff(np.flatnonzero(steps))
+    counts_up = column.values[0] in (0, 1) and np.isin(steps, (0, 1)).all()
+    return bool(counts_up and len(sizes) >= _FEWEST_VALUES and sizes.std() < sizes.mean() / 4)
+
+
 def _fills_its_range(column: Column) -> bool:
     return column.is_whole and len(column.levels) > 0.8 * np.ptp(column.levels)
 
@@ -170,7 +210,7 @@ def _one_spelling(column: Column) -> NDArray:
     texts = texts.str.replace(r"(^|\D)0+(\d)", r"\1\2", regex=True)
     texts = texts.str.replace(r"[ _./-]*([^\d _./-])[ _./-]*", r"\1", regex=True)
     numbers = np.append(pd.factorize(texts)[0], np.nan)
-    return numbers[np.nan_to_num(column.values, nan=-1).astype(int)]
+    return numbers[_codes(column)]
 
 
 def _around_the_middle(column: Column, values: NDArray | None = None) -> NDArray:

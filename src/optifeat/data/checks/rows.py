@@ -4,7 +4,6 @@ The checks judge by samples, so a long table costs little more than a short one 
 something. They know the target as `Rows.classes`, which for a number are its quartiles.
 """
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
+
+from optifeat.data.spelling import words_of
 
 SAMPLE_ROWS = 4_000
 # A column with fewer values than this is a category or a grade, and no measurement.
@@ -31,7 +32,7 @@ class Column:
     """`values` are numbers with NaN for a gap. Texts are numbered in a random order."""
 
     def __init__(self, name: str, series: pd.Series, sample: NDArray, is_date: bool) -> None:
-        self.name, self.is_date = name, is_date
+        self.name, self.title, self.is_date = name, repr(name), is_date
         self.is_text = series.dtype.kind != "f"
         self.values, self.texts = series.to_numpy(), np.array([], object)
         if self.is_text:
@@ -46,8 +47,7 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        """Those of the name, such as PatientID or zip_code, in lower case."""
-        return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
+        return words_of(self.name)
 
     @property
     def is_measured(self) -> bool:

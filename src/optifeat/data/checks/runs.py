@@ -30,6 +30,7 @@ _LEAST_SPREAD = 0.65  # of classes that recur
 _FEWEST_STRETCHES, _MOST_STRETCHES = 10, 50
 _FEWEST_OF_A_CLASS = 3  # stretches
 _MOST_CLOCKS = 3
+_MOST_DISPLACED = 0.05  # how far rows stand from their place in time, as a share of their class
 _MOST_PAIRS = 2_000
 
 
@@ -59,10 +60,12 @@ def only_tells_place(column: Column, rows: Rows) -> bool:
 
 
 def _orders(rows: Rows) -> Iterator[tuple[Column | None, NDArray]]:
-    yield None, np.arange(len(rows))
     times = [column for column in [*rows.left_out, *rows.features] if column.is_time]
     numbers = [one for one in rows.left_out if one.is_whole and len(one.levels) == len(one.sample)]
     clocks = [column for column in [*times, *numbers] if not _is_sorted(column)]
+    # A file that has its classes in blocks, each in order of time, is one series and not several.
+    if not any(column.is_time and _is_sorted_in_classes(column, rows) for column in clocks):
+        yield None, np.arange(len(rows))
     for column in sorted(clocks, key=lambda column: not column.is_date)[:_MOST_CLOCKS]:
         yield column, np.argsort(column.values, kind="stable")
 
@@ -70,6 +73,13 @@ def _orders(rows: Rows) -> Iterator[tuple[Column | None, NDArray]]:
 def _is_sorted(column: Column) -> bool:
     steps = np.diff(column.sample[~np.isnan(column.sample)])
     return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _is_sorted_in_classes(column: Column, rows: Rows) -> bool:
+    seen = sampled(np.flatnonzero(~np.isnan(column.values)))
+    both = pd.DataFrame({"place": seen, "time": column.values[seen]})
+    ranks = both.groupby(rows.classes[seen]).rank(pct=True)
+    return bool((ranks["place"] - ranks["time"]).abs().mean() < _MOST_DISPLACED)
 
 
 class _Series:
