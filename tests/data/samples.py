@@ -7,9 +7,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
+from optifeat.data.assemble import assemble
 from optifeat.data.context import Settings
+from optifeat.data.formats.typed import read_frame
 from optifeat.data.new_rows import read_new_file
 from optifeat.data.reader import TableReader
+from optifeat.data.spec import DataSpec
 from optifeat.errors import about
 
 HEADER = ["length", "income", "colour", "class"]
@@ -48,6 +51,13 @@ def workbook(rows=(HEADER, *ROWS), change=None, **other_sheets):
 
 def frame():
     return pd.DataFrame(ROWS, columns=HEADER)
+
+
+def frame_table(frame, **settings):
+    """Check a frame as a file is checked."""
+    raw = read_frame(frame)
+    raw.origin = {"source": "The frame"}
+    return assemble(raw, DataSpec(path="frame", **settings))
 
 
 def zipped(files):

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 from optifeat.data import dates
-from optifeat.data.fetch import fetch_table, frame_table
+from optifeat.data.fetch import fetch_table
 from optifeat.data.preprocessor import TablePreprocessor
 from optifeat.data.spec import DataSpec
 from optifeat.errors import InputError
+from tests.data.samples import frame_table
 
 STEPS = np.random.default_rng(0).permutation(40)
 DAYS = pd.Timestamp("2023-10-20") + pd.to_timedelta(STEPS * 11, "D")

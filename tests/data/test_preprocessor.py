@@ -14,8 +14,8 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, RobustScaler, Sta
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from optifeat.data.encoding import Encoding, as_rows, categories_of
-from optifeat.data.fetch import frame_table
 from optifeat.data.preprocessor import TablePreprocessor
+from tests.data.samples import frame_table
 
 SCALERS = {
     "standard": StandardScaler(),

@@ -3,9 +3,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from optifeat.data.fetch import frame_table
 from optifeat.data.table import CLASSIFICATION, REGRESSION, read_table, write_table
 from optifeat.errors import InputError
+from tests.data.samples import frame_table
 
 N = 520
 RANDOM = np.random.default_rng(0)
@@ -32,8 +32,13 @@ def as_csv(values):
         ([f"${price:,}" for price in PRICES], REGRESSION, False),
         (RANDOM.integers(10**6, size=N), REGRESSION, False),
         (RANDOM.normal(45, 9, N).round(), REGRESSION, True),
+        (RANDOM.lognormal(12, 0.3, N).round(-3), REGRESSION, True),
+        (RANDOM.integers(300, size=N) * (RANDOM.random(N) < 0.5), REGRESSION, True),
     ],
-    ids=["words", "two", "three", "ratings", "letters", "prices", "money", "counts", "ages"],
+    ids=[
+        *("words", "two", "three", "ratings", "letters", "prices", "money", "counts", "ages"),
+        *("round prices", "claims"),
+    ],
 )
 def test_what_a_target_is_taken_for(read, values, task, is_said):
     table = read(as_csv(values), groups=False)
@@ -48,6 +53,19 @@ def test_many_codes_of_uneven_frequency_could_be_either(read):
         read(content)
     assert len(set(read(content, task=CLASSIFICATION).labels)) == 40
     assert read(content, task=REGRESSION).labels.max() == 139
+
+
+def test_so_could_a_long_tail_of_codes(read):
+    codes = RANDOM.choice(900, 60, replace=False).repeat(1 + 120 // np.arange(1, 61))
+    with pytest.raises(InputError, match="`task: classification`"):
+        read(as_csv(codes))
+
+
+def test_a_mark_among_classes_is_no_label(read, save):
+    content, test = as_csv([0, 1, 1, -999]), save("a,class\n0,1\n0,-999\n0,0\n", "test.csv")
+    assert read(content, test_path=test).labels.tolist() == [*"011" * (N // 4), "1", "0"]
+    assert read(content, test_path=test, as_written=["class"]).labels[-2] == "-999"
+    assert set(read(as_csv([1, 2, 99])).labels) == {"1", "2", "99"}
 
 
 def test_a_number_is_read_as_a_feature_would_be(read, save, tmp_path):

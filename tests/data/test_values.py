@@ -262,3 +262,52 @@ def test_a_test_file_has_weights_too(read, save):
     table = read(weighted([1]), test_path=test, groups=False)
     assert (table.n_training, table.n_external) == (N, N)
     assert table.features["a"][N:].tolist() == np.repeat(NOISE, [2, 0, 1] * 20).tolist()
+
+
+@pytest.mark.parametrize(
+    "texts", [["Yes", "No", "Y", "n"], ["TRUE", "FALSE", "1", "0"], ["male", "female", "M", "F"]]
+)
+def test_two_ways_to_give_one_answer_are_one(read, new_rows, texts):
+    content = with_column(np.resize([*texts[:2], *texts], N))
+    assert read(content).features["b"].tolist() == texts[:2] * (N // 2)
+    assert read(content, as_written=["b"]).features["b"].nunique() == 4
+    new = new_rows(content, f"a,b\n0,{texts[3]}\n0,{texts[2]}\n", target="class")
+    assert new["b"].tolist() == [texts[1], texts[0]]
+
+
+@pytest.mark.parametrize("texts", [["0", "1", "N"], ["Y", "N", "T", "F", "A"]])
+def test_letters_that_may_be_other_values_stay_apart(read, texts):
+    assert read(with_column(np.resize(texts, N))).features["b"].nunique() == len(texts)
+
+
+def test_minus_one_is_a_mark_only_far_below_a_measurement(read):
+    assert_starts(read(starting(-1, -1)), np.nan, np.nan)
+    for rest in (CLASSES // 2 + 5, (SIZES - SIZES.min()).round(1)):
+        assert_starts(read(starting(-1, -1, rest=rest)), -1, -1, rest=rest)
+
+
+SALES = pd.DataFrame({"shop": "a", "visits": CLASSES + 5, "area": SIZES, "class": NOISE + 9})
+SUMS, MEANS = SALES.iloc[:, 1:].sum().to_dict(), SALES.iloc[:, 1:].mean().round(2).to_dict()
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        [SUMS],
+        [{"shop": "Total:", "class": SUMS["class"]}],
+        [{"shop": "Average", **MEANS}, {"shop": "Grand total", **SUMS}],
+    ],
+    ids=["sums", "one named sum", "two rows"],
+)
+def test_totals_below_the_table_are_no_rows(read, save, below):
+    content = pd.concat([SALES, pd.DataFrame(below)]).to_csv(index=False)
+    table = read(content, test_path=save(content, "test.csv"), groups=False)
+    np.testing.assert_array_equal(table.labels, np.tile(SALES["class"], 2))
+    assert table.actions[0] == f"Left out the totals or averages from line {N + 2} on."
+
+
+@pytest.mark.parametrize(
+    "last", [MEANS, {"shop": "Average", "class": 5}, {"area": SUMS["area"], "class": 900}]
+)
+def test_a_last_row_that_only_resembles_totals_stays(read, last):
+    assert len(read(pd.concat([SALES, pd.DataFrame([last])]).to_csv(index=False)).labels) == N + 1

@@ -15,6 +15,7 @@ from optifeat.data.roles import read_left_out, read_names, read_order, saved_ind
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Notations, Table
 from optifeat.data.target import Labels, describe_target, read_labels
+from optifeat.data.totals import without_totals
 from optifeat.data.weights import copies_of, repeated, rows_that_weigh
 from optifeat.errors import InputError, about, suggest
 from optifeat.wording import counted, listed
@@ -28,6 +29,8 @@ def assemble(raw: RawTable, spec: DataSpec) -> Table:
         raw = in_known_case(raw, [name for _, name in _named(spec)])
         target = _target_name(raw, spec)
         settings = _settings(raw, spec, target)
+        if not spec.is_published:
+            raw = without_totals(Context(raw, settings))
         # Before the kinds are decided, so that a row of units or totals has no say in them.
         labels = read_labels(
             target, Context(rows_that_weigh(raw, spec), settings), spec.task or raw.task

@@ -5,7 +5,7 @@ reader with the values. The reader's `transform` then reads the same column of a
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self
@@ -32,6 +32,7 @@ from optifeat.errors import InputError
 _UNUSUAL = re.compile(r"[^-+.0-9eE]|\..*\.|-$|^0[0-9]")
 _MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
 MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
+MARKS_LINE = "Read {examples} as missing in {columns}. `as_written` keeps a column's numbers."
 _AS_CATEGORIES = "`nominal` reads a column as categories."
 
 
@@ -60,8 +61,7 @@ class Numbers:
         marks = [] if as_written else numerals.missing_marks(values)
         words = [*parsed.words, *_gaps_that_may_be_zero(column, parsed)]
         if marks:
-            line = "Read {examples} as missing in {columns}. `as_written` keeps a column's numbers."
-            actions.add(line, name, (f"{mark:.10g}" for mark in marks))
+            actions.add(MARKS_LINE, name, (f"{mark:.10g}" for mark in marks))
         if words:
             line = (
                 f"Read {{examples}} among the numbers of {{columns}} as missing. {_AS_CATEGORIES}"
@@ -207,6 +207,7 @@ class Categories:
     na_words: Collection[str] = ()  # a text file's categories that pandas would read as gaps
     seen: Collection[str] = field(default=(), compare=False)  # the most frequent first
     seen_gaps: bool = field(default=False, compare=False)
+    synonyms: Collection[Sequence[str]] = ()  # such as Y, each with the Yes that it was read as
 
     @classmethod
     def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
@@ -224,7 +225,9 @@ class Categories:
             context.raw.actions.add(line, column.name, pairs)
         spelt = {text: usual.get(text, text) for text in counts}
         na_words = () if column.stored_type else MISSING_TO_PANDAS.intersection(spelt.values())
-        return cls(as_written, tuple(sorted(na_words))), column.mapped(spelt)
+        synonyms = [[*pair] for pair in usual.items() if len(set(map(spelling_key, pair))) > 1]
+        reader = cls(as_written, tuple(sorted(na_words)), synonyms=tuple(synonyms))
+        return reader, column.mapped(spelt)
 
     def remembering(self, values: np.ndarray) -> Self:
         counts = pd.Series(values, dtype=object).value_counts()
@@ -252,6 +255,8 @@ class Categories:
         by_key: dict[object, str | None] = {}
         for category in self.seen:
             by_key.setdefault(spelling_key(category), category)
+        for text, category in self.synonyms:
+            by_key.setdefault(spelling_key(text), category)
         for mark in context.settings.missing or ():  # pandas saves the mark -999 as -999.0
             by_key.setdefault(spelling_key(mark), None)
         spelt = {text: by_key.get(spelling_key(text), text) for text in texts}

@@ -71,6 +71,13 @@ class Context:
             self._parsed[column] = Parsed({}, words=texts) if is_wordy else numerals.parse(texts)
         return self._parsed[column]
 
+    def rough_numbers(self, column: RawColumn) -> np.ndarray:
+        """Return the numbers among a column's values, before its decimal mark is settled."""
+        if not column.is_text:
+            return column.values
+        numbers = self.parsed(column).numbers
+        return column.mapped({t: numerals.to_any_number(n) for t, n in numbers.items()}, float)
+
     def is_nominal(self, column: RawColumn) -> bool:
         return bool(column.is_nominal) or column.name in self.settings.nominal
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from optifeat.data.sources.mirrors import warn_of_missing_mirrors
 from optifeat.data.sources.openml import suite_members
@@ -17,7 +17,7 @@ from optifeat.errors import InputError
 if TYPE_CHECKING:
     from optifeat.data.table import Table
 
-__all__ = ["fetch_table", "frame_table", "suite_members"]
+__all__ = ["fetch_table", "suite_members"]
 
 
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
@@ -42,13 +42,3 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
         "path": files.load_path,
     }
     return assemble(loaders[spec.source](spec, mirrors, progress), spec)
-
-
-def frame_table(frame: Any, **settings: Any) -> Table:
-    """Check a pandas, polars or Arrow frame as a file is checked, by the keys of a data set."""
-    from optifeat.data.assemble import assemble
-    from optifeat.data.formats.typed import read_frame
-
-    raw = read_frame(frame)
-    raw.origin = {"source": "The frame", "url": "", "sha256": "", "credit": ""}
-    return assemble(raw, DataSpec(path=Path("frame"), **settings))

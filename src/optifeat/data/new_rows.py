@@ -19,6 +19,7 @@ from optifeat.data.roles import read_left_out, read_names, read_order
 from optifeat.data.spec import DataSpec
 from optifeat.data.table import Table, rank_of
 from optifeat.data.target import read_test_labels
+from optifeat.data.totals import without_totals
 from optifeat.data.training_range import TrainingRange
 from optifeat.data.weights import rows_that_weigh
 from optifeat.errors import InputError, about, suggest
@@ -54,6 +55,7 @@ def with_test_rows(
                 suggest(target, others) if others else "For rows with none, use `optifeat predict`."
             )
             raise InputError(f"A test file needs labels, but there is no column {target!r}. {hint}")
+        raw = without_totals(Context(raw, settings))
         weighed = Context(rows_that_weigh(raw, spec), settings)
         raw, labels = read_test_labels(target, weighed, table.labels, table.notations[target])
         context = Context(raw, settings)

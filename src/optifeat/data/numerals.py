@@ -45,12 +45,12 @@ _BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?|(?<=\d)\+(?= |$)")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("￥￡", "¥£")
 # What surveys, instruments and databases write for no value: -999, 9998, -99.9, the ends of a type.
 _MARK = re.compile(
-    r"-9|-?(9{2,}[78]?(\.(9+|25))?|8{3,}|7{3,}|3276[78]|65535|214748364[78]|4294967295)"
+    r"-[19]|-?(9{2,}[78]?(\.(9+|25))?|8{3,}|7{3,}|3276[78]|65535|214748364[78]|4294967295)"
 )
 # Rasters and NetCDF fill their gaps with numbers such as -3.4e38, 9.97e36 and 1e20.
 _LEAST_FILL_VALUE, _FILL_TO_REAL = 9.9e19, 1e6
 _MOST_MARKS = 3  # at each end of a column
-_LEAST_OTHER_ROWS = 5
+_LEAST_OTHER_ROWS, _FEWEST_MEASURED, _SAMPLE_ROWS = 5, 10, 1000
 
 
 class Parsed(NamedTuple):
@@ -183,6 +183,8 @@ def missing_marks(values: np.ndarray, known: tuple[float, float] | None = None) 
             return abs(suspect) > _FILL_TO_REAL * max(abs(low), abs(high))
         if abs(suspect) in (9, 99) and np.count_nonzero(values == suspect) == 1:
             return False  # among counts, one may be 99 by chance
+        if suspect == -1 and len(np.unique(others[:_SAMPLE_ROWS])) < _FEWEST_MEASURED:
+            return False  # one code among others
         is_apart = max(low - suspect, suspect - high) > high - low
         return low < high and (is_apart or (suspect < -9 and low >= 0))
 

@@ -9,6 +9,10 @@ from optifeat.data.numerals import to_any_number
 _INVISIBLE = "\ufeff\u200b\u00ad\u200e\u200f\x1a\x00"
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_]+(?=\d)")
 _BETWEEN_WORDS = re.compile(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])")
+_SYNONYMS: list[list[tuple[object, object]]] = [
+    [("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), (0, 1)],
+    [("female", "male"), ("f", "m"), ("woman", "man")],
+]
 # Twins whose case is no slip of the hand, and how many sets of them show it: the genotypes Aa and
 # aa, the letters of an alphabet, and phonetic spellings such as hid and hId.
 _CASE_COUNTS: list[tuple[Callable[[list[str]], bool], int]] = [
@@ -55,6 +59,11 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     twins: dict[object, list[str]] = {}
     for text in counts:
         twins.setdefault(spelling_key(text), []).append(text)
+    for pairs in _SYNONYMS:
+        sides = {key: side for pair in pairs for side, key in enumerate(pair)}
+        # Two whole pairs, since N beside 0 and 1 may be a third value.
+        if twins.keys() <= sides.keys() and sum(twins.keys() >= set(pair) for pair in pairs) > 1:
+            twins = {k: [t for t in counts if sides[spelling_key(t)] == k] for k in (0, 1)}
     groups = [texts for texts in twins.values() if len(texts) > 1]
     for is_of_kind, least in _CASE_COUNTS:
         if sum(map(is_of_kind, groups)) >= least:

@@ -1,13 +1,15 @@
 """The column to predict: whether it holds classes or a number, and of which type they are."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from optifeat.data import limits, numerals
-from optifeat.data.columns import Categories, ColumnReader, Numbers
+from optifeat.data.columns import MARKS_LINE, Categories, ColumnReader, Numbers
 from optifeat.data.context import Context
 from optifeat.data.raw import RawColumn, RawTable, number_text
 from optifeat.data.reader import column_reader
@@ -19,6 +21,7 @@ from optifeat.wording import counted, listed
 _FEW_CLASSES, _MANY_CLASSES = 4, 20
 _LEAST_NUMERIC = 0.9  # of the different values
 _MOST_UNEVEN = 3  # the sizes of very many classes
+_FEW_ROWS, _COMMON = 3, 0.1  # too few to learn a class from; a share of the rows
 _LEAST_SMOOTH = 0.5  # the correlation between the frequencies of neighbouring amounts
 _LABEL_TYPES = {
     "bool": re.compile("true|false", re.IGNORECASE),
@@ -41,6 +44,8 @@ def read_labels(name: str, context: Context, task: str | None) -> Labels:
     if task == REGRESSION and not _is_numeric(column, context):
         word = context.raw.locate(column, next(iter(context.parsed(column).words), column.texts[0]))
         raise InputError(f"`task: regression` needs numbers, but the target {name!r} has {word}.")
+    if task == CLASSIFICATION:
+        column = _without_marks(column, context)
     reader, values = (Numbers if task == REGRESSION else Categories).fit_transform(column, context)
     raw, values, counts = labelled_rows(context.raw, values)
     _check_variety(name, np.asarray(counts.index, values.dtype))
@@ -52,16 +57,16 @@ def recognise_task(column: RawColumn, context: Context) -> str:
     """Tell classes from a number. Where it could be either, say which was taken, or stop."""
     if context.is_nominal(column) or not _is_numeric(column, context):
         return CLASSIFICATION
-    values = column.values
-    if column.is_text:
-        numbers = context.parsed(column).numbers
-        values = column.mapped({t: numerals.to_any_number(n) for t, n in numbers.items()}, float)
+    values = context.rough_numbers(column)
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     is_whole, is_sparse = not (distinct % 1).any(), len(distinct) > counts.sum() / 2
     is_many = len(distinct) > _MANY_CLASSES
     if len(distinct) <= 2 or (len(distinct) <= _FEW_CLASSES and is_whole):
         return CLASSIFICATION
-    if sum(map(bool, (is_many, is_sparse, not is_whole))) >= 2:
+    if (
+        sum(map(bool, (is_many, is_sparse, not is_whole))) >= 2
+        or len(distinct) > limits.MAX_CLASSES
+    ):
         return REGRESSION
     task = _task_of_many(column.name, distinct, counts) if is_many else CLASSIFICATION
     taken, other = ("amounts", CLASSIFICATION) if task == REGRESSION else ("classes", REGRESSION)
@@ -77,6 +82,9 @@ def _task_of_many(name: str, distinct: np.ndarray, counts: np.ndarray) -> str:
     fewest, most = np.quantile(counts, [0.1, 0.9])
     if distinct[0] in (0, 1) and np.ptp(distinct) < len(distinct) and most < _MOST_UNEVEN * fewest:
         return CLASSIFICATION
+    # Among very many codes, a few have much of the rows. Of amounts, only zero does.
+    if np.median(counts) <= _FEW_ROWS and counts[distinct != 0].max() < _COMMON * counts.sum():
+        return REGRESSION
     # Neighbouring amounts are about equally frequent, and neighbouring codes need not be.
     sizes = np.log(counts) - np.log(counts).mean()
     if sizes[1:] @ sizes[:-1] > _LEAST_SMOOTH * (sizes @ sizes):
@@ -86,6 +94,20 @@ def _task_of_many(name: str, distinct: np.ndarray, counts: np.ndarray) -> str:
         f"to {distinct[-1]:g}, which may be classes or amounts. Say which, with "
         "`task: classification` or `task: regression`."
     )
+
+
+def _without_marks(column: RawColumn, context: Context, classes: Collection[str] = ()) -> RawColumn:
+    """Take -999 for no label, unless it is one of the `classes`. 99 may well stand for "other"."""
+    if column.name in context.settings.as_written or context.is_nominal(column):
+        return column
+    numbers = context.rough_numbers(column)
+    known = [number for number in map(numerals.to_any_number, classes) if number is not None]
+    marks = numerals.missing_marks(numbers, (min(known), max(known)) if known else None)
+    if not (marks := [mark for mark in marks if not (-1 <= mark <= 99 or mark in known)]):
+        return column
+    context.raw.actions.add(MARKS_LINE, column.name, (f"{mark:.10g}" for mark in marks))
+    gap = np.array(None, column.values.dtype)
+    return replace(column, values=np.where(np.isin(numbers, marks), gap, column.values))
 
 
 def labelled_rows(raw: RawTable, labels: np.ndarray) -> tuple[RawTable, np.ndarray, pd.Series]:
@@ -107,9 +129,10 @@ def read_test_labels(
     reader = column_reader(
         notation, training.astype(object) if training.dtype.kind == "U" else training
     )
-    raw, labels, counts = labelled_rows(
-        context.raw, reader.transform(context.column(name), context)
-    )
+    column = context.column(name)
+    if isinstance(reader, Categories):
+        column = _without_marks(column, context, reader.seen)
+    raw, labels, counts = labelled_rows(context.raw, reader.transform(column, context))
     if not len(labels):
         raise InputError(f"No row has a label in {name!r}. For such, use `optifeat predict`.")
     if isinstance(reader, Categories) and (unknown := set(counts.index).difference(reader.seen)):
