@@ -46,10 +46,6 @@ def shop(n_rows=300):
     price = frame["age"] / 10 + 3 * (frame["town"] == "Rome") + random.normal(0, 0.1, n_rows)
     for step, name in ((17, "noise"), (23, "plan"), (29, "joined")):
         frame.loc[::step, name] = None
-        np.nan,
-        None,
-        None,
-    )
     return frame, price.to_numpy()
 
 
