@@ -100,7 +100,8 @@ class Unlucky(Leading):
         self.fate = fate
 
     def fit(self, X, y):
-        if job := os.environ.get("SLURM_JOB_ID"):
+        is_on_a_split = len(X) == 120  # of iris. The refits for a picture have fewer rows.
+        if is_on_a_split and (job := os.environ.get("SLURM_JOB_ID")):
             ask = ["squeue", "--noheader", "--format=%N %m", "--job", job]
             node, granted = subprocess.check_output(ask, text=True).split()
             with (HERE / f"{self.fate}.log").open("a+") as file:

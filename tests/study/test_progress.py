@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from optifeat.report.answer import datasets_needed_text
-from optifeat.runner import progress
+from optifeat.runner import costs, progress
 from optifeat.runner.costs import pipeline_seconds
 from optifeat.runner.launch import _Output
 from optifeat.runner.progress import Progress, Tally, by_task, n_cells_to_fit
@@ -106,6 +106,17 @@ def test_the_cost_counts_every_fit(study, forest, metric, n_fits):
     one = planned_seconds(study, classifiers={"forest": {}})
     found = planned_seconds(study, classifiers={"forest": forest}, metric=metric)
     assert found / one == pytest.approx(n_fits, rel=0.15)
+
+
+def test_the_cost_counts_the_refits_for_a_picture(study, monkeypatch):
+    def cost(name, shape, is_narrow=False):
+        return costs.Cost(100 if name == costs.UNKNOWN else 0, 0)
+
+    monkeypatch.setattr(costs, "fit_cost", cost)
+    planned = planned_seconds(study)
+    study.fits()
+    study.compute()
+    assert planned == pytest.approx(100 * len(study.fits()), abs=1)
 
 
 def test_a_dry_run_names_what_it_has_to_guess_until_that_is_timed(study):

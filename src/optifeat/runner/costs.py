@@ -15,7 +15,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from optifeat.study.cell import AUTO, FULL, OPTIONAL_AXES, Axes, widths_to_try
+from optifeat.study.cell import (
+    AUTO,
+    FULL,
+    MOST_PICTURED_ROWS,
+    OPTIONAL_AXES,
+    PICTURED_SPLIT,
+    Axes,
+    widths_to_try,
+)
 from optifeat.study.config.model import EstimatorConfig, Study
 from optifeat.study.config.presets import RAW
 from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
@@ -198,25 +206,33 @@ class Costs:
     def _fits_by_rows(self, axes: Axes) -> Iterator[tuple[int, list[tuple[float, Cost]]]]:
         """Yield the fits on each set of training rows, and the number of splits that make them."""
         names = [name for name in axes["classifier"] if name in self._specs]
+        dimensions = tuple(axes["dimension"])
         running = Counter(
-            tuple(name for name in names if is_run(split, self._max_splits.get(name)))
+            (
+                tuple(name for name in names if is_run(split, self._max_splits.get(name))),
+                split == PICTURED_SPLIT,
+            )
             for split in axes["split"]
         )
         for size in axes.get("train_size", [OPTIONAL_AXES["train_size"]]):
             n_rows = n_rows_at(size, round(self._shape.n_train))
-            for classifiers, n_splits in running.items():
+            for (classifiers, is_pictured), n_splits in running.items():
                 sharing = defaultdict(list)
                 for name in classifiers:
                     sharing[min(n_rows, self._task.max_rows.get(name, n_rows))].append(name)
                 for n_train, own in sharing.items():
-                    yield n_splits, self._fits(tuple(axes["dimension"]), tuple(own), n_train)
+                    yield n_splits, self._fits(dimensions, tuple(own), n_train, is_pictured)
 
     def _chooses(self, dimensions: Iterable[str], classifiers: Iterable[str]) -> bool:
         specs = [self._task.spec, *(self._specs[name] for name in classifiers)]
         return AUTO in dimensions or self._always_chooses or any(one.tune for one in specs)
 
     def _list_fits(
-        self, dimensions: tuple[str, ...], classifiers: tuple[str, ...], n_train: int
+        self,
+        dimensions: tuple[str, ...],
+        classifiers: tuple[str, ...],
+        n_train: int,
+        is_pictured: bool,
     ) -> list[tuple[float, Cost]]:
         """List one split's fits, each with how often it is made. Encoding the rows comes first."""
         task, outer = self._task, self._shape._replace(n_train=n_train)
@@ -225,7 +241,12 @@ class Costs:
         inner_encodings = task.inner_folds * n_inner / (n_train + outer.n_test)
         n_encodings = 1 + inner_encodings * self._chooses(dimensions, classifiers)
         found = [(n_encodings, fit_cost(RAW, outer))]
+        method = row_of(task.method, self._method, self._is_number)
         transforms: dict[tuple[Shape, str], float] = {}  # Cells share these fits.
+        # A picture places the training rows by the inner folds, unless the method holds them out.
+        if is_pictured and n_train <= MOST_PICTURED_ROWS and not method.startswith("autotransform"):
+            for dimension in {*dimensions} & {*task.pictured} - {AUTO}:
+                transforms[inner, FULL if task.nested else dimension] = task.inner_folds
         for dimension, name in itertools.product(dimensions, classifiers):
             widths, spec = widths_to_try(dimension, round(outer.n_columns)), self._specs[name]
             row = row_of(name, self._classifiers[name], self._is_number)
@@ -239,10 +260,9 @@ class Costs:
                 outputs = shape._replace(n_columns=self._n_outputs(width, shape))
                 found.append((n_classifiers, self._cost(row, spec, outputs)))
         if task.spec.estimator != PASSTHROUGH:
-            row = row_of(task.method, self._method, self._is_number)
             for (shape, width), count in transforms.items():
                 is_narrow = width != FULL and int(width) <= NARROW
-                found.append((count, self._cost(row, task.spec, shape, is_narrow)))
+                found.append((count, self._cost(method, task.spec, shape, is_narrow)))
         return found
 
     def _n_outputs(self, width: str, shape: Shape) -> float:
@@ -268,7 +288,7 @@ def pipeline_seconds(study: Study, dataset: str, data: DataSummary) -> dict[tupl
             axes: Axes = view.axes_of(dataset, method) | {"split": [0]}
             if task.dimension_param is None:
                 axes["dimension"] = [FULL]
-            costs = Costs(view, task, data)
+            costs = Costs(view, task.model_copy(update={"pictured": []}), data)
             for name in axes["classifier"]:
                 found[method, name] = costs.seconds(axes | {"classifier": [name]})
     return found
