@@ -36,6 +36,10 @@ CASES = {
     },
     "trials": {"datasets": CREDIT, "classifiers": {"svm-rbf": {"tune": SVM_RANGES, "trials": 25}}},
     "rule": {"datasets": CREDIT, "metric": "balanced_accuracy", "classifiers": {"forest": {}}},
+    "number": {
+        "datasets": {"credit": CREDIT["credit"] | {"target": "credit_amount"}},
+        "regressors": {"knn": {}, "linear": {}, "forest": {}},
+    },
     "foreign": {
         "datasets": CREDIT,
         "classifiers": {"ada": {"estimator": "sklearn.ensemble.AdaBoostClassifier"}},
