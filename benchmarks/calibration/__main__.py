@@ -1,6 +1,6 @@
 """Count each test's false alarms by simulation, and print the tables of the docs.
 
-    python benchmarks/calibration [tests | development | held-out] [TRIALS] [--only=WORDS]
+    python benchmarks/calibration [tests | development | held-out | numbers] [TRIALS] [--only=WORDS]
 
 It fails if the default test is clearly above its level in any setting.
 """
@@ -33,7 +33,8 @@ def estimates(setting, seed, with_halves):
         for share in (1, 1, WEAKER)
     )
     roles = {setting.role: site.astype(str)} if setting.role else {}
-    table = Table(pd.DataFrame({"x": own[:, 0]}), labels.astype(str), **roles)
+    y = setting.number(labels) if setting.number else labels
+    table = Table(pd.DataFrame({"x": own[:, 0]}), y if setting.number else y.astype(str), **roles)
     protocol = Protocol(seed=seed, **setting.protocol)
     splits, data = make_splits("made", table, protocol, None, with_halves)
     record = Record(
@@ -51,9 +52,13 @@ def estimates(setting, seed, with_halves):
         cells = {}
         for split in range(-data.half_splits, data.splits):
             train, test = splits.rows(split)
-            votes = learn(x[train], labels[train], x[test], rng)
-            votes = np.pad(votes, [(0, 0), (0, labels.max() + 1 - votes.shape[1])])
-            found = {"truth": labels[test], "predicted": votes.argmax(1), "class_scores": votes}
+            votes = learn(x[train], y[train], x[test], rng)
+            if setting.number:
+                predicted, votes = votes[:, 0], votes[:, :0]
+            else:
+                votes = np.pad(votes, [(0, 0), (0, y.max() + 1 - votes.shape[1])])
+                predicted = votes.argmax(1)
+            found = {"truth": y[test], "predicted": predicted, "class_scores": votes}
             cells[split] = CellResult(OK, rows=test, **found)
         scores.add(CellKey("made", str(name), "learner", "full"), cells)
     return scores.finish()[:3]

@@ -4,25 +4,29 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.stats import norm, t
 from sklearn.tree import DecisionTreeClassifier
 
 TREES, SITE_EFFECT = 15, 0.7
+
+
+def outputs(y):
+    """A number as it is, or the classes' indicators."""
+    return y[:, None] if y.dtype.kind == "f" else np.eye(y.max() + 1)[y]
 
 
 def neighbours(k):
     def learn(x, y, new, rng):
         distances = np.sum(x**2, axis=1) - 2 * new @ x.T
         nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
-        return np.eye(y.max() + 1)[y[nearest]].mean(axis=1)
+        return outputs(y)[nearest].mean(axis=1)
 
     return learn
 
 
 def linear(penalty=1.0):
-    """Ridge regression on the classes' indicators."""
-
     def learn(x, y, new, rng):
-        centre, targets = x.mean(axis=0), np.eye(y.max() + 1)[y]
+        centre, targets = x.mean(axis=0), outputs(y)
         scatter = (x - centre).T @ (x - centre) + penalty * np.eye(x.shape[1])
         slopes = np.linalg.solve(scatter, (x - centre).T @ targets)
         return targets.mean(axis=0) + (new - centre) @ slopes
@@ -51,6 +55,10 @@ def untrained(x, y, new, rng):
     return np.column_stack([-new[:, 0], new[:, 0]]) + np.array([0.8, -0.8])
 
 
+def fixed(x, y, new, rng):
+    return np.exp(0.45 * new[:, :1] + 0.14)
+
+
 @dataclass(frozen=True)
 class Setting:
     """Two learners whose true gap is known, and a third on weaker columns, for the power.
@@ -72,10 +80,13 @@ class Setting:
     sites: int = 0
     unevenness: float = 0.2  # of the sites' sizes: the standard deviation of their logarithms
     has_pure_sites: bool = False
+    number: Callable | None = None  # makes a numeric target of a standard normal one
 
     def draw_rows(self, rng):
         """Return each row's class and site."""
         labels = np.searchsorted(np.cumsum(self.shares), (np.arange(self.rows) + 0.5) / self.rows)
+        if self.number:
+            labels = rng.normal(size=self.rows)
         if not self.sites:
             return labels, None
         sizes = np.cumsum(rng.lognormal(0, self.unevenness, self.sites))
@@ -93,7 +104,10 @@ class Setting:
                 shifts[later] = 0.6 * shifts[later - 1] + 0.8 * shifts[later]
             x += shifts[site, 1:]
             separation = separation + shifts[site, 0]
-        x[np.arange(self.rows), (labels - 1) % self.columns] += (labels > 0) * separation
+        if self.number:
+            x[:, 0] += labels * separation
+        else:
+            x[np.arange(self.rows), (labels - 1) % self.columns] += (labels > 0) * separation
         return x
 
 
@@ -192,11 +206,33 @@ _FRESH = [
     ),
     Setting("10 % rare, Matthews", shares=RARE, metric="matthews_corrcoef"),
 ]
+
+
+def heavy_tails(normal):
+    return t.ppf(norm.cdf(normal), 3)
+
+
+_NUMBERS = [
+    Setting("Normal, RMSE", number=np.positive, metric="rmse"),
+    Setting("Normal, R², linear", linear(), number=np.positive, metric="r2"),
+    Setting("Heavy tails, RMSE", number=heavy_tails, metric="rmse"),
+    Setting("Heavy tails, R²", number=heavy_tails, metric="r2"),
+    Setting("Heavy tails, MAE", number=heavy_tails, metric="mae"),
+    Setting("Log-normal, RMSE", number=np.exp, metric="rmse"),
+    Setting("Log-normal, RMSE, k-NN against linear", rival=linear(), number=np.exp, metric="rmse"),
+    Setting("Log-normal, R², k-NN against linear", rival=linear(), number=np.exp, metric="r2"),
+    Setting("Log-normal, RMSE, one test set", fixed, number=np.exp, metric="rmse", protocol=_ONE),
+    Setting("Log-normal, R², one test set", fixed, number=np.exp, metric="r2", protocol=_ONE),
+    Setting(
+        "Heavy tails, RMSE, 20 groups", number=heavy_tails, metric="rmse", role="groups", sites=20
+    ),
+]
 SETTINGS = {
     "development": [
         one for pair in _PAIRS for one in pair if one is pair[0] or one.name in _MENDED
     ],
     "held-out": [second for _, second in _PAIRS if second.name not in _MENDED] + _FRESH,
+    "numbers": _NUMBERS,
 }
 # Every test is run on these.
 SIDE_BY_SIDE = [

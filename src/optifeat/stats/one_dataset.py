@@ -231,6 +231,17 @@ def interval_of_a_share(
     )
 
 
+def interval_of_a_scale(
+    mean: float, standard_error: float, df: float, level: float
+) -> tuple[float, float]:
+    """Return the gamma interval with this error. It reaches higher, as a sample misses wild rows."""
+    tail = level / 2
+    t = special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail)
+    shape = (mean * special.ndtri(tail) / (t * standard_error)) ** 2
+    low, high = mean * shape / special.gammaincinv(shape, [1 - tail, tail])
+    return float(low), float(high)
+
+
 def mean_gap(gaps: NDArray) -> float:
     mean = float(gaps.mean())
     return mean if abs(mean) > rounding_error(gaps) else 0.0

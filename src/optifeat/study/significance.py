@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from optifeat import stats
 from optifeat.stats.bayesian import Probabilities
-from optifeat.stats.one_dataset import Difference, interval_of_a_share, mean_gap, tested
+from optifeat.stats.one_dataset import (
+    Difference,
+    interval_of_a_scale,
+    interval_of_a_share,
+    mean_gap,
+    tested,
+)
 from optifeat.stats.scores import differences
 from optifeat.study.estimate import Estimate
 from optifeat.study.metrics.classes import Accuracy
@@ -99,6 +105,10 @@ class Test(ABC):
             return None
         if not metric.is_bounded:
             low, high = found.confidence_interval(1 - level)
+            if metric.has_unit and low > 0:
+                low, high = interval_of_a_scale(
+                    estimate.mean, found.standard_error, found.df, level
+                )
             return max(low, metric.lowest), min(high, metric.highest)
         span = metric.highest - metric.lowest
         share, error = (estimate.mean - metric.lowest) / span, found.standard_error / span

@@ -59,6 +59,15 @@ class Metric(ABC):
         """
         return self._jackknife(predictions, units % _JACKKNIFE_BLOCKS)
 
+    def pulls_on_gaps(
+        self, predictions: Predictions, units: NDArray, pulls: NDArray
+    ) -> tuple[NDArray, float]:
+        """Return pulls and a divisor. A gap's pulls are their difference over the mean divisor.
+
+        A wild row can set both a gap and its divisor. If the two could cancel, luck would look sure.
+        """
+        return pulls, 1.0
+
     def row_weights(self, predictions: Predictions) -> NDArray:
         """Return each prediction's share in the mean. Where every class counts, rare ones weigh."""
         if not (self.needs_a_sample and predictions.n_classes):

@@ -26,9 +26,17 @@ class RootMeanSquaredError(_Error):
         return np.sqrt(np.mean(predictions.residuals**2))
 
     def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
+        """Each unit is left out in earnest: a first-order effect halves that of one wild row."""
         weights, squares = equal_splits(predictions), predictions.residuals**2
-        mean = weights @ squares
-        return np.bincount(units, weights * (squares - mean)) / (2 * np.sqrt(mean) or 1)
+        mean, rest = weights @ squares, np.maximum(1 - np.bincount(units, weights), 1e-12)
+        without = np.maximum(mean - np.bincount(units, weights * squares), 0) / rest
+        pulls = (np.sqrt(mean) - np.sqrt(without)) * rest
+        return pulls - pulls.mean()
+
+    def pulls_on_gaps(
+        self, predictions: Predictions, units: NDArray, pulls: NDArray
+    ) -> tuple[NDArray, float]:
+        return _pulls_on_squares(predictions, units), 2 * self.score(predictions)
 
 
 class MeanAbsoluteError(MeanOverRows, _Error):
@@ -56,5 +64,15 @@ class R2(Metric):
         unexplained = (weights @ squares) / (weights @ spreads)
         return np.bincount(units, weights * (unexplained * spreads - squares)) / (weights @ spreads)
 
+    def pulls_on_gaps(
+        self, predictions: Predictions, units: NDArray, pulls: NDArray
+    ) -> tuple[NDArray, float]:
+        return _pulls_on_squares(predictions, units), predictions.truth.var()
+
     def row_range(self, predictions: Predictions) -> float:
         return _RESOLUTION
+
+
+def _pulls_on_squares(predictions: Predictions, units: NDArray) -> NDArray:
+    weights, squares = equal_splits(predictions), predictions.residuals**2
+    return np.bincount(units, weights * (squares - weights @ squares))

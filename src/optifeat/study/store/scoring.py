@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.linalg import norm
 from numpy.typing import NDArray
 
 from optifeat.files import atomic_path, sha256_of, write_text
@@ -139,7 +140,7 @@ class DatasetScores:
         self._estimates: list[Estimate] = []
         self._truths: dict[int, NDArray] = {}
         self._held_out: HeldOutRows | None = None
-        self._pulls: dict[str, list[NDArray]] = defaultdict(list)  # by metric
+        self._pulls: dict[str, list[tuple[NDArray, float]]] = defaultdict(list)  # by metric
 
     def add(
         self, series: CellKey, cells: dict[int, CellResult]
@@ -250,9 +251,11 @@ class DatasetScores:
             metric.pulls(whole, rows.units) * (not is_constant),
             self._pulls[metric.name],
         )
-        estimate.spreads = np.array([np.linalg.norm(pulls - other) for other in (*earlier, 0)])
+        own, divisor = metric.pulls_on_gaps(whole, rows.units, pulls)
+        gaps = [norm(own - other) / ((divisor + theirs) / 2 or 1) for other, theirs in earlier]
+        estimate.spreads = np.array([*gaps, norm(pulls)])
         estimate.row_df, estimate.least_error = rows.sampling(metric, whole, len(pulls))
-        earlier.append(pulls)
+        earlier.append((own, divisor))
 
     def _repeats(self, predictions: BySplit) -> Iterator[tuple[list[int], Predictions]]:
         """Yield each repeat's splits with their predictions. A half of the rows is a repeat too."""
