@@ -24,6 +24,7 @@ from tests.study.harness import optifeat
 from tests.study.test_commands import invoke, patients
 
 PAGES = [ROOT / folder / "README.md" for folder in (".", "config", "examples/paper")]
+PAGES += [ROOT / "CHANGELOG.md"]
 PAGES += sorted(ROOT.glob("docs/*.md"))
 OWN_DATA = ROOT / "docs/own-data.md"
 BASE_STUDY = {"datasets": {"iris": {"builtin": "iris"}}, "methods": {}}
@@ -76,7 +77,7 @@ def test_every_command_is_one_that_a_test_runs():
     """Installing is left to .ci/run. Benchmarks take hours, so only their names are checked."""
     run_elsewhere = {
         "README.md": ["compare"],
-        "docs/own-data.md": ["compare", "report", "predict", "run", "transform"],
+        "docs/own-data.md": ["compare", "predict", "run", "transform"],
         "docs/cluster.md": ["init", "run", "run", "run", "status", "report"],
         "docs/sharing.md": ["export", "merge"],
         "examples/paper/README.md": ["run", "export"],

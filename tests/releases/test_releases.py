@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from optifeat.cli.compare import SPLITS
 from sklearn.base import clone
 
 from optifeat import run_study
+from tests.manual import ROOT
 from tests.releases import record
 from tests.study.harness import comparable, optifeat
 
@@ -41,34 +41,36 @@ def takes_every_call(old, new):
     )
 
 
-def test_names_keep_their_import_paths_arguments_and_defaults(release):
+def changed_names(release):
     now = record.python_names()
-    # Unless given, it follows the table's width, and is still 3,000 on a wide one.
-    (max_rows,) = [one for one in now["optifeat.AutoTransform"] if one[0] == "max_rows"]
-    assert max_rows[2] == "'auto'"
-    max_rows[2] = "3000"
-    assert not [
-        name
-        for name, old in offered(release, "python").items()
-        if name not in now or not takes_every_call(old, now[name])
-    ]
+    old = offered(release, "python")
+    return {name for name in old if name not in now or not takes_every_call(old[name], now[name])}
 
 
-def test_commands_keep_their_flags_and_defaults(release):
+def changed_flags(release):
+    """An option that was required is free to get a default."""
     old, now = offered(release, "commands"), record.command_line()
-    # Unless given, it follows the table, and is still 10 on a small one.
-    assert now["compare --splits"] == [False, "None"]
-    now["compare --splits"] = [False, str(SPLITS)]
-    assert old.items() and all(now.get(flag) == old[flag] for flag in old)
     commands = {flag.split()[0] for flag in old}
-    assert not [f for f in now.keys() - old.keys() if now[f][0] and f.split()[0] in commands]
+    required = {flag for flag in now.keys() - old.keys() if now[flag][0]}
+    return {flag for flag in required if flag.split()[0] in commands} | {
+        flag for flag, was in old.items() if flag not in now or not (was[0] or now[flag] == was)
+    }
 
 
-def test_the_study_file_keeps_its_keys_defaults_and_choices(release):
+def changed_keys(release):
     now = record.study_keys()
-    for key, old in offered(release, "study").items():
-        assert now[key].get("default") == old.get("default"), key
-        assert {*old["choices"]} <= {*now[key]["choices"]}, key
+    return {
+        key
+        for key, old in offered(release, "study").items()
+        if now[key].get("default") != old.get("default")
+        or not {*old["choices"]} <= {*now[key]["choices"]}
+    }
+
+
+def test_what_a_release_offered_stays_or_is_in_the_changelog(release):
+    changed = changed_names(release) | changed_flags(release) | changed_keys(release)
+    log = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert not [name for name in changed if f"`{name.removeprefix('optifeat.')}`" not in log]
 
 
 def stored_models(release):

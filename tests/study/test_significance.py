@@ -95,3 +95,28 @@ def test_too_few_groups_get_no_test():
     a, b, _ = estimates(A, B, n_splits=2, units=np.arange(200) // 100)
     outcome = TESTS["calibrated"].compare(a, b)
     assert np.isnan(outcome.pvalue) and outcome.interval is None and outcome.gain > 0
+
+
+def numeric_estimates(metric, truth, *predictions):
+    data = DataSummary(
+        **{"digest": "", "columns": 1, "origin": {}, "notes": [], "splitting": "", "classes": []},
+        **{"rows": 2 * len(truth), "class_sizes": [], "splits": 1, "test_fraction": 0.5},
+    )
+    record = Record(
+        metric=metric, report={}, methods=[], datasets={"t": data}, versions={}, settings={}
+    )
+    scores, rows = DatasetScores(record, "t", Splits(np.zeros(0), None)), np.arange(len(truth))
+    for name, own in enumerate(predictions):
+        cell = CellResult(OK, rows=rows, truth=truth, predicted=own, class_scores=np.zeros(0))
+        scores.add(CellKey("t", str(name), "knn", "full"), {0: cell})
+    return [one for one in scores.finish() if one.metric.name == metric]
+
+
+@pytest.mark.parametrize(("metric", "power"), [("rmse", 2), ("r2", 2), ("mae", 1)])
+def test_a_gap_in_error_gets_the_paired_t_test_of_the_rows_errors(metric, power):
+    """So one wild row, which sets both scores, is one row's worth of evidence."""
+    truth, a, b = np.random.default_rng(0).normal(size=(3, 40))
+    truth[0], a[0], b[0] = 30, 20, 0
+    outcome = TESTS["calibrated"].compare(*numeric_estimates(metric, truth, a, b))
+    exact = stats.ttest_rel(abs(a - truth) ** power, abs(b - truth) ** power)
+    assert outcome.pvalue == pytest.approx(exact.pvalue) and outcome.pvalue > 0.2

@@ -234,7 +234,7 @@ def interval_of_a_share(
 def interval_of_a_scale(
     mean: float, standard_error: float, df: float, level: float
 ) -> tuple[float, float]:
-    """Return the gamma interval with this error. It reaches higher, as a sample misses wild rows."""
+    """Return the gamma interval with this error. It leans up, as a sample misses wild rows."""
     tail = level / 2
     t = special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail)
     shape = (mean * special.ndtri(tail) / (t * standard_error)) ** 2

@@ -64,7 +64,7 @@ class Metric(ABC):
     ) -> tuple[NDArray, float]:
         """Return pulls and a divisor. A gap's pulls are their difference over the mean divisor.
 
-        A wild row can set both a gap and its divisor. If the two could cancel, luck would look sure.
+        A wild row can set both a gap and its divisor. If the two cancelled, luck would look sure.
         """
         return pulls, 1.0
 
