@@ -1,6 +1,7 @@
 """The manual's site builds without a warning, and works from its files alone."""
 
 import importlib
+import os
 import re
 import subprocess
 import sys
@@ -20,12 +21,13 @@ def test_the_reference_lists_every_public_name():
     assert {name for names in public for name in names} - {"criteria", "families"} == set(listed)
 
 
-def test_the_site_works_offline(tmp_path, program):
+def test_the_site_works_offline(tmp_path, program, real_data):
     # The interpreter is this test's own, so that `make` installs nothing.
     (build,) = re.findall(r"\.venv/bin/sphinx-build (.*) \S+", (ROOT / "Makefile").read_text())
     done = subprocess.run(
         [sys.executable, "-m", "sphinx", *build.split(), tmp_path],
         cwd=ROOT,
+        env=os.environ | {"OPTIFEAT_MIRRORS": str(real_data)},
         capture_output=True,
         text=True,
     )

@@ -1,5 +1,6 @@
 """Settings of the manual's site. Its source is the checkout, so that links work in both."""
 
+import os
 import re
 import shutil
 import sys
@@ -30,6 +31,7 @@ extensions = [
 root_doc = "docs/site/index"
 include_patterns = [
     "README.md",
+    "CHANGELOG.md",
     "config/README.md",
     "docs/**",
     "examples/paper/README.md",
@@ -47,6 +49,8 @@ numpydoc_show_class_members = False
 sphinx_gallery_conf = {
     "examples_dirs": "examples/gallery",
     "gallery_dirs": "docs/site/gallery",
+    # The walks read real tables, which are not in the checkout.
+    "filename_pattern": "/(plot|walk)_" if os.environ.get("OPTIFEAT_MIRRORS") else "/plot_",
     "within_subsection_order": "FileNameSortKey",
     "download_all_examples": False,
     "notebook_extensions": set(),
