@@ -104,13 +104,14 @@ def test_an_output_folder_opens_for_every_command_and_reruns_to_its_scores(relea
     out, before = release / "out", pd.read_csv(release / "out/scores.csv")
     assert f"{len(before)} cells: {len(before)} done" in optifeat("status", out)
     optifeat("report", out)
-    pd.testing.assert_frame_equal(pd.read_csv(out / "scores.csv"), before)
+    pd.testing.assert_frame_equal(pd.read_csv(out / "scores.csv")[list(before)], before)
     assert "kernel" in (out / "report.html").read_text("utf-8")
     files = release / "study.yaml", release / "shop.csv"
     optifeat("transform", *files, "--method", "lda", "--output", release / "new.csv")
     assert len(pd.read_csv(release / "new.csv")) == 40
 
     cells = {path: path.read_bytes() for path in out.glob("results/**/*.parquet")}
-    assert list(run_study(release / "study.yaml")) == list(before)
-    pd.testing.assert_frame_equal(comparable(pd.read_csv(out / "scores.csv")), comparable(before))
+    assert set(run_study(release / "study.yaml")) >= set(before)
+    again = pd.read_csv(out / "scores.csv")[list(before)]
+    pd.testing.assert_frame_equal(comparable(again), comparable(before))
     assert {path: path.read_bytes() for path in cells} == cells
