@@ -155,12 +155,13 @@ def test_a_picture_has_every_row_where_a_fit_without_it_puts_it(study, has_signa
     X = np.random.default_rng(0).normal(size=(90, 400))
     X[:, :40] += 3 * has_signal * np.eye(3)[y][:, np.arange(40) % 3]
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(study.folder / "t.csv", index=False)
-    methods = {"lda": {}, "spca": {}, "select-k": {}}
+    # With a signal, select-k's folds pick other columns, which cannot be laid over each other.
+    methods = {"lda": {}, "spca": {}} | ({} if has_signal else {"select-k": {}})
     study.edit(datasets=OWN_FILE, methods=methods, protocol={"splits": 1}).compute()
     for method, rows in read_pictures(study.layout).groupby("method"):
         assert rows["label"].value_counts().tolist() == [30, 30, 30]
         parted = cross_val_score(KNeighborsClassifier(), rows[["x", "y"]], rows["label"]).mean()
-        assert parted > 0.55 + 0.4 * (method != "select-k") if has_signal else parted < 0.5, method
+        assert parted > 0.95 if has_signal else parted < 0.5, method
 
 
 def test_results_say_how_they_came_about(study):

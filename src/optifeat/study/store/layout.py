@@ -87,7 +87,7 @@ class Layout:
     @property
     def lock_owner(self) -> Path:
         """Names the host and process of a run, until that run ends in good order."""
-        return self.work / "lock"
+        return self.work / "run.owner"
 
     @property
     def snapshot(self) -> Path:
