@@ -193,7 +193,7 @@ def test_a_job_gives_up_on_a_fit_that_never_ends_and_new_limits_try_again(study,
 def test_a_run_on_another_host_is_not_taken_for_dead(study):
     study.layout.work.mkdir(parents=True)
     study.layout.lock_owner.write_text("another-host 123")
-    message = r"A run on another-host .* delete .*work/lock and"
+    message = r"A run on another-host .* delete .*work/run.owner and"
     with pytest.raises(InputError, match=message), run_lock(study.layout):
         pass
 
@@ -212,7 +212,7 @@ def test_without_locks_a_second_run_is_still_kept_out(study, monkeypatch, capsys
     with run_lock(study.layout):
         pass
     study.layout.lock_owner.write_text(left_by_a_kill)
-    with pytest.raises(InputError, match=r"delete .*work/lock and"), run_lock(study.layout):
+    with pytest.raises(InputError, match=r"delete .*work/run.owner and"), run_lock(study.layout):
         pass
     monkeypatch.undo()
     with run_lock(study.layout):  # A lock shows that the owner is dead.
