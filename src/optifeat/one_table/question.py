@@ -26,9 +26,7 @@ Entrants = dict[tuple[str, str], dict[str, Any]]
 
 _METHODS = ("pca", "lda", "pls", "spca", "isonlfs", "autotransform")
 _ON_RAW_COLUMNS = ("knn", "logistic", "linear", "forest", "boosting")
-_WIDE_COLUMNS = (
-    50  # From here on PLS joins in for classes too, as the usual choice for such tables.
-)
+_WIDE_COLUMNS = 50  # From here on PLS, the usual choice for such tables, runs for classes too.
 _SPLITS = 10
 # On more rows, three folds tell as much as ten splits. On many more, one split does.
 _MOST_ROWS_FOR_SPLITS, _MOST_ROWS_FOR_FOLDS = 2000, 30_000
@@ -54,7 +52,7 @@ class Question:
         for file in filter(None, (self.file, self.test_file)):
             if not file.is_file():
                 raise InputError(f"There is no file {file}.")
-        _check_names("methods", self.methods, presets.METHODS | presets.METHODS_FOR_NUMBERS)
+        _check_names("methods", self.methods, presets.METHODS)
         _check_names("classifiers", self.classifiers, presets.CLASSIFIERS | presets.REGRESSORS)
         if self.metric:
             with about("metric"):
@@ -124,17 +122,13 @@ class Design:
             is_alike = list(own) == self._predictors and all(one == first for one in others)
             entry = first if is_alike and not (method == RAW and first) else {self._kind: own}
             # To choose the width of any other would take a fit for each width.
-            is_one_fit = method in (RAW, "isonlfs") or _is_nested(method)
+            is_one_fit = method in (RAW, "isonlfs") or presets.METHODS[method].nested
             methods[method] = ({} if is_one_fit else {"dimensions": ["full"]}) | entry
         return self._shared | {
             "protocol": self._shared["protocol"] | protocol,  # type: ignore[operator]
             "methods": methods,
             self._kind: {name: {} for name in self._predictors},
         }
-
-
-def _is_nested(method: str) -> bool:
-    return (presets.METHODS_FOR_NUMBERS | presets.METHODS)[method].nested
 
 
 def _check_names(option: str, names: Sequence[str], shipped: Mapping[str, object]) -> None:

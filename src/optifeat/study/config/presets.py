@@ -41,6 +41,9 @@ METHODS = {
     ),
     # docs/peers.md gives the reasons for the peers' settings.
     "pls": Preset("optifeat.peers.pls.PLS", nested=True, is_linear=True),
+    "sir": Preset(
+        "optifeat.peers.sir.SIR", tune={"shrinkage": [0, 0.1, 0.5]}, nested=True, is_linear=True
+    ),
     "lfda": Preset(
         "optifeat.peers.lfda.LFDA",
         is_linear=True,
@@ -118,10 +121,9 @@ CLASSIFIERS = {
 
 # The methods that take a numeric target, where they differ from the above. The rest need classes.
 METHODS_FOR_NUMBERS = {
-    name: METHODS[name] for name in (RAW, "pca", "spca", "autotransform", "pls")
+    name: METHODS[name] for name in (RAW, "pca", "spca", "autotransform", "pls", "sir")
 } | {
     "minimum-risk": replace(METHODS["minimum-risk"], estimator="optifeat.MinimumRiskRegressor"),
-    "sir": Preset("optifeat.peers.sir.SIR", tune={"shrinkage": [0, 0.1, 0.5]}, nested=True),
     "umap": replace(METHODS["umap"], params=METHODS["umap"].params | {"target_metric": "l2"}),
     "select-k": replace(METHODS["select-k"], estimator="optifeat.peers.select_k.SelectKCorrelated"),
 }
