@@ -2,8 +2,8 @@
 
     python benchmarks/dry_run.py [CASE ...]
 
-No case's table played a part in fitting the cost model. It fails if an estimate is off by more than
-a factor of two, unless the dry run itself calls it a guess.
+`tiny` sets the time of start-up. No case played a part in the costs of fits. It fails if an
+estimate is off by more than a factor of two, unless the dry run itself calls it a guess.
 """
 
 import re

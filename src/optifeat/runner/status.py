@@ -29,7 +29,8 @@ from optifeat.wording import listed
 
 STATES = DONE, RUNNING, FAILED, LEFT = "done", "running", "failed", "left"
 _ASSUMED_ROWS, _ASSUMED_COLUMNS = 1000, 20
-_FIXED_SECONDS, _SECONDS_PER_DATASET = 6, 1.5  # start-up, and the report's figures
+# Start-up, and the report's figures, on the machine of costs.csv.
+_FIXED_SECONDS, _SECONDS_PER_DATASET = 11, 1.5
 
 
 def count_cells(layout: Layout, jobs: dict[str, Job]) -> dict[str, Counter[str]]:
