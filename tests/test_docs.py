@@ -97,6 +97,8 @@ def test_every_command_is_one_that_a_test_runs():
                     assert set(re.findall(r"\w+", wanted)) <= set(project["optional-dependencies"])
                 case ["pytest", folder]:
                     assert (ROOT / folder).is_dir()
+                case ["apptainer", "build", _, recipe]:
+                    assert (ROOT / recipe).is_file()
                 case _:
                     assert words[0] in ("optifeat", "pdflatex", "bibtex", "cd", "source")
 
@@ -111,6 +113,8 @@ def test_the_manual_names_no_benchmark_that_is_gone():
 @pages_with("yaml")
 def test_study_examples_are_valid(page):
     for block in blocks(page, "yaml"):
+        if block.startswith("partitions:"):  # It is Slurm's, and the cluster's tests use it.
+            continue
         settings = BASE_STUDY | yaml.safe_load(block)
         check_study(settings, ROOT, page.name)
         jsonschema.validate(settings, json.loads(schema_text()))
