@@ -1,8 +1,8 @@
 """Give every real table of a mirror by `path`, and list what is done about doubts in it.
 
-    python benchmarks/doubts.py MIRROR [NAME ...]
+    python -m benchmarks doubts MIRROR [NAME ...]
 
-Where rows are grouped, it gives the accuracy of 1-NN and of a forest on plain and on grouped folds.
+Where rows of classes are grouped, it scores 1-NN and a forest on plain and on grouped folds.
 """
 
 import sys
@@ -21,7 +21,7 @@ from optifeat.data.fetch import fetch_table
 from optifeat.data.sources import proben1, uci121
 from optifeat.data.sources.catalogue import PROBEN1_SHA256, uci121_sets
 from optifeat.data.spec import DataSpec
-from optifeat.data.table import Table
+from optifeat.data.table import CLASSIFICATION, Table
 from optifeat.errors import InputError
 from optifeat.study.splits.folds import stratified_folds
 
@@ -38,10 +38,8 @@ def real_tables(mirror: Path, scratch: Path) -> Iterator[tuple[str, DataSpec]]:
         yield f"uci/{file.stem}", DataSpec(path=file, target=target, header=False)
     for file in sorted(mirror.glob("wide/*.mat")):
         yield f"wide/{file.stem}", DataSpec(path=file)
-    sets = pd.read_csv(mirror / "talent/sets.csv")
-    for name in sets["name"][sets["task"] == "classification"]:
-        file = mirror / "talent" / name / "train.csv.gz"
-        yield f"talent/{name}", DataSpec(path=file, target="target")
+    for file in sorted(mirror.glob("talent/*/train.csv.gz")):
+        yield f"talent/{file.parent.name}", DataSpec(path=file, target="target")
     for key, source, names in [
         ("proben1", proben1, PROBEN1_SHA256),
         ("uci121", uci121, uci121_sets()),
@@ -69,7 +67,7 @@ def accuracies(table: Table, groups: np.ndarray | None) -> list[float]:
 
 
 def main(mirror: str, *names: str) -> None:
-    counts: Counter[str] = Counter()
+    counts = Counter({"tables": 0, "stop": 0, "lose a column": 0, "are grouped": 0})
     with tempfile.TemporaryDirectory() as scratch:
         for name, spec in real_tables(Path(mirror), Path(scratch)):
             if names and not any(part in name for part in names):
@@ -86,6 +84,7 @@ def main(mirror: str, *names: str) -> None:
             counts["lose a column"] += any("`use`" in action for action in table.actions)
             if table.groups is not None:
                 counts["are grouped"] += 1
+            if table.groups is not None and table.task == CLASSIFICATION:
                 plain, grouped = accuracies(table, None), accuracies(table, table.groups)
                 for model, before, after in zip(("1-NN", "forest"), plain, grouped, strict=True):
                     print(f"    {model}: {before:.1f} plain, {after:.1f} grouped", flush=True)

@@ -32,6 +32,7 @@ from optifeat.errors import InputError
 _UNUSUAL = re.compile(r"[^-+.0-9eE]|\..*\.|-$|^0[0-9]")
 _MONEY = re.compile(r"\)$|\d[,.' ]\d{3}[.,]\d\d$")
 MISSING_TO_PANDAS = NA_WORDS - {"\\N"} | {"None", "#NA", "-NaN", "-nan"}
+_SAMPLE_DATES = 5000
 MARKS_LINE = "Read {examples} as missing in {columns}. `as_written` keeps a column's numbers."
 _AS_CATEGORIES = "`nominal` reads a column as categories."
 
@@ -158,8 +159,11 @@ class Dates:
         texts = _filled_texts(column)
         if sum(map(dates.is_date, sample := texts[:SAMPLE_TEXTS])) <= len(sample) / 2:
             return False
+        # Words that a sample from all over the column misses are few enough to be strays.
+        if all(map(dates.is_date, texts[:: 1 + len(texts) // _SAMPLE_DATES])):
+            return True
         words = [text for text in texts if not dates.is_date(text)]
-        return not words or (len(texts) > MAX_CODES and are_strays(words, column))
+        return len(texts) > MAX_CODES and are_strays(words, column)
 
     @classmethod
     def fit_transform(cls, column: RawColumn, context: Context) -> tuple[Self, np.ndarray]:
@@ -172,7 +176,9 @@ class Dates:
             located = (context.raw.locate(column, word) for word in words[:3])
             context.raw.actions.add(line, column.name, located)
         other = style._replace(order="mdy" if style.order == "dmy" else "dmy")
-        has_order = any(dates.to_days(text, other) != days[text] for text in islice(days, 5000))
+        has_order = any(
+            dates.to_days(text, other) != days[text] for text in islice(days, _SAMPLE_DATES)
+        )
         parts = ("month", "weekday", "hour", *["missing"] * bool(words))
         reader = cls(style.order * has_order, style.first_year, tuple(words), parts)
         return reader, column.mapped(days, float)
