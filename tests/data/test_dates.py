@@ -183,7 +183,7 @@ def test_new_dates_whose_order_training_does_not_show(new_rows):
 def test_a_date_gives_the_part_that_the_target_depends_on(part):
     random = np.random.default_rng(0)
     when = pd.Timestamp("2019") + pd.to_timedelta(random.integers(40_000, size=400), "h")
-    decides = {"month": when.month > 8, "weekday": when.dayofweek > 4, "hour": when.hour < 9}
+    decides = {"month": when.month > 8, "weekday": when.day_of_week > 4, "hour": when.hour < 9}
     y = decides.get(part, random.random(400) < 0.5)
     fitted = TablePreprocessor().fit(frame := pd.DataFrame({"when": when}), y)
     names = fitted.get_feature_names_out()

@@ -173,12 +173,12 @@ def test_a_fact_about_each_case_groups_its_rows_and_stays_a_feature():
 
 @pytest.mark.parametrize("form", ["M{}_rep{}", "{}-{}", "scan_{:03}_{}.png"])
 def test_the_name_of_a_sample_may_start_with_its_case(form):
-    frame, case = visits(60, spread=3)
+    frame, case = visits(60, spread=0.8)
     repeat = pd.Series(case).groupby(case).cumcount()
     assert_groups_are(settled(frame.assign(sample=list(map(form.format, case, repeat)))), case)
-    batch = np.random.default_rng(3).permutation(case)
-    names = list(map(form.format, batch, range(len(case))))
-    assert settled(frame.assign(sample=names)).groups is None
+    # A batch may have one label too, but its rows are no more alike than others.
+    unrelated = noise(len(case)).assign(y=frame["y"], sample=list(map(form.format, case, repeat)))
+    assert settled(unrelated).groups is None
 
 
 def test_numbered_blocks_are_cases_unless_they_are_periods():

@@ -13,7 +13,6 @@ from optifeat.data.checks.rows import (
     Pairs,
     Rows,
     closeness,
-    columns_of,
     combined,
     firsts,
     is_shared,
@@ -42,7 +41,7 @@ _MOST_RESTARTS = 4
 # A value that has more of the rows than this, where most have few, stands for "unknown".
 _MOST_OF_A_CASE = 0.2
 _LEAST_REPEATED, _LEAST_REPEATED_IF_NAMED, _LEAST_REPEATED_IF_MEASURED = 0.1, 0.02, 0.25
-_LEAST_PURITY, _LEAST_CLOSENESS = 0.8, 0.5
+_LEAST_PURITY, _LEAST_CLOSENESS, _LEAST_CLOSENESS_IF_PURE = 0.8, 0.5, 0.15
 _FEWEST_CHANGES = 15  # of label, that chance would bring within the cases
 _MOST_CANDIDATES = 20
 
@@ -52,6 +51,10 @@ class Cases(NamedTuple):
     numbers: NDArray  # each row's case, from 0
     is_id: bool  # and not a fact about each case, such as a height
     purity: float  # 1 if the rows of a case share their label, and 0 if they do so by chance
+
+
+class _Prefix(Column):
+    """The start of another column's texts."""
 
 
 def why_unfit(column: Column) -> str | None:
@@ -105,10 +108,10 @@ def candidates(rows: Rows) -> Iterator[Column]:
         return not _is_hinted(column), is_plain, is_fraction, -len(column.levels)
 
     yield from sorted(others, key=rank)[:_MOST_CANDIDATES]
-    yield from filter(None, map(_stems, rows.left_out))
+    yield from filter(None, map(_prefix_of, rows.left_out))
 
 
-def _stems(column: Column) -> Column | None:
+def _prefix_of(column: Column) -> _Prefix | None:
     """Return the M3 of M3_rep2: the names of samples often start with that of their case."""
     if not column.is_text or len(column.levels) < _FEWEST_VALUES:
         return None
@@ -116,7 +119,7 @@ def _stems(column: Column) -> Column | None:
     if not _FEWEST_VALUES <= stems.nunique() < len(stems):
         return None
     by_row = np.append(stems.to_numpy(object), np.nan)[_codes(column)]
-    (found,) = columns_of(pd.DataFrame({"": by_row}, dtype=object), ())
+    found = _Prefix("", pd.Series(by_row, dtype=object), sampled(np.arange(len(by_row))), False)
     found.title = f"prefix of {column.title}, such as {stems[0][:60]!r}"
     return found
 
@@ -150,6 +153,9 @@ def cases_in(column: Column, rows: Rows, groups: NDArray) -> Cases | None:
 
     if _has_name_of_case(column):
         is_found = True
+    elif isinstance(column, _Prefix):  # It may hold the class, so a shared label proves less.
+        least = _LEAST_CLOSENESS_IF_PURE if is_pure else _LEAST_CLOSENESS
+        is_found = _closeness(values, seen, rows, column) >= least
     elif _is_hinted(column) or _numbers_blocks(column):
         is_found = are_many or is_pure
     elif repeated < (_LEAST_REPEATED if is_id or column.is_whole else _LEAST_REPEATED_IF_MEASURED):
@@ -157,9 +163,9 @@ def cases_in(column: Column, rows: Rows, groups: NDArray) -> Cases | None:
     elif _PLACE_WORDS.intersection(column.words):
         is_found = is_pure and are_many
     elif are_many:
-        is_found = is_pure or _are_alike(values, seen, rows, column)
+        is_found = is_pure or _closeness(values, seen, rows, column) >= _LEAST_CLOSENESS
     else:
-        is_found = is_pure and _are_alike(values, seen, rows, column)
+        is_found = is_pure and _closeness(values, seen, rows, column) >= _LEAST_CLOSENESS
     if not is_found:
         return None
     numbers = pd.factorize(values)[0]
@@ -251,9 +257,9 @@ def _purity(values: NDArray, seen: NDArray, rows: Rows, has_no_order: bool) -> f
     return float(1 - np.mean(~is_shared(rows.classes, same)) / chance)
 
 
-def _are_alike(values: NDArray, seen: NDArray, rows: Rows, column: Column) -> bool:
+def _closeness(values: NDArray, seen: NDArray, rows: Rows, column: Column) -> float:
     others = [other is not column for other in rows.compared]
     near, far = (
         rows.steps(sampled(own, 500))[:, others] for own in _pairs(values, seen, rows.classes)
     )
-    return closeness(near, far) >= _LEAST_CLOSENESS
+    return closeness(near, far)
