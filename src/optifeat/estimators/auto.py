@@ -28,6 +28,7 @@ from optifeat.numerics.blend import (
     forest_member,
     held_out_error,
     kernel_members,
+    network_member,
 )
 from optifeat.numerics.boosting import Boosting
 from optifeat.numerics.checks import check_choice, check_count, check_width, new_table
@@ -40,8 +41,8 @@ from optifeat.numerics.columns import (
 )
 from optifeat.numerics.groups import Design
 from optifeat.numerics.kernel_ridge import Smoother
-from optifeat.numerics.network import Network
-from optifeat.numerics.progress import showing_progress
+from optifeat.numerics.progress import note_progress, showing_progress
+from optifeat.numerics.ridge import Ridge
 from optifeat.numerics.sampling import ClassWeight, Sample, Seed, stratified_folds
 from optifeat.numerics.threads import borrowed_threads
 from optifeat.numerics.views import N_FOLDS, View, ViewLearner, can_learn_from
@@ -53,8 +54,10 @@ PARTS = (
     "whitening",
     "bending",
     "forest",
+    "ridge",
     "boosting",
     "network",
+    "nearby",
     "scores",
     "evidence",
     "cross-fitting",
@@ -76,7 +79,7 @@ class Recipe(NamedTuple):
     """The members of the blend for one kind of target: kernel fits on each view, and others."""
 
     smoothers: tuple[Smoother, ...]
-    members: dict[str, Callable[[Sample, np.random.Generator], Member]]
+    members: dict[str, Callable[[Sample, np.random.Generator], Member | None]]
 
 
 RECIPES = {
@@ -87,7 +90,12 @@ RECIPES = {
     # A number may be almost free of noise, which calls for lighter ridges.
     "regression": Recipe(
         (Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)),
-        {"boosting": partial(folded_member, Boosting), "network": partial(folded_member, Network)},
+        {
+            "forest": forest_member,
+            "ridge": partial(folded_member, [Ridge]),
+            "boosting": partial(folded_member, [Boosting]),
+            "network": network_member,
+        },
     ),
 }
 
@@ -110,8 +118,8 @@ class AutoTransform(WeightedTransform):
         Learn a linear map only, and set `components_`.
     omit : collection of str, default=()
         Parts of the recipe to leave out: "indicators", "weights", "sensitivity", "whitening",
-        "scores", "evidence", "cross-fitting" or "polish"; of classes, "forest"; of a number,
-        "bending", "boosting" or "network".
+        "forest", "scores", "evidence", "cross-fitting" or "polish"; of a number, also "bending",
+        "ridge", "boosting", "network" or "nearby".
     class_weight : "balanced" or dict, default=None
         A factor on the weight of each class's rows. "balanced" gives all classes the same total.
     max_iter : int, default=100
@@ -401,11 +409,16 @@ class AutoTransform(WeightedTransform):
         self, sample: Sample, learner: ViewLearner, random: np.random.Generator
     ) -> tuple[Blend, np.ndarray]:
         recipe, parts = RECIPES[self.task_], self._parts()
-        members = kernel_members(sample, learner, recipe.smoothers)
-        members |= {
-            name: fit(sample, random) for name, fit in recipe.members.items() if name in parts
-        }
-        return Blend.of(members, sample, learner.design_effect)
+        is_number = self.task_ == "regression"
+        members = kernel_members(sample, learner, recipe.smoothers, is_thrifty=is_number)
+        for name, fit in recipe.members.items():
+            note_progress(name)
+            if name in parts and (member := fit(sample, random)):
+                members[name] = member
+        blend, scores = Blend.of(members, sample, learner.design_effect)
+        if is_number and "nearby" in parts:
+            return blend.with_nearby(scores, sample, learner.importances, random)
+        return blend, scores
 
     def _place_the_rest_of_the_groups(
         self, outputs: np.ndarray, rows: np.ndarray, used: np.ndarray, sample: Sample

@@ -6,7 +6,7 @@ training row a value from a fit that saw neither it nor its group.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.linalg import helmert
@@ -25,6 +25,8 @@ from optifeat.numerics.kernel_ridge import (
     fit_ridge,
     short_distances,
 )
+from optifeat.numerics.nearby import Nearby
+from optifeat.numerics.network import Network
 from optifeat.numerics.parzen import POSTERIOR_FLOOR
 from optifeat.numerics.progress import note_progress
 from optifeat.numerics.sampling import Sample, stratified_folds
@@ -34,6 +36,8 @@ from optifeat.numerics.views import N_FOLDS, LearnedView, View, ViewLearner
 _VIEWS_OF_A_LONG_TABLE = 2
 _CAUTION = 2  # draws the blend toward equal shares; it fades with the root of the rows
 _LEAST_SHARE = 0.02
+_DECAYS, _BRIEFLY_TRAINED_ROWS = (0.04, 0.16), 1500
+_MOST_VOTED_VALUES = 12
 _SHARPNESSES = 2 ** np.linspace(0, 5, 21)
 
 
@@ -41,6 +45,9 @@ class Predictor(Protocol):
     """From standardised rows to values shaped (rows, targets). It is pickled with the model."""
 
     def __call__(self, rows: np.ndarray, /) -> np.ndarray: ...
+
+
+Learner = Callable[[np.ndarray, np.ndarray, Design, np.random.Generator], Predictor]
 
 
 class Member(NamedTuple):
@@ -69,12 +76,30 @@ class Blend(NamedTuple):
         judged = {name: member.held_out[fair] for name, member in members.items()}
         shares = best_shares(judged, targets[fair], design.take(fair), design_effect)
         held_out = np.sum([shares[name] @ members[name].held_out for name in shares], axis=0)
-        error, whole = (design.mean(np.square(one)).sum() for one in (held_out - targets, targets))
         predictors = {name: members[name].mix(own) for name, own in shares.items() if own.any()}
-        return cls(predictors, 1 - error / whole), held_out
+        return cls(predictors, _explained(held_out, sample)), held_out
+
+    def with_nearby(
+        self,
+        held_out: np.ndarray,
+        sample: Sample,
+        importances: np.ndarray,
+        random: np.random.Generator,
+    ) -> tuple["Blend", np.ndarray]:
+        """Return the same two, with what the neighbours' residuals add."""
+        if not (found := Nearby.of(sample, sample.targets() - held_out, importances, random)):
+            return self, held_out
+        held_out = held_out + found[1]
+        return Blend(self.predictors | {"nearby": found[0]}, _explained(held_out, sample)), held_out
 
     def __call__(self, standardised: np.ndarray) -> np.ndarray:
         return np.sum([one(standardised) for one in self.predictors.values()], axis=0)
+
+
+def _explained(held_out: np.ndarray, sample: Sample) -> float:
+    targets, design = sample.targets(), sample.design
+    error, whole = (design.mean(np.square(one)).sum() for one in (held_out - targets, targets))
+    return 1 - error / whole
 
 
 def best_shares(
@@ -135,33 +160,50 @@ class Mean(NamedTuple):
 
 
 def folded_member(
-    learn: Callable[[np.ndarray, np.ndarray, Design, np.random.Generator], Predictor],
-    sample: Sample,
-    random: np.random.Generator,
+    learners: Sequence[Learner], sample: Sample, random: np.random.Generator
 ) -> Member:
-    """Cross-fit a model of rows and targets. New rows get the mean of the folds' fits."""
-    note_progress(learn.__name__.lower())
+    """Cross-fit the learner that does best on the first fold. New rows get the fits' mean."""
     rows, targets, design = sample.rows, sample.targets(), sample.design
-    folds = stratified_folds(sample.labels, design.groups, N_FOLDS, random)
+    first, *rest = folds = stratified_folds(sample.labels, design.groups, N_FOLDS, random)
 
-    def without(turn: tuple[np.ndarray, np.random.Generator]) -> Predictor:
-        fold, own = turn
-        return learn(rows[~fold], targets[~fold], design.take(~fold), own)
+    def fitted(turns: list[tuple[Learner, np.ndarray]]) -> list[tuple[Predictor, np.ndarray]]:
+        def without_fold(turn: Any) -> tuple[Predictor, np.ndarray]:
+            (learn, fold), own = turn
+            fit = learn(rows[~fold], targets[~fold], design.take(~fold), own)
+            return fit, fit(rows[fold])
 
-    fits = list(in_order(without, list(zip(folds, random.spawn(len(folds)), strict=True))))
+        return list(in_order(without_fold, list(zip(turns, random.spawn(len(turns)), strict=True))))
+
+    tried = fitted([(learn, first) for learn in learners])
+    errors = [design.take(first).mean(np.square(values - targets[first])) for _, values in tried]
+    best = int(np.argmin(np.sum(errors, axis=1)))
+    fits = [tried[best], *fitted([(learners[best], fold) for fold in rest])]
     held_out = np.empty(targets.shape)
-    for fold, fit in zip(folds, fits, strict=True):
-        held_out[fold] = fit(rows[fold])
-    return Member(held_out[:, None], partial(Mean, fits))
+    for fold, (_, values) in zip(folds, fits, strict=True):
+        held_out[fold] = values
+    return Member(held_out[:, None], partial(Mean, [fit for fit, _ in fits]))
 
 
-def forest_member(sample: Sample, random: np.random.Generator) -> Member:
-    forest = Forest(sample.rows, sample.labels, sample.design, random)
-    shares = sample.design.shares(sample.labels)
-    to_contrasts = View(shares, helmert(len(shares)).T)
+def network_member(sample: Sample, random: np.random.Generator) -> Member:
+    """On few rows a network is trained too briefly to need the heavy decay."""
+    decays = _DECAYS if len(sample.rows) > _BRIEFLY_TRAINED_ROWS else _DECAYS[:1]
+    return folded_member([partial(Network, decay=decay) for decay in decays], sample, random)
+
+
+def forest_member(sample: Sample, random: np.random.Generator) -> Member | None:
+    """Vote among the classes, or among a number's values if they are few, as a rating's are."""
+    if sample.values is None:
+        labels, shares = sample.labels, sample.design.shares(sample.labels)
+        to_targets = View(shares, helmert(len(shares)).T)
+    else:
+        values, labels = np.unique(sample.targets()[:, 0], return_inverse=True)
+        if len(values) > _MOST_VOTED_VALUES:
+            return None
+        to_targets = View(np.zeros(len(values)), values[:, None])
+    forest = Forest(sample.rows, labels, sample.design, random)
     return Member(
-        to_contrasts(forest.held_out)[:, None],
-        lambda share: Chain(forest, to_contrasts._replace(matrix=share * to_contrasts.matrix)),
+        to_targets(forest.held_out)[:, None],
+        lambda share: Chain(forest, to_targets._replace(matrix=share * to_targets.matrix)),
     )
 
 
@@ -174,9 +216,12 @@ def held_out_error(sample: Sample, smoother: Smoother) -> float:
 
 
 def kernel_members(
-    sample: Sample, learner: ViewLearner, smoothers: Sequence[Smoother]
+    sample: Sample, learner: ViewLearner, smoothers: Sequence[Smoother], is_thrifty: bool
 ) -> dict[str, Member]:
-    """Return kernel ridge fits on each of the learner's views; of a long table, on the best."""
+    """Return kernel ridge fits on each of the learner's views; of a long table, on the best.
+
+    If thrifty, a long table gets only the fits that earned a share on the trial's rows.
+    """
     targets, trial, views = sample.targets(), learner.trial, learner.for_scores()
     smoothers = [smoother.stiffened(learner.design_effect) for smoother in smoothers]
     note_progress("kernel fits")
@@ -195,16 +240,20 @@ def kernel_members(
     is_fair = np.ones(len(targets), bool)
     is_fair[learner.tried] = 2 * len(trial.rows) > len(targets)
 
-    def on_all_rows(view: View) -> tuple[Region | Halves, np.ndarray]:
-        return fit_regions(view(sample.rows), targets, sample.design, smoothers)
+    kept = {name: np.flatnonzero((shares[name] > 0) | (not is_thrifty)) for name in best}
+    best = [name for name in best if len(kept[name])]
 
-    members, fits = {}, list(in_order(on_all_rows, [views[name].whole for name in best]))
+    def on_all_rows(name: str, view: View | None = None) -> tuple[Region | Halves, np.ndarray]:
+        z, own = (view or views[name].whole)(sample.rows), [smoothers[i] for i in kept[name]]
+        return fit_regions(z, targets, sample.design, own)
+
+    members, fits = {}, list(in_order(on_all_rows, best))
     for name, (regions, held_out) in zip(best, fits, strict=True):
         # A learned view has seen the targets of the trial's rows, and so of their groups.
         if (twins := views[name].without_fold) and sample.design.groups is None:
-            held_out[learner.tried] = tried[name]
+            held_out[learner.tried] = tried[name][:, kept[name]]
         elif twins:
-            refits = in_order(on_all_rows, twins)
+            refits = in_order(partial(on_all_rows, name), twins)
             for fold, (_, values) in zip(learner.whole_folds, refits, strict=True):
                 held_out[fold] = values[fold]
         members[name] = Member(held_out, partial(_mixed, views[name].whole, regions), is_fair)

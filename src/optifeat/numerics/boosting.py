@@ -12,11 +12,12 @@ from optifeat.numerics.jit import jit
 
 _compiled = jit(fastmath=True, error_model="numpy")
 
-_TREES, _ROWS_PER_TREE = (50, 200), 4
-_TOTAL_RATE = 20  # the learning rate times the trees
+_TREES, _ROWS_PER_TREE = (50, 400), 4
+_TOTAL_RATE = 25  # the learning rate times the trees
 _FASTEST_RATE = 0.15
-_DRAWN_SHARE, _MOST_DRAWN = 0.7, 3000  # of the rows, for each tree
+_DRAWN_SHARE, _MOST_DRAWN = 0.7, 6000  # of the rows, for each tree
 _TRIES = 8, 24  # thresholds at each split: one for each column, within these limits
+_REFINEMENTS, _CLOSING_IN = 8, 0.75  # further tries in the best column, each nearer the best
 _SHRINKING_ROWS = np.float32(3)  # A leaf's mean is taken as if so many more rows were at zero.
 _NUDGE = np.float32(1e-4)
 
@@ -116,14 +117,19 @@ def _best_split(
 ) -> tuple[int, np.float32]:
     """Try thresholds between two random rows' values, and return the one that gains most."""
     best, best_column, best_threshold = pull * pull / (mass + _SHRINKING_ROWS), LEAF, np.float32(0)
-    for attempt in range(min(max(len(places), _TRIES[0]), _TRIES[1])):
-        turn = attempt % len(places)
-        other = turn + int(np.random.random() * (len(places) - turn))
-        places[turn], places[other] = places[other], places[turn]
-        values = columns[places[turn]]
-        first = values[rows[int(np.random.random() * len(rows))]]
+    n_tries, reach = min(max(len(places), _TRIES[0]), _TRIES[1]), 1.0
+    for attempt in range(n_tries + _REFINEMENTS):
+        if attempt < n_tries or best_column == LEAF:
+            turn = attempt % len(places)
+            other = turn + int(np.random.random() * (len(places) - turn))
+            places[turn], places[other] = places[other], places[turn]
+            column = places[turn]
+            first = columns[column, rows[int(np.random.random() * len(rows))]]
+        else:
+            column, first, reach = best_column, best_threshold, reach * _CLOSING_IN
+        values = columns[column]
         second = values[rows[int(np.random.random() * len(rows))]]
-        threshold = np.float32(first + (second - first) * np.random.random())
+        threshold = np.float32(first + (second - first) * reach * np.random.random())
         if first == second and first > 0:  # Ties are parted from the side of the column's mean.
             threshold -= _NUDGE
         pull_below = mass_below = np.float32(0)
@@ -134,5 +140,5 @@ def _best_split(
         gain = pull_below**2 / (mass_below + _SHRINKING_ROWS)
         gain += (pull - pull_below) ** 2 / (mass - mass_below + _SHRINKING_ROWS)
         if gain > best * np.float32(1.0001):
-            best, best_column, best_threshold = gain, places[turn], threshold
+            best, best_column, best_threshold = gain, column, threshold
     return best_column, best_threshold

@@ -13,11 +13,11 @@ from optifeat.numerics.jit import jit
 
 _compiled = jit(fastmath=True, error_model="numpy")
 
-_HIDDEN = (32, 32, 32)  # The last unit of each layer is held at 1, as the next one's bias.
-_MOST_EPOCHS, _MOST_ROWS_SEEN, _ROWS_PER_EPOCH = 100, 450_000, 6
+_HIDDEN = (64, 32, 32, 32)  # The last unit of each layer is held at 1, as the next one's bias.
+_MOST_EPOCHS, _MOST_ROWS_SEEN, _ROWS_PER_EPOCH = 200, 850_000, 5
 _BATCH_SIZES = (32, 128)
 _SOFT_LIMIT = 3  # standard deviations, toward which an input is bent
-_RATE, _DECAY = 0.02, np.float32(0.05)
+_RATE = 0.02
 _COLUMN_PACE = 3  # Each column has a factor, which learns faster, so that useless ones fade.
 _WARM_UP = 0.1  # of the steps; the rate then falls evenly to zero
 _FORGETTING = np.float32(0.1), np.float32(0.05)  # Adam's, of the gradient and of its square
@@ -25,10 +25,15 @@ _HALF, _ONE = np.float32(0.5), np.float32(1)
 
 
 class Network:
-    """Three narrow layers, trained by AdamW for a set number of steps."""
+    """Four narrow layers, trained by AdamW for a set number of steps."""
 
     def __init__(
-        self, rows: np.ndarray, targets: np.ndarray, design: Design, random: np.random.Generator
+        self,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        design: Design,
+        random: np.random.Generator,
+        decay: float,
     ) -> None:
         inputs = _inputs(rows)
         shapes = pairwise([inputs.shape[1], *_HIDDEN, targets.shape[1]])
@@ -45,7 +50,7 @@ class Network:
         batches = order.ravel()[: order.size // size * size].reshape(-1, size)
         counts = design.weighted(np.ones(len(rows))).astype(np.float32)
         goals = np.ascontiguousarray(targets, np.float32)
-        _train(inputs, goals, counts, batches, self._factors, self._layers)
+        _train(inputs, goals, counts, batches, self._factors, self._layers, np.float32(decay))
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         # In float64, or a row's value would depend on the batch that it comes in.
@@ -70,6 +75,7 @@ def _train(
     batches: np.ndarray,
     factors: np.ndarray,
     layers: tuple[np.ndarray, ...],
+    decay: np.float32,
 ) -> None:
     """Move the factors and the layers in place, one step a batch."""
     size = batches.shape[1]
@@ -104,8 +110,10 @@ def _train(
                     for k in range(layer.shape[1]):
                         total += grad_layer[j, k] * layer[j, k]
                     grad_factors[j] = total if factors[j] > 0 else -total
-            _adam(layer.reshape(-1), grad_layer.reshape(-1), moments[depth], np.float32(rate))
-        _adam(factors, grad_factors, factor_moments, np.float32(_COLUMN_PACE * rate))
+            _adam(
+                layer.reshape(-1), grad_layer.reshape(-1), moments[depth], np.float32(rate), decay
+            )
+        _adam(factors, grad_factors, factor_moments, np.float32(_COLUMN_PACE * rate), decay)
 
 
 @_compiled
@@ -122,9 +130,11 @@ def _activate(sums: np.ndarray, slopes: np.ndarray) -> None:
 
 
 @_compiled
-def _adam(weights: np.ndarray, grad: np.ndarray, moments: np.ndarray, rate: np.float32) -> None:
+def _adam(
+    weights: np.ndarray, grad: np.ndarray, moments: np.ndarray, rate: np.float32, decay: np.float32
+) -> None:
     means, squares = moments[0], moments[1]
     for j in range(len(weights)):
         means[j] += _FORGETTING[0] * (grad[j] - means[j])
         squares[j] += _FORGETTING[1] * (grad[j] * grad[j] + np.float32(1e-16) - squares[j])
-        weights[j] -= rate * (means[j] / np.sqrt(squares[j]) + _DECAY * weights[j])
+        weights[j] -= rate * (means[j] / np.sqrt(squares[j]) + decay * weights[j])
