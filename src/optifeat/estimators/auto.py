@@ -1,7 +1,7 @@
 """One transform that needs no tuning."""
 
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -69,6 +69,7 @@ _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
 _SPREAD_PER_ERROR = 2.0  # A number's scores are instead scaled by their held-out error.
 _BENDING_ROWS = 600
+_FEW_VALUES = 12  # as of a rating
 _POLISH_ROWS = 3000
 _POLISH_START = 3.0
 _POLISH_PENALTY = 0.3
@@ -79,25 +80,20 @@ class Recipe(NamedTuple):
     """The members of the blend for one kind of target: kernel fits on each view, and others."""
 
     smoothers: tuple[Smoother, ...]
-    members: dict[str, Callable[[Sample, np.random.Generator], Member | None]]
+    members: Mapping[str, Callable[[Sample, np.random.Generator], Member | None]]
 
 
-RECIPES = {
-    "classification": Recipe(
-        (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03), Smoother(2, 2.0, 1.0)),
-        {"forest": forest_member},
-    ),
-    # A number may be almost free of noise, which calls for lighter ridges.
-    "regression": Recipe(
-        (Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)),
-        {
-            "forest": forest_member,
-            "ridge": partial(folded_member, [Ridge]),
-            "boosting": partial(folded_member, [Boosting]),
-            "network": network_member,
-        },
-    ),
-}
+_FOR_CLASSES = Recipe(
+    (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03), Smoother(2, 2.0, 1.0)),
+    {"forest": forest_member},
+)
+# A number may be almost free of noise, which calls for lighter ridges.
+_LIGHT_SMOOTHERS = Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)
+_SMOOTH_MEMBERS = {"ridge": partial(folded_member, [Ridge]), "network": network_member}
+_FOR_NUMBERS = Recipe(
+    _LIGHT_SMOOTHERS, {"boosting": partial(folded_member, [Boosting]), **_SMOOTH_MEMBERS}
+)
+_FOR_FEW_VALUES = Recipe(_LIGHT_SMOOTHERS, {"forest": forest_member, **_SMOOTH_MEMBERS})
 
 
 class AutoTransform(WeightedTransform):
@@ -408,7 +404,7 @@ class AutoTransform(WeightedTransform):
     def _blended(
         self, sample: Sample, learner: ViewLearner, random: np.random.Generator
     ) -> tuple[Blend, np.ndarray]:
-        recipe, parts = RECIPES[self.task_], self._parts()
+        recipe, parts = _recipe_for(sample), self._parts()
         is_number = self.task_ == "regression"
         members = kernel_members(sample, learner, recipe.smoothers, is_thrifty=is_number)
         for name, fit in recipe.members.items():
@@ -486,6 +482,12 @@ class AutoTransform(WeightedTransform):
         return solution.theta.T / spread
 
 
+def _recipe_for(sample: Sample) -> Recipe:
+    if sample.values is None:
+        return _FOR_CLASSES
+    return _FOR_FEW_VALUES if len(np.unique(sample.values)) <= _FEW_VALUES else _FOR_NUMBERS
+
+
 def _view_learner(
     sample: Sample, parts: set[str], sampling: np.random.RandomState, random: np.random.Generator
 ) -> ViewLearner:
@@ -496,7 +498,7 @@ def _view_learner(
 def _bent_if_better(sample: Sample, sampling: np.random.RandomState) -> tuple[Bend | None, Sample]:
     """Draw in the columns' long tails, if a kernel fit to some of the rows then does better."""
     bend = Bend.toward_gaussian(sample.rows, sample.design.weights)
-    some, smoother = sample.thinned(_BENDING_ROWS, sampling)[1], RECIPES["regression"].smoothers[0]
+    some, smoother = sample.thinned(_BENDING_ROWS, sampling)[1], _LIGHT_SMOOTHERS[0]
     if held_out_error(some.seen_as(bend(some.rows)), smoother) < held_out_error(some, smoother):
         return bend, sample.seen_as(bend(sample.rows))
     return None, sample

@@ -37,7 +37,6 @@ _VIEWS_OF_A_LONG_TABLE = 2
 _CAUTION = 2  # draws the blend toward equal shares; it fades with the root of the rows
 _LEAST_SHARE = 0.02
 _DECAYS, _BRIEFLY_TRAINED_ROWS = (0.04, 0.16), 1500
-_MOST_VOTED_VALUES = 12
 _SHARPNESSES = 2 ** np.linspace(0, 5, 21)
 
 
@@ -184,21 +183,21 @@ def folded_member(
     return Member(held_out[:, None], partial(Mean, [fit for fit, _ in fits]))
 
 
-def network_member(sample: Sample, random: np.random.Generator) -> Member:
-    """On few rows a network is trained too briefly to need the heavy decay."""
+def network_member(sample: Sample, random: np.random.Generator) -> Member | None:
+    """A wide table gets none. On few rows one is trained too briefly to need the heavy decay."""
+    if sample.rows.shape[1] > len(sample.rows):
+        return None
     decays = _DECAYS if len(sample.rows) > _BRIEFLY_TRAINED_ROWS else _DECAYS[:1]
     return folded_member([partial(Network, decay=decay) for decay in decays], sample, random)
 
 
-def forest_member(sample: Sample, random: np.random.Generator) -> Member | None:
-    """Vote among the classes, or among a number's values if they are few, as a rating's are."""
+def forest_member(sample: Sample, random: np.random.Generator) -> Member:
+    """Vote among the classes, or among a number's few values."""
     if sample.values is None:
         labels, shares = sample.labels, sample.design.shares(sample.labels)
         to_targets = View(shares, helmert(len(shares)).T)
     else:
         values, labels = np.unique(sample.targets()[:, 0], return_inverse=True)
-        if len(values) > _MOST_VOTED_VALUES:
-            return None
         to_targets = View(np.zeros(len(values)), values[:, None])
     forest = Forest(sample.rows, labels, sample.design, random)
     return Member(

@@ -14,7 +14,7 @@ from optifeat.numerics.groups import Design
 from optifeat.numerics.neighbours import nearest, nearest_in_other_groups
 from optifeat.numerics.sampling import Sample
 
-_MOST_COLUMNS, _LEAST_VALUES = 6, 20
+_MOST_COLUMNS, _LEAST_VALUES = 5, 20
 _TRIAL_ROWS, _TRIAL_NEIGHBOURS = 2000, 4
 _CLEARLY = 4.5  # in the standard errors of independent rows, which mutual neighbours are not
 _COUNTS = np.array([2, 8, 32])  # The mean residuals of this many neighbours are mixed.
