@@ -23,7 +23,7 @@ __all__ = ["fetch_table", "suite_members"]
 def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str], None]) -> Table:
     """Load a data set from a mirror, the cache or the network, in that order, and check it."""
     from optifeat.data.assemble import assemble
-    from optifeat.data.sources import builtin, files, openml, proben1, uci, uci121
+    from optifeat.data.sources import builtin, files, openml, proben1, talent, uci, uci121
 
     if spec.openml_suite is not None:
         raise InputError(
@@ -37,6 +37,7 @@ def fetch_table(spec: DataSpec, mirrors: Sequence[Path], progress: Callable[[str
         "openml_task": openml.load_task,
         "uci": uci.load,
         "uci121": uci121.load,
+        "talent": talent.load,
         "proben1": proben1.load,
         "url": files.load_url,
         "path": files.load_path,

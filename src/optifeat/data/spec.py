@@ -16,12 +16,12 @@ from pydantic import (
 )
 
 from optifeat.data.generators import GENERATORS
-from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256, uci121_sets
+from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256, TALENT_SHA256, uci121_sets
 from optifeat.errors import suggest
 
 SOURCE_KEYS = (
     *("builtin", "openml", "openml_task", "openml_suite", "uci", "uci121", "proben1"),
-    *("url", "path"),
+    *("talent", "url", "path"),
 )
 # The keys that name a local file, each with the key of its checksum in a table's origin.
 CHECKSUM_KEYS = {"path": "sha256", "test_path": "test_sha256"}
@@ -40,6 +40,7 @@ class DataSpec(BaseModel):
     openml_suite: int | None = Field(default=None, gt=0, description="An OpenML suite id.")
     uci: int | None = Field(default=None, gt=0, description="A UCI data set id.")
     uci121: str | None = Field(default=None, description="A set of Fernández-Delgado's benchmark.")
+    talent: str | None = Field(default=None, description="A regression set of TALENT.")
     proben1: str | None = Field(default=None, description="A PROBEN1 set's name.")
     url: str | None = Field(default=None, description="The address of a table's file.")
     path: Path | None = Field(default=None, description="A local table's file.")
@@ -135,6 +136,13 @@ class DataSpec(BaseModel):
             raise ValueError(f"There is no uci121 set {name!r}. {suggest(name, uci121_sets())}")
         return name
 
+    @field_validator("talent")
+    @classmethod
+    def _check_talent(cls, name: str | None) -> str | None:
+        if name is not None and name not in TALENT_SHA256:
+            raise ValueError(f"There is no TALENT set {name!r}. {suggest(name, TALENT_SHA256)}")
+        return name
+
     @field_validator("url")
     @classmethod
     def _check_url(cls, url: str | None) -> str | None:
@@ -208,7 +216,7 @@ class DataSpec(BaseModel):
         if len(sources) != 1:
             found = f" Found {' and '.join(sources)}." if sources else ""
             raise ValueError(f"Give exactly one source of: {', '.join(SOURCE_KEYS)}.{found}")
-        if self.sha256 and self.source in ("builtin", "openml_suite", "uci121"):
+        if self.sha256 and self.source in ("builtin", "openml_suite", "uci121", "talent"):
             raise ValueError(f"`sha256` checks one file, so it does not go with `{self.source}`.")
         if self.proben1 and self.sha256 not in (None, PROBEN1_SHA256[self.proben1]):
             raise ValueError(

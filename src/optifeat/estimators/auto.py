@@ -76,11 +76,14 @@ _POLISH_PENALTY = 0.3
 _POLISH_TOLERANCE = 1e-3
 
 
+MemberFit = Callable[[Sample, np.random.Generator], Member | None]
+
+
 class Recipe(NamedTuple):
     """The members of the blend for one kind of target: kernel fits on each view, and others."""
 
     smoothers: tuple[Smoother, ...]
-    members: Mapping[str, Callable[[Sample, np.random.Generator], Member | None]]
+    members: Mapping[str, MemberFit]
 
 
 _FOR_CLASSES = Recipe(
@@ -89,7 +92,10 @@ _FOR_CLASSES = Recipe(
 )
 # A number may be almost free of noise, which calls for lighter ridges.
 _LIGHT_SMOOTHERS = Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)
-_SMOOTH_MEMBERS = {"ridge": partial(folded_member, [Ridge]), "network": network_member}
+_SMOOTH_MEMBERS: dict[str, MemberFit] = {
+    "ridge": partial(folded_member, [Ridge]),
+    "network": network_member,
+}
 _FOR_NUMBERS = Recipe(
     _LIGHT_SMOOTHERS, {"boosting": partial(folded_member, [Boosting]), **_SMOOTH_MEMBERS}
 )

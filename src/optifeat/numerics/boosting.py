@@ -15,7 +15,7 @@ _compiled = jit(fastmath=True, error_model="numpy")
 _TREES, _ROWS_PER_TREE = (50, 400), 4
 _TOTAL_RATE = 25  # the learning rate times the trees
 _FASTEST_RATE = 0.15
-_DRAWN_SHARE, _MOST_DRAWN = 0.7, 6000  # of the rows, for each tree
+_DRAWN_SHARE, _MOST_DRAWN = 0.7, 5000  # of the rows, for each tree
 _TRIES = 8, 24  # thresholds at each split: one for each column, within these limits
 _REFINEMENTS, _CLOSING_IN = 8, 0.75  # further tries in the best column, each nearer the best
 _SHRINKING_ROWS = np.float32(3)  # A leaf's mean is taken as if so many more rows were at zero.

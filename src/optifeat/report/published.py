@@ -1,5 +1,6 @@
-"""A study's pipelines among the 179 classifiers that Fernández-Delgado et al. published."""
+"""A study's pipelines among the methods whose scores were published with uci121 and TALENT."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,16 +9,23 @@ import pandas as pd
 
 from optifeat.report.comparisons import across_datasets, shown_gain
 from optifeat.report.document import Number, ReportTable, Row
-from optifeat.report.results import Results
+from optifeat.report.results import Pipeline, Results
 from optifeat.report.tables import evidence, tally
 
-_THEIR_METRIC = "accuracy"
 _UNTHINNED = r"the source's own \d+ splits?"
 
 
 def published_tables(results: Results) -> Iterator[ReportTable]:
+    yield from _uci121_tables(results)
+    yield from _talent_tables(results)
+
+
+def _uci121_tables(results: Results) -> Iterator[ReportTable]:
     """Yield a table for each kind of uci121 set, and one more where a pipeline lacks some."""
-    facts = {name: results.record.uci121_facts(name) for name in _comparable(results)}
+    facts = {
+        name: results.record.uci121_facts(name)
+        for name in _comparable(results, "uci121", "accuracy")
+    }
     tests = [name for name, one in facts.items() if one["role"] == "test"]
     resplit = [name for name in tests if facts[name]["has_test_file"] == "False"]
     subsets = {"test": tests, "test-no-file": resplit * (resplit != tests)}
@@ -31,12 +39,13 @@ def published_tables(results: Results) -> Iterator[ReportTable]:
             yield from _table(results, kind, shared, is_shared=True)
 
 
-def _comparable(results: Results) -> Iterator[str]:
-    """Yield the sets that the study ran whole, on their published splits."""
-    for name in results.datasets if results.metric.name == _THEIR_METRIC else []:
-        is_whole = not any(map(results.record.entry(name).get, ("drop", "target")))
+def _comparable(results: Results, source: str, metric: str) -> Iterator[str]:
+    """Yield the source's sets that the study ran whole, on their published splits."""
+    for name in results.datasets if results.metric.name == metric else []:
+        entry = results.record.entry(name)
+        is_whole = not any(map(entry.get, ("drop", "target")))
         is_whole &= bool(re.fullmatch(_UNTHINNED, results.record.datasets[name].splitting))
-        if is_whole and results.has_published_splits(name) and name not in results.broken:
+        if is_whole and entry.get(source) and name not in results.broken:
             yield name
 
 
@@ -81,3 +90,48 @@ def _table(results: Results, kind: str, names: list[str], is_shared: bool) -> It
         yield ReportTable(
             f"published-{kind}{'-shared' * is_shared}", title, caption, rows, [footer]
         )
+
+
+def _talent_tables(results: Results) -> Iterator[ReportTable]:
+    """Rank each pipeline on its own among the published methods, and detail the best one."""
+    names = list(_comparable(results, "talent", "rmse"))
+    ours = {
+        pipeline: pd.Series({name: own[name].mean for name in names})
+        for pipeline in results.ranked
+        if names and set(names) <= set(own := results.rankable(pipeline))
+    }
+    if not ours:
+        return
+    file = Path(__file__).with_name("published_talent.csv")
+    sets = [results.record.entry(name)["talent"] for name in names]
+    theirs = pd.read_csv(file, comment="#", index_col=0).loc[sets].set_axis(names)
+    ranks = {one: theirs.assign(ours=errors).rank(axis=1) for one, errors in ours.items()}
+    order = sorted(ranks, key=lambda one: ranks[one]["ours"].mean())
+
+    def standing(pipeline: Pipeline) -> Row:
+        others = ranks[pipeline].mean()
+        own = others.pop("ours")
+        return {
+            "Pipeline": results.label(pipeline),
+            "Mean rank": Number(own),
+            "Place": Number(1 + int((others < own).sum()), 0),
+            "Their best": str(others.idxmin()),
+            "Its mean rank": Number(others.min()),
+        }
+
+    def on_one_set(name: str) -> Row:
+        published, digits = theirs.loc[name], max(4 - math.floor(math.log10(ours[best][name])), 0)
+        return {
+            "Data set": name,
+            "RMSE": Number(ours[best][name], digits),
+            "Rank": Number(ranks[best]["ours"][name], 0),
+            "Their best": str(published.idxmin()),
+            "Its RMSE": Number(published.min(), digits),
+            "Their median": Number(published.median(), digits),
+        }
+
+    best, words = order[0], results.words("captions.j2")
+    title, caption = words.titled("talent", shape=theirs.shape)
+    yield ReportTable("published-talent", title, caption, list(map(standing, order)))
+    title, caption = words.titled("talent_sets", name=results.name(best))
+    yield ReportTable("published-talent-sets", title, caption, list(map(on_one_set, names)))

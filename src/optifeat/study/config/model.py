@@ -136,7 +136,7 @@ class Dataset(DataSpec):
     def takes_given_splits(self) -> bool:
         """Whether the source has splits of its own, and the entry asks for no others."""
         is_own = self.splits_key or self.groups or self.order
-        has_splits = self.uci121 or self.openml_task
+        has_splits = self.uci121 or self.talent or self.openml_task
         return bool(has_splits and not is_own and not self.protocol.model_fields_set & SPLIT_KEYS)
 
     def data_spec(self) -> DataSpec:
