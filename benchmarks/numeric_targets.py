@@ -3,10 +3,8 @@
 The time for classes is that of the same rows, parted at the target's median.
 """
 
-import os
 import time
 from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +16,7 @@ from optifeat.data.fetch import fetch_table
 from optifeat.data.raw import TRAIN
 from optifeat.data.spec import DataSpec
 from optifeat.estimators.knn_regressor import KNNRegressor
+from optifeat.study.config.loading import mirrors_from_environment
 
 SEEDS = range(3)
 
@@ -50,7 +49,7 @@ def measure(name, published, mirrors):
 
 
 def main():
-    mirrors = list(map(Path, os.environ["OPTIFEAT_MIRRORS"].split(os.pathsep)))
+    mirrors = mirrors_from_environment()
     theirs = pd.read_csv(
         files("optifeat.report") / "published_talent.csv", comment="#", index_col=0
     )

@@ -24,6 +24,7 @@ from optifeat.estimators import auto
 from optifeat.estimators.auto import PARTS
 from optifeat.estimators.knn import KNN
 from optifeat.numerics import kernel_ridge
+from tests.library.test_numeric_targets import on_a_line, patchy
 from tests.library.test_petridis_contract import awkward_tables, copies_are_held_out_together
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -151,6 +152,8 @@ def test_omitting_a_part_changes_the_output(part):
     if part in ("bending", "boosting", "network"):
         X, y = make_friedman1(600, 5, noise=1, random_state=0)
         X = np.exp(6 * X)
+    if part in ("ridge", "nearby"):
+        X, y = on_a_line() if part == "ridge" else patchy()
     width = 1 if part == "polish" else None
     whole = pdist(AutoTransform(width).fit_transform(X, y))
     assert not np.allclose(pdist(AutoTransform(width, omit=[part]).fit_transform(X, y)), whole)

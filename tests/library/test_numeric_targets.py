@@ -1,5 +1,7 @@
 """Learning from a number: the interface, known answers, and targets that are hard to live with."""
 
+import pickle
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -7,7 +9,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone, is_regressor
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.datasets import make_friedman1
+from sklearn.datasets import make_friedman1, make_regression
 from sklearn.feature_selection import r_regression
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
@@ -19,6 +21,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from optifeat import SPCA, AutoTransform, MinimumRiskRegressor, TanhFeatures
 from optifeat.errors import InputError
 from optifeat.estimators.knn_regressor import KNNRegressor
+from optifeat.numerics.boosting import Boosting
+from optifeat.numerics.groups import Design
+from optifeat.numerics.network import Network
+from optifeat.numerics.ridge import Ridge
+from optifeat.numerics.targets import tame_rows
 from optifeat.peers.pls import PLS
 from optifeat.peers.select_k import SelectKCorrelated
 from optifeat.peers.sir import SIR
@@ -41,6 +48,17 @@ def one_direction(n_rows=800):
     return X, X @ direction + 0.1 * random.normal(size=n_rows), direction
 
 
+def on_a_line():
+    return make_regression(300, 40, n_informative=8, noise=5, random_state=0)
+
+
+def patchy(n_rows=1500):
+    """A trend in one column, and a level for each of 400 districts of a map in two others."""
+    random = np.random.default_rng(0)
+    X, levels = random.random((n_rows, 5)), random.normal(size=(20, 20))
+    return X, 3 * X[:, 0] + levels[*(20 * X[:, 1:3]).astype(int).T]
+
+
 def predictor(estimator):
     own = clone(estimator)
     return own if is_regressor(own) else make_pipeline(own, KNNRegressor())
@@ -48,8 +66,7 @@ def predictor(estimator):
 
 @parametrize_with_checks(
     [
-        # One check wants `fit_transform` to equal `transform`, which is what cross-fitting undoes.
-        AutoTransform(task="regression", omit=["cross-fitting"]),
+        AutoTransform(task="regression"),
         AutoTransform(task="regression", linear=True),
         SPCA(task="regression"),
         PLS(task="regression"),
@@ -100,12 +117,36 @@ def test_a_skewed_target_still_shows_its_direction(estimator):
     assert abs(np.corrcoef(ranks)[0, 1]) > 0.9
 
 
+def test_wild_targets_of_many_sizes_do_little_harm():
+    X, y, _ = one_direction(1400)
+    slipped = y[:1000] + np.r_[np.geomspace(3, 3000, 12), np.zeros(988)]
+    with pytest.warns(UserWarning, match="leaves out"):
+        assert predictor(AutoTransform()).fit(X[:1000], slipped).score(X[1000:], y[1000:]) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*leaves out")
+@pytest.mark.parametrize("spread", [0.5, 1, 2])
+def test_a_long_tail_of_noise_is_seldom_cut(spread):
+    random = np.random.default_rng(0)
+    tables = ((random.normal(size=(500, 3)), random.lognormal(0, spread, 500)) for _ in range(100))
+    assert np.mean([not tame_rows(X, y, "").all() for X, y in tables]) <= 0.05
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_far_targets_that_the_columns_account_for_are_kept():
     X, y, _ = one_direction(400)
     X[:8, 4] += 10
     y[:8] += 1000
     assert KNNRegressor(3).fit(X, y).predict(X[:8]) == pytest.approx(1000, abs=5)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("estimator", [AutoTransform(), RISK, KNNRegressor()], ids=repr)
+def test_wild_targets_are_kept_on_request(estimator):
+    X, y, _ = one_direction(100)
+    y[3] = 9999
+    model = clone(estimator).set_params(drop_wild=False).fit(X, y)
+    assert model.predict(X).max() > 50 if is_regressor(model) else model._target_scale > 50
 
 
 @pytest.mark.parametrize(
@@ -145,6 +186,46 @@ def test_held_out_outputs_do_not_know_a_random_target(n_copies):
     y = random.normal(size=450)[groups]
     Z = AutoTransform().fit_transform(X, y, groups=groups)
     assert LinearRegression().fit(Z, y).score(Z, y) < 0.1
+
+
+def test_a_straight_line_is_found_as_well_as_by_least_squares():
+    X, y = on_a_line()
+    errors = [
+        1 - make_pipeline(*steps, LinearRegression()).fit(X[:200], y[:200]).score(X[200:], y[200:])
+        for steps in ([AutoTransform(1)], [])
+    ]
+    assert errors[0] < 1.1 * errors[1]
+
+
+@pytest.mark.slow
+def test_a_fine_pattern_on_a_map_is_found_in_any_order_of_the_rows():
+    X, y = patchy(2000)
+    old = np.argsort(y[:1500])
+    fits = [
+        pickle.loads(pickle.dumps(predictor(AutoTransform(omit=omit)).fit(X[old], y[old])))
+        for omit in ([], ["nearby"])
+    ]
+    with_it, without = (fit.score(X[1500:], y[1500:]) for fit in fits)
+    assert with_it > without + 0.05
+
+
+def test_a_groups_own_level_is_not_taken_for_a_fine_pattern():
+    random = np.random.default_rng(0)
+    groups = np.arange(900) // 6
+    X = np.c_[random.normal(size=(150, 2))[groups], random.normal(size=(900, 2))]
+    y = X[:, 2] + random.normal(size=150)[groups]
+    scores = AutoTransform(1).fit_transform(X, y, groups=groups)[:, 0]
+    assert np.corrcoef(scores, y)[0, 1] < np.corrcoef(X[:, 2], y)[0, 1] + 0.03
+
+
+@pytest.mark.parametrize("learn", [Ridge, Boosting, partial(Network, decay=0.04)])
+def test_a_member_fits_the_weighted_mean(learn):
+    random = np.random.default_rng(0)
+    X, is_heavy = random.normal(size=(1200, 3)), np.arange(1200) % 2
+    targets = X[:, :1] * np.where(is_heavy, 1, -1)[:, None]
+    fit = learn(X, targets, Design.of(None, 1 + 8.0 * is_heavy), random)
+    new = random.normal(size=X.shape)
+    assert np.polyfit(new[:, 0], fit(new)[:, 0], 1)[0] == pytest.approx(0.8, abs=0.1)
 
 
 def test_the_targets_unit_changes_nothing():

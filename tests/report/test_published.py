@@ -56,6 +56,26 @@ def test_a_pipeline_with_gaps_is_placed_on_the_sets_that_all_share(tmp_path, rea
     assert shared[:-1].to_dict() == pytest.approx(means.drop("wine").mean().to_dict())
 
 
+def test_talents_ranks_follow_from_its_files(tmp_path, real_data, unrendered):
+    names = ["treasury", "airfoil-self-noise"]
+    study = StudyFolder(
+        tmp_path,
+        datasets={name: {"talent": name} for name in names},
+        mirrors=[str(real_data)],
+        methods={"raw": {}},
+        regressors={"ols": {"estimator": "sklearn.linear_model.LinearRegression"}},
+    )
+    errors = study.compute().set_index("dataset")["rmse"]
+    build_report(study.layout.root)
+
+    published = pd.read_csv(real_data / "talent/published.csv")
+    published = published.pivot_table("value", "name", "method").loc[names]
+    assert errors[names].tolist() == pytest.approx(published["LinearRegression"], rel=1e-3)
+    placed = pd.read_csv(study.layout.root / "tables/published-talent.csv").iloc[0]
+    ranks = 1 + published.lt(errors, axis=0).loc[names].sum(axis=1)
+    assert placed["Mean rank"] == ranks.mean()
+
+
 def test_a_set_with_a_broken_test_file_is_in_no_headline(tmp_path, real_data):
     datasets = {name: {"uci121": name} for name in ("iris", "wine", "hayes-roth")}
     datasets["resplit"] = {"uci121": "hayes-roth", "protocol": {"splits": 2}}

@@ -68,7 +68,7 @@ _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
 _SPREAD_PER_ERROR = 2.0  # A number's scores are instead scaled by their held-out error.
-_BENDING_ROWS = 600
+_BENDING_ROWS = 450
 _FEW_VALUES = 12  # as of a rating
 _POLISH_ROWS = 3000
 _POLISH_START = 3.0
@@ -124,6 +124,8 @@ class AutoTransform(WeightedTransform):
         "ridge", "boosting", "network" or "nearby".
     class_weight : "balanced" or dict, default=None
         A factor on the weight of each class's rows. "balanced" gives all classes the same total.
+    drop_wild : bool, default=True
+        Leave out a few numbers of y that lie far beyond all others, if X does not account for them.
     max_iter : int, default=100
         Steps allowed to the polish.
     max_rows : "auto", int or None, default="auto"
@@ -193,6 +195,7 @@ class AutoTransform(WeightedTransform):
         linear: bool = False,
         omit: Collection[str] = (),
         class_weight: ClassWeight = None,
+        drop_wild: bool = True,
         max_iter: int = 100,
         max_rows: int | str | None = "auto",
         verbose: bool = False,
@@ -203,6 +206,7 @@ class AutoTransform(WeightedTransform):
         self.linear = linear
         self.omit = omit
         self.class_weight = class_weight
+        self.drop_wild = drop_wild
         self.max_iter = max_iter
         self.max_rows = max_rows
         self.verbose = verbose

@@ -215,7 +215,7 @@ def held_out_error(sample: Sample, smoother: Smoother) -> float:
 
 
 def kernel_members(
-    sample: Sample, learner: ViewLearner, smoothers: Sequence[Smoother], is_thrifty: bool
+    sample: Sample, learner: ViewLearner, smoothers: Sequence[Smoother], is_thrifty: bool = False
 ) -> dict[str, Member]:
     """Return kernel ridge fits on each of the learner's views; of a long table, on the best.
 

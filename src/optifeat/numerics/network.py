@@ -14,7 +14,7 @@ from optifeat.numerics.jit import jit
 _compiled = jit(fastmath=True, error_model="numpy")
 
 _HIDDEN = (64, 32, 32, 32)  # The last unit of each layer is held at 1, as the next one's bias.
-_MOST_EPOCHS, _MOST_ROWS_SEEN, _ROWS_PER_EPOCH = 130, 850_000, 7
+_MOST_EPOCHS, _MOST_ROWS_SEEN, _ROWS_PER_EPOCH = 130, 850_000, 8
 _BATCH_SIZES = (32, 128)
 _SOFT_LIMIT = 3  # standard deviations, toward which an input is bent
 _RATE = 0.02

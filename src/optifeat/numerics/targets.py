@@ -17,6 +17,8 @@ _FEW_VALUES = 20
 _SLICES, _ROWS_PER_SLICE = 10, 10
 _WILD_SHARE = 0.1  # of the rows, at most
 _WILD_GAPS = 3, 20  # the ratio of two distances from the median, in a short tail and in a long one
+_ROWS_FOR_A_TAIL, _TAIL_SHARES = 200, np.array([0.15, 0.03])
+_TAIL_CHANCE = 0.03  # that a table from the power law has a value beyond its end
 _MOST_ASKED, _MOST_COMPARED = 100, 20_000
 _CLEAR_TREND = 4.5  # standard errors, in any of many columns
 
@@ -78,7 +80,9 @@ def tame_rows(rows: Any, values: np.ndarray, owner: str) -> np.ndarray:
 
     Those lie far beyond all the rest, and nothing in their rows accounts for it.
     """
-    is_far = _beyond_a_gap(values)
+    reaches = np.abs(values - np.median(values))
+    ranked = np.sort(reaches[reaches > 0])
+    is_far = reaches > min(_before_a_gap(ranked), _end_of_the_tail(ranked))
     if not is_far.any() or _is_accounted_for(rows, is_far):
         return np.ones(len(values), bool)
     warnings.warn(
@@ -89,14 +93,21 @@ def tame_rows(rows: Any, values: np.ndarray, owner: str) -> np.ndarray:
     return ~is_far
 
 
-def _beyond_a_gap(values: np.ndarray) -> np.ndarray:
+def _before_a_gap(ranked: np.ndarray) -> float:
     """A long tail has wide gaps of its own, so it takes a wider one to end it."""
-    reaches = np.abs(values - np.median(values))
-    ranked = np.sort(reaches[reaches > 0])
     outer = ranked[len(ranked) - 1 - int(_WILD_SHARE * len(ranked)) :]
     needed = np.clip(2 * outer[:-1] / outer[0], *_WILD_GAPS)
     gaps = np.flatnonzero(outer[1:] > needed * outer[:-1])
-    return reaches > (outer[gaps[0]] if len(gaps) else np.inf)
+    return outer[gaps[0]] if len(gaps) else np.inf
+
+
+def _end_of_the_tail(ranked: np.ndarray) -> float:
+    """Wild values of many sizes leave no gap. So run the tail on as a power law, to a rare size."""
+    if len(ranked) < _ROWS_FOR_A_TAIL:
+        return np.inf
+    inner, outer = np.quantile(ranked, 1 - _TAIL_SHARES)
+    steps = np.log(_TAIL_SHARES[1] * len(ranked) / _TAIL_CHANCE) / np.log(np.divide(*_TAIL_SHARES))
+    return outer * max((outer / inner) ** steps, _WILD_GAPS[0])
 
 
 def _is_accounted_for(rows: Any, is_far: np.ndarray) -> bool:

@@ -48,8 +48,9 @@ class _SideBySide(list):
 
 def _auto_transform(state: State) -> State:
     """Its class scores held kernel fits by the name of their view, and perhaps a forest."""
+    state = {"task": "auto", "drop_wild": True, "_frames": None} | state
     if "_views" not in state:
-        return {"task": "auto", "_frames": None} | state
+        return state
     import numpy as np
     from scipy.linalg import helmert
 
@@ -75,7 +76,7 @@ def _auto_transform(state: State) -> State:
         state["_blend"] = Blend(predictors, scores.explained)
         if state["n_components_"] < len(zero):
             state["_posteriors"] = Posteriors(shares, scores._sharpness)
-    added = {"task": "auto", "task_": "classification", "_bend": None, "_frames": None}
+    added = {"task_": "classification", "_bend": None}
     return {"_columns": slice(None)} | added | state
 
 

@@ -5,6 +5,7 @@ import io
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ def load(spec: DataSpec, mirrors: Sequence[Path], progress: Progress) -> RawTabl
     texts = [_text_of(f"talent/{name}/{part}.csv.gz", mirrors) for part in ("train", "test")]
     if (sha256 := checksum(b"".join(texts))) != TALENT_SHA256[name]:
         raise InputError(f"The files in talent/{name} are not the known ones, by their checksum.")
-    train, test = (pd.read_csv(io.BytesIO(text), float_precision="round_trip") for text in texts)
+    train, test = (pd.read_csv(io.BytesIO(text)) for text in texts)
     raw = read_frame(pd.concat([train, test], ignore_index=True))
     raw.default_target, raw.task = "target", "regression"
     raw.given_splits = np.repeat(np.array([TRAIN, TEST], np.int8), [len(train), len(test)])[None]
@@ -45,6 +46,6 @@ def _text_of(file: str, mirrors: Sequence[Path]) -> bytes:
             "docs/data.md says how the files are made."
         )
     try:
-        return read_stream(gzip.GzipFile(fileobj=io.BytesIO(read_file(path))), path)
+        return read_stream(cast(IO[bytes], gzip.open(io.BytesIO(read_file(path)))), path)
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError(f"{path} is damaged. Make it again.") from None
