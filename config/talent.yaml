@@ -1,5 +1,7 @@
 # AutoTransform on numeric targets, on the splits of the TALENT benchmark, beside its 28 methods.
-# The sets must lie in a mirror: see docs/data.md.
+# No server has the split files, so a mirror must hold talent/<name>/train.csv.gz and test.csv.gz,
+# with a last column `target`. They are the public tables (most are in PMLB), parted twice by
+# train_test_split(test_size=0.2, random_state=42): the test rows first, then the validation rows.
 output: ../results/talent
 metric: rmse
 dimensions: [full]

@@ -43,7 +43,7 @@ def _text_of(file: str, mirrors: Sequence[Path]) -> bytes:
     if not (path := next(in_mirrors(mirrors, file), None)):
         raise InputError(
             f"No mirror holds {file}, and no server is known to. Name its folder in `mirrors`; "
-            "docs/data.md says how the files are made."
+            "config/talent.yaml says how the files are made."
         )
     try:
         return read_stream(cast(IO[bytes], gzip.open(io.BytesIO(read_file(path)))), path)
