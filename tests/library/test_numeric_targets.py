@@ -221,11 +221,10 @@ def test_a_groups_own_level_is_not_taken_for_a_fine_pattern():
 @pytest.mark.parametrize("learn", [Ridge, Boosting, partial(Network, decay=0.04)])
 def test_a_member_fits_the_weighted_mean(learn):
     random = np.random.default_rng(0)
-    X, is_heavy = random.normal(size=(1200, 3)), np.arange(1200) % 2
-    targets = X[:, :1] * np.where(is_heavy, 1, -1)[:, None]
+    X, is_heavy = np.repeat([[-1.0], [0], [1]], 400, axis=0), np.arange(1200) % 2
+    targets = X * np.where(is_heavy, 1, -1)[:, None]
     fit = learn(X, targets, Design.of(None, 1 + 8.0 * is_heavy), random)
-    new = random.normal(size=X.shape)
-    assert np.polyfit(new[:, 0], fit(new)[:, 0], 1)[0] == pytest.approx(0.8, abs=0.1)
+    assert fit(X[::400])[:, 0] == pytest.approx([-0.8, 0, 0.8], abs=0.05)
 
 
 def test_the_targets_unit_changes_nothing():
