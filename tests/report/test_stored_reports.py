@@ -44,6 +44,12 @@ def test_each_is_the_report_of_a_shipped_study(stored):
     )
 
 
+def test_with_a_ridge_petridiss_curves_converge_so_the_claim_is_not_contradicted():
+    claim = paper_preface(Layout(ROOT / "reports/petridis")).elements[1].rows[11]
+    assert str(claim["Outcome"]) == "depends on a choice"
+    assert claim["The choice"].startswith("LDA's singular scatter.")
+
+
 def test_the_headline_of_uci121_counts_the_sound_test_sets_alone():
     results = Answer(ROOT / "reports/uci121").results
     tests = {n for n in results.datasets if results.record.uci121_facts(n)["role"] == "test"}

@@ -169,7 +169,8 @@ def claims(results: Results) -> list[Claim[Arm]]:
             below=_CONVERGED_POINTS,
         ),
         Claim(
-            "Scaling down by a suitable factor can beat rejection (Figure 1).",
+            "Scaling down by a suitable factor can beat rejection (Figure 1). We ask it to beat no "
+            "scaling too, or it could not fail.",
             "The gain over both rejection and no scaling, in points, of the curve and factor that "
             "do best on the other half of the splits",
             partial(over_curves, over_both_ends),
