@@ -22,7 +22,7 @@ from tests.report.studies import (
 )
 from tests.report.test_ranking import FOREST, LDA, OURS, PCA, RAW, paper_scores
 
-RIVALS = {"knn alone": RAW, "forest alone": FOREST, "knn after pca": PCA, "knn after lda": LDA}
+RIVALS = {"knn alone": RAW, "forest": FOREST, "knn after pca": PCA, "knn after lda": LDA}
 FOCUS, SCORES = "knn after ours", paper_scores(9)
 
 
@@ -107,7 +107,7 @@ def test_the_table_by_dimension_names_the_best_at_each(tables):
     )
     assert as_csv(table).loc["knn after pca", "2"] == pytest.approx(means["2", "pca"])
     assert table.footer[0]["2"] == f"knn after {means['2'].idxmax()}"
-    assert table.footer[0]["full"] == "forest alone"
+    assert table.footer[0]["full"] == "forest"
 
 
 def test_each_result_is_shown_once(tmp_path):

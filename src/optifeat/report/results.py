@@ -179,7 +179,7 @@ class Results:
         if len(self.classifiers) > 1 and (self.has_transform(pipeline) or method != RAW):
             name = method if method == classifier else f"{classifier} after {method}"
         elif len(self.classifiers) > 1:
-            name = f"{classifier} alone"
+            name = f"{classifier} alone" if classifier in self._after_a_method else classifier
         return name if pipeline in self.ranked or not dimension else f"{name} at {dimension}"
 
     def symbol(self, pipeline: Pipeline) -> Symbol:
@@ -198,6 +198,11 @@ class Results:
         return Scale(
             metric.title, 1, max(metric.digits - math.floor(math.log10(self.unit(scope))), 0)
         )
+
+    @cached_property
+    def _after_a_method(self) -> set[str]:
+        """The classifiers whose name on its own would not say that there is no transform."""
+        return {name for one in self.pipelines if one.method != RAW for name in one[:2]}
 
     @cached_property
     def _symbols(self) -> dict[tuple[str, ...], Symbol]:
