@@ -79,7 +79,7 @@ def test_the_words_of_one_table(tmp_path):
         ),
         (over(8, raw=0.8, lda=0.8), "raw ranks first, but its lead could be chance."),
         (over(3, raw=0.7, lda=0.8), "lda ranks first, on too few data sets to be sure."),
-        (over(3, raw=0.7), "raw alone has scores, so there is nothing to compare."),
+        (over(3, raw=0.7), "raw is the only pipeline with scores, so there is nothing to compare."),
         (one_table(raw=0.5, lda=0.501), "Use none of these: none is clearly better than guessing."),
         ([cells("t", "raw", 0.9, status="failed")], "There are no scores to rank by accuracy."),
     ],
