@@ -140,6 +140,26 @@ def test_rows_that_are_ranked_well_are_never_called_noise(tmp_path, area, kind):
     assert ("`metric`" in ranking_text(tmp_path)) == (area > 0.5)
 
 
+@pytest.mark.parametrize(
+    ("lead", "area", "kind"),
+    [(0.04, 0.85, "use"), (0.04, 0.5, "nothing_beats_guess"), (0.02, 0.85, "only_ranks_rows")],
+)
+def test_a_lead_that_passes_only_alone_is_enough_if_the_rows_are_ranked_well(
+    tmp_path, lead, area, kind
+):
+    """By the corrected t-test, a lead of 4 points has p = 0.037, which Holm triples."""
+    wobble = np.tile([0.02, -0.02], 3)
+    means = {"raw": 0.5 + lead, "pca": 0.5, "lda": 0.5}
+    parts = [cells("t", name, mean + wobble, roc_auc=area + wobble) for name, mean in means.items()]
+    answer = Answer(write_study(tmp_path, parts, more={"roc_auc": 0.5}))
+    assert answer.findings[0].kind == kind
+    assert answer.beats_guess() == bool(answer.command("study.yaml")) == (kind == "use")
+    if kind == "use":
+        said = ranking_text(tmp_path)
+        assert "though its lead over guessing is not certain" in said
+        assert "(p = 0.037), but not after allowing for the 3 pipelines" in said
+
+
 def test_pipelines_are_not_called_useless_in_a_metric_that_they_were_not_fitted_for(tmp_path):
     part = cells("t", "raw", 0.9).assign(balanced_accuracy=0.5)
     write_study(tmp_path, [part], more={"balanced_accuracy": 0.5})

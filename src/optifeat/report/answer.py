@@ -71,13 +71,14 @@ class Answer:
 
     def recommended(self, dataset: str | None = None) -> CellKey | None:
         """Return the series of the first pipeline on a data set. One study of one needs no name."""
-        ranking = self._on(dataset)
-        return (
-            ranking.results.estimates[ranking.first][ranking.scope].key if ranking.order else None
-        )
+        answer, name = self._on(dataset)
+        order = Ranking(answer.comparisons, name).order
+        return answer.results.estimates[order[0]][name].key if order else None
 
     def beats_guess(self, dataset: str | None = None) -> bool:
-        return self._on(dataset).beats_guess()
+        """Whether the evidence for that is enough for the verdict to say "use"."""
+        answer, name = self._on(dataset)
+        return answer._findings.recommends(name)
 
     @property
     def findings(self) -> list[Finding]:
@@ -138,16 +139,14 @@ class Answer:
     def _findings(self) -> Findings:
         return Findings(self.ranked_list)
 
-    def _on(self, dataset: str | None) -> Ranking:
+    def _on(self, dataset: str | None) -> tuple["Answer", str]:
         names = list(self.results.record.datasets)
         if dataset is None and len(names) > 1:
             raise InputError(f"The study has several data sets. Name one. {suggest('', names)}")
         if dataset is not None and dataset not in names:
             raise InputError(f"The study has no data set {dataset!r}. {suggest(dataset, names)}")
         dataset = dataset or names[0]
-        return Ranking(
-            next(a for a in self.by_kind if dataset in a.results.data).comparisons, dataset
-        )
+        return next(one for one in self.by_kind if dataset in one.results.data), dataset
 
     def _of_every_kind(self) -> list[Element]:
         return [element for one in self.by_kind for element in one.elements()]

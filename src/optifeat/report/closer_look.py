@@ -59,9 +59,6 @@ def picture(results: Results, dataset: str, rows: pd.DataFrame) -> Iterator[Repo
         "picture",
         dataset=dataset,
         n_rows=max(map(len, pictures.values())),
-        wider=[
-            name for name, own in pictures.items() if own["dimension"].iloc[0] not in ("1", "2")
-        ],
         has_lines=any(own["y"].nunique() == 1 for own in pictures.values()),
         n_classes=len(classes),
         has_legend=len(classes) <= MOST_CLASSES_NAMED,

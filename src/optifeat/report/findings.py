@@ -49,6 +49,20 @@ class Findings:
             *self._about_the_comparison(),
         ]
 
+    def recommends(self, dataset: str) -> bool:
+        """Whether the first is worth using there: some pipeline clearly beats the guess.
+
+        Or else the rows are ranked clearly better than chance, which already allows for the number
+        of pipelines, and the first's own lead passes the test without that allowance.
+        """
+        ranking = Ranking(self._ranking.comparisons, dataset)
+        weak = next((one for one in self.on_dataset[dataset] if one.kind == "weak"), None)
+        if weak is None:
+            return bool(ranking.order)
+        lead = ranking.compare(ranking.first, GUESSING)
+        passes = lead.gain > 0 and lead.unadjusted_pvalue <= self._results.settings.level
+        return passes and bool(weak.facts["ranks_rows"]) and not self._decided_otherwise
+
     def _answer(self) -> Iterator[Finding]:
         ranking, results = self._ranking, self._results
         if not ranking.order:
@@ -56,11 +70,13 @@ class Findings:
             return
         first, guess = ranking.standings[ranking.first], ranking.standings.get(GUESSING)
         weak = [f for name in ranking.datasets for f in self.on_dataset[name] if f.kind == "weak"]
-        if len(weak) == len(ranking.datasets):
+        is_unsure = len(weak) == len(ranking.datasets)
+        if is_unsure and (ranking.is_overall or not self.recommends(ranking.scope)):
             ranks_rows = [one.facts for one in weak if one.facts["ranks_rows"]]
             kind = "only_ranks_rows" if ranks_rows else "nothing_beats_guess"
             yield _found("decided_otherwise" if self._decided_otherwise else kind)
             yield _found("nearest", first=first, guess=guess)
+            yield from (one for one in self._why_first() if one.facts["lead"].gain < 0)
             if ranks_rows:
                 yield _found("ranks_rows", **ranks_rows[0]["ranks_rows"])
             return
@@ -69,8 +85,11 @@ class Findings:
             own = outcomes if ranking.reference == ranking.first else self._outcomes(ranking.first)
             yield _found("ranks_first", pipeline=ranking.first, **own)
         else:
-            yield _found("use", pipeline=ranking.first)
+            yield _found("use", pipeline=ranking.first, is_unsure=is_unsure)
         yield _found("score", first=first, guess=guess)
+        if is_unsure:
+            lead = ranking.compare(ranking.first, GUESSING)
+            yield _found("thin_lead", lead=lead, ranks_rows=weak[0].facts["ranks_rows"])
         if aside := [name for name in results.datasets if name not in results.counted]:
             yield _found("set_aside", datasets=aside, broken=results.broken)
         yield from self._why_first()
