@@ -98,10 +98,26 @@ def test_it_says_why_the_first_is_first_when_another_has_a_better_mean(tmp_path)
     parts = [*over(4, raw=0.7, lda=0.69), cells("odd", "raw", 0.6), cells("odd", "lda", 0.99)]
     found = findings(write_study(tmp_path / "several", parts))
     assert found["ranks_first"]["pipeline"] == RAW and found["higher_mean"]["pipeline"] == LDA
-    assert "ahead of it on 4, and behind on 1" in ranking_text(tmp_path / "several")
+    said = ranking_text(tmp_path / "several")
+    assert "(1.20 against its 1.80). The first is ahead of it on 4, and behind on 1" in said
     write_study(tmp_path / "one", one_table(raw=0.8, lda=0.8005))
     assert findings(tmp_path / "one")["other_kind"]["lead"].gain < 0
     assert "so the simpler goes first" in ranking_text(tmp_path / "one")
+
+
+def test_what_holds_for_all_the_data_sets_stands_before_a_long_caveat_on_each(tmp_path):
+    settings = {"methods": {"lda": {"tune": {"shrinkage": [0, 1]}}}}
+    write_study(
+        tmp_path,
+        over(2, raw=0.7, lda=0.8),
+        data={"caveats": ["word " * 60]},
+        record={"settings": settings},
+        note="We developed lda here.",
+    )
+    verdict, _, rest = Answer(tmp_path).elements()
+    above = " ".join(verdict.lines)
+    assert "Tuning was unequal" in above and "We developed lda here." in above
+    assert [text[:8] for text in rest.items] == ["d0: word", "d1: word"]
 
 
 def test_a_focus_that_loses_is_told_so_under_the_one_winner(tmp_path):

@@ -118,9 +118,11 @@ class Answer:
         room = _MOST_WORDS - len(headline.split())
         for finding in self._findings.others:
             text = self.sentence(finding)
-            if finding.kind not in ASIDES:
+            if finding.kind in ASIDES or len(text.split()) > room:
+                below.append(text)
+            else:
+                above.append(text)
                 room -= len(text.split())
-            (above if room >= 0 and finding.kind not in ASIDES else below).append(text)
         elements: list[Element] = [Callout(headline, above, command)]
         if self.ranked_list.standings:
             elements.append(leaderboard(self.ranked_list))

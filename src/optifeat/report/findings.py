@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from optifeat.report.comparisons import Comparisons
@@ -16,7 +17,7 @@ from optifeat.study.metrics import RANKING
 
 # These qualify the verdict too little to stand above the leaderboard.
 ASIDES = frozenset(
-    {"families", "off_the_curves", "pooled", "stand_in_test", "unranked", "absences", "note"}
+    {"families", "off_the_curves", "pooled", "stand_in_test", "unranked", "absences"}
 )
 _MOST_LISTED = 6  # findings on single data sets, in the verdict of several
 
@@ -42,12 +43,10 @@ class Findings:
             ours.sets_decisions or theirs.sets_decisions
         )
         self.on_dataset = {name: list(self._on(name)) for name in self._results.data}
-        self.headline, *self.others = [
-            *self._answer(),
-            *self._about_the_run(),
-            *self._about_the_datasets(),
-            *self._about_the_comparison(),
-        ]
+        doubts = [self._about_the_datasets(), self._about_the_comparison()]
+        if ranking.is_overall:  # One data set among several weighs less.
+            doubts.reverse()
+        self.headline, *self.others = chain(self._answer(), self._about_the_run(), *doubts)
 
     def recommends(self, dataset: str) -> bool:
         """Whether the first is worth using there: some pipeline clearly beats the guess.
@@ -126,7 +125,8 @@ class Findings:
         for one in ranking.order[1:]:
             lead = ranking.compare(first, one)
             if self._results.metric.sign * round(lead.means[1] - lead.means[0], 12) > 0:
-                yield _found("higher_mean", pipeline=one, lead=lead)
+                ranks = ranking.ranks[first], ranking.ranks[one]
+                yield _found("higher_mean", pipeline=one, lead=lead, ranks=ranks)
                 return
 
     def _one_at_a_time(self) -> Iterator[Finding]:
