@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
@@ -14,6 +15,7 @@ from PIL import Image
 
 from optifeat.replications import paper_preface
 from optifeat.report.document import ReportFigure, walk
+from optifeat.report.figures.rows import draw_pictures
 from optifeat.report.figures.style import render
 from optifeat.report.results import Results
 from optifeat.study.store.layout import Layout
@@ -134,3 +136,12 @@ def test_the_frontier_is_the_best_score_within_each_time(tmp_path):
     parts = [cells("t", name, mean, fit_seconds=time) for name, (time, mean) in points.items()]
     frontier = figures_of(write_study(tmp_path, parts))["fit-time"].draw().axes[0].lines[0]
     assert dict(frontier.get_xydata()[:4]) == pytest.approx({0.01: 70, 0.1: 80, 1: 80, 10: 90})
+
+
+def test_a_far_row_does_not_squeeze_the_rest_of_a_picture():
+    x, y = np.random.default_rng(0).normal(size=(2, 300))
+    x[0] = 1000
+    rows = pd.DataFrame({"x": x, "y": y, "label": "a"})
+    across, up = draw_pictures({"pca": rows}, ["a"], ["#000000"]).axes[0].lines[0].get_data()
+    assert across.argmax() == 0 and across[1:].std() / np.ptp(across) > 0.15
+    assert across[1:].std() / up[1:].std() == pytest.approx(x[1:].std() / y[1:].std(), rel=0.05)

@@ -262,9 +262,10 @@ def test_however_much_there_is_to_say_the_leaderboard_is_near_and_nothing_is_los
     assert all(one in ranking_text(tmp_path) for one in actions) == (count == 1)
 
 
-def test_a_stopped_pipeline_shows_its_first_splits_under_the_ranked_ones(tmp_path):
+def test_a_stopped_pipeline_shows_its_gap_on_its_own_splits_under_the_ranked_ones(tmp_path):
     early = cells("t", "pca", [0.9] * 6, status=["ok"] + ["stopped"] * 5)
-    write_study(tmp_path, [early, *one_table(raw=0.7, lda=0.8)])
+    write_study(tmp_path, [early, cells("t", "lda", [0.97] + [0.8] * 5), *one_table(raw=0.7)])
+    assert "pca stopped \N{MINUS SIGN}7.0 †" in ranking_text(tmp_path)
     last = Answer(tmp_path).ranking.iloc[-1]
     assert (last["pipeline"], last["status"], last["score"]) == ("pca", "stopped", 0.9)
     assert "failed" not in findings(tmp_path)

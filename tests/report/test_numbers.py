@@ -64,6 +64,15 @@ def test_the_closer_look_draws_held_out_predictions_and_a_copy_does_not(houses, 
     assert not [*tmp_path.glob("copy/figures/residuals*"), *tmp_path.glob("copy/numbers*")]
 
 
+def test_the_methods_text_says_what_each_name_does_with_a_number(tmp_path):
+    methods = {"spca": {}, "pls": {}, "sir": {}}
+    root = study_of(tmp_path, {"t": 1}, methods=methods, regressors={"knn": {}}).layout.root
+    build_report(root)
+    text = (root / "methods.md").read_text("utf-8")
+    for words in ("slices of the target", "(Wold et al., 2001)", "(Li, 1991)", "wild training"):
+        assert words in text
+
+
 def test_noise_is_not_recommended(tmp_path):
     assert headline(study_of(tmp_path, {"t": 1}, signal=0).layout.root) == "nothing_beats_guess"
 

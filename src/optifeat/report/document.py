@@ -112,6 +112,7 @@ class ReportTable:
     footer: Sequence[Row] = ()  # the rows that sum up the others
     csv_only: Sequence[str] = ()  # the columns that a program needs, and a reader does not
     is_float: bool = False  # In LaTeX, it brings its own float, caption and label.
+    n_on_phone: int | None = None  # the leading columns that a narrow screen shows, if not all
 
     def columns(self, for_csv: bool = False) -> list[str]:
         """Those of the longest row come first. A row is blank in a column that it lacks."""

@@ -53,8 +53,8 @@ def leaderboard(ranking: Ranking) -> ReportTable:
         if gains:
             gain = shown_gain(results, gains.get(pipeline, Comparison()), with_interval=False)
             row[f"Gain over {results.settings.baseline}"] = gain
-        if pipeline in ranking.stopped():
-            row[gap_title] = _absence(results, standing.status)
+        if reference and (stopped := ranking.stopped().get(pipeline)):
+            row[gap_title] = _early_gap(ranking, stopped)
         if not math.isnan(standing.n_train):
             row["Held to rows"] = Number(standing.n_train, 0)
         seconds = standing.fit_seconds
@@ -65,15 +65,24 @@ def leaderboard(ranking: Ranking) -> ReportTable:
         "leaderboard", ranking=ranking, shown=[*gaps.values(), *gains.values()], has_gains=gains
     )
     hidden = [*_PARTS, "Rank"]
-    return ReportTable("leaderboard", title, caption, rows, csv_only=hidden)
+    n_on_phone = 4 if ranking.is_overall else 3  # as far as the gap
+    return ReportTable("leaderboard", title, caption, rows, csv_only=hidden, n_on_phone=n_on_phone)
+
+
+def _early_gap(ranking: Ranking, stopped: Estimate) -> Value:
+    """The first splits may be easier than the rest, so their mean would mislead."""
+    results = ranking.results
+    reference = results.estimates[ranking.reference][ranking.scope]
+    if stopped.is_pooled or reference.is_pooled:
+        return NOTHING
+    gain = results.metric.sign * float(np.nanmean(stopped.scores - reference.scores))
+    return replace(results.scale().number(gain, incomplete=True), signed=True)
 
 
 def _standing(ranking: Ranking, one: Standing) -> Row:
     """Only the first is bold, and only in a column where it is the best."""
     results, is_first = ranking.results, ranking.order[:1] == [one.pipeline]
     score: Value = _absence(results, one.status)
-    if stopped := ranking.stopped().get(one.pipeline):
-        score = results.scale().number(stopped.mean, incomplete=True)
     if one.n_datasets:
         is_bold = is_first and not ranking.is_overall and _has_best_mean(ranking)
         score = replace(

@@ -34,6 +34,12 @@ agarwal-roth-transformations: {type: misc, author: 'Agarwal, Shivani and Roth, D
 barker2003: {type: article, author: 'Barker, Matthew and Rayens, William', title: Partial Least
     Squares for Discrimination, journal: Journal of Chemometrics, volume: 17, number: 3, pages: 166-173,
   year: 2003}
+wold2001: {type: article, author: 'Wold, Svante and Sjöström, Michael and Eriksson, Lennart',
+  title: 'PLS-Regression: A Basic Tool of Chemometrics', journal: Chemometrics and Intelligent
+    Laboratory Systems, volume: 58, number: 2, pages: 109-130, year: 2001}
+li1991: {type: article, author: 'Li, Ker-Chau', title: Sliced Inverse Regression for Dimension
+    Reduction, journal: Journal of the American Statistical Association, volume: 86, number: 414,
+  pages: 316-327, year: 1991}
 sugiyama2007: {type: article, author: 'Sugiyama, Masashi', title: Dimensionality Reduction of
     Multimodal Labeled Data by Local Fisher Discriminant Analysis, journal: Journal of Machine
     Learning Research, volume: 8, pages: 1027-1061, year: 2007}

@@ -30,6 +30,7 @@ from optifeat.study.store.details import GRID, Details
 MOST_CLASSES_NAMED = 30
 _LEAST_EMS, _LARGEST_SIDE, _GAP = 10, 2.1, 0.08
 _PADDING = 0.05  # of a square's side
+_OUTLYING = 0.02  # the share of rows at each end of an axis
 _FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 _MOST_VECTOR_POINTS = 4000  # More would make a PDF slow to open.
 _AXES = (
@@ -81,6 +82,9 @@ def draw_pictures(
 
 def _in_square(points: NDArray) -> NDArray:
     """Scale both axes alike, so that the distances which the classifier sees are kept."""
+    low, high = np.quantile(points, [_OUTLYING, 1 - _OUTLYING], axis=0)
+    if reach := (high - low).max() / 4:  # A few far rows would squeeze the rest into a dot.
+        points = np.clip(points, low - reach, high + reach)
     centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
     scaled = centred / (np.ptp(points, axis=0).max() or 1)
     if not np.ptp(points[:, 1]):  # On a single line, rows would hide each other.
