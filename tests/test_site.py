@@ -44,7 +44,7 @@ def test_the_site_works_offline(tmp_path, program, real_data):
         paths = ["I have a table.", "I have a method.", "I have a cluster."]
         expect(page.locator(".paths strong")).to_have_text(paths)
         assert page.locator("article img").evaluate("image => image.naturalWidth")
-        page.get_by_role("link", name="116 public sets").click()
+        page.get_by_role("link", name="Public data sets").click()
         expect(page.locator("#table-leaderboard")).to_be_visible()
 
         page.goto(f"{site}/search.html?q=isonlfs")

@@ -50,6 +50,14 @@ def test_with_a_ridge_petridiss_curves_converge_so_the_claim_is_not_contradicted
     assert claim["The choice"].startswith("LDA's singular scatter.")
 
 
+def test_the_manual_quotes_the_stored_reports():
+    manual = (ROOT / "docs/report.md").read_text("utf-8")
+    quoted = "".join(re.findall(r"^>.*\n", manual, re.M))
+    assert quoted and quoted in (ROOT / "reports/uci121/README.md").read_text("utf-8")
+    for paper in ("petridis", "agarwal-roth"):
+        assert " 0 contradicted" in (ROOT / f"reports/{paper}/README.md").read_text("utf-8")
+
+
 def test_the_headline_of_uci121_counts_the_sound_test_sets_alone():
     results = Answer(ROOT / "reports/uci121").results
     tests = {n for n in results.datasets if results.record.uci121_facts(n)["role"] == "test"}
