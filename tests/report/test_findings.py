@@ -279,3 +279,13 @@ def test_a_winner_that_was_held_to_fewer_rows_says_so(tmp_path):
     root = changed(write_study(tmp_path, one_table(raw=0.7, lda=0.8)), hold)
     assert findings(root)["held_to_rows"]["rows"] == {LDA: 5000}
     assert "at most 5,000 rows" in ranking_text(root) and "Held to rows" in ranking_text(root)
+
+
+@pytest.mark.parametrize(("df", "is_told"), [(2.2, True), (30, False)])
+def test_a_few_large_groups_are_said_to_weaken_the_tests(tmp_path, df, is_told):
+    def weigh(estimates):
+        for one in estimates.values():
+            one.row_df = df
+
+    write_study(tmp_path, one_table(raw=0.7), data={"groups": 50}, test="calibrated")
+    assert ("The tests count only about 3" in ranking_text(changed(tmp_path, weigh))) == is_told

@@ -96,6 +96,9 @@ def test_each_kind_of_target_has_its_own_leaderboard(tmp_path):
     study = study_of(tmp_path, {"houses": 1}, datasets={"iris": {"builtin": "iris"}})
     said, root = build_report(study.layout.root), study.layout.root
     assert "On iris, use" in said and "On houses, use linear on the raw columns" in said
+    said = " ".join(said.split())
+    assert "for classes. Another leaderboard has the 1 data set with a numeric target" in said
+    assert "for a numeric target. Another leaderboard has the 1 data set with classes" in said
     assert [Answer(root).recommended(name).dataset for name in ("iris", "houses")] == [
         "iris",
         "houses",

@@ -39,8 +39,10 @@ class Findings:
         self._of_rows: Comparisons | None = None
         ours, theirs = self._results.metric, self._results.decided_by
         # Nothing can then be concluded from a poor score.
-        self._decided_otherwise = ours.name not in (theirs.name, RANKING.name) and (
-            ours.sets_decisions or theirs.sets_decisions
+        self._decided_otherwise = (
+            ours.is_of_predictions
+            and ours.name not in (theirs.name, RANKING.name)
+            and (ours.sets_decisions or theirs.sets_decisions)
         )
         self.on_dataset = {name: list(self._on(name)) for name in self._results.data}
         doubts = [self._about_the_datasets(), self._about_the_comparison()]
@@ -143,6 +145,8 @@ class Findings:
 
     def _about_the_run(self) -> Iterator[Finding]:
         record, cells = self._results.record, self._results.cells
+        if others := record.datasets.keys() - self._results.data.keys():
+            yield _found("other_target", count=len(others))
         if record.cells_left:
             yield _found("partial", done=len(cells), left=record.cells_left)
         if self._decided_otherwise:
@@ -198,6 +202,8 @@ class Findings:
         test = results.test.on(estimate)
         if 0 < data.groups < test.fewest_groups:
             yield _found("too_few_groups", needed=test.fewest_groups)
+        elif data.groups and estimate.row_df + 1 < test.fewest_groups:
+            yield _found("uneven_groups", count=round(estimate.row_df + 1))
         elif test is not results.test and data.splits > 1:
             yield _found("stand_in_test", test=test)
 
