@@ -9,6 +9,8 @@ import pytest
 from optifeat.report.answer import Answer
 from optifeat.report.document import Number, ReportTable
 from optifeat.report.formats.latex import latex_table
+from optifeat.study.store.details import Importance, write_entries
+from optifeat.study.store.layout import Layout
 from tests.report.studies import (
     as_csv,
     by_hand,
@@ -178,3 +180,15 @@ def test_the_other_short_tables_fit_across_the_page(tmp_path, program, tables):
     names = ["focus", "leaderboard"]
     body = "".join(rf"\begin{{table*}}\input{{{name}}}\end{{table*}}" for name in names)
     assert printed(program, tmp_path, tables, body)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("errors", "title"), [(3, "No single column clearly matters"), (5, "The columns that matter")]
+)
+def test_importance_allows_for_the_number_of_columns(tmp_path, errors, title):
+    """With 60 degrees of freedom, the largest of 800 must pass 4.1 standard errors."""
+    root = write_study(tmp_path, [cells("t", "raw", 0.8)])
+    losses = {f"g{n}": (0.01 * errors * (n == 0), 0.01) for n in range(800)}
+    found = Importance(series=Answer(root).recommended(), metric="accuracy", losses=losses, df=60)
+    write_entries(Layout(root).importance, Importance, [found])
+    assert tables_of(root)["importance-t"].title == title

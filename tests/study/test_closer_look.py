@@ -119,7 +119,8 @@ def test_a_wide_table_gets_importance_loadings_and_shuffled_labels(tmp_path, is_
     X[:, 300:312] += 2.5 * np.outer(cause, [1, -1] * 6)
     rows = pd.DataFrame(X).add_prefix("g").assign(outcome=cause if is_numeric else cause > 0)
     rows.insert(0, "batch", random.choice(["u", "v"], 60))
-    study = one_table(tmp_path, rows, methods={"pls": {}})
+    # k-NN on the raw columns could come first, and it leans on all 800 alike.
+    study = one_table(tmp_path, rows, methods={"raw": {"skip": ["t"]}, "pls": {}})
     found, order = looked_at(study)
     assert found.is_by_halves and len(order) == 801 and set(order[:12]) == planted
 

@@ -147,7 +147,10 @@ def _importance(results: Results, found: Importance) -> Iterator[Element]:
         low, high = (factor * (loss + side * reach * error) for side in (-1, 1))
         values[name] = Number(factor * loss, digits, False, (low, high), shade=loss / largest)
     facts = {"by": scale, "pipeline": Pipeline(*found.series[1:4]), "has_classes": has_classes}
-    title, caption = words.titled("importance", found=found, **facts)
+    # Among hundreds of columns, chance alone lifts some intervals clear of zero.
+    strict = special.stdtrit(found.df, 1 - results.settings.level / len(found.losses))
+    n_clear = sum(loss > strict * error for loss, error in found.losses.values())
+    title, caption = words.titled("importance", found=found, n_clear=n_clear, **facts)
     rows: list[Row] = [{"Column": name, "Worse by": value} for name, value in values.items()]
     table = ReportTable(f"importance-{slug(dataset)}", title, caption, rows)
     yield from _as_bars(table, values, "Worse by") if len(rows) > 2 * _MOST_BARS else [table]

@@ -33,7 +33,7 @@ _BREAKS = re.compile(r"(?<=[a-z]\.)(?=[A-Za-z])|(?<=\\_)|(?<=[a-z]{3})(?=[A-Z][a
 # In a warning. A bundle has # for the numbers.
 _PARTIAL_CHOICE = r"[\d#]+ of [\d#]+ (?:candidates|variants) failed"
 _PRESETS = {
-    CLASSIFICATION: presets.METHODS_FOR_NUMBERS | presets.METHODS | presets.CLASSIFIERS,
+    CLASSIFICATION: presets.METHODS | presets.CLASSIFIERS,
     REGRESSION: presets.METHODS | presets.METHODS_FOR_NUMBERS | presets.REGRESSORS,
 }
 _ALWAYS_NAMED = ("python", "numpy", "scipy", "scikit-learn")

@@ -260,7 +260,7 @@ class Resources(Settings):
 
 
 class Method(EstimatorConfig):
-    shipped = presets.METHODS_FOR_NUMBERS | presets.METHODS
+    shipped = presets.METHODS
 
     sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(
         default={}, description="One parameter, each of whose values is scored."
