@@ -114,13 +114,14 @@ def test_importance_sees_a_column_that_changes_no_decision(tmp_path):
 @pytest.mark.parametrize("is_numeric", [False, True])
 def test_a_wide_table_gets_importance_loadings_and_shuffled_labels(tmp_path, is_numeric):
     random = np.random.default_rng(0)
-    cause, planted = random.normal(size=60), {f"g{n}" for n in range(300, 312)}
-    X = random.normal(size=(60, 800))
+    cause, planted = random.normal(size=120), {f"g{n}" for n in range(300, 312)}
+    X = random.normal(size=(120, 800))
     X[:, 300:312] += 2.5 * np.outer(cause, [1, -1] * 6)
     rows = pd.DataFrame(X).add_prefix("g").assign(outcome=cause if is_numeric else cause > 0)
-    rows.insert(0, "batch", random.choice(["u", "v"], 60))
+    rows.insert(0, "batch", random.choice(["u", "v"], 120))
     # k-NN on the raw columns could come first, and it leans on all 800 alike.
-    study = one_table(tmp_path, rows, methods={"raw": {"skip": ["t"]}, "pls": {}})
+    raw = {"classifiers": {"knn": {"skip": ["t"]}}}
+    study = one_table(tmp_path, rows, methods={"raw": raw, "pls": {}})
     found, order = looked_at(study)
     assert found.is_by_halves and len(order) == 801 and set(order[:12]) == planted
 
