@@ -10,6 +10,7 @@ import pytest
 from optifeat import compare
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
+from optifeat.one_table import race
 from optifeat.one_table.question import Design, Question
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.template import study_text, write_study
@@ -77,6 +78,25 @@ def test_a_plainly_beaten_pipeline_stops_after_its_first_split(tmp_path):
     assert "stopped after 1 of 3 splits" in " ".join(output.split())
 
 
+@pytest.mark.slow
+def test_a_classifier_that_trails_on_a_sample_still_gets_all_the_rows(monkeypatch):
+    monkeypatch.setattr(race, "_FIRST_ROWS", 60)
+    X = np.random.default_rng(0).uniform(-1, 1, (3000, 3))
+    table = pd.DataFrame(X).add_prefix("x").assign(y=X.sum(axis=1) + 0.4 * X[:, 0] * X[:, 1])
+    verdict = compare(table, "y", methods="raw", regressors="linear,knn", splits=1)
+    assert verdict.ranking["classifier"][0] == "knn"
+
+
+@pytest.mark.slow
+def test_a_first_split_that_lacks_a_class_stops_nothing():
+    patient = np.arange(600) // 60
+    table = two_of_many(600, 0).iloc[:, :3].assign(patient=patient, y=patient % 3)
+    verdict = compare(
+        table, "y", groups="patient", metric="f1_macro", methods="lda", classifiers="knn"
+    )
+    assert verdict.ranking.query("method != 'guess'")["rank"].tolist() == [1, 2]
+
+
 @pytest.mark.parametrize("target", ["yes", "1.0", "a: b # c", 'say "x" \\', "{{ 1 }}", "😀"])
 def test_a_target_stays_text_in_the_written_study(tmp_path, target):
     settings = designed(patients(40, 0).rename(columns={TARGET: target}), tmp_path, target)
@@ -120,6 +140,7 @@ def test_the_command_refuses_before_it_writes(tmp_path):
         ({"target": "result"}, TARGET[:-1]),
         ({"metric": "rmse"}, "rmse"),
         ({"costs": {"sick": 2}}, "no class 'sick'"),
+        ({"costs": {"ill": 2}, "metric": "f1_macro"}, "Leave out `metric` or `costs`"),
         ({"budget": -1}, "above 0"),
         ({"grups": "ward"}, "'groups'"),
         ({"frame": [1, 2]}, "DataFrame"),

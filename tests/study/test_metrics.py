@@ -154,3 +154,25 @@ def test_a_users_metrics_are_scored_with_no_refit_and_an_embedding_is_measured(s
     errors = read_estimates(study.layout, "sklearn.metrics.zero_one_loss")
     for key, one in read_estimates(study.layout, "accuracy").items():
         assert errors[key].mean == pytest.approx(1 - one.mean) and errors[key].metric.sign == -1
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [("well", "ill", "ill"), ("yes", "no", "yes"), (5, 10, 10), (1, 0, 1), (True, False, True)],
+)
+def test_the_positive_class_is_the_same_in_the_study_and_in_the_model(common, rare, positive):
+    truth, predicted = np.where(np.random.default_rng(0).random((2, 90)) < 0.3, rare, common)
+    expected = metrics.f1_score(truth, predicted, pos_label=positive)
+    as_text = target_of(truth.astype(str), None)
+    for target, kind in (as_text, str), (as_text.in_order_of(truth), truth.dtype):
+        codes = [target.encode(one.astype(kind)) for one in (truth, predicted)]
+        own = target.among(codes[0][:20])[0].predictions(*codes, np.eye(2)[codes[1]])
+        assert target.among(codes[0][:20])[0].metric("f1").alone(own) == pytest.approx(expected)
+    assert as_text.metric("f1").has_positive_class
+    assert not as_text.metric("f1_weighted").has_positive_class
+
+
+def test_a_scorer_that_ignores_decisions_sets_no_class_weights():
+    target = target_of(np.array(["a", "b"]), None)
+    assert target.metric("f1").weighs_classes
+    assert not target.metric("average_precision").weighs_classes

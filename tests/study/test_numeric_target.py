@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from optifeat import fit_pipeline
+from optifeat.report.answer import Answer
+from optifeat.report.results import GUESSING
 from tests.study.test_commands import invoke
 
 SOURCE = {"path": "t.csv", "target": "price"}
@@ -64,3 +66,14 @@ def test_the_interval_is_for_new_groups(study):
         model = fit_pipeline(study.file, "raw", classifier="knn")
         covered[groups] = new["price"].between(*model.predict(new, return_interval=True)[1:]).mean()
     assert covered[False] < 0.85 < covered["street"] < 0.95
+
+
+def test_a_users_metric_gives_the_same_verdict_in_any_unit(study):
+    pvalues = []
+    for unit in 1, 1e-5:
+        rows = houses(400, 0).assign(price=lambda rows, unit=unit: unit * rows["price"])
+        with_houses(study, rows, metric="neg_mean_squared_error").compute()
+        ranking = (answer := Answer(study.layout.root)).ranked_list
+        assert answer.beats_guess() and "0.000 " not in answer.text()
+        pvalues.append(ranking.compare(ranking.first, GUESSING).pvalue)
+    assert pvalues[0] == pytest.approx(pvalues[1])

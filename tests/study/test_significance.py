@@ -120,3 +120,8 @@ def test_a_gap_in_error_gets_the_paired_t_test_of_the_rows_errors(metric, power)
     outcome = TESTS["calibrated"].compare(*numeric_estimates(metric, truth, a, b))
     exact = stats.ttest_rel(abs(a - truth) ** power, abs(b - truth) ** power)
     assert outcome.pvalue == pytest.approx(exact.pvalue) and outcome.pvalue > 0.2
+
+
+def test_equal_scores_on_two_splits_make_no_posterior_certain():
+    a, b, _ = estimates(A, A, n_splits=2)
+    assert max(TESTS["bayesian"].compare(a, b).probabilities) < 0.95

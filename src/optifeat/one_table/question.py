@@ -143,6 +143,11 @@ def _metric(question: Question, target: Target) -> str:
             f"The target is read for {target.task}, which {question.metric} cannot score. "
             "Name another `metric`, or set `task`."
         )
+    if question.metric and question.costs and target.metric(question.metric).weighs_classes:
+        raise InputError(
+            f"{question.metric} weighs errors in its own way, so no decision would follow `costs`. "
+            "Leave out `metric` or `costs`."
+        )
     if question.metric or question.costs:
         return question.metric or Loss.name
     if (metric := target.telling_metric) != target.default_metric:

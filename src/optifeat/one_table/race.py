@@ -17,16 +17,16 @@ import pyarrow as pa
 
 from optifeat.data.fetch import fetch_table
 from optifeat.data.table import Table, read_table, write_table
-from optifeat.errors import InputError, about
+from optifeat.errors import about
 from optifeat.one_table.question import Design, Entrants, Question
 from optifeat.report.answer import Answer
+from optifeat.report.results import Pipeline
 from optifeat.runner.costs import pipeline_seconds, slowness
 from optifeat.runner.folder import writing_in
 from optifeat.runner.launch import launch
 from optifeat.runner.messages import say
 from optifeat.study.config.loading import check_study
 from optifeat.study.config.model import Study
-from optifeat.study.config.presets import RAW
 from optifeat.study.config.template import study_text, write_study
 from optifeat.study.splits.make import make_splits
 from optifeat.study.splits.split_file import DataSummary
@@ -71,7 +71,8 @@ def run_comparison(question: Question, folder: Path, with_report: bool = True) -
         say(f"First round: {counted(len(rows), 'pipeline')} on {part}.")
         first = design.settings(entrants, max_splits=n_splits)
         launch(first, ["scores", *options], with_summary=False, folder=layout.root)
-        left = {one: rows[one] for one in _unbeaten(layout, n_rows < data.training_rows)}
+        # A first split that lacks a class may rank nothing. Then all go on.
+        left = {one: rows[one] for one in _unbeaten(layout, n_rows < data.training_rows) or rows}
         wanted = dict.fromkeys(left, data.training_rows)
         final = schedule.afforded(wanted, left, data.splits, 1)
         say(f"Final round: {len(final)} of them, less those that are plainly beaten or too slow.")
@@ -121,19 +122,23 @@ def _first_round(data: DataSummary, most_rows: int) -> tuple[int, int]:
 
 
 def _unbeaten(layout: Layout, will_get_more_rows: bool) -> list[Entrant]:
-    """Return the first round's pipelines that go on, best first."""
+    """Return the first round's pipelines that go on, best first.
+
+    Classifiers gain differently from more rows. So on a sample, only another method under the same
+    classifier can beat a pipeline.
+    """
     ranking = Answer(layout.root).ranked_list
-    if not ranking.order:
-        raise InputError(f"No pipeline could be fitted. {layout.scores} has each one's reason.")
-    leader = max(ranking.order, key=lambda one: ranking.compare(one, ranking.first).gain)
-    # "Did a transform help?" needs the best of each kind. And boosting gains the most from rows.
-    kept = {ranking.first, ranking.best_of_other_kind()}
-    kept |= {p for p in ranking.order if will_get_more_rows and p[:2] == (RAW, "boosting")}
-    return [
-        (one.method, one.classifier)
-        for one in ranking.order
-        if one in kept or not ranking.compare(leader, one).unadjusted_pvalue < _PLAINLY
-    ]
+    # "Did a transform help?" needs the best of each kind.
+    kept = {ranking.first, ranking.best_of_other_kind()} if ranking.order else set()
+
+    def is_beaten(one: Pipeline) -> bool:
+        rivals = (
+            p for p in ranking.order if p.classifier == one.classifier or not will_get_more_rows
+        )
+        leader = max(rivals, key=lambda p: ranking.results.metric.sign * ranking.standings[p].mean)
+        return one not in kept and ranking.compare(leader, one).unadjusted_pvalue < _PLAINLY
+
+    return [(one.method, one.classifier) for one in ranking.order if not is_beaten(one)]
 
 
 class _Schedule:

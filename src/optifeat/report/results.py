@@ -126,7 +126,7 @@ class Results:
     def unit(self, scope: str) -> float:
         """Return the size of a score there: one, or the guess's if it is in the target's units."""
         guess = self.estimates[GUESSING].get(scope) if self.metric.has_unit else None
-        return guess.mean if guess and guess.mean > 0 else 1.0
+        return abs(guess.mean) if guess and abs(guess.mean) > 0 else 1.0
 
     def rope(self, scope: str) -> float:
         return self.settings.rope * self.unit(scope)

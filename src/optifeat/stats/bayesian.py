@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from optifeat.errors import InputError
-from optifeat.stats.one_dataset import corrected_t_test
+from optifeat.stats.one_dataset import Difference, corrected_t_test
 from optifeat.stats.scores import differences
 
 _PRIOR_WEIGHT = 0.5
@@ -69,7 +69,12 @@ def bayesian_t_test(
     0.8
     """
     _check_rope(rope)
-    test = corrected_t_test(scores_a, scores_b, test_fraction, n_groups=n_groups)
+    return posterior_of(
+        corrected_t_test(scores_a, scores_b, test_fraction, n_groups=n_groups), rope
+    )
+
+
+def posterior_of(test: Difference, rope: float) -> Probabilities:
     if test.standard_error == 0:
         gap, edge = test.difference, rope * _ROPE_SLACK
         return Probabilities(float(gap > edge), float(abs(gap) <= edge), float(gap < -edge))

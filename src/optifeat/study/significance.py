@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optifeat import stats
-from optifeat.stats.bayesian import Probabilities
+from optifeat.stats.bayesian import Probabilities, posterior_of
 from optifeat.stats.one_dataset import (
     Difference,
     interval_of_a_scale,
@@ -92,7 +92,7 @@ class Test(ABC):
         if (found := test._never_certain(paired)) is None:
             return outcome
         outcome = replace(outcome, interval=found.confidence_interval(1 - level))
-        return test._concluded(outcome, found, paired, rope)
+        return test._concluded(outcome, found, rope)
 
     def interval(self, estimate: Estimate, level: float = 0.05) -> Interval | None:
         """Return that of one mean. Off the ranked series, as on a curve, it is over the splits."""
@@ -130,9 +130,7 @@ class Test(ABC):
             return found
         return tested(found.difference, _one_row(paired.first), found.df)
 
-    def _concluded(
-        self, outcome: Outcome, found: Difference, paired: PairedScores, rope: float
-    ) -> Outcome:
+    def _concluded(self, outcome: Outcome, found: Difference, rope: float) -> Outcome:
         return replace(outcome, pvalue=found.pvalue)
 
     def __repr__(self) -> str:
@@ -159,12 +157,8 @@ class Bayesian(CorrectedT):
     name, title = "bayesian", "the Bayesian correlated t-test"
     detail = "which allows for the rows that splits share [@benavoli2017]"
 
-    def _concluded(
-        self, outcome: Outcome, found: Difference, paired: PairedScores, rope: float
-    ) -> Outcome:
-        fraction, n_groups = paired.first.data.test_fraction, paired.n_groups
-        odds = stats.bayesian_t_test(paired.a, paired.b, fraction, rope, n_groups=n_groups)
-        return replace(outcome, probabilities=odds)
+    def _concluded(self, outcome: Outcome, found: Difference, rope: float) -> Outcome:
+        return replace(outcome, probabilities=posterior_of(found, rope))
 
 
 class ConservativeZ(Test):

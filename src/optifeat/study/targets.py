@@ -19,6 +19,7 @@ from optifeat.study.predictions import Predictions
 BySplit = dict[int, Predictions]
 # Above this share for one class, accuracy can hardly tell a good model from that guess.
 _LOPSIDED = 0.9
+_YES = {"yes", "y", "true", "t", "positive", "pos", "+"}
 _MOST_STRATA, _ROWS_A_STRATUM = 10, 50
 
 
@@ -26,6 +27,7 @@ _MOST_STRATA, _ROWS_A_STRATUM = 10, 50
 class Target(ABC):
     task: ClassVar[str]
     is_grouped: bool = False
+    codes: NDArray | None = None  # by which a user's metric knows the classes
 
     @property
     def n_classes(self) -> int:
@@ -52,7 +54,7 @@ class Target(ABC):
         """Return a metric. A user's is first tried on made-up predictions of this target."""
         metric, none = metric_named(name), np.zeros(0, int)
         if isinstance(metric, UserMetric):
-            return metric.tried_on(self.predictions(none, none, none))
+            return metric.tried_on(self.predictions(none, none, none), self.codes)
         return metric
 
     @abstractmethod
@@ -115,6 +117,22 @@ class Classes(Target):
     sizes: NDArray
     loss_matrix: NDArray | None = None
 
+    def __post_init__(self) -> None:
+        """Numbers go in their order. Of two classes, 1 is the positive: a yes, or the rarer."""
+        if self.codes is not None:
+            return
+        keys: list[Any] = [str(name).casefold() for name in self.names]
+        try:
+            keys = list(map(float, keys))
+        except ValueError:
+            if len(keys) == 2:
+                keys = [
+                    (key in _YES, -size, key) for key, size in zip(keys, self.sizes, strict=True)
+                ]
+        object.__setattr__(
+            self, "codes", np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+        )
+
     @property
     def n_classes(self) -> int:
         return len(self.names)
@@ -135,9 +153,9 @@ class Classes(Target):
         """Estimators see classes 0, 1, ... with no gaps, even if their rows lack one."""
         seen, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         losses = None if self.loss_matrix is None else self.loss_matrix[np.ix_(seen, seen)]
-        return replace(
-            self, names=[self.names[k] for k in seen], sizes=sizes, loss_matrix=losses
-        ), codes
+        assert self.codes is not None
+        names, ranks = [self.names[k] for k in seen], np.argsort(np.argsort(self.codes[seen]))
+        return replace(self, names=names, sizes=sizes, loss_matrix=losses, codes=ranks), codes
 
     def translated(self, source: Self, y: NDArray, scores: NDArray) -> tuple[NDArray, NDArray]:
         places = np.searchsorted(self.names, source.names)
@@ -147,7 +165,7 @@ class Classes(Target):
 
     def in_order_of(self, typed: NDArray) -> Self:
         names, sizes = np.unique(typed, return_counts=True)
-        return replace(self, names=names.tolist(), sizes=sizes)
+        return replace(self, names=names.tolist(), sizes=sizes, codes=None)
 
     def needs_rule(self, metric: Metric) -> bool:
         return metric.sets_decisions or self.loss_matrix is not None

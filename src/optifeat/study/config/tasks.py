@@ -16,6 +16,7 @@ from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
 from optifeat.study.metrics import metric_named
 from optifeat.study.metrics.base import CLASSIFICATION
+from optifeat.study.metrics.users import UserMetric
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.targets import Classes, Number, Target
 from optifeat.study.task import Task
@@ -133,6 +134,14 @@ def study_warnings(study: Study, summaries: dict[str, DataSummary], task: str) -
         "their effect with the transforms'. Give each setting a name of its own."
         for name in study.mixed_classifiers()
     ]
+    for dataset, data in summaries.items():
+        if len(data.classes) == 2:
+            target = summarised_target(dataset, data, None)
+            found += [
+                f"For {one.title}, the positive class is {data.classes[one.codes.argmax()]!r}."
+                for one in map(target.metric, study.user_metrics)
+                if isinstance(one, UserMetric) and one.has_positive_class and one.codes is not None
+            ]
     grouped = any(data.groups for data in summaries.values())
     if grouped and (names := _holding_rows_out(study, ignoring_groups)):
         found.append(

@@ -7,7 +7,7 @@ from optifeat.study.metrics.base import REGRESSION, MeanOverRows, Metric, equal_
 from optifeat.study.predictions import Predictions
 
 # Of the target's spread. Errors that agree to within this are no different.
-_RESOLUTION = 0.01
+RESOLUTION = 0.01
 
 
 class _Error(Metric):
@@ -16,7 +16,7 @@ class _Error(Metric):
     sets_decisions = weighs_classes = False
 
     def row_range(self, predictions: Predictions) -> float:
-        return _RESOLUTION * (float(predictions.truth.std()) or 1.0)
+        return RESOLUTION * (float(predictions.truth.std()) or 1.0)
 
 
 class RootMeanSquaredError(_Error):
@@ -70,7 +70,7 @@ class R2(Metric):
         return _pulls_on_squares(predictions, units), predictions.truth.var()
 
     def row_range(self, predictions: Predictions) -> float:
-        return _RESOLUTION
+        return RESOLUTION
 
 
 def _pulls_on_squares(predictions: Predictions, units: NDArray) -> NDArray:

@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from optifeat.errors import InputError
 from optifeat.study.estimators.spec import imported
 from optifeat.study.metrics.base import Metric
+from optifeat.study.metrics.numbers import RESOLUTION
 from optifeat.study.predictions import Predictions
 
 # scikit-learn's names for an argument that takes class scores, and not decisions.
@@ -20,15 +21,28 @@ _SCORES = {"y_score", "y_prob", "y_proba", "pred_decision"}
 _TRIAL_ROWS = 200
 
 
+@dataclass(eq=False, repr=False)
 class UserMetric(Metric):
-    """Nothing is imported until it scores, so a report needs only its name and its sign."""
+    """Nothing is imported until it scores, so a report needs only its name and its `traits`."""
+
+    name: str
+    sign: int = 1
+    has_unit: bool = False
+    weighs_classes: bool = True
+    has_positive_class: bool = False
+    codes: NDArray | None = None  # by which its function knows the classes
 
     lowest, highest, factor, digits = -np.inf, np.inf, 1, 3
 
-    def __init__(self, name: str, sign: int = 1):
-        self.name, self.title, self.sign = name, name.rpartition(".")[2], sign
+    def __post_init__(self) -> None:
+        self.title = self.name.rpartition(".")[2]
+
+    @property
+    def traits(self) -> dict[str, Any]:
+        return {"has_unit": self.has_unit, "weighs_classes": self.weighs_classes}
 
     def score(self, predictions: Predictions) -> float:
+        predictions = predictions if self.codes is None else _recoded(predictions, self.codes)
         function, replay = _function(self.name), _replay(predictions)
         with warnings.catch_warnings(action="ignore"):  # of classes that were never predicted
             try:
@@ -49,10 +63,17 @@ class UserMetric(Metric):
                     raise
                 return np.nan  # The scorer asked for probabilities, and the classifier has none.
 
-    def tried_on(self, empty: Predictions) -> "UserMetric":
-        """Return it with its sign, found by scoring made-up predictions, good and bad."""
+    def row_range(self, predictions: Predictions) -> float:
+        if predictions.n_classes:
+            return 1.0
+        truth = predictions.truth
+        guessed = (replace(predictions, predicted=own) for own in (truth, 0 * truth + truth.mean()))
+        return RESOLUTION * float(np.nan_to_num(np.ptp(list(map(self.score, guessed)))) or 1)
+
+    def tried_on(self, empty: Predictions, codes: NDArray | None) -> "UserMetric":
+        """Return it with its sign and traits, found by scoring made-up predictions."""
         try:
-            good, bad = self._trial_scores(empty)
+            good, bad, traits = self._trial(empty)
         except InputError:
             raise
         except Exception as error:
@@ -62,20 +83,35 @@ class UserMetric(Metric):
                 f"The metric {self.name} gives good and bad predictions the scores {good} and "
                 f"{bad}, so it cannot rank anything."
             )
-        return type(self)(self.name, 1 if good > bad else -1)
+        return replace(self, sign=1 if good > bad else -1, codes=codes, **traits)
 
-    def _trial_scores(self, empty: Predictions) -> tuple[float, float]:
-        rows = np.arange(max(_TRIAL_ROWS, 2 * empty.n_classes))
+    def _trial(self, empty: Predictions) -> tuple[float, float, dict[str, Any]]:
+        rows, n_classes = np.arange(max(_TRIAL_ROWS, 4 * empty.n_classes)), empty.n_classes
         random = np.random.default_rng(0)
-        truth = rows % empty.n_classes if empty.n_classes else random.uniform(1, 2, len(rows))
+        # The first class is the largest, so that a score for one class differs from the other's.
+        truth = rows % (n_classes + 1) % n_classes if n_classes else random.uniform(1, 2, len(rows))
 
-        def score(predicted: NDArray) -> float:
-            scores = 1 + 9.0 * empty.n_classes * (predicted[:, None] == np.arange(empty.n_classes))
+        def made(predicted: NDArray) -> Predictions:
+            scores = 1 + 9.0 * n_classes * (predicted[:, None] == np.arange(n_classes))
             scores /= scores.sum(axis=1, keepdims=True)
-            made = {"truth": truth, "predicted": predicted, "class_scores": scores}
-            return self.score(replace(empty, split=0 * rows, **made))
+            return replace(
+                empty, truth=truth, predicted=predicted, class_scores=scores, split=0 * rows
+            )
 
-        return score(truth), score(random.permutation(truth))
+        def differs(other: Predictions) -> bool:
+            return not np.isclose(self.score(other), self.score(bad))
+
+        good, bad = made(truth), made(random.permutation(truth))
+        if n_classes:
+            traits = {
+                "weighs_classes": differs(replace(bad, predicted=truth)),
+                "has_positive_class": n_classes == 2 and differs(_recoded(bad, np.array([1, 0]))),
+            }
+        else:
+            traits = {
+                "has_unit": differs(replace(bad, truth=9 * truth, predicted=9 * bad.predicted))
+            }
+        return self.score(good), self.score(bad), traits
 
 
 class EmbeddingMetric(UserMetric):
@@ -89,9 +125,9 @@ class EmbeddingMetric(UserMetric):
     def measure(self, rows: NDArray, embedded: NDArray) -> float:
         return float(_function(self.name)(rows.copy(), embedded.copy()))
 
-    def _trial_scores(self, empty: Predictions) -> tuple[float, float]:
+    def _trial(self, empty: Predictions) -> tuple[float, float, dict[str, Any]]:
         rows, other = np.random.default_rng(0).normal(size=(2, _TRIAL_ROWS, 3))
-        return self.measure(rows, rows), self.measure(rows, other)
+        return self.measure(rows, rows), self.measure(rows, other), {}
 
 
 def user_metric(name: str) -> UserMetric:
@@ -118,6 +154,15 @@ def _function(name: str) -> Callable[..., Any]:
 @cache
 def _parameters(function: Callable[..., Any]) -> list[str]:
     return list(inspect.signature(function).parameters) if callable(function) else []
+
+
+def _recoded(predictions: Predictions, codes: NDArray) -> Predictions:
+    return replace(
+        predictions,
+        truth=codes[predictions.truth],
+        predicted=codes[predictions.predicted],
+        class_scores=predictions.class_scores[:, np.argsort(codes)],
+    )
 
 
 def _finite(scores: NDArray) -> NDArray:

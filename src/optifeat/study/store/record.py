@@ -61,6 +61,7 @@ class Record(BaseModel):
     other_metrics: list[str] = []  # for the kind of target that `metric` cannot score
     user_metrics: list[str] = []  # to be scored beside the shipped ones
     signs: dict[str, int] = {}  # of each metric that was scored: -1 where lower is better
+    traits: dict[str, dict[str, Any]] = {}  # of each user's metric that was scored
     warnings: list[str] = []
     pooling: dict[str, Pooling] = {}
     # The packages of each method or classifier that runs in an environment of its own.
@@ -71,7 +72,10 @@ class Record(BaseModel):
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """Those that were scored."""
-        return {name: METRICS.get(name) or UserMetric(name, s) for name, s in self.signs.items()}
+        return {
+            name: METRICS.get(name) or UserMetric(name, sign, **self.traits.get(name, {}))
+            for name, sign in self.signs.items()
+        }
 
     def target(self, dataset: str) -> Target:
         data, entry = self.datasets[dataset], self.entry(dataset)

@@ -26,6 +26,7 @@ from optifeat.study.cell import (
 from optifeat.study.estimate import BEST_COLUMN, GUESS, Estimate, yardstick_key
 from optifeat.study.metrics import Metric
 from optifeat.study.metrics.roc_auc import is_ranked_within_splits
+from optifeat.study.metrics.users import UserMetric
 from optifeat.study.predictions import Predictions
 from optifeat.study.splits.split_file import HALVINGS, Splits, half_split_place
 from optifeat.study.store.details import Details, details_of, numbers_of, write_entries
@@ -82,14 +83,17 @@ class ScoreTables:
                     pd.concat(frames).to_parquet(scratch, index=False)
         if self._details:
             write_entries(layout.details, Details, self._details)
-        signs = {metric.name: metric.sign for own in datasets.values() for metric in own.metrics}
-        columns = [*CellKey._fields, "status", *signs, *AFTER_THE_METRICS]
+        metrics = {metric.name: metric for own in datasets.values() for metric in own.metrics}
+        columns = [*CellKey._fields, "status", *metrics, *AFTER_THE_METRICS]
         write_scores(pd.DataFrame(self.scores, columns=columns), layout.scores)
         record = self._record.model_copy(
             update=outcome
             | {
                 "format_version": FORMAT_VERSION,
-                "signs": signs,
+                "signs": {name: one.sign for name, one in metrics.items()},
+                "traits": {
+                    n: one.traits for n, one in metrics.items() if isinstance(one, UserMetric)
+                },
                 "pooling": {name: own.pooling for name, own in datasets.items() if own.pooling},
                 "scores_sha256": sha256_of(layout.scores),
             }
