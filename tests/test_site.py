@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from optifeat.study.config.model import Study
@@ -21,6 +22,7 @@ def test_the_reference_lists_every_public_name():
     assert {name for names in public for name in names} - {"criteria", "families"} == set(listed)
 
 
+@pytest.mark.slow
 def test_the_site_works_offline(tmp_path, program, real_data):
     # The interpreter is this test's own, so that `make` installs nothing.
     (build,) = re.findall(r"\.venv/bin/sphinx-build (.*) \S+", (ROOT / "Makefile").read_text())

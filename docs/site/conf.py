@@ -1,5 +1,6 @@
 """Settings of the manual's site. Its source is the checkout, so that links work in both."""
 
+import logging
 import os
 import re
 import shutil
@@ -15,6 +16,8 @@ from optifeat.replications import paper_preface
 from optifeat.report.folder import build_report
 
 sys.path.append(str(Path(__file__).with_name("_ext")))
+# The theme turns on every library's log, and this one has a line for each table of each font.
+logging.getLogger("fontTools").setLevel(logging.WARNING)
 
 project = html_title = "optifeat"
 release = optifeat.__version__
