@@ -2,7 +2,7 @@
 
     python benchmarks/dry_run.py [CASE ...]
 
-`tiny` sets the time of start-up. No case played a part in the costs of fits. It fails if an
+The time of start-up was set on these cases, but the costs of fits were not. It fails if an
 estimate is off by more than a factor of two, unless the dry run itself calls it a guess.
 """
 
