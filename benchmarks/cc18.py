@@ -40,7 +40,7 @@ def estimate():
     }
     jobs = plan_jobs(study, FileKeys(study), summaries)
     hours = pd.Series({name: job.budget.seconds / 3600 for name, job in jobs.items()})
-    by_method = hours.groupby(lambda name: jobs[name].task.method).sum().sort_values()
+    by_method = hours.groupby(lambda name: jobs[name].experiment.method).sum().sort_values()
     batches = batch_jobs(study, jobs).values()
     memory = pd.Series([fit_mem_mb({name: jobs[name] for name in one}, 1) for one in batches])
     print(f"{by_method.sum():.0f} core-hours in {len(memory):,} jobs\n{by_method.round(1)}")

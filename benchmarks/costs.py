@@ -101,7 +101,7 @@ def first_split(layout, job, most_seconds):
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     loaded = so_far()
     signal.setitimer(signal.ITIMER_PROF, most_seconds)
-    cells = list(evaluate(job.task, job.classifiers, table, splits, keys, lambda: None))
+    cells = list(evaluate(job.experiment, job.classifiers, table, splits, keys, lambda: None))
     return loaded, so_far() - loaded, all(cell.status == OK for cell in cells)
 
 
@@ -146,7 +146,9 @@ def warm_up(folder):
             read_table(layout.table(job.table_key)),
             read_splits(layout.splits(job.splits_key)),
         )
-        list(evaluate(job.task, job.classifiers, table, splits, job.cells()[:1], lambda: None))
+        list(
+            evaluate(job.experiment, job.classifiers, table, splits, job.cells()[:1], lambda: None)
+        )
     from optifeat import MMI
 
     for width in (2, 6):
@@ -183,7 +185,7 @@ def measure_all(folder, chosen):
         place = Path(folder, f"{size} {is_number}")
         layout, _, jobs = planned(place, [size], own, {"splits": 2}, is_number)
         shape = Shape(0.8 * size[0], 0.2 * size[0], size[1], 2 if is_number else size[2])
-        for name, job in {job.task.method: job for job in jobs.values()}.items():
+        for name, job in {job.experiment.method: job for job in jobs.values()}.items():
             if name in own:
                 found = measured(layout, job, LONGEST_ON_LONG if size in LONG else LONGEST_SECONDS)
                 if found:
@@ -246,11 +248,11 @@ def check(folder):
         else:
             own = {name: jobs[name] for name in batch}
             asked = 60 * fit_runtime(own, 1) / seconds, fit_mem_mb(own, 1) / megabytes
-            rows.append((job.task.method, job.task.dataset, *asked))
+            rows.append((job.experiment.method, job.experiment.dataset, *asked))
     table = pd.DataFrame(rows, columns=["method", "shape", "time", "memory"])
     print(table.groupby(["method", "shape"]).median().round(2).to_string(), file=sys.stderr)
     ratios, left_out = table[["time", "memory"]], list(seen.values()).count(None)
-    print(f"{len(table)} jobs. Left out: {left_out} of {len(seen)} tasks, with over 40 s a split.")
+    print(f"{len(table)} jobs. Left out: {left_out} of {len(seen)}, with over 40 s a split.")
     print(pd.DataFrame({"within": (ratios >= 1).mean(), "median": ratios.median()}).round(2))
     return int((ratios >= 1).mean().min() < 0.95 or ratios.median().max() >= 3)
 

@@ -16,9 +16,9 @@ from optifeat.peers.kernel_lda import KernelLDA
 from optifeat.peers.lfda import LFDA
 from optifeat.peers.nca import NCA
 from optifeat.peers.pls import PLS
+from optifeat.study.config.experiments import check_estimators, dimension_param, study_warnings
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.model import Method
-from optifeat.study.config.tasks import check_estimators, dimension_param, study_warnings
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.store.record import read_record
 from tests.peers import formulas

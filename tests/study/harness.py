@@ -58,7 +58,7 @@ class _ChildInProcess:
     def begin(self, job, keys):
         table = read_table(self._layout.table(job.table_key))
         splits = read_splits(self._layout.splits(job.splits_key))
-        self._cells = evaluate(job.task, job.classifiers, table, splits, keys, lambda: None)
+        self._cells = evaluate(job.experiment, job.classifiers, table, splits, keys, lambda: None)
 
     def next_result(self, meanwhile):
         return next(self._cells)

@@ -263,9 +263,9 @@ def test_requests_follow_the_data_and_grow_until_our_own_limits_act_first(study)
     sizes = {str(rows): {"builtin": "xorrot", "params": {"rows": rows}} for rows in (100, 6000)}
     study.edit(datasets=sizes, methods={"nca": {}}).compute(only_batches=0)
     planned = read_plan(study.layout.latest_plan()).jobs.values()
-    jobs = [job for job in planned if job.task.method == "nca"]
+    jobs = [job for job in planned if job.experiment.method == "nca"]
     small, large = {"small": jobs[0]}, {"large": jobs[-1]}
-    assert [job.task.dataset for job in jobs].count("100") == 1 < len(jobs) - 1
+    assert [job.experiment.dataset for job in jobs].count("100") == 1 < len(jobs) - 1
     for request in (fit_mem_mb, fit_runtime):
         assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)
     assert fit_mem_mb(small, RETRIES + 1) > jobs[0].budget.fit_mem_mb_limit
@@ -298,6 +298,8 @@ def test_brief_batches_are_joined_only_among_familiar_methods_with_the_same_need
     }
     study.edit(methods={"one": brief, "two": brief} | apart).compute(only_batches=0)
     plan = read_plan(study.layout.latest_plan())
-    together = [{job.task.method for job in plan.batch(name).values()} for name in plan.batches]
+    together = [
+        {job.experiment.method for job in plan.batch(name).values()} for name in plan.batches
+    ]
     assert [methods for methods in together if len(methods) > 1] == [{"one", "two"}]
     assert sorted(name for names in plan.batches.values() for name in names) == sorted(plan.jobs)

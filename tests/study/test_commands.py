@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import optifeat as package
 from optifeat import fit_pipeline
 from optifeat.cli import app
+from optifeat.study.config.experiments import check_estimators
 from optifeat.study.config.loading import load_study
-from optifeat.study.config.tasks import check_estimators
 
 
 def invoke(*arguments, expect=0):

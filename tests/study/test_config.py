@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from optifeat.cli import app
 from optifeat.errors import InputError
+from optifeat.study.config.experiments import check_estimators
 from optifeat.study.config.loading import load_study
-from optifeat.study.config.tasks import check_estimators
 
 IRIS = {"builtin": "iris"}
 SHIPPED = sorted((Path(__file__).parents[2] / "config").glob("*.yaml"))

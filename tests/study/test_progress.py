@@ -44,7 +44,7 @@ def store(study, job, n_cells, seconds):
     cells = dict(list(cells.items())[:n_cells])
     first = next(iter(cells))
     cells[first] = replace(cells[first], wall_seconds=500)  # It compiled.
-    provenance = {"dataset": "iris", "method": job.task.method}
+    provenance = {"dataset": "iris", "method": job.experiment.method}
     write_results(study.layout.cells(job.folder), job.budget.limits_key, cells, provenance)
 
 

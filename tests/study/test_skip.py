@@ -78,7 +78,9 @@ def test_a_skip_asks_nothing_of_the_scheduler(study):
     study.edit(datasets=DATASETS, methods=SKIPPING).compute()
     plan = read_plan(study.layout.latest_plan())
     tasks = {
-        (job.task.dataset, job.task.method) for n in plan.batches for job in plan.batch(n).values()
+        (job.experiment.dataset, job.experiment.method)
+        for n in plan.batches
+        for job in plan.batch(n).values()
     }
     assert tasks == {("iris", "raw"), ("wine", "raw"), ("iris", "mine")}
     assert "0 of 12 cells to compute" in dry_run_text(load_study(study.file), False)

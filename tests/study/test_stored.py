@@ -9,8 +9,8 @@ import pytest
 
 from optifeat.errors import InputError
 from optifeat.report.folder import build_report
+from optifeat.study.config.experiments import check_estimators
 from optifeat.study.config.loading import load_study
-from optifeat.study.config.tasks import check_estimators
 from optifeat.study.store.layout import FORMAT_VERSION, Layout
 from optifeat.study.store.result_files import result_files
 from optifeat.study.store.scores import read_scores

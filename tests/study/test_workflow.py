@@ -187,7 +187,7 @@ def test_nested_overrides_on_the_command_line_keep_their_types(study):
     *_, job = read_plan(study.layout.latest_plan()).jobs.values()
     assert (job.axes["split"], job.axes["dimension"]) == ([0, 1], ["3"])
     expected = {"svd_solver": "full", "whiten": True, "tol": 0.5, "random_state": None}
-    assert job.task.spec.params == expected
+    assert job.experiment.spec.params == expected
 
 
 def test_a_method_runs_under_its_own_python(study, tmp_path):

@@ -44,10 +44,10 @@ def batch_jobs(
 def _by_method(study: Study, jobs: dict[str, Job], job_seconds: float) -> list[Batch]:
     batches: dict[str, list[Batch]] = {method: [] for method in study.methods}
     for name, job in sorted(jobs.items(), key=lambda item: item[1].budget.seconds):
-        own = batches[job.task.method]
+        own = batches[job.experiment.method]
         joined = own[-1] | {name: job} if own else {}
         is_small = len(joined) <= _MOST_JOBS and batch_seconds(joined) <= job_seconds
-        if own and is_small and study.methods[job.task.method].resources.runtime is None:
+        if own and is_small and study.methods[job.experiment.method].resources.runtime is None:
             own[-1] = joined
         else:
             own.append({name: job})
@@ -87,7 +87,7 @@ def first_job(batch: Batch) -> Job:
 
 
 def _method(batch: Batch) -> str:
-    return first_job(batch).task.method
+    return first_job(batch).experiment.method
 
 
 def batch_seconds(batch: Batch) -> float:

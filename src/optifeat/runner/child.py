@@ -190,7 +190,7 @@ def _serve(layout: Layout, study_folder: Path, parent: Connection) -> None:
             table = read_table(layout.table(job.table_key))
             splits = read_splits(layout.splits(job.splits_key))
             on_fit()
-            for result in evaluate(job.task, job.classifiers, table, splits, keys, on_fit):
+            for result in evaluate(job.experiment, job.classifiers, table, splits, keys, on_fit):
                 parent.send(result)
     except EOFError:
         return  # The parent is gone.
@@ -207,8 +207,8 @@ def _load_estimators(job: Job) -> None:
             call_under(spec.python, checked_parameters, spec, "fit")
     if code_behind(job.specs()) != job.code:
         raise InputError(
-            f"The code behind {job.task.method} has changed since the run began, or differs on "
-            "this host. Run the same command again."
+            f"The code behind {job.experiment.method} has changed since the run began, or differs "
+            "on this host. Run the same command again."
         )
 
 

@@ -1,4 +1,4 @@
-"""What a task's jobs will take, and ask for. That sizes jobs, and changes no score.
+"""What an experiment's jobs will take, and ask for. That sizes jobs, and changes no score.
 
 The time and memory of one fit are sums of terms in the table's shape. `benchmarks/costs.py` fits
 their coefficients, in costs.csv, to measured runs.
@@ -24,14 +24,14 @@ from optifeat.study.cell import (
     Axes,
     widths_to_try,
 )
+from optifeat.study.config.experiments import dimension_param, make_experiment, summarised_target
 from optifeat.study.config.model import EstimatorConfig, Study
 from optifeat.study.config.presets import RAW
-from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
+from optifeat.study.experiment import Experiment, Settings
 from optifeat.study.splits.protocol import n_rows_at
 from optifeat.study.splits.split_file import DataSummary
-from optifeat.study.task import Settings, Task
 
 # Snakemake's own two processes and the supervisor.
 IDLE_MB = 500
@@ -155,21 +155,21 @@ class Budget(Settings):
 
 
 class Costs:
-    """`study` is as the task's kind of target sees it."""
+    """`study` is as the experiment's kind of target sees it."""
 
-    def __init__(self, study: Study, task: Task, data: DataSummary):
-        self._task, self._is_number = task, not data.classes
-        self._method = study.methods[task.method]
-        self._classifiers = study.classifiers_of(task.method)
-        for name in study.skipped_classifiers(task.dataset, task.method):
+    def __init__(self, study: Study, experiment: Experiment, data: DataSummary):
+        self._experiment, self._is_number = experiment, not data.classes
+        self._method = study.methods[experiment.method]
+        self._classifiers = study.classifiers_of(experiment.method)
+        for name in study.skipped_classifiers(experiment.dataset, experiment.method):
             del self._classifiers[name]
         self._specs = {name: entry.spec(name) for name, entry in self._classifiers.items()}
-        self._max_splits = study.caps_of(task.method, "max_splits")
+        self._max_splits = study.caps_of(experiment.method, "max_splits")
         # A variant is scored on the inner folds, and a decision rule is learned there.
-        self._always_chooses = bool(self._method.sweep) or task.needs_rule
+        self._always_chooses = bool(self._method.sweep) or experiment.needs_rule
         self._fits = cache(self._list_fits)  # Planning asks again for each size of job.
-        self._limits = study.limits_of(task.method)
-        n_noise = max(study.protocol_of(task.dataset).noise_columns, default=0)
+        self._limits = study.limits_of(experiment.method)
+        n_noise = max(study.protocol_of(experiment.dataset).noise_columns, default=0)
         n_columns, n_test = data.encoded_columns + n_noise, data.rows * data.test_fraction
         n_train = data.training_rows or data.rows - n_test
         self._shape = Shape(n_train, n_test, n_columns, max(len(data.classes), 2))
@@ -187,7 +187,7 @@ class Costs:
     def budget(self, axes: Axes) -> Budget:
         asked, seconds = self._method.resources, self.seconds(axes) + self._loading.seconds
         # Inner folds and their outputs are kept, each with its own encoding of the rows.
-        n_folds = 1 + self._task.inner_folds * self._chooses(axes["dimension"], self._specs)
+        n_folds = 1 + self._experiment.inner_folds * self._chooses(axes["dimension"], self._specs)
         added = [
             n_folds * encoding.megabytes + max(cost.megabytes for _, cost in others)
             for _, ((_, encoding), *others) in self._fits_by_rows(axes)
@@ -219,12 +219,12 @@ class Costs:
             for (classifiers, is_pictured), n_splits in running.items():
                 sharing = defaultdict(list)
                 for name in classifiers:
-                    sharing[min(n_rows, self._task.max_rows.get(name, n_rows))].append(name)
+                    sharing[min(n_rows, self._experiment.max_rows.get(name, n_rows))].append(name)
                 for n_train, own in sharing.items():
                     yield n_splits, self._fits(dimensions, tuple(own), n_train, is_pictured)
 
     def _chooses(self, dimensions: Iterable[str], classifiers: Iterable[str]) -> bool:
-        specs = [self._task.spec, *(self._specs[name] for name in classifiers)]
+        specs = [self._experiment.spec, *(self._specs[name] for name in classifiers)]
         return AUTO in dimensions or self._always_chooses or any(one.tune for one in specs)
 
     def _list_fits(
@@ -235,34 +235,40 @@ class Costs:
         is_pictured: bool,
     ) -> list[tuple[float, Cost]]:
         """List one split's fits, each with how often it is made. Encoding the rows comes first."""
-        task, outer = self._task, self._shape._replace(n_train=n_train)
-        n_inner, share = min(n_train, task.inner_rows or n_train), 1 - 1 / task.inner_folds
+        experiment, outer = self._experiment, self._shape._replace(n_train=n_train)
+        n_inner, share = (
+            min(n_train, experiment.inner_rows or n_train),
+            1 - 1 / experiment.inner_folds,
+        )
         inner = outer._replace(n_train=share * n_inner, n_test=(1 - share) * n_inner)
-        inner_encodings = task.inner_folds * n_inner / (n_train + outer.n_test)
+        inner_encodings = experiment.inner_folds * n_inner / (n_train + outer.n_test)
         n_encodings = 1 + inner_encodings * self._chooses(dimensions, classifiers)
         found = [(n_encodings, fit_cost(RAW, outer))]
-        method = row_of(task.method, self._method, self._is_number)
+        method = row_of(experiment.method, self._method, self._is_number)
         transforms: dict[tuple[Shape, str], float] = {}  # Cells share these fits.
         # A picture places the training rows by the inner folds, unless the method holds them out.
         if is_pictured and n_train <= MOST_PICTURED_ROWS and not method.startswith("autotransform"):
-            for dimension in {*dimensions} & {*task.pictured} - {AUTO}:
-                transforms[inner, FULL if task.nested else dimension] = task.inner_folds
+            for dimension in {*dimensions} & {*experiment.pictured} - {AUTO}:
+                transforms[inner, FULL if experiment.nested else dimension] = experiment.inner_folds
         for dimension, name in itertools.product(dimensions, classifiers):
             widths, spec = widths_to_try(dimension, round(outer.n_columns)), self._specs[name]
             row = row_of(name, self._classifiers[name], self._is_number)
-            n_settings = _n_settings(task.spec, spec)
+            n_settings = _n_settings(experiment.spec, spec)
             fits = [(outer, widths[len(widths) // 2], 1, 1)]
             if len(widths) * n_settings > 1 or self._always_chooses:
-                counts = task.inner_folds * task.spec.n_choices, task.inner_folds * n_settings
+                counts = (
+                    experiment.inner_folds * experiment.spec.n_choices,
+                    experiment.inner_folds * n_settings,
+                )
                 fits += [(inner, width, *counts) for width in widths]
             for shape, width, n_transforms, n_classifiers in fits:
-                transforms[shape, FULL if task.nested else width] = n_transforms
+                transforms[shape, FULL if experiment.nested else width] = n_transforms
                 outputs = shape._replace(n_columns=self._n_outputs(width, shape))
                 found.append((n_classifiers, self._cost(row, spec, outputs)))
-        if task.spec.estimator != PASSTHROUGH:
+        if experiment.spec.estimator != PASSTHROUGH:
             for (shape, width), count in transforms.items():
                 is_narrow = width != FULL and int(width) <= NARROW
-                found.append((count, self._cost(method, task.spec, shape, is_narrow)))
+                found.append((count, self._cost(method, experiment.spec, shape, is_narrow)))
         return found
 
     def _n_outputs(self, width: str, shape: Shape) -> float:
@@ -284,11 +290,13 @@ def pipeline_seconds(study: Study, dataset: str, data: DataSummary) -> dict[tupl
     found: dict[tuple[str, str], float] = {}
     for method, entry in view.methods.items():
         if data.classes or entry.takes_a_number(method):
-            task = make_task(view, dataset, method, dimension_param(method, entry), target)
+            experiment = make_experiment(
+                view, dataset, method, dimension_param(method, entry), target
+            )
             axes: Axes = view.axes_of(dataset, method) | {"split": [0]}
-            if task.dimension_param is None:
+            if experiment.dimension_param is None:
                 axes["dimension"] = [FULL]
-            costs = Costs(view, task.model_copy(update={"pictured": []}), data)
+            costs = Costs(view, experiment.model_copy(update={"pictured": []}), data)
             for name in axes["classifier"]:
                 found[method, name] = costs.seconds(axes | {"classifier": [name]})
     return found

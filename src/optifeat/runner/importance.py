@@ -61,7 +61,9 @@ class _Prober:
             self._metric = self._target.metric(record.metric_of(dataset))
         self._series = [self._results.estimates[one][dataset].key for one in ranking.order]
         self._jobs = {
-            one.task.method: one for one in plan.jobs.values() if one.task.dataset == dataset
+            one.experiment.method: one
+            for one in plan.jobs.values()
+            if one.experiment.dataset == dataset
         }
 
     def look(self) -> Importance:
@@ -177,7 +179,7 @@ class _Prober:
         return sorted(is_nominal, key=is_nominal.__getitem__)
 
     def _is_linear(self, series: CellKey) -> bool:
-        estimator = self._jobs[series.method].task.spec.estimator
+        estimator = self._jobs[series.method].experiment.spec.estimator
         return any(one.is_linear and one.estimator == estimator for one in METHODS.values())
 
     def _some_splits(self, count: int) -> list[int]:
@@ -186,7 +188,9 @@ class _Prober:
     def _cells(self, series: CellKey, splits: list[int], **probe: object) -> list[CellResult]:
         job = self._jobs[series.method]
         keys = [self._as_chosen(series._replace(split=split)) for split in splits]
-        self._child.begin(job.model_copy(update={"task": job.task.model_copy(update=probe)}), keys)
+        self._child.begin(
+            job.model_copy(update={"experiment": job.experiment.model_copy(update=probe)}), keys
+        )
         cells = []
         for _ in keys:
             cells.append(self._child.next_result(lambda: None))

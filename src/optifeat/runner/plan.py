@@ -29,10 +29,11 @@ from optifeat.study.cell import (
     cell_keys,
     count_keys,
 )
+from optifeat.study.config.experiments import dimension_param, make_experiment, summarised_target
 from optifeat.study.config.model import Study
-from optifeat.study.config.tasks import dimension_param, make_task, summarised_target
 from optifeat.study.digests import digest
 from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.experiment import Experiment, Settings
 from optifeat.study.splits.split_file import DataSummary, Splits, read_summary, write_splits
 from optifeat.study.store.code_digest import code_digest
 from optifeat.study.store.fingerprints import (
@@ -45,7 +46,6 @@ from optifeat.study.store.fingerprints import (
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
 from optifeat.study.targets import target_of
-from optifeat.study.task import Settings, Task
 
 if TYPE_CHECKING:
     from optifeat.data.table import Table
@@ -58,9 +58,9 @@ MOST_CELLS = 5_000_000
 
 
 class Job(Settings):
-    """Some cells of one task, and all that is needed to compute and store them."""
+    """Some cells of one experiment, and all that is needed to compute and store them."""
 
-    task: Task
+    experiment: Experiment
     classifiers: dict[str, EstimatorSpec]
     axes: Axes
     budget: Budget
@@ -105,18 +105,18 @@ class Job(Settings):
 
     def stored_as(self, key: CellKey) -> CellKey:
         """Name the classifier by a fingerprint of the settings that only some cells depend on."""
-        task, name = self.task, self.classifier_fingerprints[key.classifier]
-        is_tuned = task.spec.tune or self.classifiers[key.classifier].tune
+        experiment, name = self.experiment, self.classifier_fingerprints[key.classifier]
+        is_tuned = experiment.spec.tune or self.classifiers[key.classifier].tune
         if key.dimension == AUTO or key.variant or is_tuned:
-            name = f"{name} by {task.metric} in {task.inner_folds} folds"
-        if key.split == PICTURED_SPLIT and key.dimension in task.pictured:
+            name = f"{name} by {experiment.metric} in {experiment.inner_folds} folds"
+        if key.split == PICTURED_SPLIT and key.dimension in experiment.pictured:
             name = f"{name} with a picture"
-        if most := task.max_rows.get(key.classifier):
+        if most := experiment.max_rows.get(key.classifier):
             name = f"{name} on {most} rows"
         return key._replace(classifier=name)
 
     def specs(self) -> list[EstimatorSpec]:
-        return [self.task.spec, *self.classifiers.values()]
+        return [self.experiment.spec, *self.classifiers.values()]
 
 
 class Plan(BaseModel):
@@ -220,20 +220,22 @@ def plan_jobs(
         for task, view in views.items()
         for name, method in view.methods.items()
     }
-    tasks = []
+    experiments = []
     for dataset, target in targets.items():
         view = views[target.task]
         for method in view.methods:
-            task = make_task(view, dataset, method, params[target.task, method], target)
-            tasks.append(_whole_task(view, keys, task, summaries[dataset]))
-    if (n_cells := sum(job.n_cells for job, _ in tasks)) > MOST_CELLS:
+            experiment = make_experiment(view, dataset, method, params[target.task, method], target)
+            experiments.append(_whole_experiment(view, keys, experiment, summaries[dataset]))
+    if (n_cells := sum(job.n_cells for job, _ in experiments)) > MOST_CELLS:
         raise InputError(
             f"The study has {n_cells:,} cells, and the limit is {MOST_CELLS:,}. "
             "Ask for fewer splits or dimensions, or divide it into several studies."
         )
     while True:
-        parts = [(job, costs, a) for job, costs in tasks for a in _divided(job, costs, job_seconds)]
-        if len(parts) <= max(_MOST_JOBS, 2 * len(tasks)):
+        parts = [
+            (job, costs, a) for job, costs in experiments for a in _divided(job, costs, job_seconds)
+        ]
+        if len(parts) <= max(_MOST_JOBS, 2 * len(experiments)):
             break
         job_seconds *= 1.5
     jobs = (
@@ -243,31 +245,35 @@ def plan_jobs(
     return {f"{job.folder}/{digest(job.model_dump())}": job for job in jobs}
 
 
-def _whole_task(study: Study, keys: FileKeys, task: Task, data: DataSummary) -> tuple[Job, Costs]:
-    axes = study.axes_of(task.dataset, task.method)
+def _whole_experiment(
+    study: Study, keys: FileKeys, experiment: Experiment, data: DataSummary
+) -> tuple[Job, Costs]:
+    axes = study.axes_of(experiment.dataset, experiment.method)
     axes["split"] = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
-    if task.dimension_param is None:
+    if experiment.dimension_param is None:
         axes["dimension"] = [FULL]
-    costs, classifiers = Costs(study, task, data), study.classifier_specs(task.method)
-    applies = bool(data.classes) or study.methods[task.method].takes_a_number(task.method)
-    skipped = study.skipped_classifiers(task.dataset, task.method)
-    parts = fingerprint(study, task, data.digest)
+    costs, classifiers = Costs(study, experiment, data), study.classifier_specs(experiment.method)
+    applies = bool(data.classes) or study.methods[experiment.method].takes_a_number(
+        experiment.method
+    )
+    skipped = study.skipped_classifiers(experiment.dataset, experiment.method)
+    parts = fingerprint(study, experiment, data.digest)
     job = Job(
-        task=task,
+        experiment=experiment,
         classifiers=classifiers,
         axes=axes,
         budget=costs.budget(axes),
-        table_key=keys.tables[task.dataset],
-        splits_key=keys.splits[task.dataset],
-        folder=f"{slug(task.dataset)}/{slug(task.method)}/{digest(parts)}",
+        table_key=keys.tables[experiment.dataset],
+        splits_key=keys.splits[experiment.dataset],
+        folder=f"{slug(experiment.dataset)}/{slug(experiment.method)}/{digest(parts)}",
         fingerprint=parts,
         classifier_fingerprints={name: spec_digest(spec) for name, spec in classifiers.items()},
         skipped_classifiers=skipped if applies else list(classifiers),
         applies=applies,
-        max_splits=study.caps_of(task.method, "max_splits"),
-        code=code_behind([task.spec, *classifiers.values()]),
+        max_splits=study.caps_of(experiment.method, "max_splits"),
+        code=code_behind([experiment.spec, *classifiers.values()]),
         data_digest=data.digest,
-        libraries=libraries(task.spec),
+        libraries=libraries(experiment.spec),
         classifier_libraries={name: libraries(spec) for name, spec in classifiers.items()},
     )
     return job, costs
@@ -277,7 +283,7 @@ def _divided(job: Job, costs: Costs, job_seconds: float) -> Iterator[Axes]:
     """Keep cheap work in one job; divide costly work by dimension, then by splits."""
     parts, splits = [job.axes], job.axes["split"]
     # Nested dimensions share one fit, which dividing them would repeat.
-    if not job.task.nested and costs.seconds(job.axes) > job_seconds:
+    if not job.experiment.nested and costs.seconds(job.axes) > job_seconds:
         parts = [job.axes | {"dimension": [dimension]} for dimension in job.axes["dimension"]]
     for axes in parts:
         size = math.ceil(len(splits) / math.ceil(costs.seconds(axes) / job_seconds))

@@ -35,7 +35,7 @@ _SECONDS_BETWEEN_LINES = 10  # at first, where no terminal can redraw a line
 
 
 class Tally:
-    """The stored cells of one task, and the time that its jobs still need."""
+    """The stored cells of one experiment, and the time that its jobs still need."""
 
     def __init__(self, layout: Layout, jobs: dict[str, Job], retry_failed: bool = False):
         from optifeat.study.store.result_files import result_files
@@ -82,22 +82,23 @@ class Tally:
         return left
 
 
-def by_task(jobs: dict[str, Job]) -> dict[str, dict[str, Job]]:
+def by_experiment(jobs: dict[str, Job]) -> dict[str, dict[str, Job]]:
     """Group jobs by their folder."""
-    tasks: dict[str, dict[str, Job]] = defaultdict(dict)
+    experiments: dict[str, dict[str, Job]] = defaultdict(dict)
     for name, job in jobs.items():
-        tasks[job.folder][name] = job
-    return tasks
+        experiments[job.folder][name] = job
+    return experiments
 
 
 class Progress:
     def __init__(self, layout: Layout, plan: Plan, cores: int = 1):
         self._layout, self._plan = layout, plan
-        self._tasks = by_task(plan.jobs)
-        self._stamps: dict[str, int] = {}  # of each task's folder, when it was read
+        self._experiments = by_experiment(plan.jobs)
+        self._stamps: dict[str, int] = {}  # of each experiment's folder, when it was read
         self._seconds_left = {name: job.budget.seconds for name, job in plan.jobs.items()}
         self._n_left = {
-            folder: sum(map(n_cells_to_fit, jobs.values())) for folder, jobs in self._tasks.items()
+            folder: sum(map(n_cells_to_fit, jobs.values()))
+            for folder, jobs in self._experiments.items()
         }
         self._n_cells = sum(self._n_left.values())
         self._running: dict[str, int] = {}
@@ -116,7 +117,7 @@ class Progress:
         self._sweep = self._look_at_all()
 
     def _look_at_all(self) -> Iterator[None]:
-        for folder in self._tasks:
+        for folder in self._experiments:
             with suppress(OSError):  # Its first job has not begun.
                 stamp = self._layout.cells(folder).stat().st_mtime_ns
                 if stamp != self._stamps.get(folder):
@@ -127,21 +128,21 @@ class Progress:
         self.text = "\n".join([self._time_left(), *self._standing()])
 
     def _read(self, folder: str) -> None:
-        jobs = self._tasks[folder]
+        jobs = self._experiments[folder]
         self._running[folder] = sum(self._layout.heartbeat(name).exists() for name in jobs)
         tally = Tally(self._layout, jobs)
         self._seconds_left |= tally.seconds_left()
         self._n_left[folder] = tally.n_left
         if scores := self._ranked_scores(tally):
-            self._latest = tally.job.task.dataset
+            self._latest = tally.job.experiment.dataset
             self._scores[self._latest] |= scores
 
     def _ranked_scores(self, tally: Tally) -> dict[CellKey, list[float]]:
         """Take each method at one dimension, as the report will: never at its best."""
-        record, jobs = self._plan.record, self._tasks[tally.job.folder].values()
+        record, jobs = self._plan.record, self._experiments[tally.job.folder].values()
         run = [dimension for job in jobs for dimension in job.axes["dimension"]]
         ranked = next(one for one in (record.report.dimension, AUTO, FULL, run[-1]) if one in run)
-        dataset = tally.job.task.dataset
+        dataset = tally.job.experiment.dataset
         target, metric = record.target(dataset), self._metric(dataset)
         scores = defaultdict(list)
         for key, cell in tally.results.items():

@@ -47,7 +47,7 @@ def score_so_far(layout: Layout, metric: str | None = None) -> None:
 
 
 class _Scored:
-    """The scores of those planned cells that are stored, read one task at a time."""
+    """The scores of those planned cells that are stored, read one experiment at a time."""
 
     def __init__(self, layout: Layout, plan: Plan):
         self._layout, self._plan = layout, plan
@@ -57,7 +57,7 @@ class _Scored:
         self.tables = ScoreTables(plan.record, self._splits)
         self.cells_left = 0
         for _, jobs in itertools.groupby(plan.jobs.values(), lambda job: job.folder):
-            self._add_task(list(jobs))
+            self._add_experiment(list(jobs))
 
     def write(self) -> None:
         layout, key = self._layout, self._plan.exhibits_key
@@ -68,11 +68,11 @@ class _Scored:
         self.tables.write(layout, machines=sorted(self._machines), cells_left=self.cells_left)
 
     def _splits(self, dataset: str) -> Splits | None:
-        job = next(job for job in self._plan.jobs.values() if job.task.dataset == dataset)
+        job = next(job for job in self._plan.jobs.values() if job.experiment.dataset == dataset)
         path = self._layout.splits(job.splits_key)
         return read_splits(path) if path.exists() else None
 
-    def _add_task(self, jobs: list[Job]) -> None:
+    def _add_experiment(self, jobs: list[Job]) -> None:
         first = jobs[0]
         stored: dict[CellKey, CellResult] = {}
         for file in result_files(self._layout.cells(first.folder), first.budget.limits_key):
@@ -85,4 +85,4 @@ class _Scored:
         )
         found = {key: result for key in planned if (result := first.result_of(key, stored))}
         self.cells_left += len(planned) - len(found)
-        self.tables.add_task(choose_variants(found, first.axes.get("variant", [])) | found)
+        self.tables.add_experiment(choose_variants(found, first.axes.get("variant", [])) | found)

@@ -13,11 +13,11 @@ from optifeat.runner.batches import batch_jobs
 from optifeat.runner.costs import is_guessed, slowness
 from optifeat.runner.folder import why_unavailable
 from optifeat.runner.plan import Job, plan_jobs, read_plan, splits_of
-from optifeat.runner.progress import Tally, by_task, duration, n_cells_to_fit
+from optifeat.runner.progress import Tally, by_experiment, duration, n_cells_to_fit
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
 from optifeat.study.cell import UNSOUND, CellKey
+from optifeat.study.config.experiments import check_estimators
 from optifeat.study.config.model import Study
-from optifeat.study.config.tasks import check_estimators
 from optifeat.study.metrics import METRICS
 from optifeat.study.metrics.base import CLASSIFICATION, REGRESSION
 from optifeat.study.splits.split_file import DataSummary, read_summary
@@ -69,7 +69,7 @@ def status_text(root: Path) -> str:
     jobs = read_plan(path).jobs
     by_method: dict[str, Counter[str]] = {}
     for name, counts in count_cells(layout, jobs).items():
-        by_method.setdefault(jobs[name].task.method, Counter()).update(counts)
+        by_method.setdefault(jobs[name].experiment.method, Counter()).update(counts)
     total = sum(by_method.values(), Counter())
     rows = [[name, *(counts[state] for state in STATES)] for name, counts in by_method.items()]
     summary = ", ".join(f"{total[state]} {state}" for state in STATES)
@@ -88,12 +88,12 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
     for name, counts in count_cells(layout, jobs).items():
         job, cells = jobs[name], counts.total()
         left = cells - counts[DONE] - (0 if retry_failed else counts[FAILED])
-        by_method[job.task.method].update(cells=cells, left=left)
+        by_method[job.experiment.method].update(cells=cells, left=left)
         if left:
             unfinished[name] = job
     batches = batch_jobs(study, unfinished)
     for names in batches.values():
-        for method in {jobs[name].task.method for name in names}:
+        for method in {jobs[name].experiment.method for name in names}:
             by_method[method]["jobs"] += 1
     seconds, guessed = _seconds_left(study, data, unfinished, retry_failed)
     total = sum(by_method.values(), Counter())
@@ -113,7 +113,7 @@ def dry_run_text(study: Study, retry_failed: bool) -> str:
             "two splits, both it and a dry run go by their times."
         )
     lines += filter(None, [datasets_needed_text(study)])
-    fetched = (job for job in unfinished.values() if known[job.task.dataset])
+    fetched = (job for job in unfinished.values() if known[job.experiment.dataset])
     lines += reasons_to_refit(layout, fetched)
     if unknown := [name for name, summary in known.items() if summary is None]:
         lines.append(
@@ -135,13 +135,13 @@ def _seconds_left(
     seconds: dict[str, float] = defaultdict(float)
     guessed: dict[str, None] = {}
     factor = slowness() if jobs else 0
-    for own in by_task(jobs).values():
+    for own in by_experiment(jobs).values():
         tally = Tally(Layout(study.output), own, retry_failed)
-        task = tally.job.task
-        method = task.method
+        experiment = tally.job.experiment
+        method = experiment.method
         seconds[method] += sum(tally.seconds_left(factor).values())
         if not tally.is_timed:
-            is_number = not data[task.dataset].classes
+            is_number = not data[experiment.dataset].classes
             view = study.for_task(REGRESSION if is_number else CLASSIFICATION)
             entries = [(method, view.methods[method]), *view.classifiers_of(method).items()]
             guessed |= {name: None for name, entry in entries if is_guessed(name, entry, is_number)}
@@ -157,8 +157,8 @@ def reasons_to_refit(layout: Layout, jobs: Iterable[Job]) -> list[str]:
             for reason in _reasons(job, stored.get("fingerprint", {})):
                 affected[reason].append(job)
     return [
-        f"Fitting {listed(list(dict.fromkeys(job.task.method for job in own)))} again on "
-        f"{listed(list(dict.fromkeys(job.task.dataset for job in own)))}: {reason}."
+        f"Fitting {listed(list(dict.fromkeys(job.experiment.method for job in own)))} again on "
+        f"{listed(list(dict.fromkeys(job.experiment.dataset for job in own)))}: {reason}."
         for reason, own in affected.items()
     ]
 

@@ -32,7 +32,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)  # A scheduler warns with the second.
 
 def check(frozen: FrozenStudy, source: str) -> None:
     """Import and build every estimator of the study file called `source`."""
-    from optifeat.study.config.tasks import check_estimators
+    from optifeat.study.config.experiments import check_estimators
 
     with about(source):
         check_estimators(frozen.study)

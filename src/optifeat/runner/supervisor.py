@@ -112,14 +112,14 @@ def _provenance(job: Job) -> dict[str, Any]:
         return libraries if spec.python else versions() | libraries
 
     return {
-        "dataset": job.task.dataset,
-        "method": job.task.method,
-        "estimator": job.task.spec.settings,
+        "dataset": job.experiment.dataset,
+        "method": job.experiment.method,
+        "estimator": job.experiment.spec.settings,
         "data_sha256": job.data_digest,
-        "seed": job.task.seed,
+        "seed": job.experiment.seed,
         "threads": granted_threads(),
         "cpu": cpu_name(),
-        "versions": behind(job.task.spec, job.libraries),
+        "versions": behind(job.experiment.spec, job.libraries),
         "classifier_versions": {
             name: behind(job.classifiers[name], libraries)
             for name, libraries in job.classifier_libraries.items()

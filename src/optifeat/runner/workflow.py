@@ -92,8 +92,8 @@ class Invocation:
         most, unit = getattr(self.frozen.ceiling, resource), _UNITS[resource]
         for job in batch.values():
             method, dataset, asked = (
-                job.task.method,
-                job.task.dataset,
+                job.experiment.method,
+                job.experiment.dataset,
                 getattr(job.budget, resource),
             )
             if most and asked > most and (method, dataset, unit) not in self._warned:

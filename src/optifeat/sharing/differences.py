@@ -71,21 +71,21 @@ def _settings(run: FinishedRun) -> dict[str, object]:
         "report.test: conservative_z": study.needs_halves,
     }
     for (dataset, method), (job, *_) in run.jobs.items():
-        task, entry = job.task, study.methods[method]
+        experiment, entry = job.experiment, study.methods[method]
         found |= {
             f"datasets.{dataset}: metric": run.record.metric_of(dataset),
-            f"datasets.{dataset}: seed": task.seed,
-            f"datasets.{dataset}: inner_folds": task.inner_folds,
-            f"datasets.{dataset}: loss_matrix": task.loss_matrix,
+            f"datasets.{dataset}: seed": experiment.seed,
+            f"datasets.{dataset}: inner_folds": experiment.inner_folds,
+            f"datasets.{dataset}: loss_matrix": experiment.loss_matrix,
             f"datasets.{dataset}: scaling": study.datasets[dataset].scaling or study.scaling,
             f"methods.{method}.scaling": entry.scaling,
-            f"methods.{method}.dimension_param": task.dimension_param,
-            f"methods.{method}.nested": task.nested,
+            f"methods.{method}.dimension_param": experiment.dimension_param,
+            f"methods.{method}.nested": experiment.nested,
             f"methods.{method}.sweep": list(entry.sweep),
         }
         # A shipped name may stand for another estimator where the target is a number.
         kind = " for numbers" * (run.record.target(dataset).task == REGRESSION)
-        own = _estimator(task.spec, entry)
+        own = _estimator(experiment.spec, entry)
         found |= {f"methods.{method}.{key}{kind}": value for key, value in own.items()}
     by_place: dict[str, dict[str, object]] = {}
     for (dataset, method), (job, *_) in run.jobs.items():
@@ -117,8 +117,10 @@ def _in_code(first: FinishedRun, second: FinishedRun) -> Iterator[str]:
 def _import_paths(run: FinishedRun) -> Iterator[tuple[str, str]]:
     for job, *_ in run.jobs.values():
         specs = {f"classifiers.{name}": spec for name, spec in job.classifiers.items()}
-        # The sweep's values hold no objects, so the task's spec names all of the method's code.
-        for place, spec in ({f"methods.{job.task.method}": job.task.spec} | specs).items():
+        # The sweep's values hold no objects, so the spec names all of the method's code.
+        for place, spec in (
+            {f"methods.{job.experiment.method}": job.experiment.spec} | specs
+        ).items():
             yield from ((place, path) for path in spec.import_paths)
 
 

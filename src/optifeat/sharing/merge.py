@@ -85,7 +85,7 @@ class _Merger:
         self._partly_run: dict[str, list[str]] = defaultdict(list)
         for dataset in self._record.datasets:
             for method in self._record.methods:
-                self._add_task(dataset, method)
+                self._add_experiment(dataset, method)
 
     def write(self, layout: Layout) -> None:
         if self._disagreements:
@@ -97,7 +97,7 @@ class _Merger:
         # As in one run of the whole, the best column goes with the closer look.
         return splits if self._record.has_details(dataset) else Splits(splits.roles, splits.units)
 
-    def _add_task(self, dataset: str, method: str) -> None:
+    def _add_experiment(self, dataset: str, method: str) -> None:
         if not (cells := self._joined_cells(dataset, method)):
             self._not_run[method].append(dataset)
             return
@@ -105,7 +105,7 @@ class _Merger:
         data, axes = self._record.datasets[dataset], study.axes_of(dataset, method)
         axes["split"] = [*range(data.splits), *range(-1, -data.half_splits - 1, -1)]
         jobs = next(filter(None, (run.jobs.get((dataset, method)) for run in self._runs)))
-        if jobs[0].task.dimension_param is None:
+        if jobs[0].experiment.dimension_param is None:
             axes["dimension"] = [FULL]
         if len(cells) < count_keys(axes):
             self._partly_run[method].append(dataset)
@@ -118,7 +118,7 @@ class _Merger:
             return classifier, dimension_order(key.dimension), *others
 
         cells = {key: cells[key] for key in sorted(cells, key=place)}
-        self._tables.add_task(_chosen_variants(cells) | cells)
+        self._tables.add_experiment(_chosen_variants(cells) | cells)
 
     def _joined_cells(self, dataset: str, method: str) -> Cells:
         """Keep the first result of each cell, but any result rather than a failure or a skip."""

@@ -33,7 +33,7 @@ class FinishedRun:
         self._plan_file, self._plan = plan, read_plan(plan)
         self.jobs: dict[tuple[str, str], list[Job]] = defaultdict(list)  # by data set and method
         for job in self._plan.jobs.values():
-            self.jobs[job.task.dataset, job.task.method].append(job)
+            self.jobs[job.experiment.dataset, job.experiment.method].append(job)
         self.jobs = dict(self.jobs)
 
     def __str__(self) -> str:

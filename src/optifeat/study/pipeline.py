@@ -15,10 +15,15 @@ from optifeat.data.preprocessor import TablePreprocessor
 from optifeat.data.table import CLASSIFICATION, Table, read_table
 from optifeat.errors import InputError, about, suggest
 from optifeat.study.cell import AUTO, FULL, NEEDS_CLASSES
+from optifeat.study.config.experiments import (
+    check_classifier,
+    dimension_param,
+    loss_matrix,
+    make_experiment,
+)
 from optifeat.study.config.loading import load_study, with_suites_expanded
 from optifeat.study.config.model import Study, dimension_name
 from optifeat.study.config.presets import CLASSIFIERS
-from optifeat.study.config.tasks import check_classifier, dimension_param, loss_matrix, make_task
 from optifeat.study.decisions import Decider
 from optifeat.study.digests import seed_from
 from optifeat.study.estimators.groups import Holding, fit_arguments, ignoring_groups, ignoring_order
@@ -119,19 +124,33 @@ def fit_on_table(
     names = table.labels[firsts].tolist() if table.task == CLASSIFICATION else []
     losses = loss_matrix(dataset, study.datasets[dataset].loss_matrix, names)
     target = target_of(table.labels, losses, groups is not None).in_order_of(typed)
-    task, labels = make_task(study, dataset, method, param, target), target.encode(typed)
-    task = task.model_copy(update={"spec": study.methods[method].spec(method)})  # tunes any sweep
-    head = TablePreprocessor.of(table, study.datasets[dataset], task.scaling)
+    experiment, labels = (
+        make_experiment(study, dataset, method, param, target),
+        target.encode(typed),
+    )
+    experiment = experiment.model_copy(
+        update={"spec": study.methods[method].spec(method)}
+    )  # tunes any sweep
+    head = TablePreprocessor.of(table, study.datasets[dataset], experiment.scaling)
     search = InnerSearch(
-        task, target, target.metric(task.metric), rows_of(table), labels, groups, seed, seed
+        experiment,
+        target,
+        target.metric(experiment.metric),
+        rows_of(table),
+        labels,
+        groups,
+        seed,
+        seed,
     )
     search.times = table.times
     options = search.options(dimension if param else FULL, spec, head.encoding_.width)
     try:
-        most = min(filter(None, [study.datasets[dataset].max_rows, task.inner_rows, len(labels)]))
+        most = min(
+            filter(None, [study.datasets[dataset].max_rows, experiment.inner_rows, len(labels)])
+        )
         chosen = search.on_a_sample(most).best(options, spec)
         # What is said of its errors must hold for a fit to all the rows.
-        has_wrapper = classifier is not None and (task.needs_rule or not target.n_classes)
+        has_wrapper = classifier is not None and (experiment.needs_rule or not target.n_classes)
         held_out = search.held_out(chosen, spec, _FOLDS, _ENOUGH_ROWS) if has_wrapper else None
     except NotApplicable as error:
         raise InputError(f"{method} cannot give {dimension} dimensions: {error}") from None
@@ -145,12 +164,12 @@ def fit_on_table(
         defaults["class_weight"] = dict(zip(np.unique(y), weights.values(), strict=True))
     width = {param: int(chosen.dimension)} if param and chosen.dimension != FULL else {}
     steps = [("preprocess", head)]
-    if task.spec.estimator != PASSTHROUGH:
-        steps.append(("method", task.spec.build(chosen.method | width, defaults)))
+    if experiment.spec.estimator != PASSTHROUGH:
+        steps.append(("method", experiment.spec.build(chosen.method | width, defaults)))
     if classifier is not None:
         last = spec.build(chosen.classifier, defaults)
         is_knn = spec.estimator == CLASSIFIERS["knn"].estimator
-        if is_knn and not task.needs_rule and "calibrate" not in spec.params:
+        if is_knn and not experiment.needs_rule and "calibrate" not in spec.params:
             last.set_params(calibrate=True)  # A few votes alone would often claim certainty.
         steps += [("scale", UnitScale())] * spec.at_unit_scale + [("classifier", last)]
     holding = holding_for(target.strata(labels), groups, table.times, seed)
@@ -158,7 +177,7 @@ def fit_on_table(
     if held_out and not target.n_classes:
         last = IntervalRegressor(last, PredictionInterval.fit(held_out)).around(last)
     elif held_out or (classifier and is_fractional):
-        decider = Decider.fit(target.metric(task.metric), held_out) if held_out else None
+        decider = Decider.fit(target.metric(experiment.metric), held_out) if held_out else None
         last = RuledClassifier(last, decider).around(last, classes)
     return pipeline.set_params(classifier=last) if classifier else pipeline
 

@@ -87,7 +87,7 @@ def _check_writable(root: Path) -> None:
 
 def _plan(plan: Json) -> Json:
     for job in plan["jobs"].values():
-        task = job["task"]
+        task = job["experiment"] = job.pop("task")
         if "recipe" in task:
             task["spec"] = task.pop("recipe")
             job["axes"] = {

@@ -24,6 +24,7 @@ from optifeat.study.cell import AUTO, FULL, Axes, dimension_order, variant_name
 from optifeat.study.config import presets
 from optifeat.study.config.presets import RAW, Preset
 from optifeat.study.estimators.spec import PASSTHROUGH, RANGES, EstimatorSpec
+from optifeat.study.experiment import Scaling, Settings
 from optifeat.study.metrics import METRICS, checked_name
 from optifeat.study.metrics.base import REGRESSION, TASKS
 from optifeat.study.metrics.classes import Loss
@@ -31,7 +32,6 @@ from optifeat.study.requirements import check_requirement
 from optifeat.study.significance import TESTS
 from optifeat.study.splits.protocol import PERIOD_KEYS, SPLIT_KEYS, Protocol
 from optifeat.study.targets import Target
-from optifeat.study.task import Scaling, Settings
 
 _EXPONENT_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
 

@@ -30,18 +30,18 @@ from optifeat.study.evaluation.fold import Fold, NotApplicable, Outputs
 from optifeat.study.evaluation.pictures import held_out_places, in_two_columns
 from optifeat.study.evaluation.probes import ShuffledRows, loadings, shuffled_labels
 from optifeat.study.evaluation.selection import Configuration, InnerSearch
+from optifeat.study.experiment import Experiment
 from optifeat.study.metrics.users import EmbeddingMetric
 from optifeat.study.splits.folds import by_first_appearance, inner_groups, proportional_order
 from optifeat.study.splits.protocol import n_rows_at
 from optifeat.study.splits.split_file import TEST, Splits
 from optifeat.study.targets import Target, target_of
-from optifeat.study.task import Task
 
 _BLOWN_UP, _ROWS_TO_JUDGE = 1e7, 200
 
 
 def evaluate(
-    task: Task,
+    experiment: Experiment,
     classifiers: dict[str, EstimatorSpec],
     table: Table,
     splits: Splits,
@@ -51,16 +51,18 @@ def evaluate(
     """Yield one result a key, in order. An estimator's error costs only the cell it occurs in."""
     plain = rows_of(table)
     groups = inner_groups(table)
-    target = target_of(table.labels, task.loss_matrix, groups is not None)
-    labels, metric = target.encode(table.labels), target.metric(task.metric)
-    if task.label_shuffle:
-        labels = shuffled_labels(labels, groups, seed_from(task.seed, task.label_shuffle))
+    target = target_of(table.labels, experiment.loss_matrix, groups is not None)
+    labels, metric = target.encode(table.labels), target.metric(experiment.metric)
+    if experiment.label_shuffle:
+        labels = shuffled_labels(
+            labels, groups, seed_from(experiment.seed, experiment.label_shuffle)
+        )
     strata = target.strata(labels)
 
     @lru_cache(maxsize=1)
     def with_noise(n_columns: int) -> Rows:
         # Drawn column by column, so that each table holds those with less noise.
-        random = np.random.default_rng(seed_from(task.seed, task.dataset, "noise"))
+        random = np.random.default_rng(seed_from(experiment.seed, experiment.dataset, "noise"))
         noise = random.standard_normal((n_columns, len(labels))).T
         return plain._replace(numeric=np.hstack([plain.numeric, noise]))
 
@@ -68,24 +70,26 @@ def evaluate(
         rows = with_noise(shared.noise_columns) if shared.noise_columns else plain
         train, test = splits.rows(shared.split)
         wanted = n_rows_at(shared.train_size, len(train))
-        seed = seed_from(task.seed, task.dataset, shared.split, "train size")
+        seed = seed_from(experiment.seed, experiment.dataset, shared.split, "train size")
         train = _nested_subset(train, strata, min(wanted, most_rows or wanted), seed)
         seen, training_labels = target.among(labels[train])
         search = InnerSearch(
-            task.at_variant(shared.variant),
+            experiment.at_variant(shared.variant),
             seen,
             metric,
             rows.take(train),
             training_labels,
             None if groups is None else groups[train],
             # Every method gets the same inner folds, as it gets the same splits.
-            split_seed=seed_from(task.seed, task.dataset, shared.split, "inner"),
-            fit_seed=seed_from(task.seed, task.dataset, shared.split, "fit", task.method),
+            split_seed=seed_from(experiment.seed, experiment.dataset, shared.split, "inner"),
+            fit_seed=seed_from(
+                experiment.seed, experiment.dataset, shared.split, "fit", experiment.method
+            ),
             on_fit=on_fit,
             times=None if table.times is None else table.times[train],
         )
         shuffled = None
-        if task.probe == "columns":
+        if experiment.probe == "columns":
             # In time a column may drift, so its other values come from the same period.
             is_held_out = (splits.roles == TEST).any(axis=0)
             donors = np.flatnonzero(is_held_out) if table.times is None else test
@@ -100,10 +104,10 @@ def evaluate(
         )
 
     # Cells with the same rows come together, and share their fits.
-    fold_for = lru_cache(maxsize=len({None, *task.max_rows.values()}))(outer_fold)
+    fold_for = lru_cache(maxsize=len({None, *experiment.max_rows.values()}))(outer_fold)
     for shared, own_keys in itertools.groupby(keys, _shared_part):
         for key in own_keys:
-            outer = fold_for(shared, task.max_rows.get(key.classifier))
+            outer = fold_for(shared, experiment.max_rows.get(key.classifier))
             yield _guarded(outer, key, classifiers[key.classifier])
         del outer
         fold_for.cache_clear()
@@ -140,7 +144,7 @@ class _OuterFold:
         options = self.search.options(key.dimension, classifier, self._fold.columns)
         if len(options) == 1:  # Before any inner fit, in case the width does not apply.
             self._fold.transform(options[0].dimension, options[0].method)
-        must_score = bool(key.variant) or self.search.task.needs_rule
+        must_score = bool(key.variant) or self.search.experiment.needs_rule
         chosen = self.search.best(options, classifier, must_score)
         outputs = self._fold.transform(chosen.dimension, chosen.method)
         answers = self._fold.predict(outputs, classifier, chosen.classifier)
@@ -154,7 +158,7 @@ class _OuterFold:
         predicted, scores = self.target.translated(seen, predicted, scores)
         measures = {
             name: EmbeddingMetric(name).measure(self._fold.inputs.test, outputs.test)
-            for name in self.search.task.embedding_metrics
+            for name in self.search.experiment.embedding_metrics
         }
         tuned = chosen.method | {f"classifier.{k}": v for k, v in chosen.classifier.items()}
         own_seconds = outputs.fit_seconds + answers.fit_seconds
@@ -177,14 +181,14 @@ class _OuterFold:
             class_weights=weights,
             measures=json.dumps(measures) if measures else None,
         )
-        if self.search.task.probe:
+        if self.search.experiment.probe:
             numeric = self._fold.inputs.train[:, : self.test_features.numeric.shape[1]]
             result.insight = (
                 self.shuffled.effects(self.target.predictions(*result.predictions))
                 if self.shuffled
                 else loadings(numeric, outputs.train)
             )
-        elif key.split == PICTURED_SPLIT and not self.search.task.label_shuffle:
+        elif key.split == PICTURED_SPLIT and not self.search.experiment.label_shuffle:
             self._add_picture(result, key, chosen, outputs)
         return result
 
@@ -193,7 +197,7 @@ class _OuterFold:
     ) -> None:
         search, (train, test) = self.search, in_two_columns(outputs)
         result.embedding = test.ravel()
-        is_wanted = key.dimension in search.task.pictured and key._replace(variant="").is_main
+        is_wanted = key.dimension in search.experiment.pictured and key._replace(variant="").is_main
         if is_wanted and len(train) <= MOST_PICTURED_ROWS:
             no_scores = np.zeros((len(train), 1))
             y = self.target.translated(search.target, search.labels, no_scores)[0]
@@ -213,7 +217,7 @@ def _guarded(outer: _OuterFold, key: CellKey, classifier: EstimatorSpec) -> Cell
                 raise
             traceback.print_exc()
             reason = f"{type(error).__name__}: {_brief(error)}"
-            if "Negative values" in reason and outer.search.task.scaling != "none":
+            if "Negative values" in reason and outer.search.experiment.scaling != "none":
                 reason += " Scaling makes them: give the method `scaling: none`."
             result = CellResult(FAILED, reason)
     result.warning = "; ".join(sorted({_brief(item.message) for item in caught})[:3])

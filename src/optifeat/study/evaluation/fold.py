@@ -16,10 +16,10 @@ from optifeat.study.estimators.fitting import fit_and_predict, fit_and_transform
 from optifeat.study.estimators.groups import Holding
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec
+from optifeat.study.experiment import Experiment
 from optifeat.study.metrics import Metric
 from optifeat.study.splits.periods import inner_forward_splits, stretches
 from optifeat.study.targets import Target
-from optifeat.study.task import Task
 
 _FORWARD_FOLDS, _STRETCHES = 5, 20
 CANNOT_FOLLOW_ORDER = (
@@ -55,7 +55,7 @@ class Fold:
 
     def __init__(
         self,
-        task: Task,
+        experiment: Experiment,
         train: Rows,
         labels: NDArray,
         holding: Holding,
@@ -65,9 +65,9 @@ class Fold:
         seed: int,
         on_fit: Callable[[], None],
     ):
-        encoding = Encoding(train, task.scaling, labels)
+        encoding = Encoding(train, experiment.scaling, labels)
         self.inputs = Outputs(encoding.apply(train), encoding.apply(test), 0)
-        self._task, self._target, self._on_fit = task, target, on_fit
+        self._experiment, self._target, self._on_fit = experiment, target, on_fit
         self._seen, self._labels = target.among(labels)
         self._defaults = {"random_state": seed} | self._seen.parameters(metric)
         self._holding = holding
@@ -84,7 +84,7 @@ class Fold:
         width = int(dimension)
         if (given := outputs.train.shape[1]) < width:
             raise NotApplicable(f"the method gives at most {given} here")
-        if self._task.nested:
+        if self._experiment.nested:
             return replace(outputs, train=outputs.train[:, :width], test=outputs.test[:, :width])
         return outputs
 
@@ -107,14 +107,14 @@ class Fold:
         return sum(self._fitted[key].fit_seconds for key in keys & self._fitted.keys())
 
     def _width_to_fit(self, dimension: str) -> int | None:
-        return None if dimension == FULL or self._task.nested else int(dimension)
+        return None if dimension == FULL or self._experiment.nested else int(dimension)
 
     def _fit(self, width: int | None, choices: dict[str, Any]) -> Outputs:
-        if self._task.spec.estimator == PASSTHROUGH:
+        if self._experiment.spec.estimator == PASSTHROUGH:
             return self.inputs
         key = digest(width, choices)
         if key not in self._fitted:
-            param = self._task.dimension_param
+            param = self._experiment.dimension_param
             if width is None or param is None:
                 self._fitted[key] = self._fit_afresh(choices)
             else:
@@ -133,7 +133,7 @@ class Fold:
             raise
 
     def _fit_afresh(self, choices: dict[str, Any]) -> Outputs:
-        spec, y = self._task.spec, self._seen.for_a_transform(self._labels)
+        spec, y = self._experiment.spec, self._seen.for_a_transform(self._labels)
         try:
             return Outputs(*self._run(fit_and_transform, spec, choices, self.inputs, y))
         except ValueError as error:

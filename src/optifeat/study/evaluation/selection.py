@@ -16,12 +16,12 @@ from optifeat.study.cell import widths_to_try
 from optifeat.study.decisions import Decider
 from optifeat.study.estimators.spec import EstimatorSpec
 from optifeat.study.evaluation.fold import CANNOT_FOLLOW_ORDER, Fold, NotApplicable, holding_for
+from optifeat.study.experiment import Experiment
 from optifeat.study.metrics import Metric
 from optifeat.study.predictions import Predictions
 from optifeat.study.splits.folds import sample_rows, stratified_folds
 from optifeat.study.splits.periods import RowPair, inner_forward_splits
 from optifeat.study.targets import Target
-from optifeat.study.task import Task
 
 InnerFold = tuple[NDArray, NDArray, Fold]  # with the rows that it learns from, and those held out
 
@@ -44,7 +44,7 @@ class InnerSearch:
     `target` and `labels` are as those rows show them.
     """
 
-    task: Task
+    experiment: Experiment
     target: Target
     metric: Metric
     features: Rows
@@ -62,13 +62,13 @@ class InnerSearch:
         groups, times = (None if own is None else own[kept] for own in (self.groups, self.times))
         holding = holding_for(self._strata[kept], groups, times, self.split_seed)
         parts = self.target, self.metric, self.fit_seed, self.on_fit
-        return Fold(self.task, train, labels, holding, test, *parts)
+        return Fold(self.experiment, train, labels, holding, test, *parts)
 
     def options(
         self, dimension: str, classifier: EstimatorSpec, n_columns: int
     ) -> list[Configuration]:
         """List what a cell may choose from, the narrowest first."""
-        specs = self.task.spec, classifier
+        specs = self.experiment.spec, classifier
         own = [spec.choices(self.split_seed + place) for place, spec in enumerate(specs)]
         pairs = list(itertools.product(*own))
         if any(spec.is_searched_at_random for spec in specs):  # One budget serves both.
@@ -111,7 +111,7 @@ class InnerSearch:
     @cached_property
     def folds(self) -> list[InnerFold]:
         is_used = np.zeros(len(self.labels), bool)
-        is_used[sample_rows(self._strata, self.task.inner_rows, self.split_seed)] = True
+        is_used[sample_rows(self._strata, self.experiment.inner_rows, self.split_seed)] = True
         pairs = [(kept[is_used[kept]], test[is_used[test]]) for kept, test in self._row_pairs()]
         return list(self._folds_of(self._usable(pairs)))
 
@@ -121,7 +121,7 @@ class InnerSearch:
 
     def _row_pairs(self) -> list[RowPair]:
         if self.times is not None:
-            count, seed = self.task.inner_folds, self.split_seed
+            count, seed = self.experiment.inner_folds, self.split_seed
             if pairs := inner_forward_splits(self.times, self._strata, self.groups, count, seed):
                 return pairs
             warnings.warn(CANNOT_FOLLOW_ORDER, stacklevel=1)
@@ -129,7 +129,7 @@ class InnerSearch:
         return [(np.delete(every, held_out), held_out) for held_out in self._held_out()]
 
     def _held_out(self) -> list[NDArray]:
-        count, labels = self.task.inner_folds, self._strata
+        count, labels = self.experiment.inner_folds, self._strata
         if self.groups is not None:
             if len(set(self.groups)) > 1:
                 folds = stratified_folds(labels, self.groups, count, self.split_seed)
@@ -143,13 +143,15 @@ class InnerSearch:
         return stratified_folds(labels, None, count, self.split_seed)
 
     def on_a_sample(self, n_rows: int) -> "InnerSearch":
-        return replace(self, task=self.task.model_copy(update={"inner_rows": n_rows}))
+        return replace(self, experiment=self.experiment.model_copy(update={"inner_rows": n_rows}))
 
     def held_out(
         self, option: Configuration, classifier: EstimatorSpec, n_folds: int, enough: int
     ) -> Predictions:
         """Predict by folds of all the rows, made one at a time, until `enough` are held out."""
-        search = replace(self, task=self.task.model_copy(update={"inner_folds": n_folds}))
+        search = replace(
+            self, experiment=self.experiment.model_copy(update={"inner_folds": n_folds})
+        )
         pairs = search._usable(search._row_pairs())[::-1]  # The latest period comes first.
         n_needed = 1 + np.searchsorted(np.cumsum([len(test) for _, test in pairs]), enough)
         pairs = [(kept, test[:: 1 + len(test) // (4 * enough)]) for kept, test in pairs[:n_needed]]
@@ -188,7 +190,7 @@ class InnerSearch:
         """Score all held-out predictions together, since one fold may lack a small class."""
         metric, decider = self.metric, None
         held_out = self._predictions(self.folds, option, classifier, is_width_given)
-        if self.task.needs_rule:
+        if self.experiment.needs_rule:
             decider = Decider.fit(metric, held_out)
             decided, probabilities = decider.decide(held_out.predicted, held_out.class_scores)
             held_out = replace(held_out, predicted=decided, class_scores=probabilities)

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from optifeat.data.limits import MAX_COLUMNS
 from optifeat.study.cell import Axes
-from optifeat.study.task import Settings
+from optifeat.study.experiment import Settings
 
 # Each way to split, by the keys that belong to it.
 _WAYS = ({"splits", "test_fraction"}, {"k_fold", "repeats"}, {"first_rows"})

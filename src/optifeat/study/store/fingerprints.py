@@ -10,9 +10,9 @@ from optifeat.study.config.model import Study
 from optifeat.study.digests import digest
 from optifeat.study.estimators.other_python import environment_of
 from optifeat.study.estimators.spec import EstimatorSpec
+from optifeat.study.experiment import Experiment
 from optifeat.study.requirements import installed_versions
 from optifeat.study.store.code_digest import code_digest, libraries_behind
-from optifeat.study.task import Task
 
 _PACKAGE = Path(__file__).parents[2]
 _SPLITTING = "optifeat.study.splits.make"
@@ -20,23 +20,23 @@ _NOT_SETTINGS = {"spec", "metric", "inner_folds", "seed", "max_rows", "pictured"
 OWN_CODE = (_SPLITTING, "optifeat.study.evaluation.evaluate")  # behind every cell
 
 
-def fingerprint(study: Study, task: Task, table_digest: str) -> dict[str, str]:
-    """Digest each thing that a task's cells depend on, by the name under which a change is told."""
-    protocol = study.protocol_of(task.dataset)
+def fingerprint(study: Study, experiment: Experiment, table_digest: str) -> dict[str, str]:
+    """Digest each thing that its cells depend on, by the name under which a change is told."""
+    protocol = study.protocol_of(experiment.dataset)
     splitting = protocol.behind_every_cell()
-    if study.datasets[task.dataset].order:  # More periods are other periods.
+    if study.datasets[experiment.dataset].order:  # More periods are other periods.
         splitting["splits"] = protocol.splits
     return {
         "the table": table_digest,
-        "the protocol": digest(splitting, study.datasets[task.dataset].max_rows),
-        "a setting": digest(task.model_dump(exclude=_NOT_SETTINGS)),
+        "the protocol": digest(splitting, study.datasets[experiment.dataset].max_rows),
+        "a setting": digest(experiment.model_dump(exclude=_NOT_SETTINGS)),
         # With no rule, `Job.stored_as` marks the cells that need the inner folds.
         "the metric": digest(
-            task.metric,
-            task.inner_folds * task.needs_rule,
-            code_behind_metrics([task.metric, *task.embedding_metrics]),
+            experiment.metric,
+            experiment.inner_folds * experiment.needs_rule,
+            code_behind_metrics([experiment.metric, *experiment.embedding_metrics]),
         ),
-        "the method's parameters, code or libraries": spec_digest(task.spec),
+        "the method's parameters, code or libraries": spec_digest(experiment.spec),
         "optifeat's own code or libraries": code_digest(OWN_CODE),
     }
 

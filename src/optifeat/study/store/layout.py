@@ -135,9 +135,9 @@ class Layout:
     def splits(self, key: str) -> Path:
         return self.work / "splits" / f"{key}.npz"
 
-    def cells(self, task: str) -> Path:
-        """The folder of one data set x method; `task` is `dataset/method/fingerprint`."""
-        return self.root / "results" / task
+    def cells(self, experiment: str) -> Path:
+        """The folder of one data set x method; `experiment` is `dataset/method/fingerprint`."""
+        return self.root / "results" / experiment
 
     @property
     def batches(self) -> Path:
@@ -150,7 +150,7 @@ class Layout:
         return self.batches / "stored.done"
 
     def heartbeat(self, job: str) -> Path:
-        """Touched while a job runs; `job` is `task/digest`."""
+        """Touched while a job runs; `job` is `experiment/digest`."""
         return self.root / "results" / f"{job}.running"
 
     def heartbeats(self) -> list[Path]:

@@ -14,8 +14,8 @@ from pydantic import BaseModel
 from optifeat.data.sources.catalogue import uci121_sets
 from optifeat.errors import InputError, suggest
 from optifeat.files import sha256_of
+from optifeat.study.config.experiments import loss_matrix, study_warnings, summarised_target
 from optifeat.study.config.model import PREDICTORS, EstimatorConfig, ReportSettings, Study
-from optifeat.study.config.tasks import loss_matrix, study_warnings, summarised_target
 from optifeat.study.decisions import Rule
 from optifeat.study.estimate import Estimate
 from optifeat.study.metrics import METRICS, Metric

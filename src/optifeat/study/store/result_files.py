@@ -1,4 +1,4 @@
-"""Stored cells: Parquet files in a task's folder, each written once and never changed.
+"""Stored cells: Parquet files in an experiment's folder, each written once and never changed.
 
 Failures have files of their own, named after the limits that they ran under. So new limits try
 them again, and so does deleting those files.

@@ -50,7 +50,7 @@ class ScoreTables:
         self._pictures: list[pd.DataFrame] = []
         self._numbers: list[pd.DataFrame] = []
 
-    def add_task(self, results: dict[CellKey, CellResult]) -> None:
+    def add_experiment(self, results: dict[CellKey, CellResult]) -> None:
         """Score the cells of one method on one data set."""
         by_series: dict[CellKey, dict[int, CellResult]] = defaultdict(dict)
         for key, result in results.items():

@@ -1,4 +1,4 @@
-"""From a study's entries to tasks, once its estimators are known to work."""
+"""From a study's entries to experiments, once its estimators are known to work."""
 
 import importlib.util
 import itertools
@@ -14,21 +14,23 @@ from optifeat.study.config.model import PREDICTORS, EstimatorConfig, Method, Stu
 from optifeat.study.estimators.groups import ignoring_groups, ignoring_order, under_any_tuning
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
+from optifeat.study.experiment import Experiment
 from optifeat.study.metrics import metric_named
 from optifeat.study.metrics.base import CLASSIFICATION
 from optifeat.study.metrics.users import UserMetric
 from optifeat.study.splits.split_file import DataSummary
 from optifeat.study.targets import Classes, Number, Target
-from optifeat.study.task import Task
 
 
-def make_task(study: Study, dataset: str, method: str, param: str | None, target: Target) -> Task:
+def make_experiment(
+    study: Study, dataset: str, method: str, param: str | None, target: Target
+) -> Experiment:
     entry, protocol = study.methods[method], study.protocol_of(dataset)
     with about(f"datasets.{dataset}"):
         metrics = list(map(target.metric, study.user_metrics))
     dimensions = sorted(study.dimensions_of(dataset, method), key=picture_order)
     losses = getattr(target, "loss_matrix", None)
-    return Task(
+    return Experiment(
         dataset=dataset,
         method=method,
         # Without the swept values, so that a new one changes no other's fingerprint.

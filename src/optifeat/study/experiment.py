@@ -1,4 +1,4 @@
-"""A task: one method on one data set, with every setting that its cells depend on.
+"""An experiment: one method on one data set, with every setting that its cells depend on.
 
 A result's fingerprint covers the code that its fit imports. Fits import this module and never the
 study file's model, so that a new key or preset there redoes no work.
@@ -19,7 +19,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="constants")
 
 
-class Task(Settings):
+class Experiment(Settings):
     dataset: str
     method: str
     spec: EstimatorSpec
