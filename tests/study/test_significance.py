@@ -125,3 +125,12 @@ def test_a_gap_in_error_gets_the_paired_t_test_of_the_rows_errors(metric, power)
 def test_equal_scores_on_two_splits_make_no_posterior_certain():
     a, b, _ = estimates(A, A, n_splits=2)
     assert max(TESTS["bayesian"].compare(a, b).probabilities) < 0.95
+
+
+@pytest.mark.parametrize("metric", ["rmse", "r2"])
+def test_errors_thirty_times_smaller_are_clearly_so_though_a_few_rows_set_the_gap(metric):
+    truth, noise = np.random.default_rng(0).normal(size=(2, 40))
+    truth[:3] = 12, -9, 10
+    good, poor = numeric_estimates(metric, truth, truth + 0.1 * noise, 0 * truth)
+    assert stats.ttest_rel((0.1 * noise) ** 2, truth**2).pvalue > 0.05
+    assert TESTS["calibrated"].compare(good, poor).pvalue < 0.001

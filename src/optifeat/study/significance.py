@@ -92,16 +92,14 @@ class Test(ABC):
         if (found := test._never_certain(paired)) is None:
             return outcome
         outcome = replace(outcome, interval=found.confidence_interval(1 - level))
+        if (by_ratio := test._pvalue_of_ratio(first, second)) < found.pvalue:
+            found = replace(found, pvalue=by_ratio)
         return test._concluded(outcome, found, rope)
 
     def interval(self, estimate: Estimate, level: float = 0.05) -> Interval | None:
         """Return that of one mean. Off the ranked series, as on a curve, it is over the splits."""
-        test, metric, known = self.on(estimate), estimate.metric, estimate.known
-        if not len(known):
-            return None
-        paired = PairedScores(estimate, None, known, np.zeros_like(known))
-        test = test._for_one(estimate)
-        if (found := test._never_certain(paired)) is None:
+        metric = estimate.metric
+        if (found := self.on(estimate)._of_one(estimate)) is None:
             return None
         if not metric.is_bounded:
             low, high = found.confidence_interval(1 - level)
@@ -120,6 +118,24 @@ class Test(ABC):
 
     def _for_one(self, estimate: Estimate) -> "Test":
         return CORRECTED_T
+
+    def _pvalue_of_ratio(self, first: Estimate, second: Estimate) -> float:
+        """One error may be a tenth of another, and yet their gap be as unsure as the larger.
+
+        Adding their relative uncertainties bounds that of the ratio, however they correlate.
+        """
+        sizes = [one.metric.size_of_errors(one.mean) for one in (first, second)]
+        if not (sizes[0] > 0 and sizes[1] > 0) or first.is_incomplete or second.is_incomplete:
+            return 1.0
+        a, b = (self._of_one(one) for one in (first, second))
+        if a is None or b is None:
+            return 1.0
+        error = a.standard_error / sizes[0] + b.standard_error / sizes[1]
+        return tested(math.log(sizes[0] / sizes[1]), error, min(a.df, b.df)).pvalue
+
+    def _of_one(self, estimate: Estimate) -> Difference | None:
+        alone = PairedScores(estimate, None, estimate.known, np.zeros_like(estimate.known))
+        return self._for_one(estimate)._never_certain(alone) if estimate.has_scores else None
 
     def _never_certain(self, paired: PairedScores) -> Difference | None:
         """Equal gaps on every split are no proof that other rows would give the same."""

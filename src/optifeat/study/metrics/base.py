@@ -81,6 +81,10 @@ class Metric(ABC):
         """Return what one wrong row can cost, before its weight."""
         return 1.0
 
+    def size_of_errors(self, score: float) -> float:
+        """Return what a score says of a number's errors, on a scale where ratios have meaning."""
+        return np.nan
+
     def class_weights(self, held_out: Predictions) -> NDArray:
         """Return what an error on each class should cost, given calibrated probabilities."""
 

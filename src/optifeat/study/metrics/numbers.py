@@ -1,5 +1,7 @@
 """The metrics of a predicted number."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +20,9 @@ class _Error(Metric):
     def row_range(self, predictions: Predictions) -> float:
         return RESOLUTION * (float(predictions.truth.std()) or 1.0)
 
+    def size_of_errors(self, score: float) -> float:
+        return score
+
 
 class RootMeanSquaredError(_Error):
     name, title = "rmse", "RMSE"
@@ -26,12 +31,7 @@ class RootMeanSquaredError(_Error):
         return np.sqrt(np.mean(predictions.residuals**2))
 
     def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
-        """Each unit is left out in earnest: a first-order effect halves that of one wild row."""
-        weights, squares = equal_splits(predictions), predictions.residuals**2
-        mean, rest = weights @ squares, np.maximum(1 - np.bincount(units, weights), 1e-12)
-        without = np.maximum(mean - np.bincount(units, weights * squares), 0) / rest
-        pulls = (np.sqrt(mean) - np.sqrt(without)) * rest
-        return pulls - pulls.mean()
+        return _left_out(np.sqrt, predictions, units, predictions.residuals**2)
 
     def pulls_on_gaps(
         self, predictions: Predictions, units: NDArray, pulls: NDArray
@@ -59,10 +59,11 @@ class R2(Metric):
         return 1 - np.mean(predictions.residuals**2) / predictions.truth.var()
 
     def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
-        weights, squares = equal_splits(predictions), predictions.residuals**2
-        spreads = (predictions.truth - weights @ predictions.truth) ** 2
-        unexplained = (weights @ squares) / (weights @ spreads)
-        return np.bincount(units, weights * (unexplained * spreads - squares)) / (weights @ spreads)
+        def unexplained(errors: NDArray, spreads: NDArray) -> NDArray:
+            return errors / np.maximum(spreads, RESOLUTION * predictions.truth.var())
+
+        spreads = (predictions.truth - equal_splits(predictions) @ predictions.truth) ** 2
+        return -_left_out(unexplained, predictions, units, predictions.residuals**2, spreads)
 
     def pulls_on_gaps(
         self, predictions: Predictions, units: NDArray, pulls: NDArray
@@ -71,6 +72,23 @@ class R2(Metric):
 
     def row_range(self, predictions: Predictions) -> float:
         return RESOLUTION
+
+    def size_of_errors(self, score: float) -> float:
+        return 1 - score
+
+
+def _left_out(
+    score: Callable[..., NDArray], predictions: Predictions, units: NDArray, *values: NDArray
+) -> NDArray:
+    """Return the pulls on a score of means. A first-order effect misses most of a wild row's."""
+    weights = equal_splits(predictions)
+    rest, means = np.maximum(1 - np.bincount(units, weights), 1e-12), np.array(values) @ weights
+    without = [
+        np.maximum(mean - np.bincount(units, weights * own), 0) / rest
+        for mean, own in zip(means, values, strict=True)
+    ]
+    pulls = (score(*means) - score(*without)) * rest
+    return pulls - pulls.mean()
 
 
 def _pulls_on_squares(predictions: Predictions, units: NDArray) -> NDArray:
