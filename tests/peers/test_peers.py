@@ -1,11 +1,12 @@
 """The peers on awkward tables, and their presets in a study."""
 
 import sys
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_friedman1
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
@@ -175,3 +176,24 @@ def test_xrfm_validates_on_whole_groups_and_learns_every_class(wine, monkeypatch
     train, _, validation, _ = calls[0]
     assert len(validation) and not {*map(tuple, train)} & {*map(tuple, validation)}
     assert set(model.predict(1000 * X + 1)) == set(y)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["CatBoost", "CatBoostRegressor"])
+def test_catboost_passes_scikit_learns_checks(kind):
+    extra("catboost")
+    from optifeat.peers import catboost
+
+    check_estimator(getattr(catboost, kind)(iterations=60), on_skip=None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "kind"), [("catboost", "CatBoostRegressor"), ("xrfm", "XRFMRegressor")]
+)
+def test_the_optional_regressors_predict_in_the_targets_unit(name, kind):
+    extra(name)
+    X, y = make_friedman1(600, noise=1, random_state=0)
+    y = 1e6 + 1e3 * y
+    model = getattr(import_module(f"optifeat.peers.{name}"), kind)(random_state=0)
+    assert model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.8

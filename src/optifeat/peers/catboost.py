@@ -6,12 +6,19 @@ import catboost
 import numpy as np
 from joblib import cpu_count
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_matrix, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
 
 from optifeat.numerics.checks import encode_labels, new_table, training_table
 from optifeat.numerics.targets import as_numbers, check_target_varies
 
-_AS_GIVEN = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+_AS_GIVEN = {
+    "accept_sparse": "csr",
+    "accept_large_sparse": False,
+    "dtype": None,
+    "ensure_all_finite": False,
+}
 
 
 class _CatBoost(BaseEstimator):
@@ -57,9 +64,12 @@ class _CatBoost(BaseEstimator):
         return quiet | params | options
 
     def _checked(self, X: ArrayLike) -> ArrayLike:
-        """X goes on as it is, since CatBoost reads a frame's categories itself."""
-        new_table(self, X, **_AS_GIVEN)
-        return X
+        return _for_catboost(X, new_table(self, X, **_AS_GIVEN))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
 
 
 class CatBoost(ClassifierMixin, _CatBoost):
@@ -67,8 +77,11 @@ class CatBoost(ClassifierMixin, _CatBoost):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit `model_` to rows X and their classes y."""
-        self.classes_, labels = encode_labels(training_table(self, X, y, **_AS_GIVEN)[1])
-        self.model_ = catboost.CatBoostClassifier(**self._settings()).fit(X, labels)
+        rows, targets = training_table(self, X, y, **_AS_GIVEN)
+        self.classes_, labels = encode_labels(targets)
+        self.model_ = catboost.CatBoostClassifier(**self._settings()).fit(
+            _for_catboost(X, rows), labels
+        )
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
@@ -87,11 +100,21 @@ class CatBoostRegressor(RegressorMixin, _CatBoost):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit `model_` to rows X and their numbers y."""
-        check_target_varies(values := as_numbers(training_table(self, X, y, **_AS_GIVEN)[1]))
-        self.model_ = catboost.CatBoostRegressor(**self._settings()).fit(X, values)
+        rows, targets = training_table(self, X, y, **_AS_GIVEN)
+        check_target_varies(values := as_numbers(targets))
+        self.model_ = catboost.CatBoostRegressor(**self._settings()).fit(
+            _for_catboost(X, rows), values
+        )
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return each row's number."""
         rows = self._checked(X)
         return self.model_.predict(rows, thread_count=cpu_count())
+
+
+def _for_catboost(X: Any, checked: Any) -> Any:
+    """A frame goes on as it is, since CatBoost reads its categories itself."""
+    if hasattr(X, "columns"):
+        return X
+    return csr_matrix(checked) if issparse(checked) else checked
