@@ -143,7 +143,7 @@ def test_peers_that_hold_no_rows_out_get_no_warning_about_groups(study):
         methods={name: {} for name in ("pls", "lfda", "kernel-lda", "select-k", "nca")},
         classifiers={name: {} for name in ("forest", "boosting", "svm-tuned", "majority")},
     )
-    summaries = {"visits": SimpleNamespace(groups=10)}
+    summaries = {"visits": SimpleNamespace(groups=10, classes=["a", "b", "c"])}
     (warning,) = study_warnings(load_study(study.file), summaries, "classification")
     assert "groups: nca (NCA)." in warning
 
