@@ -34,7 +34,8 @@ def test_the_standing_has_the_means_of_the_ranked_dimension(study, metric):
     first, standing = text_of(study).splitlines()
     assert first.startswith("All 15 cells are done")
     places = [
-        standing.index(f"{name} + knn {shown.format(x).rstrip('%')}") for name, x in means.items()
+        standing.index(f"{name.replace('raw', 'alone')} {shown.format(x).rstrip('%')}")
+        for name, x in means.items()
     ]
     assert places == sorted(places) and standing.count("(3 splits)") == 3
 

@@ -22,6 +22,7 @@ from optifeat.runner.frozen import FrozenStudy
 from optifeat.runner.messages import say
 from optifeat.runner.plan import Job, Plan, read_plan
 from optifeat.study.cell import AUTO, FULL, UNSOUND, CellKey, CellResult, count_keys
+from optifeat.study.config.presets import RAW
 from optifeat.study.metrics import METRICS, Metric
 from optifeat.study.store.layout import Layout
 from optifeat.wording import counted
@@ -162,7 +163,7 @@ class Progress:
     def _time_left(self) -> str:
         n_left = sum(self._n_left.values())
         if not n_left:
-            return f"All {self._n_cells:,} cells are done. Writing the report."
+            return f"All {self._n_cells:,} cells are done."
         batches = [
             sum(map(self._seconds_left.__getitem__, one)) for one in self._plan.batches.values()
         ]
@@ -176,8 +177,8 @@ class Progress:
         metric = self._metric(self._latest)
         means = {key: statistics.fmean(own) for key, own in scores.items()}
         leaders = [
-            f"{key.method} + {key.classifier} {_shown(means[key], metric)} "
-            f"({counted(len(scores[key]), 'split')})"
+            f"{key.classifier} {'alone' if key.method == RAW else 'after ' + key.method} "
+            f"{_shown(means[key], metric)} ({counted(len(scores[key]), 'split')})"
             for key in sorted(means, key=lambda key: -metric.sign * means[key])[:_PIPELINES_SHOWN]
         ]
         yield f"Best {metric.title} so far on {self._latest}: {', '.join(leaders)}."

@@ -59,7 +59,9 @@ class UserMetric(Metric):
                 own = scores[:, 1] if predictions.n_classes == 2 else scores
                 return float(function(predictions.truth, own))
             except AttributeError:
-                if hasattr(replay, "predict_proba") or not predictions.n_classes:
+                if not predictions.n_classes:
+                    raise ValueError("it needs classes, and the target is a number") from None
+                if hasattr(replay, "predict_proba"):
                     raise
                 return np.nan  # The scorer asked for probabilities, and the classifier has none.
 
