@@ -180,5 +180,5 @@ def test_the_architecture_page_names_real_files_and_what_they_define():
     for file, names in steps:
         for name in re.findall(r"\w+", names):
             assert re.search(
-                rf"(def|class|rule|checkpoint) {name}\b", find(file).read_text("utf-8")
+                rf"(def|class|macro) {name}\b", find(file).read_text("utf-8")
             )
