@@ -15,8 +15,8 @@ from optifeat import criteria, families
 MODULES = ["", ".families", ".criteria", ".metrics", ".stats", ".plots"]
 # For subclassing, which docs/extending.md shows.
 BASES = [families.Family, criteria.Criterion, criteria.Evaluation]
-# They need a study file, and docs/own-data.md has their examples.
-OF_STUDIES = [optifeat.fit_pipeline, optifeat.run_study]
+# They run a study, and docs/own-data.md has their examples.
+OF_STUDIES = [optifeat.compare, optifeat.fit_pipeline, optifeat.run_study]
 PUBLIC = {
     name: one
     for module in (importlib.import_module(f"optifeat{end}") for end in MODULES)
@@ -28,7 +28,7 @@ PUBLIC = {
 def entries(thing, title):
     """Return the type and the meaning of each name in a section."""
     section = re.search(rf"^{title}\n-+\n(.*?)(\n\n|\Z)", inspect.getdoc(thing), re.S | re.M)[1]
-    found = re.findall(r"^(\w+) : (.+)((?:\n    .+)*)", section, re.M)
+    found = re.findall(r"^\**(\w+) : (.+)((?:\n    .+)*)", section, re.M)
     return {name: (kind, meaning) for name, kind, meaning in found}
 
 
@@ -53,7 +53,7 @@ def test_the_example_runs(name):
 
 @pytest.mark.parametrize("name", [name for name, one in PUBLIC.items() if hasattr(one, "fit")])
 def test_fitted_attributes_have_their_stated_shapes(name):
-    X, y = load_wine(return_X_y=True)
+    X, y = load_wine(return_X_y=True, as_frame=name == "TablePreprocessor")
     arguments = {
         "LearnedTransform": {"family": families.Linear(2), "criterion": criteria.LinearRisk()},
         "AutoTransform": {"linear": True},

@@ -23,7 +23,10 @@ def extra(name):
 
 
 def after(split, transform):
-    return split.scores(LogisticRegression(), transform(split.X), transform(split.new))
+    """The study gives logistic regression its input at unit scale."""
+    train, new = transform(split.X), transform(split.new)
+    scale = np.sqrt(train.var(axis=0).mean())
+    return split.scores(LogisticRegression(), train / scale, new / scale)
 
 
 @pytest.mark.parametrize(("dimension", "width"), [(2, 2), ("full", 5)])

@@ -86,7 +86,8 @@ def test_faulty_yaml_is_refused(study, text, message):
 def test_a_study_file_reads_the_same_however_it_is_saved(study, encoding, line_end):
     study.file.write_bytes(TYPED.encode())
     plain = load_study(study.file)
-    study.file.write_bytes(TYPED.replace("\n", line_end).encode(encoding))
+    mark = "\ufeff" * (encoding == "utf-16-be")
+    study.file.write_bytes((mark + TYPED.replace("\n", line_end)).encode(encoding))
     assert load_study(study.file) == plain
     assert plain.output.name == "résultats"
 

@@ -35,7 +35,7 @@ def with_sizes(study, sizes, splits=1):
 def test_subsets_are_nested_and_stratified_and_the_test_rows_stay(numbered):
     scores = with_sizes(numbered, SIZES).compute()
     assert scores.query("method == 'mine'")["train_size"].tolist() == ["1.0", "12", "0.5"]
-    whole, *_for_the_picture, small, half = ({*fit["first_column"]} for fit in numbered.fits())
+    whole, small, half = ({*fit["first_column"]} for fit in numbered.fits())
     assert small < half < whole
     assert [(len(rows), sum(x > 75 for x in rows)) for rows in (small, half, whole)] == [
         (12, 3),

@@ -211,9 +211,7 @@ def test_a_pipeline_can_be_held_to_fewer_rows_and_splits(study):
     )
     scores = study.compute().query("method == 'mine'")
     assert scores["status"].tolist() == ["ok"] * 4 + ["stopped"] * 2
-    sizes = [len(fit["first_column"]) for fit in study.fits()]
-    assert [size for size in sizes if size in (30, 60)] == [60, 30, 60, 60]
-    assert max(sizes) == 60  # The others are the picture's inner folds.
+    assert [len(fit["first_column"]) for fit in study.fits()] == [60, 30, 60, 60]
     del classifiers["brief"]["max_splits"]
     assert set(study.edit(classifiers=classifiers).compute()["status"]) == {"ok"}
     assert [len(fit["first_column"]) for fit in study.fits()] == [30, 30]

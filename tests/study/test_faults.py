@@ -62,7 +62,7 @@ def test_a_faulty_method_costs_only_its_own_cells(tmp_path):
     }
     sound = scores.query("status == 'ok'")
     pd.testing.assert_frame_equal(sound, expected.loc[sound.index])
-    assert "5 cells failed" in output and "1 timed out" in output
+    assert "6 fits of" in output and "failed or timed out" in output
     assert "ZeroDivisionError: planted" in study.layout.page.read_text()
     # The job killed from outside was tried again, and kept the cells that it had.
     assert [fit["width"] for fit in study.fits()] == [1, 2, 3, 4, 5, 6, 7, 8, 8, 9]

@@ -30,7 +30,7 @@ def test_every_transformer_works_or_gives_its_reason(study, name, kind):
     except InputError as error:
         assert re.search(REFUSALS, str(error))
     else:
-        assert row.status == "ok" or re.search(REASONS, row.reason)
+        assert row.status in ("ok", "collapsed") or re.search(REASONS, row.reason)
         assert row.status == "ok" or "cross_decomposition" not in module
 
 

@@ -50,7 +50,7 @@ def test_a_constant_guess_scores_chance(study, seed):
         ({"groups": "g"}, {"k_fold": int(random.integers(3, 5)), "repeats": 2}),
         ({"groups": "g"}, {"k_fold": len(group_classes)}),
         ({"folds": "g"}, {}),
-        ({"drop": ["g"]}, {"k_fold": len(y)}),
+        ({"drop": ["g"], "groups": False}, {"k_fold": len(y)}),
     ][seed % 5]
     classifiers = {"constant": dummy(strategy="constant", constant=0), "prior": dummy()}
     on_table(study, table, entry, protocol=protocol, classifiers=classifiers)

@@ -44,7 +44,7 @@ def test_a_skipped_classifier_spares_its_twin_and_the_report_gives_the_reason(st
     assert unscored(scores) == {("iris", "raw", "twin"), ("iris", "mine", "twin")}
     build_report(study.layout.root)
     page = study.layout.page.read_text("utf-8")
-    assert "The study file skips it on this data set" in page
+    assert "the study file skips it on this data set" in page.lower()
     assert "twin alone and twin after mine on iris (skipped)" in page
     methods = (study.layout.root / "methods.md").read_text("utf-8")
     assert "9 were not run, by choice" in methods

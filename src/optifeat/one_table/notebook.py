@@ -64,9 +64,11 @@ def compare(
         Random 80/20 splits or, with `order`, periods. By default the table's length decides.
     methods : list of str, default=()
         Shipped methods, in place of the quick ones. raw is always included.
-    classifiers, regressors : list of str, default=()
+    classifiers : list of str, default=()
         Shipped models to follow every method. By default k-NN does, and a linear model, a forest
         and boosting run on the raw columns.
+    regressors : list of str, default=()
+        The same, for a numeric target.
     no_groups : bool, default=False
         Whether to split at random, even rows that belong together.
     budget : float, default=None
@@ -75,7 +77,7 @@ def compare(
         By default, all of them.
     output : path, default=None
         A folder to `save` in. By default nothing is left on disk.
-    **reading
+    **reading : any
         Any key of a study's data set, such as `groups`, `order`, `drop`, `use` or `task`.
 
     Returns
