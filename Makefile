@@ -12,9 +12,9 @@ study: $(INSTALLED)
 test: $(INSTALLED)
 	.venv/bin/pytest -n auto --dist worksteal
 
-# For use while working. It leaves out whole runs and other slow tests.
+# For use while working. It runs one case of each test, and leaves out the slow ones.
 quick: $(INSTALLED)
-	.venv/bin/pytest -n auto --dist worksteal -m "not slow"
+	.venv/bin/pytest -n auto --dist worksteal --quick
 
 # Open site/index.html afterwards. It needs no server and no network.
 docs: $(INSTALLED)

@@ -11,6 +11,16 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Run one case of each test not slow.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        quick = (item for item in reversed(items) if not item.get_closest_marker("slow"))
+        items[:] = reversed({item.nodeid.partition("[")[0]: item for item in quick}.values())
+
+
 def pytest_make_parametrize_id(val, argname):
     """Keep bytes out of test names: archives hold the time, and all workers must agree on names."""
     return argname if isinstance(val, bytes) else None

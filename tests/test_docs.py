@@ -44,11 +44,13 @@ def run_python(page, folder):
     return done.stdout
 
 
+@pytest.mark.slow
 @pages_with("python", but=OWN_DATA)
 def test_python_examples_run(page, tmp_path):
     run_python(page, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_walk_through_of_ones_own_table(tmp_path):
     old, new = (
         patients(*both).rename(columns={"result: yes?": "diagnosis"}).rename_axis("id")

@@ -242,6 +242,7 @@ def test_copies_of_categories_with_gaps_and_ids_of_their_own():
     assert share_kept_whole(table, source) == 1 and len(set(table.groups)) == 300
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape",
     [(40, 5, 5, 0.2), (100, 2, 5, 0.1), (40, 5, 2, 0.02), (16, 30, 6, 0.1), (30, 4, 400, 0.7)],
@@ -505,6 +506,7 @@ def test_an_honest_strong_column_does_not():
     assert_left_alone(noise().assign(**signs, odour=FLIPPED + 2 * RANDOM.integers(4, size=200)))
 
 
+@pytest.mark.slow
 def test_among_many_columns_one_may_fit_a_few_rows_by_luck():
     y = np.arange(20) % 2
     assert_left_alone(frame_of(RANDOM.integers(2, size=(20, 3000)), y).assign(m0=y))

@@ -64,6 +64,7 @@ def stored(cache):
     return {path: path.read_bytes() for path in cache.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", SIZES)
 def test_a_second_fetch_makes_no_request(fetch, server, entries, said, source):
     first = fetch(**entries[source])
@@ -75,6 +76,7 @@ def test_a_second_fetch_makes_no_request(fetch, server, entries, said, source):
     assert not server.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", [{"openml": 2}, {"openml": 46}, {"proben1": "heartc"}], ids=str)
 def test_server_and_mirror_give_one_table(fetch, real_server, real_data, entry):
     mirrored = fetch(real_data, **entry)
@@ -136,6 +138,7 @@ def test_nor_is_anything_else_that_is_not_a_table(fetch, server, mine, cache, re
     assert_is_sample(fetch(**mine))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", ["files", "records"])
 @pytest.mark.parametrize("source", SIZES)
 def test_damage_in_the_cache_is_noticed(fetch, server, entries, cache, source, part):

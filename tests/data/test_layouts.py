@@ -221,6 +221,7 @@ def test_new_rows_are_transposed_as_in_training(new_rows):
     assert rows.to_numpy().tolist() == [[1.5, 10, "red"], [2, 20, "café"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["Z1048576", "XFD3", "XFD1048576", "A500000"])
 def test_a_stray_cell_costs_no_memory(read, place):
     content = workbook(change=lambda sheet: sheet.__setitem__(place, "x"))

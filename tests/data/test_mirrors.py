@@ -33,6 +33,7 @@ def test_proben1(fetch, server, real_data, stated, name):
     assert not server.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("data_id", KNOWN_OPENML)
 def test_openml(fetch, server, real_data, stated, data_id):
     table = fetch(real_data, openml=data_id)

@@ -52,6 +52,7 @@ def hidden_xor():
     return X, (X[:, 3] * X[:, 7] > 0).astype(int)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(FORMS[:3], expected_failed_checks=copies_are_held_out_together)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -145,6 +146,7 @@ def test_transform_gives_training_rows_no_special_treatment():
     np.testing.assert_allclose(model.transform(X * (1 + 1e-6)), model.transform(X), atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", PARTS)
 def test_omitting_a_part_changes_the_output(part):
     X, y = load_wine(return_X_y=True)
@@ -211,6 +213,7 @@ def test_a_picture_of_noise_with_equal_rows_shows_no_separation():
     assert np.median(accuracies) < 0.31
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_long", [False, True])
 def test_training_rows_look_no_cleaner_than_new_ones(is_long, monkeypatch):
     if is_long:

@@ -113,6 +113,7 @@ def test_each_region_is_the_ridge_fit_to_its_own_rows(monkeypatch):
         np.testing.assert_allclose(regions(z)[own], centre + peer.predict(z[own]), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_forest_is_as_good_as_scikit_learns_and_its_held_out_votes_say_so():
     X, y = load_digits(return_X_y=True)
     ours = Forest(X[::2], y[::2], Design(), np.random.default_rng(0))
@@ -134,6 +135,7 @@ def test_the_forest_holds_whole_groups_out():
     assert np.mean(apart == y) > 0.95 and np.mean(together == y) < 0.6
 
 
+@pytest.mark.slow
 def test_column_weights_find_an_interaction_among_chance_trends():
     random = np.random.default_rng(0)
     hidden = random.normal(size=(600, 2))

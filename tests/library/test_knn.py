@@ -22,6 +22,7 @@ def noisy_classes(n_classes, rows=120):
     )
 
 
+@pytest.mark.slow
 @parametrize_with_checks([KNN()])
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -39,6 +40,7 @@ def test_fixed_k_agrees_with_scikit_learn_wherever_the_vote_is_not_tied(k, n_cla
     np.testing.assert_array_equal(ours.predict(X[80:])[clear], theirs.predict(X[80:])[clear])
 
 
+@pytest.mark.slow
 def test_k_is_the_best_by_brute_force_leave_one_out():
     y = np.arange(40) % 2
     X = np.random.default_rng(0).normal(size=(40, 2)) + y[:, None]

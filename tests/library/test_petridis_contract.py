@@ -67,6 +67,7 @@ def copies_are_held_out_together(estimator):
     }
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
         LDA(),
@@ -199,6 +200,7 @@ def test_pandas_in_and_out(estimator):
         estimator.transform(X[X.columns[::-1]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(30, 4000), (4000, 3)])
 @pytest.mark.parametrize("estimator", [LDA(1), HDA(1), SPCA(1), MMI(1), ISONLFS()], ids=repr)
 def test_no_square_array_of_the_long_side_is_formed(estimator, shape):
@@ -215,6 +217,7 @@ def test_no_square_array_of_the_long_side_is_formed(estimator, shape):
     assert peak < 4000**2 * np.float32().nbytes / 2
 
 
+@pytest.mark.slow
 def test_imports_stay_light():
     script = (
         "import sys, optifeat; assert 'sklearn' not in sys.modules;"

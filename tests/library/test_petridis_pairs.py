@@ -160,6 +160,7 @@ def test_unit_rows_stay_of_unit_length():
     np.testing.assert_allclose(np.linalg.norm(model.components_ * model.scale_, axis=1), 1)
 
 
+@pytest.mark.slow
 def test_a_loss_matrix_and_its_transpose_choose_different_directions():
     def sample(rows, seed):
         # Column 0 exposes much of class 0 for certain, and column 1 as much of class 1.

@@ -41,6 +41,7 @@ def test_soybeans_singular_scatter_and_19_classes(accuracy, make):
     assert accuracy(make(14), 1, proben1="soybean") > 0.85
 
 
+@pytest.mark.slow
 def test_spca_takes_a_wide_window_for_many_classes_unless_told_otherwise(accuracy):
     lda, chosen, narrow = (
         accuracy(one, 1, openml=32) for one in (LDA(2), SPCA(2), SPCA(2, window=2))

@@ -131,6 +131,7 @@ def accuracy_on_new_rows(model, X, y, n_train):
     return KNN().fit(z[:n_train], y[:n_train]).score(z[n_train:], y[n_train:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_rounds", [1, 3])
 @pytest.mark.parametrize("first_label", [None, 0, 6], ids=["right", "wrong", "lone"])
 def test_spca_keeps_every_direction_that_parts_distant_classes(n_rounds, first_label):
@@ -185,6 +186,7 @@ def test_lossless_sees_a_source_that_no_single_direction_shows():
     assert SPCA("lossless").fit(X, y).n_components_ == 2
 
 
+@pytest.mark.slow
 def test_lossless_keeps_a_weak_source_beside_a_strong_one():
     def width(seed, t):
         y = np.arange(800) % 4

@@ -46,6 +46,7 @@ AWKWARD = {
 each_estimator = pytest.mark.parametrize("estimator", TWO_OUTPUTS.values(), ids=TWO_OUTPUTS)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
         MTR(n_starts=1),

@@ -27,6 +27,7 @@ def error(model, X, y, n_train):
     return 1 - model.fit(X[:n_train], y[:n_train]).score(X[n_train:], y[n_train:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["lines", "diagonals"])
 def test_one_kernel_solves_the_line_problems(name):
     X, y = GENERATORS[name]().generate()
@@ -35,6 +36,7 @@ def test_one_kernel_solves_the_line_problems(name):
     assert error(LogisticRegression(max_iter=1000), X, y, 2000) > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [2, 5])
 def test_tanh_features_solve_dnf_on_nearly_every_seed(width):
     errors = []
@@ -44,6 +46,7 @@ def test_tanh_features_solve_dnf_on_nearly_every_seed(width):
     assert errors.count(0) >= 19
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_conjunctions_are_exactly_the_two_terms(seed):
     X, y = GENERATORS["dnf"](seed=seed).generate()
@@ -97,6 +100,7 @@ def test_the_classifier_is_logistic_regression_on_the_features(n_classes):
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(Z), atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bound", ["radius-margin", "span"])
 def test_mtr_finds_the_plane_of_the_rotated_xor(bound):
     X, y = GENERATORS["xorrot"](rows=600).generate()
@@ -114,6 +118,7 @@ def test_mtr_has_unit_rows_raw_components_and_handles_three_classes(kernel):
     assert (np.diff(model.history_) < 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "n_train", "width", "published"),
     [

@@ -38,6 +38,7 @@ def test_sparse_rows_give_the_outputs_of_dense_ones(estimator, shape, is_weighte
     )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:AutoTransform uses")
 @pytest.mark.parametrize(
     ("estimator", "shape"),

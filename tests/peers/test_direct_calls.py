@@ -29,6 +29,7 @@ def after(split, transform):
     return split.scores(LogisticRegression(), train / scale, new / scale)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dimension", "width"), [(2, 2), ("full", 5)])
 @pytest.mark.parametrize("name", ["pls", "select-k", "lfda"])
 def test_linear_methods(split, name, dimension, width):
@@ -66,6 +67,7 @@ np.savetxt(sys.stdout, model.components_)
 """
 
 
+@pytest.mark.slow
 def test_lmnn_in_the_environment_that_it_asks_for(split, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_COMPILE", "false")  # Most of the time, for modules that go unused.
     monkeypatch.setenv("PIP_RETRIES", "1")
@@ -92,6 +94,7 @@ def test_lmnn_in_the_environment_that_it_asks_for(split, tmp_path, monkeypatch):
     assert scores["status"].tolist() == ["ok", "not_applicable"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "make", "tuned"),
     [

@@ -71,6 +71,7 @@ def peer(*requirements):
     return {"estimator": "tinypeer.Peer", "requirements": list(requirements)}
 
 
+@pytest.mark.slow
 def test_each_entry_runs_on_its_own_versions_and_a_moved_study_keeps_them(study, wheels, tmp_path):
     methods = {"old": peer("tinypeer<2"), "new": peer("tinypeer==2")}
     study.edit(methods=methods, classifiers={"judge": peer("tinypeer<2")}, dimensions=["full"])
@@ -89,6 +90,7 @@ def test_each_entry_runs_on_its_own_versions_and_a_moved_study_keeps_them(study,
     assert study.compute().equals(scores)  # with their times, so nothing was fitted again
 
 
+@pytest.mark.slow
 def test_a_bundle_reruns_on_the_versions_that_were_used(study, wheels, tmp_path):
     newer = (wheels / "tinypeer-2-py3-none-any.whl").rename(tmp_path / "later")
     methods = {"mine": peer("tinypeer"), "pca": {"requirements": ["tabulate"]}}
@@ -138,6 +140,7 @@ def test_with_no_locks_one_run_builds_and_clears_what_a_killed_one_left(study, m
     subprocess.run([python, "-c", "import tinypeer"], check=True)
 
 
+@pytest.mark.slow
 def test_requirements_that_cannot_be_resolved_stop_the_run(study):
     output = study.edit(methods={"mine": peer("tinypeer==3")}).run(expect=2)
     assert "the requirements of mine: pip cannot install tinypeer==3" in output

@@ -95,6 +95,7 @@ def test_pickled_estimators_and_pipelines_give_the_same_answers(release):
                 assert answers[name].tolist() == values.tolist(), model
 
 
+@pytest.mark.slow
 def test_pickled_models_fit_again_and_keep_their_fitted_attributes(release):
     for model, rows, y, _ in stored_models(release):
         with warnings.catch_warnings(action="ignore"):
@@ -103,6 +104,7 @@ def test_pickled_models_fit_again_and_keep_their_fitted_attributes(release):
         assert not [name for name in fitted if not hasattr(again, name)], model
 
 
+@pytest.mark.slow
 def test_an_output_folder_opens_for_every_command_and_reruns_to_its_scores(release):
     out, before = release / "out", pd.read_csv(release / "out/scores.csv")
     assert f"{len(before)} cells: {len(before)} done" in optifeat("status", out)

@@ -55,6 +55,7 @@ def test_the_published_means_over_the_comparable_sets():
     assert means.tolist() == pytest.approx([84.4, 86.8], abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("direction", [1, -1])
 def test_verdicts_follow_the_as_published_arm(tmp_path, direction):
     section, tables, outcomes = section_of(tmp_path, {"-published": direction, "": direction / 2})

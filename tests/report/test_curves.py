@@ -36,6 +36,7 @@ def along(root, axis):
     return (100 * rows["accuracy"]).groupby([rows["method"], rows[axis]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stem", "axis", "column", "places"),
     [

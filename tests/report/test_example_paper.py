@@ -27,6 +27,7 @@ def quick_study():
     return study
 
 
+@pytest.mark.slow
 def test_the_paper_compiles_with_the_scores_of_the_run(tmp_path, program, compile_paper):
     export = arguments(EXAMPLE / "README.md", "export")
     assert export == arguments("docs/sharing.md", "export")

@@ -51,6 +51,7 @@ def test_the_measure_sees_type_3_fonts_and_small_exponents():
     assert measured(pdf.getvalue()) == (4, pytest.approx(5.6), {b"Type3"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("report", ["awkward_report", "curves_report"])
 def test_every_figure_fits_a_column(report, request):
     paths = list(request.getfixturevalue(report).glob("figures/*.pdf"))

@@ -13,6 +13,7 @@ HEARTS = ["heart-cleveland", "heart-hungarian", "heart-va"]
 WHOLE = [*HEARTS, "iris", "wine", "seeds", "glass", "parkinsons", "ionosphere", "ecoli"]
 
 
+@pytest.mark.slow
 def test_the_place_and_the_tests_follow_from_the_scores(tmp_path, real_data, unrendered):
     datasets = {name: {"uci121": name} for name in WHOLE} | {
         "thinned": {"uci121": "pima", "max_rows": 100},

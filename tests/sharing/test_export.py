@@ -120,6 +120,7 @@ def bundle(author, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_bundle_names_no_author_and_shows_no_row(author, bundle):
     stored = author.layout.scores.read_text() + author.layout.record.read_text()
     secrets = [*CELLS, USER, "node17", "kowalska", str(author.folder.parents[1]), "/scratch"]
@@ -168,6 +169,7 @@ def test_without_rows_it_reruns_on_the_right_file_alone(author, bundle, tmp_path
     assert (copy / "reported/scores.csv").read_bytes() == reported
 
 
+@pytest.mark.slow
 def test_a_zip_with_rows_reruns_as_it_is(author, tmp_path):
     arguments = ["export", str(author.layout.root), f"--output={tmp_path}/b.zip", "--with-rows"]
     with mock.patch("signal.signal"):
@@ -212,6 +214,7 @@ def test_the_methods_text_keeps_the_grids_and_the_failures(tmp_path):
     assert text == (study.layout.root / "methods.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_private_address_and_an_interpreter_stay_behind(tmp_path):
     content = "x,y\n" + "".join(f"{i**2},{i % 2}\n" for i in range(20))
     (tmp_path / "t.csv").write_text(content)
@@ -331,6 +334,7 @@ def test_code_loses_local_paths_and_says_where(redactor):
     assert redactor.trace_in(expected) == "max"
 
 
+@pytest.mark.slow
 def test_a_test_file_travels_with_its_table(tmp_path):
     entry = {"path": "train.csv", "test_path": "abroad/train.csv", "target": "outcome"}
     study = StudyFolder(tmp_path / "own", datasets={"t": entry}, report={"importance": True})

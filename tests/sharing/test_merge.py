@@ -59,6 +59,7 @@ def base(tmp_path_factory):
     return run(tmp_path_factory.mktemp("base"))
 
 
+@pytest.mark.slow
 def test_two_halves_give_the_scores_and_tables_of_the_whole(tmp_path, monkeypatch):
     datasets = IRIS | {"wine": {"builtin": "wine", "protocol": {"splits": 1}}}
     first = run(tmp_path / "laptop", datasets=datasets, methods={"mine": LEADING})
@@ -93,6 +94,7 @@ def sizes(*values):
     return {"protocol": {"splits": 2, "train_sizes": list(values)}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "whole"),
     [
@@ -111,6 +113,7 @@ def test_any_axis_can_be_divided(tmp_path, first, second, whole):
     assert_same_results(tmp_path / "merged", run(tmp_path / "w", **whole))
 
 
+@pytest.mark.slow
 def test_more_splits_are_pooled_and_halved_afresh(tmp_path):
     table = tmp_path / "visits.csv"
     rows = [f"{(i * 7) % 11 + 3 * (i // 4 % 2)},{i // 4},{'ab'[i // 4 % 2]}" for i in range(48)]
@@ -132,6 +135,7 @@ def test_more_splits_are_pooled_and_halved_afresh(tmp_path):
     assert_same_results(tmp_path / "merged", many)
 
 
+@pytest.mark.slow
 def test_gaps_show_and_a_merged_folder_merges_and_exports(base, tmp_path):
     settings = {"datasets": WINE, "protocol": {"k_fold": 2, "seed": 4}, "scaling": "minmax"}
     other = run(tmp_path / "b", methods={"pca": {}}, **settings)
@@ -155,6 +159,7 @@ def test_gaps_show_and_a_merged_folder_merges_and_exports(base, tmp_path):
     pd.testing.assert_frame_equal(rerun, comparable(read_scores(tmp_path / "abc/scores.csv")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "named"),
     [

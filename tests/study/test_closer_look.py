@@ -50,6 +50,7 @@ def one_table(folder, rows, **settings):
     return study
 
 
+@pytest.mark.slow
 def test_a_plain_model_is_recommended_and_shown_by_the_users_names(tmp_path):
     rows = visits(500, 0).rename(columns={"marker": "<b>_marker%"})
     noise = np.random.default_rng(5).normal(size=(6, 500))

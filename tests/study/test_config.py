@@ -92,6 +92,7 @@ def test_a_study_file_reads_the_same_however_it_is_saved(study, encoding, line_e
     assert plain.output.name == "résultats"
 
 
+@pytest.mark.slow
 def test_a_run_of_a_utf16_file_finds_paths_from_its_folder(study):
     study.file.write_bytes(TYPED.encode("utf-16"))
     study.run("--until", "fetch", "--cores=1")
@@ -176,6 +177,7 @@ def test_overrides_reach_only_their_own_set_or_method(study):
     }
 
 
+@pytest.mark.slow
 def test_too_many_cells_are_refused(study):
     study.edit(datasets={"far": {"openml": 61}}, protocol={"splits": 10**7})
     result = CliRunner().invoke(app, ["run", str(study.file), "-n"])

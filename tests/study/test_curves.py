@@ -100,6 +100,7 @@ def kernel_pca(**gamma):
     return {"mine": settings | {key: {"gamma": values} for key, values in gamma.items()}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("report", [{}, {"test": "conservative_z"}])
 def test_a_swept_method_is_ranked_as_if_it_were_tuned(tmp_path, report):
     wine = {"wine": {"builtin": "wine", "max_rows": 60}}

@@ -31,6 +31,7 @@ def with_houses(study, rows, source=None, **settings):
     return study.edit(datasets={"t": SOURCE | (source or {})}, **defaults | settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [{"groups": "street"}, {"order": "day"}, {"test_path": "u.csv"}])
 def test_tuning_sweeps_and_curves_run_under_each_way_of_splitting(study, source):
     old, new = (houses(n, n, 60 * ("groups" in source)) for n in (240, 80))
@@ -46,6 +47,7 @@ def test_tuning_sweeps_and_curves_run_under_each_way_of_splitting(study, source)
     assert fitted["train_size"].nunique() == 2 and fitted["variant"].nunique(dropna=False) == 3
 
 
+@pytest.mark.slow
 def test_predict_writes_an_interval_that_covers_cheap_and_dear_houses(study, tmp_path):
     with_houses(study, houses(1000, 0))
     (new := houses(4000, 1)).drop(columns="price").to_csv(tmp_path / "new.csv", index=False)
@@ -68,6 +70,7 @@ def test_the_interval_is_for_new_groups(study):
     assert covered[False] < 0.85 < covered["street"] < 0.95
 
 
+@pytest.mark.slow
 def test_a_users_metric_gives_the_same_verdict_in_any_unit(study):
     pvalues = []
     for unit in 1, 1e-5:

@@ -51,6 +51,7 @@ def table_of(study):
     return fetch_table(load_study(study.file).datasets["t"].data_spec(), [], lambda _: None)
 
 
+@pytest.mark.slow
 def test_a_test_file_gives_what_scikit_learn_gives_by_hand(study):
     train, test = visits(200, 0), visits(150, 1)
     test.loc[:4, "ward"], test["age"] = "south", test["age"] + 5
@@ -87,6 +88,7 @@ def test_max_rows_thins_only_the_training_rows(study):
     assert (data.splits, data.rows_left_out) == (1, 150)
 
 
+@pytest.mark.slow
 def test_a_changed_test_file_is_scored_again(study):
     first = with_test_file(study, visits(200, 0), visits(150, 1)).compute()
     flipped = visits(150, 1).replace({"ill": "well", "well": "ill"})

@@ -19,6 +19,7 @@ REFUSALS = "a study gives it a table|a study fills|no transform method|required 
 REASONS = "`scaling: none`|unknown categories|smaller than -skewedness|larger than the original"
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("name", "kind"), all_estimators("transformer"))
 def test_every_transformer_works_or_gives_its_reason(study, name, kind):

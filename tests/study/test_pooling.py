@@ -35,6 +35,7 @@ def reported(study, metric):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_a_constant_guess_scores_chance(study, seed):
     random = np.random.default_rng(seed)

@@ -92,6 +92,7 @@ def test_a_classifier_without_probabilities(clinic):
     assert list(written) == ["prediction"] and "no probabilities" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("params", "calibrates"), [({}, True), ({"calibrate": False}, False)])
 def test_k_nn_calibrates_its_probabilities_unless_told_not_to(clinic, params, calibrates):
     clinic.edit(classifiers={"knn": {"params": params}})

@@ -46,17 +46,20 @@ def assert_at_chance(scores, methods, shuffles):
     assert (excess.abs() < margin(shuffles)).all(), excess
 
 
+@pytest.mark.slow
 def test_every_method_is_at_chance(study):
     scores = shuffled_scores(study, MANY, {name: {} for name in METHODS}, dimensions=[1])
     assert_at_chance(scores, METHODS, MANY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leaky", [LDA(), SPCA(1)], ids=repr)
 def test_a_transform_fitted_to_all_rows_would_be_caught(study, leaky):
     scores = shuffled_scores(study, MANY, {"raw": {}}, fitted_to_all_rows=leaky)
     assert scores["excess"].mean() > margin(MANY)
 
 
+@pytest.mark.slow
 def test_auto_is_at_chance_where_a_dimension_chosen_on_test_rows_would_be_caught(study):
     widths = [width for width in AUTO_WIDTHS if width < (1 - TEST_FRACTION) * ROWS]
     methods = {"pca": {"dimensions": [*widths, "auto"]}, "spca": {}}
@@ -66,6 +69,7 @@ def test_auto_is_at_chance_where_a_dimension_chosen_on_test_rows_would_be_caught
     assert numbered.groupby("dataset")["excess"].max().mean() > margin(MANY)
 
 
+@pytest.mark.slow
 def test_no_method_leaks_grossly_where_it_chooses_its_dimension(study):
     """Twenty fits a cell allow few shuffles. The choice is shared code, tested finely above."""
     assert_at_chance(shuffled_scores(study, FEW, {name: {} for name in METHODS}), METHODS, FEW)

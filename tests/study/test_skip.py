@@ -38,6 +38,7 @@ def test_a_skipped_method_is_fitted_once_the_skip_goes_and_keeps_its_scores(stud
     assert not study.fits()
 
 
+@pytest.mark.slow
 def test_a_skipped_classifier_spares_its_twin_and_the_report_gives_the_reason(study):
     classifiers = {"knn": {}, "twin": {"estimator": "knn", "skip": ["iris"]}}
     scores = study.edit(datasets=DATASETS, classifiers=classifiers).compute()
@@ -50,6 +51,7 @@ def test_a_skipped_classifier_spares_its_twin_and_the_report_gives_the_reason(st
     assert "9 were not run, by choice" in methods
 
 
+@pytest.mark.slow
 def test_a_merge_takes_the_score_rather_than_the_skip(tmp_path):
     first = StudyFolder(tmp_path / "laptop", datasets=DATASETS, methods=SKIPPING)
     second = StudyFolder(tmp_path / "cluster", datasets=DATASETS)

@@ -23,6 +23,7 @@ def stored(request, tmp_path):
     return Layout(shutil.copytree(source, tmp_path / "copy"))
 
 
+@pytest.mark.slow
 def test_the_study_file_opens_and_its_report_is_rebuilt(stored):
     check_estimators(load_study(stored.root / "study.yaml"))
     upgrade_folder(stored.root)

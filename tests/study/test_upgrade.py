@@ -29,6 +29,7 @@ def old(tmp_path):
     return Layout(shutil.copytree(source, tmp_path / "copy"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", [None, "work", "scores.csv"])
 def test_the_report_is_corrected_without_a_fit(old, lost):
     before, cells = read_scores(old.scores), sorted(old.cells("").rglob("*"))

@@ -32,6 +32,7 @@ def test_a_high_accuracy_that_guessing_reaches_wins_nothing(study):
     assert guess(study) == ("ok", 0.99)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", [{"splits": 10}, {"first_rows": 100}])
 def test_noise_is_not_clearly_better_than_guessing_but_a_signal_is(study, protocol):
     table = noise([0, 1] * 100)
@@ -56,6 +57,7 @@ def test_where_the_shares_shift_the_other_class_is_the_guess_to_beat(study):
     assert guess(study) == ("b", 0.8)
 
 
+@pytest.mark.slow
 def test_what_was_done_about_the_data_stands_beside_the_verdict(study):
     table = noise(np.arange(400) // 40 % 2)
     table[["x0", "x1", "x2"]] = table[["x0", "x1", "x2"]].cumsum()
