@@ -181,6 +181,4 @@ def test_the_architecture_page_names_real_files_and_what_they_define():
     assert len(steps) >= 12
     for file, names in steps:
         for name in re.findall(r"\w+", names):
-            assert re.search(
-                rf"(def|class|macro) {name}\b", find(file).read_text("utf-8")
-            )
+            assert re.search(rf"(def|class|macro) {name}\b", find(file).read_text("utf-8"))
