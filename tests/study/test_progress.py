@@ -117,7 +117,7 @@ def test_the_cost_counts_the_refits_for_a_picture(study, monkeypatch):
     planned = planned_seconds(study)
     study.fits()
     study.compute()
-    assert planned == pytest.approx(100 * len(study.fits()), abs=1)
+    assert planned == pytest.approx(100 * (len(study.fits()) + 3), abs=1)  # the inner folds
 
 
 def test_a_dry_run_names_what_it_has_to_guess_until_that_is_timed(study):

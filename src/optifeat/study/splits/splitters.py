@@ -99,7 +99,7 @@ class HoldOut(Partition):
 
     def description(self) -> str:
         share = 100 * self.protocol.test_fraction
-        return f"{self.protocol.splits} random splits, {share:g} % held out"
+        return f"{counted(self.protocol.splits, 'random split')}, {share:g} % held out"
 
 
 class KFold(Partition):
