@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 
 from optifeat.data.assemble import assemble
-from optifeat.data.context import Settings
+from optifeat.data.context import ReadingSettings
 from optifeat.data.formats.typed import read_frame
 from optifeat.data.new_rows import read_new_file
 from optifeat.data.reader import TableReader
@@ -83,7 +83,7 @@ def warnings_of(table):
 def read_new_rows(path, spec, like, warn):
     raw = read_new_file(path.read_bytes(), path.name, spec, like)
     with about(path.name):
-        features = TableReader.of(like, Settings.of(spec)).transform(raw)
+        features = TableReader.of(like, ReadingSettings.of(spec)).transform(raw)
     for line in raw.actions.lines():
         warn(line)
     return features

@@ -269,3 +269,11 @@ def test_every_preset_for_numbers_names_a_class_and_its_parameters(name):
     module, _, kind = preset.estimator.rpartition(".")
     known = getattr(import_module(module), kind)().get_params()
     assert {*preset.params, *preset.tune} <= set(known)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_far_target_stays_if_its_row_is_as_far_out_in_a_column():
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    X[0, 0] = 40
+    y = 3 * X[:, 0] + 0.1 * X[:, 3]
+    assert SIR().fit(X, y).mean_ == pytest.approx(X.mean(axis=0))

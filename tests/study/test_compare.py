@@ -11,7 +11,7 @@ from optifeat import compare
 from optifeat.data.fetch import fetch_table
 from optifeat.data.spec import DataSpec
 from optifeat.one_table import race
-from optifeat.one_table.question import Design, Question
+from optifeat.one_table.question import Question, StudyDesign
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.template import study_text, write_study
 from optifeat.study.config.yaml_file import read_settings
@@ -25,7 +25,7 @@ QUICK = {"methods": "lda", "classifiers": "knn", "splits": 3}
 def designed(table, folder, target=TARGET, **options):
     table.to_csv(file := folder / "#1.csv", index=False)
     read = fetch_table(DataSpec(path=file, target=target, header=True), [], print)
-    return Design(Question(file, {"target": target}, **options), read, folder).settings()
+    return StudyDesign(Question(file, {"target": target}, **options), read, folder).settings()
 
 
 def two_of_many(n_rows, seed):

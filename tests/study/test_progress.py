@@ -9,7 +9,7 @@ from optifeat.report.answer import datasets_needed_text
 from optifeat.runner import costs, progress
 from optifeat.runner.costs import pipeline_seconds
 from optifeat.runner.launch import _Output
-from optifeat.runner.progress import Progress, Tally, by_experiment, n_cells_to_fit
+from optifeat.runner.progress import Progress, StoredCells, by_experiment, n_cells_to_fit
 from optifeat.runner.status import dry_run_text
 from optifeat.study.cell import OK, CellResult
 from optifeat.study.config.loading import load_study
@@ -55,7 +55,7 @@ def test_the_time_left_follows_the_cells_that_are_stored(study, monkeypatch):
     plan = study.prepare().plan
     (jobs,), (job,) = by_experiment(plan.jobs).values(), plan.jobs.values()
     store(study, job, 1, 7)
-    (seconds,) = Tally(study.layout, jobs).seconds_left().values()
+    (seconds,) = StoredCells(study.layout, jobs).seconds_left().values()
     assert seconds == pytest.approx(0.9 * job.budget.seconds)
     store(study, job, 3, 7)
     assert text_of(study) == "3 of 10 cells are done, with about 49 s of fitting left."

@@ -13,7 +13,7 @@ from sklearn.utils import gen_batches
 
 from optifeat.as_new import transform_as_new
 from optifeat.data.content import read_file
-from optifeat.data.context import Settings
+from optifeat.data.context import ReadingSettings
 from optifeat.data.new_rows import read_new_file
 from optifeat.data.numerals import is_number
 from optifeat.data.raw import RawTable
@@ -58,7 +58,7 @@ class NewFile:
         raw = read_new_file(read_file(file), file.name, spec, self._table, as_text=keep)
         with about(file.name):
             self._kept = {name: _kept_column(raw, name) for name in keep}
-            self._rows = TableReader.of(self._table, Settings.of(spec)).transform(raw)
+            self._rows = TableReader.of(self._table, ReadingSettings.of(spec)).transform(raw)
             training = TrainingRange.of(self._table.features, self._table.dates)
             self._marks = training.check(self._rows, raw, None if allow_shift else "--allow-shift")
         if len(marked := np.flatnonzero(self._marks != "")):

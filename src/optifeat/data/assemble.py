@@ -7,7 +7,7 @@ import pandas as pd
 
 from optifeat.data import limits, numerals
 from optifeat.data.checks import settle
-from optifeat.data.context import Context, Settings
+from optifeat.data.context import Context, ReadingSettings
 from optifeat.data.new_rows import with_test_rows
 from optifeat.data.raw import BLANKS, RawTable, transpose_advice
 from optifeat.data.reader import in_known_case, notation_of, read_features
@@ -96,14 +96,14 @@ def _target_name(raw: RawTable, spec: DataSpec) -> str:
     return target
 
 
-def _settings(raw: RawTable, spec: DataSpec, target: str) -> Settings:
+def _settings(raw: RawTable, spec: DataSpec, target: str) -> ReadingSettings:
     """A source's columns stay as published, but for labels that it does not list."""
     as_written = set(spec.as_written)
     if spec.is_published:
         as_written |= raw.columns.keys() - (
             {target} if not raw.columns[target].is_declared else set()
         )
-    return Settings.of(spec)._replace(as_written=as_written)
+    return ReadingSettings.of(spec)._replace(as_written=as_written)
 
 
 def _check_first_row(labels: Labels) -> None:

@@ -24,7 +24,7 @@ _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "plz", "code", "fips", "i
 _GRADE = re.compile(r"-?\d\d?")
 
 
-class Settings(NamedTuple):
+class ReadingSettings(NamedTuple):
     """The keys of a data set that say how to read its values."""
 
     nominal: Collection[str] = ()
@@ -41,7 +41,9 @@ class Settings(NamedTuple):
 class Context:
     """The rows that a column stands among. One column may show the decimal mark of another."""
 
-    def __init__(self, raw: RawTable, settings: Settings, names: Collection[str] = ()) -> None:
+    def __init__(
+        self, raw: RawTable, settings: ReadingSettings, names: Collection[str] = ()
+    ) -> None:
         self.raw, self.settings, self._names = raw, settings, names
         self._columns: dict[str, RawColumn] = {}
         self._parsed: dict[RawColumn, Parsed] = {}

@@ -10,7 +10,7 @@ from optifeat.data import limits
 from optifeat.data.checks import settle_test_rows
 from optifeat.data.columns import Categories
 from optifeat.data.content import checksum, read_file
-from optifeat.data.context import Context, Settings
+from optifeat.data.context import Context, ReadingSettings
 from optifeat.data.formats.detect import read_any
 from optifeat.data.formats.header import is_position_name
 from optifeat.data.raw import RawTable
@@ -47,7 +47,7 @@ def with_test_rows(
     """Add the rows of `test_path`, and return them too. The table's own do not change."""
     assert spec.test_path is not None
     file, content = spec.test_path.name, read_file(spec.test_path)
-    raw, settings = read_new_file(content, file, spec, table), Settings.of(spec)
+    raw, settings = read_new_file(content, file, spec, table), ReadingSettings.of(spec)
     with about(file):
         if target not in raw.columns:
             others = [name for name in raw.columns if name not in table.features]

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optifeat.data.columns import Dates
-from optifeat.data.context import Settings
+from optifeat.data.context import ReadingSettings
 from optifeat.data.dates import ORDERS
 from optifeat.data.encoding import SCALINGS, Encoding, Scaling, as_rows, categories_of
 from optifeat.data.formats.typed import is_frame, read_frame
@@ -100,7 +100,7 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
     @classmethod
     def of(cls, table: Table, spec: Any, scaling: Scaling, allow_shift: bool = False) -> Self:
         """Return one that is fitted on a study's table, which `spec` gave."""
-        reader = TableReader.of(table, Settings.of(spec))
+        reader = TableReader.of(table, ReadingSettings.of(spec))
         own = cls(scaling, allow_shift=allow_shift, reader=reader)
         own.feature_names_in_ = np.array(list(reader.columns), object)
         own.actions_ = []
@@ -186,13 +186,13 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         self.encoding_ = Encoding(as_rows(features, self.categories_, parts), self.scaling, y)
         return self
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> ReadingSettings:
         choices = {"scaling": SCALINGS, "decimal": (".", ",", None), "dates": (*ORDERS, None)}
         for key, known in choices.items():
             if getattr(self, key) not in known:
                 raise InputError(f"{key} must be one of {known}, not {getattr(self, key)!r}.")
         missing = None if self.missing is None else _texts(self.missing)
-        return Settings(
+        return ReadingSettings(
             _texts(self.nominal), _texts(self.as_written), missing, self.decimal, self.dates
         )
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from optifeat.data.columns import Categories, ColumnReader, Dates, Numbers, fit_column
-from optifeat.data.context import Context, Settings
+from optifeat.data.context import Context, ReadingSettings
 from optifeat.data.raw import RawTable
 from optifeat.data.table import Notations, Table, feature_frame
 from optifeat.errors import InputError
@@ -25,15 +25,17 @@ class TableReader:
     """A reader for each feature, by its name."""
 
     columns: dict[str, ColumnReader]
-    settings: Settings
+    settings: ReadingSettings
 
     @classmethod
-    def of(cls, table: Table, settings: Settings) -> Self:
+    def of(cls, table: Table, settings: ReadingSettings) -> Self:
         """Return the reader of a table's features, from their notations and training rows."""
         return cls.of_features(table.features[: table.n_training], table.notations, settings)
 
     @classmethod
-    def of_features(cls, features: pd.DataFrame, notations: Notations, settings: Settings) -> Self:
+    def of_features(
+        cls, features: pd.DataFrame, notations: Notations, settings: ReadingSettings
+    ) -> Self:
         columns = {
             str(name): column_reader(notations.get(str(name), {}), column.to_numpy())
             for name, column in features.items()
@@ -56,7 +58,7 @@ class TableReader:
 
 
 def read_features(
-    raw: RawTable, names: Collection[str], settings: Settings
+    raw: RawTable, names: Collection[str], settings: ReadingSettings
 ) -> tuple[pd.DataFrame, Notations]:
     """Decide what each column is. Return the values, and the notations that are not plain."""
     context = Context(raw, settings, names)

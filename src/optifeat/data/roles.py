@@ -10,7 +10,7 @@ import pandas as pd
 
 from optifeat.data import dates, numerals
 from optifeat.data.columns import Categories, Dates, Numbers, the_reading
-from optifeat.data.context import Context, Settings
+from optifeat.data.context import Context, ReadingSettings
 from optifeat.data.raw import NA_WORDS, RawColumn, RawTable, number_text
 from optifeat.data.table import Notations, feature_frame
 from optifeat.errors import InputError
@@ -68,7 +68,7 @@ def read_order(name: str, context: Context) -> np.ndarray:
 
 
 def read_left_out(
-    parts: list[RawTable], names: Collection[str], settings: Settings
+    parts: list[RawTable], names: Collection[str], settings: ReadingSettings
 ) -> tuple[pd.DataFrame, Notations]:
     """Read columns of one file, or of two in turn, that may tell how rows belong together.
 

@@ -117,6 +117,10 @@ def _is_accounted_for(rows: Any, is_far: np.ndarray) -> bool:
     far, others = far[::step], others[::step]
     some = rows[np.r_[far, others]]
     some = (some.toarray() if issparse(some) else some).astype(float)
+    low, high = some[len(far) :].min(axis=0), some[len(far) :].max(axis=0)
+    beyond = np.maximum(some[: len(far)] - high, low - some[: len(far)])
+    if ((beyond > high - low) & (high > low)).any(axis=1).mean() > 0.5:
+        return True
     location, scale = location_and_scale(some)
     standardised = (some - location) / scale
     ranks = rankdata(some, axis=0)

@@ -75,7 +75,7 @@ class Question:
         return paths | dict(self.reading)
 
 
-class Design:
+class StudyDesign:
     """The splits, the metric and the pipelines that suit a question's table."""
 
     def __init__(self, question: Question, table: Table, folder: Path):

@@ -18,7 +18,7 @@ import pyarrow as pa
 from optifeat.data.fetch import fetch_table
 from optifeat.data.table import Table, read_table, write_table
 from optifeat.errors import about
-from optifeat.one_table.question import Design, Entrants, Question
+from optifeat.one_table.question import Entrants, Question, StudyDesign
 from optifeat.report.answer import Answer
 from optifeat.report.results import Pipeline
 from optifeat.runner.costs import pipeline_seconds, slowness
@@ -86,10 +86,10 @@ def run_comparison(question: Question, folder: Path, with_report: bool = True) -
     return file
 
 
-def _designed(question: Question, layout: Layout) -> tuple[Design, Study, DataSummary]:
+def _designed(question: Question, layout: Layout) -> tuple[StudyDesign, Study, DataSummary]:
     name, folder = question.dataset, layout.root
     table = _stored_table({"datasets": {name: question.source(folder)}, "methods": {}}, layout)
-    design = Design(question, table, folder)
+    design = StudyDesign(question, table, folder)
     study = check_study(design.settings(), folder, "compare")
     with about(question.file.name):
         data = make_splits(name, table, study.protocol_of(name), None)[1]

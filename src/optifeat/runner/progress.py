@@ -35,7 +35,7 @@ _IDLE_SHARE = 20  # After a look, the store is left alone for this many times as
 _SECONDS_BETWEEN_LINES = 10  # at first, where no terminal can redraw a line
 
 
-class Tally:
+class StoredCells:
     """The stored cells of one experiment, and the time that its jobs still need."""
 
     def __init__(self, layout: Layout, jobs: dict[str, Job], retry_failed: bool = False):
@@ -131,14 +131,14 @@ class Progress:
     def _read(self, folder: str) -> None:
         jobs = self._experiments[folder]
         self._running[folder] = sum(self._layout.heartbeat(name).exists() for name in jobs)
-        tally = Tally(self._layout, jobs)
+        tally = StoredCells(self._layout, jobs)
         self._seconds_left |= tally.seconds_left()
         self._n_left[folder] = tally.n_left
         if scores := self._ranked_scores(tally):
             self._latest = tally.job.experiment.dataset
             self._scores[self._latest] |= scores
 
-    def _ranked_scores(self, tally: Tally) -> dict[CellKey, list[float]]:
+    def _ranked_scores(self, tally: StoredCells) -> dict[CellKey, list[float]]:
         """Take each method at one dimension, as the report will: never at its best."""
         record, jobs = self._plan.record, self._experiments[tally.job.folder].values()
         run = [dimension for job in jobs for dimension in job.axes["dimension"]]

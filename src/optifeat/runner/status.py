@@ -13,7 +13,7 @@ from optifeat.runner.batches import batch_jobs
 from optifeat.runner.costs import is_guessed, slowness
 from optifeat.runner.folder import why_unavailable
 from optifeat.runner.plan import Job, plan_jobs, read_plan, splits_of
-from optifeat.runner.progress import Tally, by_experiment, duration, n_cells_to_fit
+from optifeat.runner.progress import StoredCells, by_experiment, duration, n_cells_to_fit
 from optifeat.runner.supervisor import SECONDS_BETWEEN_WRITES
 from optifeat.study.cell import UNSOUND, CellKey
 from optifeat.study.config.experiments import check_estimators
@@ -136,7 +136,7 @@ def _seconds_left(
     guessed: dict[str, None] = {}
     factor = slowness() if jobs else 0
     for own in by_experiment(jobs).values():
-        tally = Tally(Layout(study.output), own, retry_failed)
+        tally = StoredCells(Layout(study.output), own, retry_failed)
         experiment = tally.job.experiment
         method = experiment.method
         seconds[method] += sum(tally.seconds_left(factor).values())

@@ -220,7 +220,7 @@ class Classes(Target):
         }
 
 
-class Number(Target):
+class NumericTarget(Target):
     task = REGRESSION
 
     @property
@@ -267,7 +267,7 @@ class Number(Target):
 def target_of(labels: NDArray, loss_matrix: ArrayLike | None, is_grouped: bool = False) -> Target:
     """Return the target of a table's labels, which are floats only if it is a number."""
     if labels.dtype.kind == "f":
-        return Number(is_grouped=is_grouped)
+        return NumericTarget(is_grouped=is_grouped)
     names, sizes = np.unique(labels, return_counts=True)
     losses = None if loss_matrix is None else np.array(loss_matrix)
     return Classes(names.tolist(), sizes, losses, is_grouped=is_grouped)

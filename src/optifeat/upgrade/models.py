@@ -100,7 +100,7 @@ def _preprocessor(state: State) -> State:
     if "reader" in state:
         return state
     from optifeat.data.columns import MISSING_TO_PANDAS, Categories, Numbers
-    from optifeat.data.context import Settings
+    from optifeat.data.context import ReadingSettings
     from optifeat.data.reader import TableReader
     from optifeat.data.training_range import Span, TrainingRange, Vocabulary
 
@@ -111,7 +111,7 @@ def _preprocessor(state: State) -> State:
         columns[name] = Numbers(as_written=True)
         if name in state["categories_"]:
             columns[name] = Categories(True, seen=tuple(state["categories_"][name].dropna()))
-    settings, reader = Settings(missing=()), None
+    settings, reader = ReadingSettings(missing=()), None
     if (old := state.pop("columns", None)) is not None:
         for name, (low, high, magnitude, is_whole) in old.spreads.items():
             notation = dict(
@@ -129,9 +129,9 @@ def _preprocessor(state: State) -> State:
             na_words = sorted(MISSING_TO_PANDAS.intersection(known))
             columns[name] = Categories(False, na_words, known, old.missing_shares[name] > 0)
             ranges[name] = Vocabulary(known, novelty=0)
-        settings = Settings(missing=old.missing, decimal=old.decimal)
+        settings = ReadingSettings(missing=old.missing, decimal=old.decimal)
         reader = TableReader({name: columns[name] for name in old.names}, settings)
-    state |= Settings()._asdict() | {"allow_shift": True, "reader": reader}
+    state |= ReadingSettings()._asdict() | {"allow_shift": True, "reader": reader}
     if "encoding_" in state:
         fitted = TableReader({n: columns[n] for n in state["feature_names_in_"]}, settings)
         state |= {"reader_": fitted, "range_": TrainingRange(ranges, ()), "actions_": []}

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from optifeat.data.checks import ids
 from optifeat.data.checks.copies import copies, near_copies
 from optifeat.data.checks.leaks import leaks
-from optifeat.data.checks.rows import Column, Rows, columns_of, combined, firsts, joined
+from optifeat.data.checks.rows import CheckedRows, Column, columns_of, combined, firsts, joined
 from optifeat.data.checks.runs import only_tells_place, runs
 from optifeat.data.checks.shifts import shifts
 from optifeat.data.raw import TEST, TRAIN
@@ -73,19 +73,19 @@ def settle_test_rows(table: Table, left_out: pd.DataFrame, spec: DataSpec) -> Ta
     return grouping.applied_to(table)
 
 
-def _rows_of(table: Table, left_out: pd.DataFrame) -> Rows:
+def _rows_of(table: Table, left_out: pd.DataFrame) -> CheckedRows:
     features, others = (columns_of(frame, table.dates) for frame in (table.features, left_out))
-    return Rows(features, others, table.labels, table.n_training)
+    return CheckedRows(features, others, table.labels, table.n_training)
 
 
-def _why_unfit(column: Column, rows: Rows) -> str | None:
+def _why_unfit(column: Column, rows: CheckedRows) -> str | None:
     why = ids.why_unfit(column)
     if not why and only_tells_place(column, rows):
         return "it only tells a row's place in the file"
     return why
 
 
-def _without(unfit: dict[Column, str], rows: Rows) -> Rows:
+def _without(unfit: dict[Column, str], rows: CheckedRows) -> CheckedRows:
     if not unfit.keys() & set(rows.features):
         return rows
     features = [column for column in rows.features if column not in unfit]
@@ -153,7 +153,7 @@ class _Grouping:
     Each kind is looked for only between rows that are not yet together.
     """
 
-    rows: Rows
+    rows: CheckedRows
     table: Table
     spec: DataSpec
     ids: list[Column] = field(default_factory=list)

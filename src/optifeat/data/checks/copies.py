@@ -16,8 +16,8 @@ from scipy.spatial.distance import squareform
 
 from optifeat.data.checks.rows import (
     SAMPLE_ROWS,
+    CheckedRows,
     Column,
-    Rows,
     combined,
     firsts,
     hash_rows,
@@ -38,7 +38,7 @@ _FEWEST_COLUMNS, _LEAST_RATIO_IN_A_PLANE = 3, 2.5
 _MOST_DISTANCES, _LINKING_ROUNDS = 2e7, 6  # in one round
 
 
-def copies(rows: Rows, groups: NDArray) -> NDArray | None:
+def copies(rows: CheckedRows, groups: NDArray) -> NDArray | None:
     """Number the rows so that copies agree. Those within one of `groups` count as one row."""
     if len(rows) - len(rows.originals) < _FEWEST_COPIES:
         return None
@@ -65,7 +65,7 @@ def copies(rows: Rows, groups: NDArray) -> NDArray | None:
     return pd.factorize(np.where(is_joined, rows.hashes, np.arange(len(rows), dtype=np.uint64)))[0]
 
 
-def _are_blank(rows: Rows) -> NDArray:
+def _are_blank(rows: CheckedRows) -> NDArray:
     """Tell the rows whose numbers are all one, such as zero. Many cases are truly like that."""
     numeric = [column for column in rows.features if not column.is_text]
     measured = [column for column in numeric if column.is_measured]
@@ -77,11 +77,11 @@ def _are_blank(rows: Rows) -> NDArray:
     return ~(low < high)
 
 
-def _is_fine(column: Column, rows: Rows) -> bool:
+def _is_fine(column: Column, rows: CheckedRows) -> bool:
     return len(column.levels) > min(len(rows.originals), SAMPLE_ROWS) / 4
 
 
-def _without_derived(rows: Rows) -> list[Column]:
+def _without_derived(rows: CheckedRows) -> list[Column]:
     """If a few coarse columns tell all different rows apart, the others only follow from them."""
     kept, hashes, n_told = set(), np.zeros(len(rows.originals), np.uint64), 1
     for column in sorted(rows.features, key=lambda column: len(column.levels)):
@@ -96,7 +96,7 @@ def _without_derived(rows: Rows) -> list[Column]:
     return rows.features
 
 
-def _recombined(rows: Rows, kept: NDArray) -> Iterator[NDArray]:
+def _recombined(rows: CheckedRows, kept: NDArray) -> Iterator[NDArray]:
     """Yield hashes of rows whose left part is one row's, and whose right is another's of its class.
 
     Such rows coincide as often as chance has it. Shuffling each column alone would overlook that
@@ -141,7 +141,7 @@ class _Clustering(NamedTuple):
     pairs: NDArray  # rows in clusters, each with its nearest neighbour
 
 
-def near_copies(rows: Rows, groups: NDArray) -> NDArray | None:
+def near_copies(rows: CheckedRows, groups: NDArray) -> NDArray | None:
     """Number the rows so that those of a tight cluster agree, if `groups` part such clusters."""
     if not rows.compared:
         return None
@@ -163,7 +163,7 @@ def _keep_together(groups: NDArray, pairs: NDArray) -> bool:
     return bool(np.mean(groups[pairs[:, 0]] == groups[pairs[:, 1]]) >= (1 + chance) / 2)
 
 
-def _clustering(rows: Rows, kept: NDArray) -> _Clustering | None:
+def _clustering(rows: CheckedRows, kept: NDArray) -> _Clustering | None:
     """Look for clusters in each class, and in all classes together."""
     sizes = np.bincount(rows.classes[kept])
     by_size = [k for k in np.argsort(sizes, kind="stable") if sizes[k] >= _FEWEST_PROBED]
@@ -183,7 +183,7 @@ def _clustering(rows: Rows, kept: NDArray) -> _Clustering | None:
     return max(found, key=lambda clustering: clustering.z, default=None)
 
 
-def _corner(rows: Rows, members: NDArray) -> NDArray:
+def _corner(rows: CheckedRows, members: NDArray) -> NDArray:
     """Halve the rows by one column after another, which parts few rows from their near-copies."""
     random = np.random.default_rng(0)
     columns = sorted(rows.compared, key=lambda column: -column.variety)
@@ -194,7 +194,7 @@ def _corner(rows: Rows, members: NDArray) -> NDArray:
     return members
 
 
-def _probe(rows: Rows, members: NDArray) -> _Probe:
+def _probe(rows: CheckedRows, members: NDArray) -> _Probe:
     squares = _squared_distances(rows.points(members).astype(float))
     np.fill_diagonal(squares, np.inf)
     distances = np.sqrt(np.sort(squares)[:, : 2 * len(members) // 3 + 1])

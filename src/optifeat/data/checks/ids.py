@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from optifeat.data.checks.rows import (
     SAMPLE_ROWS,
+    CheckedRows,
     Column,
     Pairs,
-    Rows,
     closeness,
     combined,
     firsts,
@@ -89,7 +89,7 @@ def why_unfit(column: Column) -> str | None:
     return "an id" if n_adjacent >= max(_FEWEST_ADJACENT, least * len(gaps)) else None
 
 
-def candidates(rows: Rows) -> Iterator[Column]:
+def candidates(rows: CheckedRows) -> Iterator[Column]:
     """Yield the columns that may name cases, the likeliest first."""
     columns = [*rows.left_out, *rows.features]
     yield from filter(_has_name_of_case, columns)
@@ -129,7 +129,7 @@ def _codes(column: Column) -> NDArray:
     return np.nan_to_num(column.values, nan=-1).astype(int)
 
 
-def cases_in(column: Column, rows: Rows, groups: NDArray) -> Cases | None:
+def cases_in(column: Column, rows: CheckedRows, groups: NDArray) -> Cases | None:
     """Return the cases that a column names, if it does. Rows of one of `groups` count as one."""
     values = _one_spelling(column)
     if len(column.levels) >= _FEWEST_VALUES and not _has_name_of_case(column):
@@ -246,7 +246,7 @@ def _pairs(values: NDArray, seen: NDArray, strata: NDArray) -> tuple[Pairs, Pair
     return same, others[~is_shared(values, others) & is_shared(strata, others)]
 
 
-def _purity(values: NDArray, seen: NDArray, rows: Rows, has_no_order: bool) -> float:
+def _purity(values: NDArray, seen: NDArray, rows: CheckedRows, has_no_order: bool) -> float:
     same, adjacent = _pairs(values, seen, np.zeros(len(rows), bool))
     chance = rows.chance_of_change
     if not has_no_order and len(adjacent):
@@ -257,7 +257,7 @@ def _purity(values: NDArray, seen: NDArray, rows: Rows, has_no_order: bool) -> f
     return float(1 - np.mean(~is_shared(rows.classes, same)) / chance)
 
 
-def _closeness(values: NDArray, seen: NDArray, rows: Rows, column: Column) -> float:
+def _closeness(values: NDArray, seen: NDArray, rows: CheckedRows, column: Column) -> float:
     others = [other is not column for other in rows.compared]
     near, far = (
         rows.steps(sampled(own, 500))[:, others] for own in _pairs(values, seen, rows.classes)

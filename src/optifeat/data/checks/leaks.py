@@ -15,8 +15,8 @@ from scipy import special
 from optifeat.data.checks.rows import (
     FEWEST_MEASURED,
     SAMPLE_ROWS,
+    CheckedRows,
     Column,
-    Rows,
     combined,
     firsts,
     sampled,
@@ -39,7 +39,7 @@ class Leak(NamedTuple):
     is_measured: bool  # with lumps of values
 
 
-def leaks(rows: Rows, groups: NDArray) -> list[Leak]:
+def leaks(rows: CheckedRows, groups: NDArray) -> list[Leak]:
     """Return the features that copy the target. The rows of a group are one piece of evidence."""
     if not rows.has_classes:
         return list(_copies_of_a_number(rows))
@@ -66,7 +66,7 @@ def leaks(rows: Rows, groups: NDArray) -> list[Leak]:
     ]
 
 
-def _copies_of_a_number(rows: Rows) -> Iterator[Leak]:
+def _copies_of_a_number(rows: CheckedRows) -> Iterator[Leak]:
     """Find the columns that put the rows in the target's order, as its logarithm does."""
     ranks = pd.Series(rows.labels[sampled(np.arange(len(rows)))]).rank().to_numpy()
     shuffled = np.random.default_rng(0).permutation(len(ranks))
@@ -83,7 +83,7 @@ def _copies_of_a_number(rows: Rows) -> Iterator[Leak]:
             yield Leak(column, 1 - missed, missed / by_chance, is_plain=True, is_measured=False)
 
 
-def _as_leak(column: Column, seen: NDArray, groups: NDArray, rows: Rows) -> Leak | None:
+def _as_leak(column: Column, seen: NDArray, groups: NDArray, rows: CheckedRows) -> Leak | None:
     classes, sizes = rows.classes[seen], np.bincount(rows.classes)
     values, is_measured = column.values[seen], False
     if not column.is_text and len(column.levels) > max(FEWEST_MEASURED, 2 * len(sizes)):
@@ -132,7 +132,7 @@ def _errors(recalls: NDArray) -> float:
 
 
 def _has_rivals(
-    leak: Leak, suspects: list[Leak], seen: NDArray, groups: NDArray, rows: Rows
+    leak: Leak, suspects: list[Leak], seen: NDArray, groups: NDArray, rows: CheckedRows
 ) -> bool:
     """Tell whether the other columns come close, as they do where the classes are far apart."""
     if leak.is_measured and sum(other.is_measured for other in suspects) > 1:

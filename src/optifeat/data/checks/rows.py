@@ -1,7 +1,7 @@
 """A table in the form that the checks share, and how they tell that rows are alike.
 
 The checks judge by samples, so a long table costs little more than a short one unless they find
-something. They know the target as `Rows.classes`, which for a number are its quartiles.
+something. They know the target as `CheckedRows.classes`, which for a number are its quartiles.
 """
 
 from collections.abc import Collection
@@ -90,7 +90,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Rows:
+class CheckedRows:
     features: list[Column]
     left_out: list[Column]  # which may still tell how the rows belong together
     labels: NDArray  # texts, or floats if the target is a number

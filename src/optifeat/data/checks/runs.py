@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from optifeat.data.checks.rows import (
     FEWEST_PAIRS,
     SAMPLE_ROWS,
+    CheckedRows,
     Column,
     Pairs,
-    Rows,
     closeness,
     combined,
     firsts,
@@ -34,7 +34,7 @@ _MOST_DISPLACED = 0.05  # how far rows stand from their place in time, as a shar
 _MOST_PAIRS = 2_000
 
 
-def runs(rows: Rows, groups: NDArray) -> tuple[Column | None, NDArray] | None:
+def runs(rows: CheckedRows, groups: NDArray) -> tuple[Column | None, NDArray] | None:
     """Number stretches of rows, if `groups` part neighbours that are alike.
 
     Also return the column that puts the rows in order, or None if the file does.
@@ -49,7 +49,7 @@ def runs(rows: Rows, groups: NDArray) -> tuple[Column | None, NDArray] | None:
     return None
 
 
-def only_tells_place(column: Column, rows: Rows) -> bool:
+def only_tells_place(column: Column, rows: CheckedRows) -> bool:
     """Tell a time or a running number that parts the classes, as each was recorded in turn."""
     may_be_running = column.is_whole and len(column.levels) == len(column.sample) >= FEWEST_PAIRS
     if not ((column.is_time or may_be_running) and _is_sorted(column)):
@@ -59,7 +59,7 @@ def only_tells_place(column: Column, rows: Rows) -> bool:
     return has_runs and series.spread < _LEAST_SPREAD
 
 
-def _orders(rows: Rows) -> Iterator[tuple[Column | None, NDArray]]:
+def _orders(rows: CheckedRows) -> Iterator[tuple[Column | None, NDArray]]:
     times = [column for column in [*rows.left_out, *rows.features] if column.is_time]
     numbers = [one for one in rows.left_out if one.is_whole and len(one.levels) == len(one.sample)]
     clocks = [column for column in [*times, *numbers] if not _is_sorted(column)]
@@ -75,7 +75,7 @@ def _is_sorted(column: Column) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _is_sorted_in_classes(column: Column, rows: Rows) -> bool:
+def _is_sorted_in_classes(column: Column, rows: CheckedRows) -> bool:
     seen = sampled(np.flatnonzero(~np.isnan(column.values)))
     both = pd.DataFrame({"place": seen, "time": column.values[seen]})
     ranks = both.groupby(rows.classes[seen]).rank(pct=True)
@@ -85,7 +85,7 @@ def _is_sorted_in_classes(column: Column, rows: Rows) -> bool:
 class _Series:
     """The rows in one order."""
 
-    def __init__(self, rows: Rows, order: NDArray, groups: NDArray) -> None:
+    def __init__(self, rows: CheckedRows, order: NDArray, groups: NDArray) -> None:
         self.rows, self.order, self.groups = rows, order, groups
         self.classes = rows.classes[order]
         self.changes = self.classes[1:] != self.classes[:-1]

@@ -19,7 +19,7 @@ from optifeat.study.metrics import metric_named
 from optifeat.study.metrics.base import CLASSIFICATION
 from optifeat.study.metrics.users import UserMetric
 from optifeat.study.splits.split_file import DataSummary
-from optifeat.study.targets import Classes, Number, Target
+from optifeat.study.targets import Classes, NumericTarget, Target
 
 
 def make_experiment(
@@ -56,7 +56,7 @@ def summarised_target(
 ) -> Target:
     """Return a data set's target, without reading its table."""
     if not data.classes and not losses:
-        return Number(is_grouped=data.groups > 0)
+        return NumericTarget(is_grouped=data.groups > 0)
     matrix = loss_matrix(dataset, losses, data.classes)
     return Classes(data.classes, np.array(data.class_sizes), matrix, is_grouped=data.groups > 0)
 

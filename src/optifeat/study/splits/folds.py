@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from optifeat.data.table import Table
 from optifeat.errors import InputError
-from optifeat.study.targets import Number
+from optifeat.study.targets import NumericTarget
 
 # Small groups are handed out in bundles, so that a million of them take no longer than a few.
 _BUNDLES_A_FOLD = 20  # of each class
@@ -21,7 +21,7 @@ _MOST_PARTS = 100
 
 def strata_of(labels: NDArray) -> NDArray:
     """Return what every split keeps the shares of: the classes, or ranges of a number."""
-    return Number().strata(labels) if labels.dtype.kind == "f" else labels
+    return NumericTarget().strata(labels) if labels.dtype.kind == "f" else labels
 
 
 def stratified_folds(labels: NDArray, groups: NDArray | None, count: int, seed: int) -> list:
