@@ -88,6 +88,12 @@ def test_a_classifier_that_trails_on_a_sample_still_gets_all_the_rows(monkeypatc
 
 
 @pytest.mark.slow
+def test_no_budget_is_too_small_for_the_quick_pipelines():
+    first = compare(two_of_many(1000, 0), "y", methods="raw", budget=1).ranking.iloc[0]
+    assert first["classifier"] == "logistic" and np.isnan(first["n_train"])
+
+
+@pytest.mark.slow
 def test_a_first_split_that_lacks_a_class_stops_nothing():
     patient = np.arange(600) // 60
     table = two_of_many(600, 0).iloc[:, :3].assign(patient=patient, y=patient % 3)

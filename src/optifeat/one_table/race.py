@@ -43,6 +43,7 @@ _PLAINLY = 0.02  # as a p-value
 # So the result depends on no machine.
 _SECONDS, _CORES = 300, 2
 _STARTING_SECONDS, _FEWEST_ROWS = 10, 250
+_QUICK_SECONDS = 1  # a split. Cutting a quicker pipeline saves little, and may lose the best.
 _MB_A_CORE = 2000
 
 
@@ -162,12 +163,13 @@ class _Schedule:
         """
         seconds: float = _SECONDS
         if self._deadline:
-            seconds = share * (self._deadline - time.monotonic()) - _STARTING_SECONDS
+            seconds = share * (self._deadline - time.monotonic() - _STARTING_SECONDS)
         rows = dict(wanted)
         while True:
             costs = {one: self._split_seconds(count)[one] for one, count in rows.items()}
             droppable = list(rows)[1:] if self._deadline else []
-            able = [one for one in rows if rows[one] > fewest[one] or one in droppable]
+            slow = (one for one in rows if costs[one] > _QUICK_SECONDS)
+            able = [one for one in slow if rows[one] > fewest[one] or one in droppable]
             if not able or self._wall_seconds(costs.values(), n_splits) <= seconds:
                 return rows
             slowest = max(able, key=costs.__getitem__)
