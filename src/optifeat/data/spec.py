@@ -1,6 +1,7 @@
 """The entry of a study file that says where a data set comes from and how to read it."""
 
 import re
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -27,6 +28,12 @@ SOURCE_KEYS = (
 CHECKSUM_KEYS = {"path": "sha256", "test_path": "test_sha256"}
 _ROLE_KEYS = ("target", "folds", "groups", "order")
 _READING_KEYS = ("header", "separator", "decimal", "encoding", "sheet", "transpose")
+
+_CATALOGUES: dict[str, tuple[str, Callable[[], Collection[str]]]] = {
+    "proben1": ("PROBEN1", PROBEN1_SHA256.keys),
+    "uci121": ("uci121", uci121_sets),
+    "talent": ("TALENT", TALENT_SHA256.keys),
+}
 
 
 class DataSpec(BaseModel):
@@ -122,25 +129,12 @@ class DataSpec(BaseModel):
             raise ValueError(f"There is no builtin set {name!r}. {suggest(name, known)}")
         return name
 
-    @field_validator("proben1")
+    @field_validator("proben1", "uci121", "talent")
     @classmethod
-    def _check_proben1(cls, name: str | None) -> str | None:
-        if name is not None and name not in PROBEN1_SHA256:
-            raise ValueError(f"There is no PROBEN1 set {name!r}. {suggest(name, PROBEN1_SHA256)}")
-        return name
-
-    @field_validator("uci121")
-    @classmethod
-    def _check_uci121(cls, name: str | None) -> str | None:
-        if name is not None and name not in uci121_sets():
-            raise ValueError(f"There is no uci121 set {name!r}. {suggest(name, uci121_sets())}")
-        return name
-
-    @field_validator("talent")
-    @classmethod
-    def _check_talent(cls, name: str | None) -> str | None:
-        if name is not None and name not in TALENT_SHA256:
-            raise ValueError(f"There is no TALENT set {name!r}. {suggest(name, TALENT_SHA256)}")
+    def _check_listed(cls, name: str | None, info: ValidationInfo) -> str | None:
+        title, sets = _CATALOGUES[str(info.field_name)]
+        if name is not None and name not in sets():
+            raise ValueError(f"There is no {title} set {name!r}. {suggest(name, sets())}")
         return name
 
     @field_validator("url")

@@ -221,9 +221,8 @@ def interval_of_a_share(
     That is Korn and Graubard's method. Unlike a symmetric one, it holds near 0 and 1.
     """
     share, tail = min(max(share, 0.0), 1.0), level / 2
-    t = special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail)
     variance = max(share * (1 - share), min(one_row, 0.5) * (1 - min(one_row, 0.5)))
-    n_rows = variance * (special.ndtri(tail) / (t * standard_error)) ** 2
+    n_rows = variance * _precision(standard_error, df, tail)
     right, wrong = share * n_rows, (1 - share) * n_rows
     return (
         float(special.betaincinv(right, wrong + 1, tail)) if right else 0.0,
@@ -236,10 +235,15 @@ def interval_of_a_scale(
 ) -> tuple[float, float]:
     """Return the gamma interval with this error. It leans up, as a sample misses wild rows."""
     tail = level / 2
-    t = special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail)
-    shape = (mean * special.ndtri(tail) / (t * standard_error)) ** 2
+    shape = mean**2 * _precision(standard_error, df, tail)
     low, high = mean * shape / special.gammaincinv(shape, [1 - tail, tail])
     return float(low), float(high)
+
+
+def _precision(standard_error: float, df: float, tail: float) -> float:
+    """Return one over the variance that makes a normal interval as wide as Student's."""
+    t = special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail)
+    return (special.ndtri(tail) / (t * standard_error)) ** 2
 
 
 def mean_gap(gaps: NDArray) -> float:

@@ -128,8 +128,12 @@ class MeanOverRows(Metric):
         return self.row_values(predictions).mean()
 
     def pulls(self, predictions: Predictions, units: NDArray) -> NDArray:
-        weights, values = equal_splits(predictions), self.row_values(predictions)
-        return np.bincount(units, weights * (values - weights @ values))
+        return pulls_on_mean(self.row_values(predictions), predictions, units)
+
+
+def pulls_on_mean(values: NDArray, predictions: Predictions, units: NDArray) -> NDArray:
+    weights = equal_splits(predictions)
+    return np.bincount(units, weights * (values - weights @ values))
 
 
 def equal_splits(predictions: Predictions) -> NDArray:

@@ -5,7 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from optifeat.study.metrics.base import REGRESSION, MeanOverRows, Metric, equal_splits
+from optifeat.study.metrics.base import (
+    REGRESSION,
+    MeanOverRows,
+    Metric,
+    equal_splits,
+    pulls_on_mean,
+)
 from optifeat.study.predictions import Predictions
 
 # Of the target's spread. Errors that agree to within this are no different.
@@ -36,7 +42,9 @@ class RootMeanSquaredError(_Error):
     def pulls_on_gaps(
         self, predictions: Predictions, units: NDArray, pulls: NDArray
     ) -> tuple[NDArray, float]:
-        return _pulls_on_squares(predictions, units), 2 * self.score(predictions)
+        return pulls_on_mean(predictions.residuals**2, predictions, units), 2 * self.score(
+            predictions
+        )
 
 
 class MeanAbsoluteError(MeanOverRows, _Error):
@@ -68,7 +76,7 @@ class R2(Metric):
     def pulls_on_gaps(
         self, predictions: Predictions, units: NDArray, pulls: NDArray
     ) -> tuple[NDArray, float]:
-        return _pulls_on_squares(predictions, units), predictions.truth.var()
+        return pulls_on_mean(predictions.residuals**2, predictions, units), predictions.truth.var()
 
     def row_range(self, predictions: Predictions) -> float:
         return RESOLUTION
@@ -89,8 +97,3 @@ def _left_out(
     ]
     pulls = (score(*means) - score(*without)) * rest
     return pulls - pulls.mean()
-
-
-def _pulls_on_squares(predictions: Predictions, units: NDArray) -> NDArray:
-    weights, squares = equal_splits(predictions), predictions.residuals**2
-    return np.bincount(units, weights * (squares - weights @ squares))
