@@ -10,7 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from optifeat.study.config.presets import METHODS
+from optifeat.study.config.presets import LIBRARIES, METHODS
 from tests.manual import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -18,7 +18,7 @@ EXTRAS = PROJECT["optional-dependencies"]
 # Their packages may be absent, and so cannot be asked for their names.
 NOT_INSTALLED = {"umap": ["umap-learn"]}
 # Each of these is imported only for its own peer.
-PEERS = {name: EXTRAS[name] for name in ("catboost", "umap", "xrfm")}
+PEERS = {name: EXTRAS[name] for name in LIBRARIES}
 PEERS["lmnn"] = METHODS["lmnn"].requirements
 
 

@@ -29,7 +29,7 @@ from optifeat.numerics.targets import tame_rows
 from optifeat.peers.pls import PLS
 from optifeat.peers.select_k import SelectKCorrelated
 from optifeat.peers.sir import SIR
-from optifeat.study.config.presets import METHODS_FOR_NUMBERS, RAW, REGRESSORS
+from optifeat.study.config.presets import LIBRARIES, METHODS_FOR_NUMBERS, RAW, REGRESSORS
 from tests.library.test_petridis_contract import awkward_tables, copies_are_held_out_together
 
 pytestmark = pytest.mark.filterwarnings(
@@ -264,7 +264,7 @@ def test_the_linear_peers_match_their_definitions():
 @pytest.mark.parametrize("name", [name for name in METHODS_FOR_NUMBERS | REGRESSORS if name != RAW])
 def test_every_preset_for_numbers_names_a_class_and_its_parameters(name):
     preset = (METHODS_FOR_NUMBERS | REGRESSORS)[name]
-    if preset.extra and not find_spec(preset.extra):
+    if preset.extra and not find_spec(LIBRARIES[preset.extra]):
         pytest.skip(f'needs pip install ".[{preset.extra}]"')
     module, _, kind = preset.estimator.rpartition(".")
     known = getattr(import_module(module), kind)().get_params()

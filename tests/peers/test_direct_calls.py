@@ -14,12 +14,13 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from optifeat.errors import InputError
+from optifeat.study.config.presets import LIBRARIES
 from optifeat.study.store.record import read_record
 from tests.peers import formulas
 
 
 def extra(name):
-    return pytest.importorskip(name, reason=f'needs pip install ".[{name}]"')
+    return pytest.importorskip(LIBRARIES[name], reason=f'needs pip install ".[{name}]"')
 
 
 def after(split, transform):
@@ -135,3 +136,11 @@ def test_xrfm(split):
     iters = trial.trees[0]["model"].best_iter
     final = machine(iters=iters, early_stop_rfm=False, return_best_params=False).fit(X, y, X, y)
     assert split.scores_of(final, split.new) == cell.scores
+
+
+def test_realmlp(split):
+    pytabkit = extra("realmlp")
+    cell, X, y = split.cell(classifier="realmlp"), split.X, split.y
+    _, held = next(StratifiedKFold(shuffle=True, random_state=cell.seed).split(X, y))
+    model = pytabkit.RealMLP_TD_Classifier(n_refit=1, n_threads=1, random_state=cell.seed)
+    assert split.scores_of(model.fit(X, y, val_idxs=held), split.new) == cell.scores

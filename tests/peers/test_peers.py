@@ -1,5 +1,6 @@
 """The peers on awkward tables, and their presets in a study."""
 
+import pickle
 import sys
 from importlib import import_module
 from types import SimpleNamespace
@@ -17,6 +18,7 @@ from optifeat.peers.kernel_lda import KernelLDA
 from optifeat.peers.lfda import LFDA
 from optifeat.peers.nca import NCA
 from optifeat.peers.pls import PLS
+from optifeat.peers.validation import validation_split
 from optifeat.study.config.experiments import check_estimators, dimension_param, study_warnings
 from optifeat.study.config.loading import load_study
 from optifeat.study.config.model import Method
@@ -112,7 +114,7 @@ def test_a_method_with_its_own_estimator_takes_nothing_from_its_name(study, monk
 
 
 @pytest.mark.parametrize(
-    "name", ["forest", "boosting", "catboost", "xrfm", "svm-tuned", "majority"]
+    "name", ["forest", "boosting", "catboost", "xrfm", "realmlp", "svm-tuned", "majority"]
 )
 def test_nor_does_a_classifier(study, monkeypatch, name):
     monkeypatch.setitem(sys.modules, name, None)
@@ -125,10 +127,16 @@ def test_nor_does_a_classifier(study, monkeypatch, name):
 
 
 @pytest.mark.parametrize(
-    ("kind", "name"), [("methods", "umap"), ("classifiers", "catboost"), ("classifiers", "xrfm")]
+    ("kind", "name", "module"),
+    [
+        ("methods", "umap", "umap"),
+        ("classifiers", "catboost", "catboost"),
+        ("classifiers", "xrfm", "xrfm"),
+        ("classifiers", "realmlp", "pytabkit"),
+    ],
 )
-def test_a_missing_extra_is_named_before_any_fit(study, monkeypatch, kind, name):
-    monkeypatch.setitem(sys.modules, name, None)
+def test_a_missing_extra_is_named_before_any_fit(study, monkeypatch, kind, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
     study.edit(methods={"raw": {}}).edit(**{kind: {name: {}}})
     message = rf'{kind}.{name}: .* pip install "\.\[{name}\]"'
     with pytest.raises(InputError, match=message):
@@ -178,6 +186,35 @@ def test_xrfm_validates_on_whole_groups_and_learns_every_class(wine, monkeypatch
     assert set(model.predict(1000 * X + 1)) == set(y)
 
 
+def test_the_validation_rows_of_peers_are_whole_groups():
+    groups = np.arange(200) % 20
+    kept, held_out = validation_split(groups % 2, groups, 0, "A peer")
+    assert sorted([*kept, *held_out]) == list(range(200)) and len(held_out) == 40
+    assert not {*groups[kept]} & {*groups[held_out]}
+    with pytest.raises(InputError, match="A peer cannot respect groups"):
+        validation_split(groups % 2, 0 * groups, 0, "A peer")
+
+
+def test_realmlp_validates_on_whole_groups_and_leaves_no_trace(wine, monkeypatch, tmp_path, capsys):
+    library = extra("realmlp").RealMLP_TD_Classifier
+    from optifeat.peers.realmlp import RealMLP
+
+    calls, fit = [], library.fit
+    monkeypatch.setattr(
+        library,
+        "fit",
+        lambda *given, val_idxs: fit(*given, val_idxs=calls.append(val_idxs) or val_idxs),
+    )
+    monkeypatch.chdir(tmp_path)
+    X, y = np.repeat(wine[0], 2, axis=0), np.array(list("abcde"))[np.repeat(wine[1], 2)]
+    model = RealMLP(n_epochs=20, random_state=0).fit(X, y, groups=np.arange(len(y)) // 2)
+    assert set(np.bincount(calls[0] // 2)) == {0, 2}
+    model = pickle.loads(pickle.dumps(model))
+    assert model.score(X, y) > 0.9 and model.predict_proba(X).shape[1] == len(set(y))
+    assert model.model_.n_threads_ == 1
+    assert not list(tmp_path.iterdir()) and not capsys.readouterr().out
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["CatBoost", "CatBoostRegressor"])
 def test_catboost_passes_scikit_learns_checks(kind):
@@ -189,7 +226,8 @@ def test_catboost_passes_scikit_learns_checks(kind):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "kind"), [("catboost", "CatBoostRegressor"), ("xrfm", "XRFMRegressor")]
+    ("name", "kind"),
+    [("catboost", "CatBoostRegressor"), ("xrfm", "XRFMRegressor"), ("realmlp", "RealMLPRegressor")],
 )
 def test_the_optional_regressors_predict_in_the_targets_unit(name, kind):
     extra(name)

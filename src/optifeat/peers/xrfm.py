@@ -1,20 +1,16 @@
 """xRFM, as scikit-learn estimators that find their own validation rows."""
 
-import warnings
 from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from xrfm import xRFM
 
-from optifeat.errors import InputError
 from optifeat.numerics.checks import encode_labels, new_table, training_table
 from optifeat.numerics.targets import as_numbers, check_target_varies, slices
-
-_FOLDS = 5  # One is held out.
+from optifeat.peers.validation import validation_split
 
 
 class _XRFM(BaseEstimator):
@@ -72,7 +68,7 @@ class _XRFM(BaseEstimator):
         # size. One factor for all of them keeps the distances that the transform learned.
         self.mean_, self.scale_ = X.mean(axis=0), X.std(axis=0).max() or 1.0
         rows = (X - self.mean_) / self.scale_
-        kept, held_out = _validation_split(strata, groups, self.random_state)
+        kept, held_out = validation_split(strata, groups, self.random_state, "xRFM")
         self.model_ = self._machine(iters=self.iters)
         self.model_.fit(rows[kept], targets[kept], rows[held_out], targets[held_out])
         (tree,) = self.model_.trees
@@ -137,20 +133,3 @@ class XRFMRegressor(RegressorMixin, _XRFM):
         """Return each row's number."""
         rows = self._scaled(X)
         return self._location + self._spread * self.model_.predict(rows)[:, 0].astype(float)
-
-
-def _validation_split(
-    labels: np.ndarray, groups: ArrayLike | None, seed: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    n_folds = min(_FOLDS, np.bincount(labels).max())
-    splitter = StratifiedKFold
-    if groups is not None:
-        splitter, n_folds = StratifiedGroupKFold, min(n_folds, len(np.unique(groups)))
-        if n_folds < 2:
-            raise InputError(
-                "xRFM cannot respect groups: there is only one, and none to validate on."
-            )
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class|The groups parameter")
-        folds = splitter(n_folds, shuffle=True, random_state=seed).split(labels, labels, groups)
-        return next(fold for fold in folds if len(fold[1]))

@@ -75,6 +75,9 @@ prokhorenkova2018: {type: inproceedings, author: 'Prokhorenkova, Liudmila and Gu
 beaglehole2025: {type: misc, author: 'Beaglehole, D. and Holzmüller, D. and Radhakrishnan, A.
     and Belkin, M.', title: 'xRFM: Accurate, Scalable, and Interpretable Feature Learning Models
     for Tabular Data', howpublished: 'arXiv:2508.10053', year: 2025}
+holzmuller2024: {type: inproceedings, author: 'Holzmüller, David and Grinsztajn, Leo and
+    Steinwart, Ingo', title: 'Better by Default: Strong Pre-Tuned MLPs and Boosted Trees on
+    Tabular Data', booktitle: Neural Information Processing Systems, year: 2024}
 nadeau2003: {type: article, author: 'Nadeau, Claude and Bengio, Yoshua', title: Inference for
     the Generalization Error, journal: Machine Learning, volume: 52, number: 3, pages: 239-281,
   year: 2003}

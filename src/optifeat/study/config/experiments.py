@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from optifeat.errors import InputError, about, suggest
 from optifeat.study.cell import FULL, picture_order
 from optifeat.study.config.model import PREDICTORS, EstimatorConfig, Method, Study
+from optifeat.study.config.presets import LIBRARIES
 from optifeat.study.estimators.groups import ignoring_groups, ignoring_order, under_any_tuning
 from optifeat.study.estimators.other_python import call_under
 from optifeat.study.estimators.spec import PASSTHROUGH, EstimatorSpec, checked_parameters
@@ -174,9 +175,9 @@ def _holding_rows_out(study: Study, ignoring: Callable[[Any], set[str]]) -> list
 
 def _check_extra(place: str, name: str, entry: EstimatorConfig) -> None:
     extra = entry.preset(name).extra
-    if extra and not entry.python and importlib.util.find_spec(extra) is None:
+    if extra and not entry.python and importlib.util.find_spec(LIBRARIES[extra]) is None:
         raise InputError(
-            f"{place}: {extra} is not installed. In optifeat's source folder, run: "
+            f"{place}: {LIBRARIES[extra]} is not installed. In optifeat's source folder, run: "
             f'pip install ".[{extra}]"'
         )
 

@@ -6,6 +6,8 @@ from typing import Any
 from optifeat.study.estimators.spec import PASSTHROUGH
 
 RAW = "raw"
+# The module that each extra installs.
+LIBRARIES = {"catboost": "catboost", "realmlp": "pytabkit", "umap": "umap", "xrfm": "xrfm"}
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Preset:
     is_linear: bool = False
     requirements: list[str] = field(default_factory=list)
     depends_on_scale: bool = False  # If so, the study gives it inputs of unit spread.
-    extra: str | None = None  # the extra that installs its library, named as that is imported
+    extra: str | None = None  # the extra that installs its library
 
 
 METHODS = {
@@ -116,6 +118,7 @@ CLASSIFIERS = {
         depends_on_scale=True,
         extra="xrfm",
     ),
+    "realmlp": Preset("optifeat.peers.realmlp.RealMLP", extra="realmlp"),
     "majority": Preset("sklearn.dummy.DummyClassifier"),
 }
 
@@ -143,4 +146,5 @@ REGRESSORS = {
         CLASSIFIERS["catboost"], estimator="optifeat.peers.catboost.CatBoostRegressor"
     ),
     "xrfm": replace(CLASSIFIERS["xrfm"], estimator="optifeat.peers.xrfm.XRFMRegressor"),
+    "realmlp": replace(CLASSIFIERS["realmlp"], estimator="optifeat.peers.realmlp.RealMLPRegressor"),
 }
