@@ -97,18 +97,23 @@ def test_too_few_groups_get_no_test():
     assert np.isnan(outcome.pvalue) and outcome.interval is None and outcome.gain > 0
 
 
-def numeric_estimates(metric, truth, *predictions):
+def numeric_estimates(metric, truth, *predictions, n_splits=1):
     data = DataSummary(
         **{"digest": "", "columns": 1, "origin": {}, "notes": [], "splitting": "", "classes": []},
-        **{"rows": 2 * len(truth), "class_sizes": [], "splits": 1, "test_fraction": 0.5},
+        **{"rows": 2 * len(truth), "class_sizes": [], "splits": n_splits, "test_fraction": 0.5},
     )
     record = Record(
         metric=metric, report={}, methods=[], datasets={"t": data}, versions={}, settings={}
     )
     scores, rows = DatasetScores(record, "t", Splits(np.zeros(0), None)), np.arange(len(truth))
     for name, own in enumerate(predictions):
-        cell = CellResult(OK, rows=rows, truth=truth, predicted=own, class_scores=np.zeros(0))
-        scores.add(CellKey("t", str(name), "knn", "full"), {0: cell})
+        cells = {
+            split: CellResult(
+                OK, rows=at, truth=truth[at], predicted=own[at], class_scores=np.zeros(0)
+            )
+            for split, at in enumerate(np.split(rows, n_splits))
+        }
+        scores.add(CellKey("t", str(name), "knn", "full"), cells)
     return [one for one in scores.finish() if one.metric.name == metric]
 
 
@@ -134,3 +139,16 @@ def test_errors_thirty_times_smaller_are_clearly_so_though_a_few_rows_set_the_ga
     good, poor = numeric_estimates(metric, truth, truth + 0.1 * noise, 0 * truth)
     assert stats.ttest_rel((0.1 * noise) ** 2, truth**2).pvalue > 0.05
     assert TESTS["calibrated"].compare(good, poor).pvalue < 0.001
+
+
+def test_the_textbook_tests_take_no_ratio_of_errors():
+    truth, noise = np.random.default_rng(0).normal(size=(2, 40))
+    truth[:3] = 12, -9, 10
+    good, poor = numeric_estimates("mae", truth, truth + 0.01 * noise, 0 * truth, n_splits=5)
+    plain = stats.ttest_rel(good.scores, poor.scores)
+    corrected = 2 * stats.t.sf(
+        abs(plain.statistic) / np.sqrt(1 + 5), 4
+    )  # as many tested as trained
+    assert TESTS["paired_t"].compare(good, poor).pvalue == pytest.approx(plain.pvalue)
+    assert TESTS["corrected_t"].compare(good, poor).pvalue == pytest.approx(corrected)
+    assert TESTS["calibrated"].compare(good, poor).pvalue < 0.01 < corrected

@@ -92,8 +92,7 @@ class Test(ABC):
         if (found := test._never_certain(paired)) is None:
             return outcome
         outcome = replace(outcome, interval=found.confidence_interval(1 - level))
-        if (by_ratio := test._pvalue_of_ratio(first, second)) < found.pvalue:
-            found = replace(found, pvalue=by_ratio)
+        found = replace(found, pvalue=test._pvalue(found, first, second))
         return test._concluded(outcome, found, rope)
 
     def interval(self, estimate: Estimate, level: float = 0.05) -> Interval | None:
@@ -119,19 +118,8 @@ class Test(ABC):
     def _for_one(self, estimate: Estimate) -> "Test":
         return CORRECTED_T
 
-    def _pvalue_of_ratio(self, first: Estimate, second: Estimate) -> float:
-        """One error may be a tenth of another, and yet their gap be as unsure as the larger.
-
-        Adding their relative uncertainties bounds that of the ratio, however they correlate.
-        """
-        sizes = [one.metric.size_of_errors(one.mean) for one in (first, second)]
-        if not (sizes[0] > 0 and sizes[1] > 0) or first.is_incomplete or second.is_incomplete:
-            return 1.0
-        a, b = (self._of_one(one) for one in (first, second))
-        if a is None or b is None:
-            return 1.0
-        error = a.standard_error / sizes[0] + b.standard_error / sizes[1]
-        return tested(math.log(sizes[0] / sizes[1]), error, min(a.df, b.df)).pvalue
+    def _pvalue(self, found: Difference, first: Estimate, second: Estimate) -> float:
+        return found.pvalue
 
     def _of_one(self, estimate: Estimate) -> Difference | None:
         alone = PairedScores(estimate, None, estimate.known, np.zeros_like(estimate.known))
@@ -207,6 +195,23 @@ class _OverRows(Test):
 
     def _for_one(self, estimate: Estimate) -> Test:
         return self if self._suits(estimate) else CORRECTED_T
+
+    def _pvalue(self, found: Difference, first: Estimate, second: Estimate) -> float:
+        return min(found.pvalue, self._pvalue_of_ratio(first, second))
+
+    def _pvalue_of_ratio(self, first: Estimate, second: Estimate) -> float:
+        """One error may be a tenth of another, and yet their gap be as unsure as the larger.
+
+        Adding their relative uncertainties bounds that of the ratio, however they correlate.
+        """
+        sizes = [one.metric.size_of_errors(one.mean) for one in (first, second)]
+        if not (sizes[0] > 0 and sizes[1] > 0) or first.is_incomplete or second.is_incomplete:
+            return 1.0
+        a, b = (self._of_one(one) for one in (first, second))
+        if a is None or b is None:
+            return 1.0
+        error = a.standard_error / sizes[0] + b.standard_error / sizes[1]
+        return tested(math.log(sizes[0] / sizes[1]), error, min(a.df, b.df)).pvalue
 
     def _suits(self, estimate: Estimate) -> bool:
         return estimate.data.splits == 1 or not math.isnan(estimate.row_df)
