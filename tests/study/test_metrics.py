@@ -139,6 +139,18 @@ def test_a_metric_that_cannot_score_is_refused(name, cause):
         scored_by(name, predictions(0))
 
 
+def with_a_slip(y_true, y_pred):
+    return y_pred.maen()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [(f"{__name__}.with_a_slip", "maen"), ("neg_brier_score", "class|proba")]
+)
+def test_on_a_number_a_metrics_own_fault_is_not_put_down_to_classes(name, cause):
+    with pytest.raises(InputError, match=f"cannot score this target: .*({cause})"):
+        target_of(np.linspace(0, 1, 50), None).metric(checked_name(name))
+
+
 @pytest.mark.slow
 def test_a_users_metrics_are_scored_with_no_refit_and_an_embedding_is_measured(study):
     from optifeat.runner.scoring import score_so_far

@@ -1,6 +1,7 @@
 """A user's own metric: a scikit-learn scorer, a function of predictions, or one of embeddings."""
 
 import inspect
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from optifeat.study.predictions import Predictions
 
 # scikit-learn's names for an argument that takes class scores, and not decisions.
 _SCORES = {"y_score", "y_prob", "y_proba", "pred_decision"}
+# What the stand-in for an estimator may lack. scikit-learn names it in its message alone.
+_OF_CLASSIFIERS = re.compile(r"predict_(log_)?proba|decision_function|classes_")
 _TRIAL_ROWS = 200
 
 
@@ -58,7 +61,9 @@ class UserMetric(Metric):
                 scores = replay.predict_proba(None) if has_shares else _finite(scores)
                 own = scores[:, 1] if predictions.n_classes == 2 else scores
                 return float(function(predictions.truth, own))
-            except AttributeError:
+            except AttributeError as error:
+                if not _OF_CLASSIFIERS.search(str(error)):
+                    raise
                 if not predictions.n_classes:
                     raise ValueError("it needs classes, and the target is a number") from None
                 if hasattr(replay, "predict_proba"):
