@@ -124,6 +124,10 @@ def test_a_longer_table_is_split_fewer_times(tmp_path, n_rows, splits, k_fold):
     assert (protocol.get("splits"), protocol.get("k_fold")) == (splits, k_fold)
 
 
+def test_no_groups_becomes_a_key_of_the_data_set(tmp_path):
+    assert designed(patients(40, 0), tmp_path, no_groups=True)["datasets"]["#1"]["groups"] is False
+
+
 def test_costs_become_the_loss_that_is_ranked_by(tmp_path):
     settings = designed(patients(40, 0), tmp_path, costs={"ILL": 10})
     assert settings["metric"] == "loss"
@@ -137,6 +141,8 @@ def test_the_command_refuses_before_it_writes(tmp_path):
     table.assign(code=table[TARGET].str.upper()).to_csv(tmp_path / "t.csv", index=False)
     assert "'spca'?" in invoke(*command, "--methods=spac", expect=2)
     assert "--drop" in invoke(*command, expect=2)
+    both = invoke(*command, "--groups=ward", "--no-groups", expect=2)
+    assert "`--groups` and `--no-groups` contradict" in both
     assert not (tmp_path / "out").exists()
 
 
@@ -148,6 +154,7 @@ def test_the_command_refuses_before_it_writes(tmp_path):
         ({"costs": {"sick": 2}}, "no class 'sick'"),
         ({"costs": {"ill": 2}, "metric": "f1_macro"}, "Leave out `metric` or `costs`"),
         ({"budget": -1}, "above 0"),
+        ({"groups": "ward", "no_groups": True}, "`groups` and `no_groups` contradict"),
         ({"grups": "ward"}, "'groups'"),
         ({"frame": [1, 2]}, "DataFrame"),
         ({"output": "/dev/null/out"}, "/dev/null/out"),

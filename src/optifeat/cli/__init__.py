@@ -187,26 +187,25 @@ def compare(
     from optifeat.report.answer import Answer
 
     with _without_traceback():
-        if groups and no_groups:
-            raise InputError("--groups and --no-groups contradict each other. Keep one.")
         reading = {
             key: _names(list(value)) if isinstance(value, list | tuple) else value
             for key, value in context.params.items()
             if key in DataSpec.model_fields and value not in (None, (), [])
         }
-        question = Question(
-            file,
-            reading | ({"groups": False} if no_groups else {}),
-            test_file=test,
-            metric=metric,
-            costs=_costs(_names(costs)),
-            splits=splits,
-            methods=_names(methods),
-            classifiers=_names(classifiers),
-            budget=budget,
-            cores=cores,
-        )
         with _naming_options(context.params):
+            question = Question(
+                file,
+                reading,
+                test_file=test,
+                metric=metric,
+                costs=_costs(_names(costs)),
+                splits=splits,
+                methods=_names(methods),
+                classifiers=_names(classifiers),
+                no_groups=no_groups,
+                budget=budget,
+                cores=cores,
+            )
             study = run_comparison(question, output or Path("comparison"))
         print(f"\n{Answer(study.parent).text(study)}")
         print(f"The report is {Layout(study.parent).page}, and the study to edit is {study}")

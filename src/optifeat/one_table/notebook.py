@@ -89,8 +89,6 @@ def compare(
     ValueError
         If the table or an option cannot be used. The message names the cause.
     """
-    if no_groups and reading.setdefault("groups", False):
-        raise InputError("`groups` and `no_groups` contradict each other. Keep one.")
     if not isinstance(costs, Mapping | None):
         raise InputError('`costs`: give one for each class that needs it, such as {"yes": 10}.')
     if output is not None:
@@ -105,6 +103,7 @@ def compare(
             methods=_listed(methods),
             classifiers=[*_listed(classifiers), *_listed(regressors)],
             metric=metric,
+            no_groups=no_groups,
             **plain_settings({"splits": splits, "budget": budget, "cores": cores}),
         )
         run_comparison(question, folder, with_report=False)

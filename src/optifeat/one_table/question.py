@@ -45,6 +45,7 @@ class Question:
     splits: int | None = None
     methods: Sequence[str] = ()
     classifiers: Sequence[str] = ()  # none: k-NN, and the usual models on the raw columns
+    no_groups: bool = False
     budget: float | None = None  # seconds
     cores: int | None = None
 
@@ -57,6 +58,8 @@ class Question:
         if self.metric:
             with about("metric"):
                 checked_name(self.metric)
+        if self.no_groups and self.reading.get("groups"):
+            raise InputError("`groups` and `no_groups` contradict each other. Keep one.")
         if self.test_file and self.splits:
             raise InputError("`test` gives the one split. Leave out `splits`.")
         for name in ("splits", "budget", "cores"):
@@ -72,7 +75,7 @@ class Question:
         """Return the data set's entry, for a study file in `folder`."""
         files = {"path": self.file, "test_path": self.test_file}
         paths = {key: _path_from(folder, file) for key, file in files.items() if file}
-        return paths | dict(self.reading)
+        return paths | dict(self.reading) | ({"groups": False} if self.no_groups else {})
 
 
 class StudyDesign:
