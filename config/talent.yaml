@@ -1,7 +1,6 @@
 # AutoTransform on numeric targets, on the splits of the TALENT benchmark, beside its 28 methods.
-# No server has the split files, so a mirror must hold talent/<name>/train.csv.gz and test.csv.gz,
-# with a last column `target`. They are the public tables (most are in PMLB), parted twice by
-# train_test_split(test_size=0.2, random_state=42): the test rows first, then the validation rows.
+# No server has the split files, so a mirror must hold them: see docs/data.md.
+# talent-classes.yaml has the sets with classes.
 output: ../results/talent
 metric: rmse
 dimensions: [full]

@@ -164,7 +164,9 @@ def test_the_stored_schema_is_the_models_and_passes_the_shipped_studies():
         jsonschema.validate(BASE_STUDY | {"dimension": [1]}, stored)
 
 
-@pytest.mark.parametrize("name", ["config", "benchmark", "ablation", "noisy-and-wide", "talent"])
+@pytest.mark.parametrize(
+    "name", ["config", "benchmark", "ablation", "noisy-and-wide", "talent", "talent-classes"]
+)
 def test_studies_on_development_data_say_so_in_their_reports(name):
     study = yaml.safe_load((ROOT / f"config/{name}.yaml").read_text("utf-8"))
     assert "development data" in study["report"]["note"].lower()

@@ -77,6 +77,32 @@ def test_talents_ranks_follow_from_its_files(tmp_path, real_data, unrendered):
     assert placed["Mean rank"] == ranks.mean()
 
 
+def test_among_talents_classifiers_a_pipeline_ties_with_its_published_self(
+    tmp_path, real_data, unrendered
+):
+    names = ["vehicle", "mfeat-factors"]
+    study = StudyFolder(
+        tmp_path,
+        datasets={name: {"talent": name} for name in names},
+        mirrors=[str(real_data)],
+        methods={"raw": {}},
+        classifiers={"bayes": {"estimator": "sklearn.naive_bayes.GaussianNB"}},
+    )
+    accuracies = study.compute().set_index("dataset")["accuracy"]
+    build_report(study.layout.root)
+
+    published = pd.read_csv(real_data / "talent/published.csv")
+    published = published.pivot_table("value", "name", "method").loc[names]
+    assert published["tabpfn"].isna().any()
+    gaps = published.drop(columns="tabpfn").sub(accuracies, axis=0)
+    assert gaps["NaiveBayes"].abs().max() < 1e-6
+    ranks = 1 + (gaps > 1e-6).sum(axis=1) + (gaps.abs() < 1e-6).sum(axis=1) / 2
+    tables = study.layout.root / "tables"
+    assert pd.read_csv(tables / "published-talent.csv")["Mean rank"][0] == ranks.mean()
+    on_each = pd.read_csv(tables / "published-talent-sets.csv", index_col=0)
+    assert on_each["Their best"].to_dict() == gaps.idxmax(axis=1).to_dict()
+
+
 def test_a_set_with_a_broken_test_file_is_in_no_headline(tmp_path, real_data):
     datasets = {name: {"uci121": name} for name in ("iris", "wine", "hayes-roth")}
     datasets["resplit"] = {"uci121": "hayes-roth", "protocol": {"splits": 2}}

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from optifeat.data.generators import GENERATORS
-from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256, TALENT_SHA256, uci121_sets
+from optifeat.data.sources.catalogue import BUNDLED, PROBEN1_SHA256, talent_sets, uci121_sets
 from optifeat.errors import suggest
 
 SOURCE_KEYS = (
@@ -32,7 +32,7 @@ _READING_KEYS = ("header", "separator", "decimal", "encoding", "sheet", "transpo
 _CATALOGUES: dict[str, tuple[str, Callable[[], Collection[str]]]] = {
     "proben1": ("PROBEN1", PROBEN1_SHA256.keys),
     "uci121": ("uci121", uci121_sets),
-    "talent": ("TALENT", TALENT_SHA256.keys),
+    "talent": ("TALENT", talent_sets),
 }
 
 
@@ -47,7 +47,7 @@ class DataSpec(BaseModel):
     openml_suite: int | None = Field(default=None, gt=0, description="An OpenML suite id.")
     uci: int | None = Field(default=None, gt=0, description="A UCI data set id.")
     uci121: str | None = Field(default=None, description="A set of Fernández-Delgado's benchmark.")
-    talent: str | None = Field(default=None, description="A regression set of TALENT.")
+    talent: str | None = Field(default=None, description="A set of the TALENT benchmark.")
     proben1: str | None = Field(default=None, description="A PROBEN1 set's name.")
     url: str | None = Field(default=None, description="The address of a table's file.")
     path: Path | None = Field(default=None, description="A local table's file.")

@@ -13,6 +13,8 @@ from optifeat.report.results import Pipeline, Results
 from optifeat.report.tables import evidence, tally
 
 _UNTHINNED = r"the source's own \d+ splits?"
+_TALENT_METRICS = {"classification": "accuracy", "regression": "rmse"}
+_TIED_DIGITS = 6  # The published scores are rounded, and equal accuracies must still tie.
 
 
 def published_tables(results: Results) -> Iterator[ReportTable]:
@@ -94,7 +96,8 @@ def _table(results: Results, kind: str, names: list[str], is_shared: bool) -> It
 
 def _talent_tables(results: Results) -> Iterator[ReportTable]:
     """Rank each pipeline on its own among the published methods, and detail the best one."""
-    names = list(_comparable(results, "talent", "rmse"))
+    metric = results.metric
+    names = list(_comparable(results, "talent", _TALENT_METRICS[results.task]))
     ours = {
         pipeline: pd.Series({name: own[name].mean for name in names})
         for pipeline in results.ranked
@@ -105,7 +108,11 @@ def _talent_tables(results: Results) -> Iterator[ReportTable]:
     file = Path(__file__).with_name("published_talent.csv")
     sets = [results.record.entry(name)["talent"] for name in names]
     theirs = pd.read_csv(file, comment="#", index_col=0).loc[sets].set_axis(names)
-    ranks = {one: theirs.assign(ours=errors).rank(axis=1) for one, errors in ours.items()}
+    theirs = theirs.dropna(axis=1)
+    if not metric.has_unit:
+        theirs = theirs.round(_TIED_DIGITS)
+        ours = {one: scores.round(_TIED_DIGITS) for one, scores in ours.items()}
+    ranks = {one: (-metric.sign * theirs.assign(ours=ours[one])).rank(axis=1) for one in ours}
     order = sorted(ranks, key=lambda one: ranks[one]["ours"].mean())
 
     def standing(pipeline: Pipeline) -> Row:
@@ -120,14 +127,17 @@ def _talent_tables(results: Results) -> Iterator[ReportTable]:
         }
 
     def on_one_set(name: str) -> Row:
-        published, digits = theirs.loc[name], max(4 - math.floor(math.log10(ours[best][name])), 0)
+        published, own, rank = theirs.loc[name], ours[best][name], ranks[best]["ours"][name]
+        their_best, scale = (metric.sign * published).idxmax(), results.scale(name)
+        if metric.has_unit:  # The leading methods differ in the fifth figure.
+            scale = scale._replace(digits=max(4 - math.floor(math.log10(own)), 0))
         return {
             "Data set": name,
-            "RMSE": Number(ours[best][name], digits),
-            "Rank": Number(ranks[best]["ours"][name], 0),
-            "Their best": str(published.idxmin()),
-            "Its RMSE": Number(published.min(), digits),
-            "Their median": Number(published.median(), digits),
+            scale.label: scale.number(own),
+            "Rank": Number(rank, int(rank % 1 > 0)),
+            "Their best": str(their_best),
+            f"Its {metric.title}": scale.number(published[their_best]),
+            "Their median": scale.number(published.median()),
         }
 
     best, words = order[0], results.words("captions.j2")

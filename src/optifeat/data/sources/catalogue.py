@@ -68,20 +68,6 @@ PROBEN1_SHA256 = {
     "thyroid": "9bb69756a08b96d8ca51823ee8ad53379b702ab5bdc21b43f44af80e68f82e97",
 }
 
-# Of the text of the training file, followed by that of the test file.
-TALENT_SHA256 = {
-    "2dplanes": "e130ed546d04eb75bb07354c5047103fbf1636eac74540ee7c59af24fbd1c76b",
-    "airfoil-self-noise": "64f36044c8c08acd8b1661f574896bb5257c2e759a6359df9737e9a83b723610",
-    "cpu-act": "59f3ea34cbefa4e78d0eca5ee24d217bd648ff533ab196c0fdd1784d55e97ad4",
-    "houses": "c60b6d86d805ab51ab87ac68bb1ab1f41445868e7c8469dc1ae87ffadfec5e84",
-    "kin8nm": "e08ac0d9f748f2df1a48c47d2ff2c95af6c273560d130d91768e201eaec990c8",
-    "pol-reg": "bedc1ecc3f16fabc93243d9a3def3dddd47bd16fbdfda47b3b255e36f647cb0d",
-    "puma32h": "928541d8ed89d6512fdd4c0a1f9ebfe7f1677d69290000eb8617f454cbb1bbcd",
-    "socmob": "67ca3d494c7492cce510a96ce8b1e82233e9587c48da0440ad66b228af65c6ca",
-    "treasury": "b3f1f09066728044f29bb307e66814605efb7484e4ebb9b533517013bd649daf",
-    "wind": "9c2d72169ee5275940520390e356346ab1e7c308130263aeced8fb57000b20e6",
-}
-
 
 class KnownOpenml(NamedTuple):
     """An OpenML set whose class is its last attribute, so that it needs no description."""
@@ -220,9 +206,18 @@ UCI_ORIGINALS = {
 }
 
 
-@cache
 def uci121_sets() -> dict[str, dict[str, str]]:
     """Return each set's rows, features, classes, has_test_file, family and role, by its name."""
-    lines = files(__package__).joinpath("uci121.csv").read_text(encoding="utf-8").splitlines()
+    return _listing("uci121.csv")
+
+
+def talent_sets() -> dict[str, dict[str, str]]:
+    """Return each set's task, its checksums and any OpenML id, by its name."""
+    return _listing("talent.csv")
+
+
+@cache
+def _listing(file: str) -> dict[str, dict[str, str]]:
+    lines = files(__package__).joinpath(file).read_text(encoding="utf-8").splitlines()
     rows = csv.DictReader(line for line in lines if not line.startswith("#"))
     return {row["name"]: row for row in rows}
