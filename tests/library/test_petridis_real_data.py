@@ -32,6 +32,16 @@ def test_spca_leads_lda_on_xorrot(accuracy):
     assert accuracy(SPCA(2), 5, builtin="xorrot") > lda + 0.25
 
 
+def test_spca_keeps_up_with_lda_on_many_classes_in_many_columns(real_data):
+    table = fetch_table(DataSpec(talent="mfeat-factors"), [real_data], print)
+    X, y = table.features.to_numpy(float), table.labels
+    lda, spca = (
+        make_pipeline(one, KNN()).fit(X[:600], y[:600]).score(X[600:], y[600:])
+        for one in (LDA(2), SPCA(2))
+    )
+    assert spca > lda - 0.03
+
+
 def test_whitening_helps_spca_on_iris(accuracy):
     assert accuracy(SPCA(1), 15, openml=61) > accuracy(SPCA(1, whiten=False), 15, openml=61)
 

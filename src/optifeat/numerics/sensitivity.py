@@ -122,9 +122,10 @@ def sensitive_basis(
 def best_in_the_plane(bases: Sequence[np.ndarray], sample: Sample) -> int:
     """Return the number of the basis in whose first two directions the labels are likeliest.
 
-    Those were fitted to the same rows, so any but the first must lead by a nat for each weight.
+    Fitting a plane's weights to the same rows flatters each basis alike, but for chance: two such
+    gains differ by about the root of that number, in nats. Any but the first must lead by twice it.
     """
     z, labels, design, _ = sample
     scores = [best_focus(z @ basis[:, :2], labels, design).log_likelihood for basis in bases]
-    scores[0] += bases[0][:, :2].size * sample.design_effect() / len(z)
+    scores[0] += 2 * np.sqrt(bases[0][:, :2].size) * sample.design_effect() / len(z)
     return int(np.argmax(scores))
