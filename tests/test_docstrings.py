@@ -59,7 +59,7 @@ def test_fitted_attributes_have_their_stated_shapes(name):
         "AutoTransform": {"linear": True},
     }
     model = PUBLIC[name](**arguments.get(name, {})).fit(X[::3], y[::3])
-    sizes = {"n_features": X.shape[1], "n_classes": 3, "n_tasks": 1}
+    sizes = {"n_samples": len(X[::3]), "n_features": X.shape[1], "n_classes": 3, "n_tasks": 1}
     if hasattr(model, "transform"):
         sizes["n_components"] = model.transform(X).shape[1]
     for key, (kind, _) in entries(PUBLIC[name], "Attributes").items():

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from optifeat import criteria, families
     from optifeat.data.preprocessor import TablePreprocessor
     from optifeat.estimators.auto import AutoTransform
+    from optifeat.estimators.embedding import AutoEmbedding
     from optifeat.estimators.hda import HDA
     from optifeat.estimators.isonlfs import ISONLFS
     from optifeat.estimators.lda import LDA
@@ -36,6 +37,7 @@ __all__ = [
     "MMI",
     "MTR",
     "SPCA",
+    "AutoEmbedding",
     "AutoTransform",
     "ConvolutionFeatures",
     "LearnedTransform",
@@ -57,6 +59,7 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
+        "AutoEmbedding": "optifeat.estimators.embedding",
         "AutoTransform": "optifeat.estimators.auto",
         "ConvolutionFeatures": "optifeat.families.convolution",
         "HDA": "optifeat.estimators.hda",

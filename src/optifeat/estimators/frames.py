@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from optifeat.errors import InputError
-from optifeat.numerics.checks import as_target
+from optifeat.estimators.base import FLOATS
+from optifeat.numerics.checks import as_target, new_table
 
 _PLAIN_KINDS = "biuf"
 
@@ -39,6 +40,13 @@ class FrameReader:
             raise InputError(
                 f"{error} A TablePreprocessor, as the step before, has the settings for reading."
             ) from None
+
+    def read(self, estimator: Any, X: Any) -> np.ndarray:
+        """Return the numbers of new rows, checked against the estimator's training columns."""
+        if self.preprocessor is not None:
+            return self.preprocessor.transform(X)
+        gaps = "allow-nan" if hasattr(X, "columns") else True
+        return self.filled(new_table(estimator, X, dtype=FLOATS, ensure_all_finite=gaps))
 
     def filled(self, rows: np.ndarray) -> np.ndarray:
         """Fill the gaps among plain numbers."""
