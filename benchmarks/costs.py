@@ -54,6 +54,7 @@ LOADED = [(1000, 10), (20_000, 50), (5000, 1000), (30_000, 400)]
 # The sample that a method takes from a longer table.
 MOST_ROWS = {"mtr": 2000, "svm-selection": 2000, "autotransform": 3000, "minimum-risk": 50_000}
 MOST_ROWS |= dict.fromkeys(("spca", "mmi", "isonlfs", "local-kernel"), 10_000)
+MOST_ROWS["autoembedding"] = 3000
 NUMBER = " (number)"
 WITH_NARROW_ROW = ("nca", "hda", "mmi", "autotransform", "mtr", "svm-selection")
 LONGEST_SECONDS, LONGEST_ON_LONG = 12, 40  # A longer fit is cut off, and not used.

@@ -159,6 +159,9 @@ class StudyFolder:
                         mock.patch.object(steps, "private_numba_cache"),
                     ):
                         steps.importance(frozen)
+                if self.settings.get("report", {}).get("picture"):
+                    with mock.patch.object(steps, "private_numba_cache"):
+                        steps.picture(frozen)
                 return self.scores()
 
 

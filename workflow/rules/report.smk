@@ -44,12 +44,36 @@ rule importance:
         "{params.step:q} importance > {log:q}"
 
 
+rule picture:
+    """Place a table's rows in two dimensions, each with its held-out prediction."""
+    input:
+        OUT / "scores.csv",
+        OUT / "study.json",
+        plan=PLAN,
+    output:
+        OUT / "dots.json",
+    log:
+        OUT / "logs/picture.log",
+    retries: invocation.retries
+    conda:
+        environment
+    threads: 1
+    resources:
+        mem_mb=like_the_largest_job("mem_mb"),
+        runtime=like_the_largest_job("runtime"),
+    params:
+        step=step,
+    shell:
+        "{params.step:q} picture > {log:q}"
+
+
 rule build_report:
     """Build the tables, the figures and the page from the scores."""
     input:
         OUT / "scores.csv",
         OUT / "study.json",
         [OUT / "importance.json"] * frozen.study.report.importance,
+        [OUT / "dots.json"] * frozen.study.report.picture,
     output:
         report(OUT / "report.html", caption="../report/page.rst", category="Report"),
         gallery=report(

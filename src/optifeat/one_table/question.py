@@ -98,7 +98,7 @@ class StudyDesign:
             "dimensions": ["auto"],
             "metric": _metric(question, target),
             "datasets": {self.dataset: entry},
-            "report": {"importance": True},
+            "report": {"importance": True, "picture": True},
         }
         methods = presets.METHODS if target.n_classes else presets.METHODS_FOR_NUMBERS
         predictors = presets.CLASSIFIERS if target.n_classes else presets.REGRESSORS

@@ -5,7 +5,7 @@ It loads no plotting code.
 
 import math
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -68,6 +68,12 @@ class Answer:
             for one in self.ranked_list.standings.values()
         ]
         return pd.DataFrame(rows)
+
+    def looked_at_closely(self) -> Iterator[Ranking]:
+        """Yield the ranking on each data set that gets a closer look."""
+        for kind in self.by_kind:
+            for dataset in filter(kind.results.record.has_details, kind.results.datasets):
+                yield Ranking(kind.comparisons, dataset)
 
     def recommended(self, dataset: str | None = None) -> CellKey | None:
         """Return the series of the first pipeline on a data set. One study of one needs no name."""

@@ -8,20 +8,31 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from optifeat.files import slug
-from optifeat.report.document import Download, Element, Number, ReportFigure, ReportTable, Row
+from optifeat.report.document import (
+    Download,
+    Element,
+    Number,
+    Pointable,
+    ReportFigure,
+    ReportTable,
+    Row,
+)
 from optifeat.report.figures.rows import (
     MOST_CLASSES_NAMED,
     draw_bars,
     draw_class_curves,
     draw_pictures,
     draw_residuals,
+    draw_table,
+    in_frame,
 )
 from optifeat.report.results import Pipeline, Results
-from optifeat.report.symbols import CLASS_COLOURS, RISING_COLOURS
-from optifeat.study.store.details import Details, Importance, read_entries
+from optifeat.report.symbols import CLASS_COLOURS, RISING_COLOURS, symbols_for
+from optifeat.study.store.details import Details, Dots, Importance, read_entries
 from optifeat.study.store.scores import read_numbers
 
 _MOST_BARS = 20
@@ -70,15 +81,56 @@ def picture(results: Results, dataset: str, rows: pd.DataFrame) -> Iterator[Repo
     yield ReportFigure(f"pictures-{slug(dataset)}", title, caption, draw)
 
 
-def _in_bands(pictures: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    """Label each row by the band of its target. The bands hold about as many rows each."""
-    values = next(iter(pictures.values()))["label"].astype(float)
+def table_picture(results: Results, dataset: str) -> Iterator[Element]:
+    data, words = results.record.datasets[dataset], results.words("closer_look.j2")
+    for dots in read_entries(results.layout.dots, Dots):
+        if dots.series.dataset != dataset:
+            continue
+        if not dots.rows:
+            yield words.text("no_table_picture", reason=dots.reason)
+            continue
+        truth, predicted = np.array(dots.truth), np.array(dots.predicted)
+        if data.classes:
+            labels, symbols = truth, symbols_for(data.classes, CLASS_COLOURS)
+            is_missed, texts = truth != predicted, [truth.tolist(), predicted.tolist()]
+        else:
+            borders, names = _bands(truth)
+            labels = names[np.searchsorted(borders, truth)]
+            symbols = symbols_for(names.tolist(), RISING_COLOURS)
+            is_missed = np.zeros(len(truth), bool)
+            texts = [[f"{one:.6g}" for one in own] for own in (truth, predicted)]
+        fields = [
+            ("Row", [str(row + 1) for row in dots.rows]),
+            *zip(("True", "Predicted"), texts, strict=True),
+            *[("Group", dots.groups)] * bool(dots.groups),
+            *dots.columns.items(),
+        ]
+        title, caption = words.titled(
+            "table_picture",
+            dots=dots,
+            data=data,
+            pipeline=Pipeline(*dots.series[1:4]),
+            has_legend=len(symbols) <= MOST_CLASSES_NAMED,
+        )
+        places = in_frame(np.array(dots.places))
+        draw = partial(draw_table, places, labels, is_missed, symbols)
+        pointable = Pointable(places.round(4).tolist(), fields)
+        yield ReportFigure(f"rows-{slug(dataset)}", title, caption, draw, pointable)
+
+
+def _bands(values: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the borders and the names of bands that hold about as many of the values each."""
     shares = np.linspace(0, 1, len(RISING_COLOURS) + 1)[1:]
     tops = np.unique(np.quantile(values, shares, method="lower"))
     digits = next(n for n in range(3, 18) if len({f"{top:.{n}g}" for top in tops}) == len(tops))
-    names = np.array([f"up to {float(f'{top:.{digits}g}'):,.15g}" for top in tops])
+    return tops[:-1], np.array([f"up to {float(f'{top:.{digits}g}'):,.15g}" for top in tops])
+
+
+def _in_bands(pictures: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Label each row by the band of its target."""
+    borders, names = _bands(next(iter(pictures.values()))["label"].to_numpy(float))
     return {
-        method: own.assign(label=names[np.searchsorted(tops[:-1], own["label"].astype(float))])
+        method: own.assign(label=names[np.searchsorted(borders, own["label"].astype(float))])
         for method, own in pictures.items()
     }, names.tolist()
 

@@ -129,6 +129,14 @@ class ReportTable:
 
 
 @dataclass(frozen=True)
+class Pointable:
+    """The dots of a figure, and what the page says of the one that its reader points at."""
+
+    places: Sequence[Sequence[float]]  # from the lower left corner, in widths of the figure
+    fields: Sequence[tuple[str, Sequence[str]]]  # each name, with a text for each dot
+
+
+@dataclass(frozen=True)
 class ReportFigure:
     """`name` is the stem of the files in figures/. `draw` is called in the report's style."""
 
@@ -136,6 +144,7 @@ class ReportFigure:
     title: str
     caption: str
     draw: Callable[[], "Figure"]
+    dots: Pointable | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import yaml
 from optifeat.files import slug
 from optifeat.report import tables
 from optifeat.report.answer import Answer
-from optifeat.report.closer_look import closer_look, picture
+from optifeat.report.closer_look import closer_look, picture, table_picture
 from optifeat.report.curves import CurveSet, conditions, curve_sets
 from optifeat.report.document import (
     Bullets,
@@ -167,7 +167,8 @@ def _closer_look(answer: Answer, dataset: str, shows_rows: bool) -> list[Element
     first = Ranking(answer.comparisons, dataset).first
     title = results.words("captions.j2").text("closer_look", pipeline=first)
     parts = list(closer_look(results, first, dataset, shows_rows))
-    return [Section(f"details-{slug(dataset)}", title, parts)] if parts else []
+    drawn = table_picture(results, dataset) if shows_rows else ()
+    return [*drawn, *[Section(f"details-{slug(dataset)}", title, parts)] * bool(parts)]
 
 
 def _dataset(answer: Answer, name: str, figures: list[Element]) -> Section:

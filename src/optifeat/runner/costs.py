@@ -247,7 +247,7 @@ class Costs:
         method = row_of(experiment.method, self._method, self._is_number)
         transforms: dict[tuple[Shape, str], float] = {}  # Cells share these fits.
         # A picture places the training rows by the inner folds, unless the method holds them out.
-        if is_pictured and n_train <= MOST_PICTURED_ROWS and not method.startswith("autotransform"):
+        if is_pictured and n_train <= MOST_PICTURED_ROWS and not method.startswith("auto"):
             for dimension in {*dimensions} & {*experiment.pictured} - {AUTO}:
                 transforms[inner, FULL if experiment.nested else dimension] = experiment.inner_folds
         for dimension, name in itertools.product(dimensions, classifiers):

@@ -42,13 +42,9 @@ class _FitFailed(Exception):
 
 
 def importances(layout: Layout, plan: Plan, study_folder: Path) -> Iterator[Importance]:
-    answer = Answer(layout.root)
-    for kind in answer.by_kind:
-        results = kind.results
-        for dataset in filter(results.record.has_details, results.datasets):
-            ranking = Ranking(kind.comparisons, dataset)
-            with closing(WatchedChild(layout, study_folder, is_last_try=True)) as child:
-                yield _Prober(ranking, plan, child).look()
+    for ranking in Answer(layout.root).looked_at_closely():
+        with closing(WatchedChild(layout, study_folder, is_last_try=True)) as child:
+            yield _Prober(ranking, plan, child).look()
 
 
 class _Prober:

@@ -45,6 +45,7 @@ from optifeat.study.store.fingerprints import (
 )
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
+from optifeat.study.store.result_files import result_files
 from optifeat.study.targets import target_of
 
 if TYPE_CHECKING:
@@ -140,6 +141,15 @@ class Plan(BaseModel):
             | {layout.splits(job.splits_key) for job in self.jobs.values()}
             | {file for folder in folders for file in layout.cells(folder).glob("*.parquet")}
         )
+
+
+def stored_cells(layout: Layout, jobs: list[Job]) -> dict[CellKey, CellResult]:
+    """Return the results that there are of one experiment's jobs."""
+    stored: dict[CellKey, CellResult] = {}
+    for file in result_files(layout.cells(jobs[0].folder), jobs[0].budget.limits_key):
+        stored |= file.results()
+    keys = (key for job in jobs for key in job.cells())
+    return {key: result for key in keys if (result := jobs[0].result_of(key, stored))}
 
 
 def write_plan(plan: Plan, path: Path) -> None:

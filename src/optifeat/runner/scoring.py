@@ -61,7 +61,8 @@ class _Scored:
 
     def write(self) -> None:
         layout, key = self._layout, self._plan.exhibits_key
-        for path in set(layout.summaries) - {layout.importance}:  # A new plan removes that.
+        # Those two need fits, and only a new plan removes them.
+        for path in set(layout.summaries) - {layout.importance, layout.dots}:
             path.unlink(missing_ok=True)
         if key and (exhibits := layout.computed_exhibits(key)).exists():
             write_text(layout.exhibits, exhibits.read_text(encoding="utf-8"))

@@ -212,6 +212,16 @@ def importance(frozen: FrozenStudy) -> None:
     write_entries(frozen.layout.importance, Importance, found)
 
 
+def picture(frozen: FrozenStudy) -> None:
+    """Place each table's rows in a picture, beside the recommended pipeline's predictions."""
+    from optifeat.runner.picture import table_pictures
+    from optifeat.study.store.details import Dots, write_entries
+
+    with private_numba_cache(frozen.layout):
+        found = list(table_pictures(frozen.layout, frozen.plan))
+    write_entries(frozen.layout.dots, Dots, found)
+
+
 def report(frozen: FrozenStudy) -> None:
     """Build the tables, the figures and the page, and copy them for Snakemake's own report."""
     from optifeat.replications import paper_preface
@@ -225,7 +235,17 @@ def report(frozen: FrozenStudy) -> None:
         shutil.copyfile(file, gallery / "-".join(file.relative_to(root).parts[1:]))
 
 
-_STEPS: list[Callable[..., None]] = [check, fetch, plan, fit, exhibits, score, importance, report]
+_STEPS: list[Callable[..., None]] = [
+    check,
+    fetch,
+    plan,
+    fit,
+    exhibits,
+    score,
+    importance,
+    picture,
+    report,
+]
 
 
 def main(arguments: list[str]) -> int:

@@ -32,7 +32,7 @@ from optifeat.study.cell import (
 )
 from optifeat.study.estimate import BEST_COLUMN, GUESS, Estimate
 from optifeat.study.splits.split_file import TEST, TRAIN, DataSummary
-from optifeat.study.store.details import Importance, read_entries, write_entries
+from optifeat.study.store.details import Dots, Importance, read_entries, write_entries
 from optifeat.study.store.estimates import read_estimates, write_estimates
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record
@@ -122,11 +122,8 @@ def write_results(
             rows.to_parquet(path, index=False)
     if source.details.exists():
         shutil.copyfile(source.details, target.details)
-    importances = read_entries(source.importance, Importance)
-    if shown := [one for one in importances if one.series.dataset not in withheld]:
-        for entry in shown:
-            entry.reason = redactor.prose(entry.reason)
-        write_entries(target.importance, Importance, shown)
+    _copy_entries(source.importance, target.importance, Importance, withheld, redactor)
+    _copy_entries(source.dots, target.dots, Dots, withheld, redactor)
     if source.exhibits.exists() and not withheld:
         shutil.copyfile(source.exhibits, target.exhibits)
 
@@ -142,6 +139,15 @@ def write_results(
         write_estimates(target.estimates, estimates)
         record.warnings.append(_LACKS_SCORES)
         write_text(target.record, record.model_dump_json(indent=1) + "\n")
+
+
+def _copy_entries(
+    source: Path, target: Path, kind: Any, withheld: Collection[str], redactor: Redactor
+) -> None:
+    if shown := [one for one in read_entries(source, kind) if one.series.dataset not in withheld]:
+        for entry in shown:
+            entry.reason = redactor.prose(entry.reason)
+        write_entries(target, kind, shown)
 
 
 def _redacted_estimates(

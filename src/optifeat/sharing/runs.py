@@ -5,13 +5,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from optifeat.errors import InputError
-from optifeat.runner.plan import Job, read_plan
+from optifeat.runner.plan import Job, read_plan, stored_cells
 from optifeat.study.cell import CellKey, CellResult
 from optifeat.study.config.model import Study
 from optifeat.study.splits.split_file import Splits, read_splits
 from optifeat.study.store.layout import Layout
 from optifeat.study.store.record import Record, has_whole_scores, read_record
-from optifeat.study.store.result_files import result_files
 from optifeat.study.store.snapshot import read_snapshot
 from optifeat.upgrade.folders import upgrade_folder
 
@@ -50,12 +49,8 @@ class FinishedRun:
     def cells(self, dataset: str, method: str) -> dict[CellKey, CellResult]:
         if not (jobs := self.jobs.get((dataset, method))):
             return {}
-        stored: dict[CellKey, CellResult] = {}
-        for file in result_files(self.layout.cells(jobs[0].folder), jobs[0].budget.limits_key):
-            stored |= file.results()
-        keys = [key for job in jobs for key in job.cells()]
-        found = {key: result for key in keys if (result := jobs[0].result_of(key, stored))}
-        if len(found) < len(keys):
+        found = stored_cells(self.layout, jobs)
+        if len(found) < sum(job.n_cells for job in jobs):
             raise InputError(
                 f"{self} lacks stored cells of {method} on {dataset}, or they are damaged. Copy "
                 "the whole folder again, or run its study again."

@@ -24,12 +24,13 @@ from optifeat.report.figures.style import (
     new_figure,
     panels_across,
 )
-from optifeat.report.symbols import CLASS_COLOURS, COLOURS, symbols_for
+from optifeat.report.symbols import CLASS_COLOURS, COLOURS, Symbol, symbols_for
 from optifeat.study.store.details import GRID, Details
 
 MOST_CLASSES_NAMED = 30
 _LEAST_EMS, _LARGEST_SIDE, _GAP = 10, 2.1, 0.08
 _PADDING = 0.05  # of a square's side
+_TABLE_HEIGHT = 0.75  # as a share of its width
 _OUTLYING = 0.02  # the share of rows at each end of an axis
 _FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 _MOST_VECTOR_POINTS = 4000  # More would make a PDF slow to open.
@@ -90,6 +91,34 @@ def _in_square(points: NDArray) -> NDArray:
     if not np.ptp(points[:, 1]):  # On a single line, rows would hide each other.
         scaled[:, 1] = np.random.default_rng(0).uniform(-0.12, 0.12, len(points))
     return 0.5 + (1 - 2 * _PADDING) * scaled
+
+
+def in_frame(points: NDArray) -> NDArray:
+    """Return where `draw_table` puts points: from the lower left corner, in figure widths."""
+    low, high, room = points.min(axis=0), points.max(axis=0), np.array([1, _TABLE_HEIGHT])
+    scale = np.max((high - low) / (room - _PADDING)) or 1
+    return room / 2 + (points - (low + high) / 2) / scale
+
+
+def draw_table(
+    places: NDArray, labels: NDArray, is_missed: NDArray, symbols: Mapping[str, Symbol]
+) -> Figure:
+    """Draw the rows at places from `in_frame`. Those that were predicted wrongly are hollow."""
+    width, are_named = figure_width(), len(symbols) <= MOST_CLASSES_NAMED
+    legend = Legend([(name, marker(symbol)) for name, symbol in symbols.items()])
+    figure = Figure((width, _TABLE_HEIGHT * width + are_named * legend.height))
+    if are_named:
+        legend.draw(figure)
+    axes = figure.add_axes((0, 0, 1, _TABLE_HEIGHT * width / figure.get_figheight()))
+    axes.set(xlim=(0, 1), ylim=(0, _TABLE_HEIGHT))
+    axes.set_axis_off()
+    size = float(np.clip(4 * width / math.sqrt(len(places)), 0.45, 1.2))
+    present, counts = np.unique(labels, return_counts=True)
+    for is_hollow in (False, True):
+        for name in present[np.argsort(-counts, kind="stable")]:  # Rare classes go on top.
+            own = places[(labels == name) & (is_missed == is_hollow)]
+            axes.plot(*own.T, **marker(symbols[name], size, is_hollow), alpha=0.8)
+    return figure
 
 
 def draw_class_curves(details: Details, classes: list[str]) -> Figure:

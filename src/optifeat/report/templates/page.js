@@ -62,6 +62,43 @@ function showPair(picker, { texts, pairs }) {
   fitToScreen(box);
 }
 
+const REACH = 24; // CSS pixels, for a finger
+
+function makePointable(part) {
+  const [places, fields] = JSON.parse(part.dataset.dots);
+  const [box, image, ring, list] = [".dots", "img", ".ring", "dl"].map((one) => part.querySelector(one));
+  let shown = -1;
+
+  function show(dot) {
+    if (dot === shown) return;
+    shown = dot;
+    list.replaceChildren();
+    for (const [name, texts] of fields) {
+      list.appendChild(document.createElement("dt")).textContent = name;
+      list.appendChild(document.createElement("dd")).textContent = texts[dot];
+    }
+    // Percentage margins follow the width, as the places do.
+    ring.style.margin = `0 0 ${100 * places[dot][1]}% ${100 * places[dot][0]}%`;
+    ring.hidden = false;
+  }
+
+  function point(event) {
+    const { left, bottom, width } = image.getBoundingClientRect();
+    const gaps = places.map(([x, y]) => Math.hypot(left + x * width - event.clientX, bottom - y * width - event.clientY));
+    const least = Math.min(...gaps);
+    // Where dots cover each other, each click shows the next.
+    const nearest = [...gaps.keys()].filter((dot) => gaps[dot] === least), at = nearest.indexOf(shown);
+    if (least < REACH && (at < 0 || event.type === "click")) show(nearest[(at + 1) % nearest.length]);
+  }
+
+  box.addEventListener("click", point);
+  box.addEventListener("pointermove", (event) => event.pointerType === "touch" || point(event));
+  box.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (step) show(Math.min(Math.max(shown + step, 0), places.length - 1));
+  });
+}
+
 const PHONE = matchMedia("(max-width: 40rem)");
 const PAPER_WIDTH = 680; // CSS pixels within the margins of A4 or Letter
 
@@ -124,5 +161,6 @@ for (const picker of document.querySelectorAll(".picker")) {
   picker.addEventListener("change", () => showPair(picker, comparisons));
   showPair(picker, comparisons);
 }
+document.querySelectorAll(".pointable").forEach(makePointable);
 openTarget(location.hash);
 if (PHONE.matches) fitAll();

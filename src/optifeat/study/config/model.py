@@ -374,6 +374,9 @@ class ReportSettings(Settings):
     importance: bool = Field(
         default=False, description="Whether to measure each column's importance."
     )
+    picture: bool = Field(
+        default=False, description="Whether to draw a table's rows, and hold them in the page."
+    )
 
 
 class Report(ReportSettings):

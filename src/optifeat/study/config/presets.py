@@ -34,6 +34,7 @@ METHODS = {
     "mmi": Preset("optifeat.MMI", is_linear=True),
     "isonlfs": Preset("optifeat.ISONLFS"),
     "autotransform": Preset("optifeat.AutoTransform"),
+    "autoembedding": Preset("optifeat.AutoEmbedding"),
     "mtr": Preset("optifeat.MTR"),
     "svm-selection": Preset("optifeat.SVMFeatureSelector"),
     "minimum-risk": Preset(
@@ -124,7 +125,8 @@ CLASSIFIERS = {
 
 # The methods that take a numeric target, where they differ from the above. The rest need classes.
 METHODS_FOR_NUMBERS = {
-    name: METHODS[name] for name in (RAW, "pca", "spca", "autotransform", "pls", "sir")
+    name: METHODS[name]
+    for name in (RAW, "pca", "spca", "autotransform", "autoembedding", "pls", "sir")
 } | {
     "minimum-risk": replace(METHODS["minimum-risk"], estimator="optifeat.MinimumRiskRegressor"),
     "umap": replace(METHODS["umap"], params=METHODS["umap"].params | {"target_metric": "l2"}),

@@ -1,6 +1,6 @@
-"""details.json and importance.json: what a reader looks at once the ranking is known.
+"""details.json, importance.json and dots.json: what a reader looks at once the ranking is known.
 
-They hold counts and curves, by class number, and no rows. Those of a numeric target go elsewhere.
+The first two hold counts and curves, by class number, and no rows.
 """
 
 from pathlib import Path
@@ -75,7 +75,19 @@ class Importance(_Stored):
     loadings: Loadings | None = None  # of the best linear method, on a wide table
 
 
-Stored = TypeVar("Stored", Details, Importance)
+class Dots(_Stored):
+    """The picture of a table. Each list has a value for each dot."""
+
+    rows: list[int] = []  # positions in the table
+    places: list[tuple[float, float]] = []
+    truth: list[str] | list[float] = []
+    predicted: list[str] | list[float] = []  # by the series, in a split that held the row out
+    groups: list[str] = []
+    columns: dict[str, list[str]] = {}  # the table's first, as they are to be shown
+    reason: str = ""  # why there are no dots
+
+
+Stored = TypeVar("Stored", Details, Importance, Dots)
 
 
 def write_entries(path: Path, kind: type[Stored], entries: list[Stored]) -> None:

@@ -55,6 +55,11 @@ class Layout:
         return self.root / "pictures.parquet"
 
     @property
+    def dots(self) -> Path:
+        """The picture of a table, with the values of its rows."""
+        return self.root / "dots.json"
+
+    @property
     def numbers(self) -> Path:
         """For a closer look at a numeric target: held-out rows' true and predicted values."""
         return self.root / "numbers.parquet"
@@ -74,7 +79,7 @@ class Layout:
     @property
     def summaries(self) -> list[Path]:
         """The files made from the cells, from which the report is made in turn."""
-        return [*self.summaries_without_rows, self.pictures, self.numbers]
+        return [*self.summaries_without_rows, self.pictures, self.dots, self.numbers]
 
     @property
     def work(self) -> Path:
