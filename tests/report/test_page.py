@@ -6,15 +6,18 @@ import subprocess
 import zipfile
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from optifeat.report.figures import style
 from optifeat.report.folder import build_report
 from optifeat.wording import p_equals
 from tests.report.studies import generated_scores, write_study
+from tests.study.test_table_picture import MARKUP, pictured_study
 
 pytestmark = pytest.mark.slow
 LEADERBOARD = "#table-leaderboard"
@@ -46,6 +49,13 @@ def many_sets(tmp_path_factory):
     with mock.patch.object(style, "render", return_value=style.render(Figure)):
         build_report(root)
     return root
+
+
+@pytest.fixture(scope="module")
+def pictured(tmp_path_factory):
+    study, rows = pictured_study(tmp_path_factory.mktemp("pictured"))
+    build_report(study.layout.root)
+    return study, rows
 
 
 def open_all(page):
@@ -194,4 +204,33 @@ def test_116_data_sets_open_on_the_answer_with_their_parts_closed(browser, many_
     assert first["y"] + first["height"] < size[1]
     assert page.locator("#datasets details").count() == 116
     assert page.evaluate("document.documentElement.scrollHeight") < 4 * size[1]
+    page.close()
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_pointing_at_a_dot_shows_its_row_as_text(browser, pictured, width):
+    study, rows = pictured
+    page, troubles = browser.new_page(viewport={"width": width, "height": 800}, has_touch=True), []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda happened: troubles.append(happened))
+    page.goto(study.layout.page.as_uri())
+    image = page.locator(".dots img")
+    image.scroll_into_view_if_needed()
+    # The dot is found among the pixels: the leftmost mark below the legend.
+    pixels = np.asarray(Image.open(io.BytesIO(image.screenshot())).convert("L"))
+    top = len(pixels) // 6
+    x, y = np.argwhere(pixels[top:].T < 200)[0].tolist()
+    (image.tap if width < 400 else image.hover)(position={"x": x, "y": y + top})
+    names, texts = (page.locator(f".pointable {tag}").all_text_contents() for tag in ("dt", "dd"))
+    shown, box, ring = (
+        dict(zip(names, texts, strict=True)),
+        *(one.bounding_box() for one in (image, page.locator(".ring"))),
+    )
+    assert abs(ring["x"] + 8 - box["x"] - x) < 8 and abs(ring["y"] + 8 - box["y"] - y - top) < 8
+    row = rows.iloc[int(shown["Row"]) - 1]
+    assert (shown["True"], shown[MARKUP]) == (row["outcome"], row[MARKUP])
+    page.locator(".dots").press("ArrowRight")
+    assert page.locator(".pointable dd").first.inner_text() == str(int(shown["Row"]) + 1)
+    assert page.locator("script").count() == 1 and not troubles
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.close()

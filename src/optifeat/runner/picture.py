@@ -2,6 +2,7 @@
 
 import math
 import traceback
+import warnings
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -46,10 +47,13 @@ def table_pictures(layout: Layout, plan: Plan) -> Iterator[Dots]:
             plan.record.datasets[series.dataset].splits - 1  # Of periods, the last has most rows.
         )
         try:
-            rows, places = _placed(table, jobs[0].experiment, train, test, predicted.index)
+            with warnings.catch_warnings(action="ignore"):  # They would be about its sample.
+                rows, places = _placed(table, jobs[0].experiment, train, test, predicted.index)
         except Exception as error:  # A picture is never worth the report.
-            traceback.print_exc()
-            yield Dots(series=series, reason=f"its fit raised {type(error).__name__}")
+            print(traceback.format_exc())
+            yield Dots(
+                series=series, reason=f"its fit raised {type(error).__name__}: see logs/picture.log"
+            )
             continue
         classes = plan.record.datasets[series.dataset].classes
         own = predicted.loc[rows].to_numpy()

@@ -67,7 +67,7 @@ const REACH = 24; // CSS pixels, for a finger
 function makePointable(part) {
   const [places, fields] = JSON.parse(part.dataset.dots);
   const [box, image, ring, list] = [".dots", "img", ".ring", "dl"].map((one) => part.querySelector(one));
-  let shown = -1;
+  let shown = -1, isHeld = false;
 
   function show(dot) {
     if (dot === shown) return;
@@ -91,8 +91,15 @@ function makePointable(part) {
     if (least < REACH && (at < 0 || event.type === "click")) show(nearest[(at + 1) % nearest.length]);
   }
 
-  box.addEventListener("click", point);
-  box.addEventListener("pointermove", (event) => event.pointerType === "touch" || point(event));
+  // A click holds its row, so that the mouse can cross other dots on its way to the list.
+  box.addEventListener("click", (event) => {
+    isHeld = true;
+    point(event);
+  });
+  box.addEventListener("pointerleave", () => isHeld = false);
+  box.addEventListener("pointermove", (event) => {
+    if (!isHeld && event.pointerType !== "touch") point(event);
+  });
   box.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (step) show(Math.min(Math.max(shown + step, 0), places.length - 1));
