@@ -90,7 +90,8 @@ class AutoEmbedding(SupervisedTransform):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Lay out rows X, a frame or an array, given their targets y.
 
-        Rows with the same label in `groups` are held out together. Without it, copies are.
+        Rows with the same label in `groups` are held out together. Without it, copies are, if
+        they are many.
         """
         width = check_count("n_components", self.n_components)
         if self.max_rows is not None:
