@@ -1,12 +1,11 @@
 """One transform that needs no tuning."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import check_random_state
@@ -19,18 +18,7 @@ from optifeat.estimators.base import FLOATS, RANK_LIMIT, WeightedTransform, trai
 from optifeat.estimators.frames import FrameReader
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
-from optifeat.numerics.blend import (
-    Blend,
-    Member,
-    Posteriors,
-    Predictor,
-    folded_member,
-    forest_member,
-    held_out_error,
-    kernel_members,
-    network_member,
-)
-from optifeat.numerics.boosting import Boosting
+from optifeat.numerics.blend import Blend, Margin, Posteriors, Predictor
 from optifeat.numerics.checks import check_choice, check_count, check_width, new_table
 from optifeat.numerics.columns import (
     Bend,
@@ -40,9 +28,9 @@ from optifeat.numerics.columns import (
     total_spread,
 )
 from optifeat.numerics.groups import Design
-from optifeat.numerics.kernel_ridge import Smoother
-from optifeat.numerics.progress import note_progress, showing_progress
-from optifeat.numerics.ridge import Ridge
+from optifeat.numerics.kernel_members import held_out_error
+from optifeat.numerics.progress import showing_progress
+from optifeat.numerics.recipe import LIGHT_SMOOTHERS, blended
 from optifeat.numerics.sampling import ClassWeight, Sample, Seed, stratified_folds
 from optifeat.numerics.threads import borrowed_threads
 from optifeat.numerics.views import N_FOLDS, View, ViewLearner, can_learn_from
@@ -54,52 +42,29 @@ PARTS = (
     "whitening",
     "bending",
     "forest",
-    "ridge",
+    "linear",
     "boosting",
     "network",
+    "bins",
     "nearby",
     "scores",
     "evidence",
+    "margin",
     "cross-fitting",
     "polish",
 )
-_AUTO_ROWS, _AUTO_VALUES = (3000, 30_000), 3_000_000
+_LEAST_AUTO_ROWS, _AUTO_VALUES = 3000, 50_000_000
 _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
+_SPREAD_BESIDE_A_MARGIN, _MARGIN = 1.0, 4.0
 _SPREAD_PER_ERROR = 2.0  # A number's scores are instead scaled by their held-out error.
 _BENDING_ROWS = 450
-_FEW_VALUES = 12  # as of a rating
+_AXES_VALUES = 5_000_000
 _POLISH_ROWS = 3000
 _POLISH_START = 3.0
 _POLISH_PENALTY = 0.3
 _POLISH_TOLERANCE = 1e-3
-
-
-MemberFit = Callable[[Sample, np.random.Generator], Member | None]
-
-
-class Recipe(NamedTuple):
-    """The members of the blend for one kind of target: kernel fits on each view, and others."""
-
-    smoothers: tuple[Smoother, ...]
-    members: Mapping[str, MemberFit]
-
-
-_FOR_CLASSES = Recipe(
-    (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03), Smoother(2, 2.0, 1.0)),
-    {"forest": forest_member},
-)
-# A number may be almost free of noise, which calls for lighter ridges.
-_LIGHT_SMOOTHERS = Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)
-_SMOOTH_MEMBERS: dict[str, MemberFit] = {
-    "ridge": partial(folded_member, [Ridge]),
-    "network": network_member,
-}
-_FOR_NUMBERS = Recipe(
-    _LIGHT_SMOOTHERS, {"boosting": partial(folded_member, [Boosting]), **_SMOOTH_MEMBERS}
-)
-_FOR_FEW_VALUES = Recipe(_LIGHT_SMOOTHERS, {"forest": forest_member, **_SMOOTH_MEMBERS})
 
 
 class AutoTransform(WeightedTransform):
@@ -184,6 +149,7 @@ class AutoTransform(WeightedTransform):
     _bend: Bend | None
     _blend: Blend | None
     _posteriors: Posteriors | None  # if the outputs are too few for every class contrast
+    _margin: Margin | None
     _geometry: View
     _held_out: tuple[np.ndarray, np.ndarray] | None  # the rows' fingerprints and outputs
 
@@ -303,11 +269,11 @@ class AutoTransform(WeightedTransform):
             return check_width(self.n_components, self._n_scores, reason)
         return check_width(self.n_components, rank, RANK_LIMIT)
 
-    def _most_rows(self, n_features: int) -> int | None:
+    def _most_rows(self, is_sparse: bool, n_features: int) -> int | None:
         if isinstance(self.max_rows, str):
             check_choice("max_rows", self.max_rows, ["auto"])
-            wanted = _AUTO_VALUES // n_features if "scores" in self._parts() else 0
-            return int(np.clip(wanted, *_AUTO_ROWS))
+            n_values = _MOST_DENSE_VALUES if is_sparse else _AUTO_VALUES
+            return max(n_values // n_features if "scores" in self._parts() else 0, _LEAST_AUTO_ROWS)
         return self.max_rows
 
     def _fit(
@@ -318,7 +284,8 @@ class AutoTransform(WeightedTransform):
         check_count("max_iter", self.max_iter)
         sampling, random = self._generators()
         self._frames, X = FrameReader.fit_read(X, y)
-        used, sample = training_sample(self, X, y, groups, sample_weight, self._most_rows, sampling)
+        most_rows = partial(self._most_rows, issparse(X))
+        used, sample = training_sample(self, X, y, groups, sample_weight, most_rows, sampling)
         if self.preprocessor_ is not None:
             self.n_features_in_ = self.preprocessor_.n_features_in_
             self.feature_names_in_ = self.preprocessor_.feature_names_in_
@@ -338,7 +305,7 @@ class AutoTransform(WeightedTransform):
             # Equal rows share their held-out values, and with them their labels. A crowded picture
             # would magnify that on noise, so it then takes the plain view.
             may_mislead = self._is_crowded and not learner.sees_signal and has_equal_rows
-            self._blend = self._posteriors = self._held_out = None
+            self._blend = self._posteriors = self._margin = self._held_out = None
             if "scores" in parts and not may_mislead:
                 features, scales = self._learn_scores(sample, learner, parts, random)
                 is_narrow = self._is_crowded
@@ -350,7 +317,8 @@ class AutoTransform(WeightedTransform):
                 most = max(_POLISH_ROWS, sample.labels.max() + 1)
                 self._map = self._polished(sample.seen_as(features).thinned(most, sampling)[1])
             else:
-                axes = _leading(features * scales, sample.design, self.n_components_)
+                some = slice(None, None, 1 + features.size // _AXES_VALUES * (len(used) > 50_000))
+                axes = _leading(features[some] * scales, sample.design.take(some), self.n_components_)
                 self._map = scales[:, None] * axes
         if {"scores", "cross-fitting"} <= parts:
             # Among equal rows, each one's held-out value would differ only by its own label.
@@ -396,7 +364,7 @@ class AutoTransform(WeightedTransform):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the training rows' held-out features, and the scale at which each should count."""
         self._geometry, twins = learner.for_geometry()
-        self._blend, scores = self._blended(sample, learner, random)
+        self._blend, scores = blended(sample, learner, parts, random)
         if self._is_crowded:
             self._posteriors = Posteriors.likeliest(scores, sample)
             return self._posteriors(scores), np.ones(len(self.classes_))
@@ -405,26 +373,15 @@ class AutoTransform(WeightedTransform):
             geometry[fold] = twin(sample.rows[fold])
         explained = max(self._blend.explained, 0) if "evidence" in parts else 1
         spread = _SCORE_SPREAD * np.sqrt(explained)
+        if self.task_ == "classification" and self.n_components is None and "margin" in parts:
+            self._margin = Margin(sample.design.shares(sample.labels), _MARGIN)
+            spread *= _SPREAD_BESIDE_A_MARGIN / _SCORE_SPREAD
         if self.task_ == "regression" and "evidence" in parts:
             spread = _SPREAD_PER_ERROR * np.sqrt(explained / max(1 - explained, 1e-4))
         weight = spread / total_spread(scores, sample.design.weights)
+        scores = scores if self._margin is None else self._margin(scores)
         scales = np.repeat([weight, 1], [scores.shape[1], geometry.shape[1]])
         return np.hstack([scores, geometry]), scales
-
-    def _blended(
-        self, sample: Sample, learner: ViewLearner, random: np.random.Generator
-    ) -> tuple[Blend, np.ndarray]:
-        recipe, parts = _recipe_for(sample), self._parts()
-        is_number = self.task_ == "regression"
-        members = kernel_members(sample, learner, recipe.smoothers, is_thrifty=is_number)
-        for name, fit in recipe.members.items():
-            note_progress(name)
-            if name in parts and (member := fit(sample, random)):
-                members[name] = member
-        blend, scores = Blend.of(members, sample, learner.design_effect)
-        if is_number and "nearby" in parts:
-            return blend.with_nearby(scores, sample, learner.importances, random)
-        return blend, scores
 
     def _place_the_rest_of_the_groups(
         self, outputs: np.ndarray, rows: np.ndarray, used: np.ndarray, sample: Sample
@@ -441,7 +398,7 @@ class AutoTransform(WeightedTransform):
             if can_learn_from(rest):
                 with borrowed_threads:
                     learner = _view_learner(rest, parts, sampling, random)
-                    blend = self._blended(rest, learner, random)[0]
+                    blend = blended(rest, learner, parts, random)[0]
             # The rest may lack a class, and has a mean of its own.
             theirs = rest.targets() if blend else np.empty((len(rest.rows), 0))
             to_ours = np.linalg.lstsq(_with_ones(theirs), sample.targets()[~fold])[0]
@@ -472,7 +429,8 @@ class AutoTransform(WeightedTransform):
             return self._geometry(standardised) @ self._map
         if self._posteriors is not None:
             return self._posteriors(blend(standardised)) @ self._map
-        return np.hstack([blend(standardised), self._geometry(standardised)]) @ self._map
+        scores = blend(standardised) if self._margin is None else self._margin(blend(standardised))
+        return np.hstack([scores, self._geometry(standardised)]) @ self._map
 
     def _polished(self, sample: Sample) -> np.ndarray:
         """Return MMI's map of the rows, searched from the principal axes."""
@@ -492,12 +450,6 @@ class AutoTransform(WeightedTransform):
         return solution.theta.T / spread
 
 
-def _recipe_for(sample: Sample) -> Recipe:
-    if sample.values is None:
-        return _FOR_CLASSES
-    return _FOR_FEW_VALUES if len(np.unique(sample.values)) <= _FEW_VALUES else _FOR_NUMBERS
-
-
 def _view_learner(
     sample: Sample, parts: set[str], sampling: np.random.RandomState, random: np.random.Generator
 ) -> ViewLearner:
@@ -508,7 +460,7 @@ def _view_learner(
 def _bent_if_better(sample: Sample, sampling: np.random.RandomState) -> tuple[Bend | None, Sample]:
     """Draw in the columns' long tails, if a kernel fit to some of the rows then does better."""
     bend = Bend.toward_gaussian(sample.rows, sample.design.weights)
-    some, smoother = sample.thinned(_BENDING_ROWS, sampling)[1], _LIGHT_SMOOTHERS[0]
+    some, smoother = sample.thinned(_BENDING_ROWS, sampling)[1], LIGHT_SMOOTHERS[0]
     if held_out_error(some.seen_as(bend(some.rows)), smoother) < held_out_error(some, smoother):
         return bend, sample.seen_as(bend(sample.rows))
     return None, sample
@@ -519,9 +471,14 @@ def _with_ones(columns: np.ndarray) -> np.ndarray:
 
 
 def _shared(outputs: np.ndarray, keys: np.ndarray, design: Design) -> np.ndarray:
-    """Return, for each row, the mean of the outputs of the rows that have its key."""
-    means = pd.DataFrame(design.weighted(_with_ones(outputs))).groupby(keys).transform("mean")
-    return means.to_numpy()[:, :-1] / means.to_numpy()[:, -1:]
+    """Give each row the mean of the outputs of the rows that have its key, in place."""
+    _, units, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    rows = np.flatnonzero(sizes[units] > 1)
+    units, weights = units[rows], design.weighted(np.ones(len(keys)))[rows]
+    masses = np.bincount(units, weights)[units]
+    for column in outputs.T if len(rows) else ():
+        column[rows] = np.bincount(units, weights * column[rows])[units] / masses
+    return outputs
 
 
 def _leading(z: np.ndarray, design: Design, width: int) -> np.ndarray:

@@ -169,7 +169,9 @@ class AutoEmbedding(SupervisedTransform):
         self, rows: np.ndarray, y: np.ndarray, groups: Any, random: np.random.RandomState
     ) -> np.ndarray:
         """Return each row's outputs under the fits that saw neither it nor its group."""
-        self._auto = AutoTransform(task=self.task, max_rows=self.max_rows, random_state=random)
+        self._auto = AutoTransform(
+            task=self.task, omit=["margin"], max_rows=self.max_rows, random_state=random
+        )
         outputs = self._auto.set_output(transform="default").fit_transform(rows, y, groups)
         self.task_, self._training_rows = self._auto.task_, self._auto._training_rows
         self._weight = min(_MOST_OUTPUT_SPREAD / total_spread(outputs), 1)

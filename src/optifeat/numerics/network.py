@@ -1,70 +1,176 @@
-"""A small neural network under squared error, whose whole training is compiled.
+"""Neural networks whose whole training is compiled, under log loss or squared error.
 
-It finds smooth functions of a few directions, for which kernels need far more rows. A step on so
-small a network takes less time than the Python calls for it would.
+They find smooth functions of a few directions, and interactions of discrete columns, for which
+kernels need far more rows. A step on a small one takes less time than the Python calls would.
 """
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from optifeat.numerics.blend import Predictor, Rung, in_batches, linked
+from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.groups import Design
 from optifeat.numerics.jit import jit
 
 _compiled = jit(fastmath=True, error_model="numpy")
 
-_HIDDEN = (64, 32, 32, 32)  # The last unit of each layer is held at 1, as the next one's bias.
-_MOST_EPOCHS, _MOST_ROWS_SEEN, _ROWS_PER_EPOCH = 130, 850_000, 8
-_BATCH_SIZES = (32, 128)
+_MOST_INPUTS = 40_000_000  # values; a longer table is sampled anew for each fit
 _SOFT_LIMIT = 3  # standard deviations, toward which an input is bent
-_RATE = 0.02
-_COLUMN_PACE = 3  # Each column has a factor, which learns faster, so that useless ones fade.
+_SPHERE = 0.003  # is added to the variances that whitening divides by
+_KNOTS, _MOST_HATS = 9, 300
+_SMOOTHING = 0.04  # the share of a class's target that is spread over all classes
+_COLUMN_PACE = 3  # Each input has a factor, which learns faster, so that useless ones fade.
 _WARM_UP = 0.1  # of the steps; the rate then falls evenly to zero
 _FORGETTING = np.float32(0.1), np.float32(0.05)  # Adam's, of the gradient and of its square
 _HALF, _ONE = np.float32(0.5), np.float32(1)
 
 
+class Plan(NamedTuple):
+    """A network's size, and its training by AdamW."""
+
+    hidden: tuple[int, ...]  # The last unit of each layer is held at 1, as the next one's bias.
+    n_epochs: int
+    most_rows_seen: int
+    batch_size: int
+    rate: float
+    decay: float
+
+
+Encoder = Callable[[np.ndarray], Predictor]
+
+
+def networks(
+    encoder: Encoder,
+    plans: Callable[[int], Sequence[Plan]],
+    rows: np.ndarray,
+    targets: np.ndarray,
+    design: Design,
+    random: np.random.Generator,
+) -> Iterator[Rung]:
+    """Yield a network for each of the plans that suit so many rows. A wide table gets none."""
+    if rows.shape[1] <= len(rows):
+        encode = encoder(rows[:: 1 + len(rows) // 20_000])
+        for plan in plans(len(rows)):
+            learn = partial(Network, encode, plan)
+            yield Rung(learn(rows, targets, design, random), learn)
+
+
+def bent(z: np.ndarray) -> np.ndarray:
+    return z / np.sqrt(1 + np.square(z / _SOFT_LIMIT))
+
+
+class Whitened(NamedTuple):
+    """Inputs in which narrow directions count as much as wide ones."""
+
+    matrix: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> Self:
+        variances, axes = descending_eigh(rows.T @ rows / len(rows))
+        return cls(axes / np.sqrt(variances + _SPHERE) @ axes.T)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return bent(rows @ self.matrix)
+
+
+class Binned(NamedTuple):
+    """The columns, and a hat function at each of some knots: of few values, their indicators."""
+
+    columns: np.ndarray  # of each hat
+    knots: np.ndarray  # (3, hats): where each starts to rise, peaks, and has fallen
+    centre: np.ndarray | float = 0.0
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> Self:
+        ordered, columns, knots = np.sort(rows, axis=0).T, [], [np.empty((3, 0))]
+        is_new = np.diff(ordered, prepend=-np.inf) > 1e-6
+        n_knots = min(_KNOTS, _MOST_HATS // max(np.sum(is_new.sum(axis=1) > 2), 1))
+        quantiles = np.linspace(0, len(rows) - 1, n_knots).astype(int)
+        for column, values in enumerate(ordered if n_knots > 2 else []):
+            if len(own := values[is_new[column]]) > n_knots:
+                own = values[quantiles]
+                own = own[np.append(True, own[1:] > own[:-1] + 1e-6)]
+            if len(own) > 2:
+                padded = np.concatenate([[-1e30], own, [1e30]])
+                columns += [column] * len(own)
+                knots.append(np.array([padded[:-2], own, padded[2:]]))
+        binned = cls(np.array(columns, int), np.hstack(knots))
+        return binned._replace(centre=binned._hats(rows).mean(axis=0))
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return np.hstack([bent(rows), 2 * (self._hats(rows) - self.centre)])
+
+    def _hats(self, rows: np.ndarray) -> np.ndarray:
+        values, (low, peak, high) = rows[:, self.columns], self.knots
+        rising, falling = (values - low) / (peak - low), (high - values) / (high - peak)
+        return np.maximum(np.minimum(rising, falling), 0)
+
+
 class Network:
-    """Four narrow layers, trained by AdamW for a set number of steps."""
+    """Layers with a smooth ramp between them, on encoded rows."""
 
     def __init__(
         self,
+        encode: Predictor,
+        plan: Plan,
         rows: np.ndarray,
         targets: np.ndarray,
         design: Design,
         random: np.random.Generator,
-        decay: float,
     ) -> None:
-        inputs = _inputs(rows)
-        shapes = pairwise([inputs.shape[1], *_HIDDEN, targets.shape[1]])
-        layers = [random.normal(0, np.sqrt(2 / shape[0]), shape) for shape in shapes]
-        layers[0][-1] = random.normal(0, 0.5, _HIDDEN[0])
+        self._encode, n_targets = encode, targets.shape[1]
+        sizes = np.array([self._inputs(rows[:1]).shape[1], *plan.hidden, n_targets])
+        if len(rows) > (most := min(_MOST_INPUTS // sizes[0], plan.most_rows_seen)):
+            used = random.permutation(len(rows))[:most]
+            rows, targets, design = rows[used], targets[used], design.take(used)
+        layers = [random.normal(0, np.sqrt(2 / shape[0]), shape) for shape in pairwise(sizes)]
+        layers[0][-1] = random.normal(0, 0.5, sizes[1])
         layers[-1] *= 0.1
-        self._layers = tuple(layer.astype(np.float32) for layer in layers)
-        self._factors = np.ones(inputs.shape[1], np.float32)
+        theta = np.concatenate(layers, axis=None, dtype=np.float32)
+        self._factors = np.ones(sizes[0], np.float32)
 
-        # On few rows the kernels are both quick and hard to beat, so little is spent here.
-        n_epochs = min(len(rows) // _ROWS_PER_EPOCH, _MOST_EPOCHS, _MOST_ROWS_SEEN // len(rows))
-        size = min(np.clip(len(rows) // 8, *_BATCH_SIZES), len(rows))
-        order = random.permuted(np.tile(np.arange(len(rows)), (max(n_epochs, 1), 1)), axis=1)
+        n_epochs = max(min(plan.n_epochs, plan.most_rows_seen // len(rows)), 1)
+        size = min(plan.batch_size, len(rows))
+        order = random.permuted(np.tile(np.arange(len(rows)), (n_epochs, 1)), axis=1)
         batches = order.ravel()[: order.size // size * size].reshape(-1, size)
         counts = design.weighted(np.ones(len(rows))).astype(np.float32)
-        goals = np.ascontiguousarray(targets, np.float32)
-        _train(inputs, goals, counts, batches, self._factors, self._layers, np.float32(decay))
+        self._smoothing = _SMOOTHING * (n_targets > 1)
+        goals = targets + self._smoothing * (1 / n_targets - targets)
+        inputs = in_batches(lambda some: self._inputs(some).astype(np.float32, order="C"), rows)
+        goals = np.ascontiguousarray(goals, np.float32)
+        _train(inputs, goals, counts, batches, self._factors, theta, sizes, plan.rate, plan.decay)
+        self._layers = _layers.py_func(theta, sizes)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
+        values = in_batches(self._values, rows)
+        return (values - self._smoothing / values.shape[1]) / (1 - self._smoothing)
+
+    def _inputs(self, rows: np.ndarray) -> np.ndarray:
+        return np.column_stack([self._encode(rows), np.ones(len(rows))])
+
+    def _values(self, rows: np.ndarray) -> np.ndarray:
         # In float64, or a row's value would depend on the batch that it comes in.
-        z = _inputs(rows).astype(float) * self._factors
+        z = self._inputs(rows) * self._factors
         for layer in self._layers[:-1]:
             z = z @ layer
             z *= 0.5 + 0.5 * z / np.sqrt(1 + z * z)
             z[:, -1] = 1
-        return z @ self._layers[-1]
+        return linked(z @ self._layers[-1])
 
 
-def _inputs(standardised: np.ndarray) -> np.ndarray:
-    bent = standardised / np.hypot(1, standardised / _SOFT_LIMIT)
-    return np.column_stack([bent, np.ones(len(bent))]).astype(np.float32, order="C")
+@_compiled
+def _layers(flat: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
+    """Return each layer's matrix as a view of one flat array."""
+    layers, start = [], 0
+    for depth in range(len(sizes) - 1):
+        end = start + sizes[depth] * sizes[depth + 1]
+        layers.append(flat[start:end].reshape(sizes[depth], sizes[depth + 1]))
+        start = end
+    return layers
 
 
 @_compiled
@@ -74,46 +180,64 @@ def _train(
     sample_weight: np.ndarray,
     batches: np.ndarray,
     factors: np.ndarray,
-    layers: tuple[np.ndarray, ...],
-    decay: np.float32,
+    theta: np.ndarray,
+    sizes: np.ndarray,
+    top_rate: float,
+    decay: float,
 ) -> None:
-    """Move the factors and the layers in place, one step a batch."""
-    size = batches.shape[1]
-    values = [np.empty((size, len(layer)), np.float32) for layer in layers]  # each layer's inputs
-    slopes = [np.empty((size, len(layer)), np.float32) for layer in layers]
-    moments = [np.zeros((2, layer.size), np.float32) for layer in layers]
-    factor_moments, grad_factors = np.zeros((2, len(factors)), np.float32), np.empty_like(factors)
+    """Move the factors and the layers' weights in place, one step a batch."""
+    size, grad_theta, grad_factors = batches.shape[1], np.empty_like(theta), np.empty_like(factors)
+    layers, grad_layers = _layers(theta, sizes), _layers(grad_theta, sizes)
+    values = [np.empty((size, width), np.float32) for width in sizes]
+    slopes = [np.empty((size, width), np.float32) for width in sizes]
+    moments = np.zeros((2, len(theta)), np.float32)
+    factor_moments = np.zeros((2, len(factors)), np.float32)
     for step, batch in enumerate(batches):
-        done = step / len(batches)
-        rate = _RATE * min(done / _WARM_UP + 0.01, (1 - done) / (1 - _WARM_UP))
-        first = values[0]
+        first, last = values[0], values[-1]
         for i in range(size):
             for j in range(len(factors)):
                 first[i, j] = inputs[batch[i], j] * factors[j]
-        for depth in range(1, len(layers)):
+        for depth in range(1, len(values)):
             np.dot(values[depth - 1], layers[depth - 1], values[depth])
-            _activate(values[depth], slopes[depth])
-        grad = values[-1] @ layers[-1]
+            if depth < len(layers):
+                _activate(values[depth], slopes[depth])
+        # From here on, each layer's values give way to the loss's gradient along them.
+        if sizes[-1] > 1:
+            _softmax(last)
         for i in range(size):
-            for k in range(grad.shape[1]):
-                grad[i, k] = (grad[i, k] - targets[batch[i], k]) * sample_weight[batch[i]]
+            for k in range(sizes[-1]):
+                last[i, k] = (last[i, k] - targets[batch[i], k]) * sample_weight[batch[i]]
         for depth in range(len(layers) - 1, -1, -1):
-            layer, grad_layer = layers[depth], values[depth].T @ grad
+            np.dot(values[depth].T, values[depth + 1], grad_layers[depth])
             if depth:
-                grad = grad @ layer.T.copy()
-                flat, slope = grad.reshape(-1), slopes[depth].reshape(-1)
+                np.dot(values[depth + 1], layers[depth].T, values[depth])
+                flat, slope = values[depth].reshape(-1), slopes[depth].reshape(-1)
                 for j in range(len(flat)):
                     flat[j] *= slope[j]
-            else:  # This is the gradient times the factor's size, which Adam divides out.
-                for j in range(len(factors)):
-                    total = np.float32(0)
-                    for k in range(layer.shape[1]):
-                        total += grad_layer[j, k] * layer[j, k]
-                    grad_factors[j] = total if factors[j] > 0 else -total
-            _adam(
-                layer.reshape(-1), grad_layer.reshape(-1), moments[depth], np.float32(rate), decay
-            )
-        _adam(factors, grad_factors, factor_moments, np.float32(_COLUMN_PACE * rate), decay)
+        layer, grad_layer = layers[0], grad_layers[0]
+        for j in range(len(factors)):  # Its gradient times its size, which Adam divides out.
+            total = np.float32(0)
+            for k in range(layer.shape[1]):
+                total += grad_layer[j, k] * layer[j, k]
+            grad_factors[j] = total if factors[j] > 0 else -total
+        done = step / len(batches)
+        rate = top_rate * min(done / _WARM_UP + 0.01, (1 - done) / (1 - _WARM_UP))
+        shrink = np.float32(decay)
+        _adam(theta, grad_theta, moments, np.float32(rate), shrink)
+        _adam(factors, grad_factors, factor_moments, np.float32(_COLUMN_PACE * rate), shrink)
+
+
+@_compiled
+def _softmax(sums: np.ndarray) -> None:
+    for i in range(len(sums)):
+        top, total = sums[i, 0], np.float32(0)
+        for k in range(sums.shape[1]):
+            top = max(top, sums[i, k])
+        for k in range(sums.shape[1]):
+            sums[i, k] = np.exp(max(sums[i, k] - top, np.float32(-20)))
+            total += sums[i, k]
+        for k in range(sums.shape[1]):
+            sums[i, k] /= total
 
 
 @_compiled

@@ -1,7 +1,10 @@
 """Linear ridge regression that chooses its own penalty, and lets useless columns fade."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from optifeat.numerics.blend import Rung
 from optifeat.numerics.columns import principal_axes
 from optifeat.numerics.groups import Design
 
@@ -29,6 +32,13 @@ class Ridge:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return (rows - self._centre) @ self._slopes[:, None] + self._offset
+
+
+def ridge(
+    rows: np.ndarray, targets: np.ndarray, design: Design, random: np.random.Generator
+) -> Iterator[Rung]:
+    """Yield the one fit, which needs no held-out rows to choose its penalty."""
+    yield Rung(Ridge(rows, targets, design, random), Ridge)
 
 
 def _best_slopes(centred: np.ndarray, goals: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ N_FOLDS = 3
 _ROUNDS, _LINEAR_ROUNDS = 2, 3
 _ROWS_PER_TURNED_COLUMN = 2  # With fewer, the sensitive view only weighs the columns.
 _INDICATOR_GAP = 1.5  # about the root mean squared gap between two standardised values
-_SPHERE_SHARE = 0.3
+_SPHERE_SHARE, _MOST_SPHERE = 0.1, 0.3  # of the mean variance, times the columns per row
 _MOST_WEIGHING_ROUNDS = 6
 _WORTH_A_ROUND = 0.99  # of the last round's error
 _NEGLIGIBLE = 1e-3  # the share of the squared weights that the dropped columns may hold
@@ -39,6 +39,9 @@ class View(NamedTuple):
     def __call__(self, standardised: np.ndarray) -> np.ndarray:
         centred = standardised[:, self.columns] - self.centre
         return centred * self.matrix if self.matrix.ndim == 1 else centred @ self.matrix
+
+    def times(self, factor: np.ndarray) -> "View":
+        return self._replace(matrix=factor * self.matrix)
 
 
 class LearnedView(NamedTuple):
@@ -143,7 +146,8 @@ class ViewLearner:
         z, labels, design = spanned.rows, sample.labels, sample.design
         residuals = design.weighted(z - class_means(z, labels, design.weights)[labels], 0.5)
         variances, directions = descending_eigh(residuals.T @ residuals)
-        whitener = directions / np.sqrt(variances + (_SPHERE_SHARE * variances.mean() or 1.0))
+        sphere = min(_SPHERE_SHARE * len(axes) * self.design_effect / len(z), _MOST_SPHERE)
+        whitener = directions / np.sqrt(variances + (sphere * variances.mean() or 1.0))
         return _scaled_view(sample, axes @ whitener)
 
 

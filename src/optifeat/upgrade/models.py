@@ -48,7 +48,7 @@ class _SideBySide(list):
 
 def _auto_transform(state: State) -> State:
     """Its class scores held kernel fits by the name of their view, and perhaps a forest."""
-    state = lacking(task="auto", drop_wild=True, _frames=None)(state)
+    state = lacking(task="auto", drop_wild=True, _frames=None, _margin=None)(state)
     if "_views" not in state:
         return state
     import numpy as np
