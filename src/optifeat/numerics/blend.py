@@ -8,13 +8,12 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.linalg import helmert
 from scipy.optimize import nnls
 
 from optifeat.numerics.groups import Design
 from optifeat.numerics.nearby import Nearby
 from optifeat.numerics.parzen import POSTERIOR_FLOOR
-from optifeat.numerics.sampling import Sample
+from optifeat.numerics.sampling import Sample, contrasts
 
 WORTH_JOINING = 0.002  # the share of the blend's error that a member must remove
 _CAUTION = 2  # draws the blend toward equal shares; it fades with the root of the rows
@@ -158,12 +157,12 @@ class Margin(NamedTuple):
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         votes = np.maximum(votes_of(scores, self.class_shares), POSTERIOR_FLOOR)
         leading = linked(_STEEPNESS * np.log(votes)) - self.class_shares
-        return scores + self.width * leading @ helmert(len(self.class_shares)).T
+        return scores + self.width * leading @ contrasts(len(self.class_shares)).T
 
 
 def votes_of(scores: np.ndarray, class_shares: np.ndarray) -> np.ndarray:
     """Return the scores as estimates of the one-hot labels."""
-    return class_shares + scores @ helmert(len(class_shares))
+    return class_shares + scores @ contrasts(len(class_shares))
 
 
 def linked(sums: np.ndarray) -> np.ndarray:

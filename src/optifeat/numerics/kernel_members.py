@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from scipy.linalg import helmert
 
 from optifeat.numerics.blend import WORTH_JOINING, Chain, Member, Posteriors, Predictor, best_shares, help_of, mixed
 from optifeat.numerics.columns import total_spread
@@ -18,7 +17,7 @@ from optifeat.numerics.kernel_ridge import (
     short_distances,
 )
 from optifeat.numerics.progress import note_progress
-from optifeat.numerics.sampling import Sample
+from optifeat.numerics.sampling import Sample, contrasts
 from optifeat.numerics.threads import in_order
 from optifeat.numerics.views import LearnedView, View, ViewLearner
 
@@ -30,7 +29,7 @@ def sharpened(member: Member, sample: Sample, design_effect: float) -> Member:
     """Mix a member's fits, and turn their timid class scores into those of probabilities."""
     shares, held_out = mixed({"own": member}, sample, design_effect)
     posteriors = Posteriors.likeliest(held_out, sample)
-    to_scores = View(posteriors.class_shares, helmert(len(posteriors.class_shares)).T)
+    to_scores = View(posteriors.class_shares, contrasts(len(posteriors.class_shares)).T)
 
     def mix(share: np.ndarray) -> Predictor:
         return Chain(Chain(member.mix(shares["own"]), posteriors), to_scores.times(share))

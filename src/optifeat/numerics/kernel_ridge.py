@@ -134,23 +134,14 @@ class GradientFit:
         distances = short_distances(rows / self._spread, self._z)
         return _GRADIENT_SMOOTHER.kernel(distances) @ self._coefficients
 
+    def squared_gradients(self) -> np.ndarray:
+        """Return each column's sum of squared gradients."""
+        return np.sum([np.einsum("ikj,ikj->j", one, one) for _, one in self.gradients()], axis=0)
+
     def gradients(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield blocks of the fitted values, and of their gradients up to one factor.
 
         Each gradient is multiplied by the root of its row's sample weight.
-        """
-        return ((values, gradients) for _, values, gradients in self._blocks())
-
-    def squared_gradients(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return each column's sum of squared gradients, about zero and about their mean."""
-        mass, sums, squares = 0.0, np.zeros(()), np.zeros(())
-        for roots, _, gradients in self._blocks():
-            mass, sums = mass + roots @ roots, sums + (roots[:, None, None] * gradients).sum(axis=0)
-            squares = squares + np.einsum("ikj,ikj->j", gradients, gradients)
-        return squares, np.maximum(squares - np.square(sums).sum(axis=0) / mass, 0)
-
-    def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield some rows' roots of their sample weights, their values, and their gradients.
 
         With many rows and classes, evenly spaced rows stand for the rest. A row's gradient leaves
         out the kernels centred in its own group, which show only how its near copies are scattered.
@@ -167,7 +158,7 @@ class GradientFit:
                 rates[groups[::step][rows, None] == groups] = 0
             gradients = radial_gradients(rates, coefficients, z, points[rows])
             roots = self._roots[::step][rows]
-            yield roots, kernel @ coefficients, gradients * roots[:, None, None]
+            yield kernel @ coefficients, gradients * roots[:, None, None]
 
 
 def radial_gradients(

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import helmert
 
 from optifeat.numerics.blend import WORTH_JOINING, Chain, Member, Predictor, Rung, help_of
 from optifeat.numerics.groups import Design
-from optifeat.numerics.sampling import Sample, stratified_folds
+from optifeat.numerics.sampling import Sample, contrasts, stratified_folds
 from optifeat.numerics.threads import in_order
 from optifeat.numerics.views import N_FOLDS, View
 
@@ -108,4 +107,4 @@ def _goals(sample: Sample) -> tuple[np.ndarray, View]:
     # In order of appearance, so that the classes' names change no random draw.
     order = np.unique(sample.labels, return_index=True)[1].argsort()
     one_hot = (sample.labels[:, None] == order).astype(np.float32)
-    return one_hot, View(sample.design.shares(sample.labels)[order], helmert(len(order)).T[order])
+    return one_hot, View(sample.design.shares(sample.labels)[order], contrasts(len(order)).T[order])

@@ -21,7 +21,8 @@ _PENALTIES = 10.0 ** np.arange(1, -9, -1)
 _OFFSET_PENALTY = 0.01
 _MOST_VALUES = 2_000_000  # A linear fit gains little from more.
 _LEAST_ROWS = 2000
-_SEARCH = {"maxiter": 30, "ftol": 1e-3}
+_MOST_STEPS = 150
+_TOLERANCES = 1e-6, 1e-3  # The lighter the penalty, the flatter the valley that is left to search.
 
 
 class Logistic(NamedTuple):
@@ -82,6 +83,7 @@ class _Problem:
             return loss, (frame.T @ (z.T @ (self._counts * fitted - own) + pull)).ravel()
 
         own, start = self._counts * self._targets, np.zeros(self._theta.size)
-        step = minimize(loss_and_grad, start, jac=True, method="L-BFGS-B", options=_SEARCH).x
+        options = {"maxiter": _MOST_STEPS, "ftol": np.clip(penalty, *_TOLERANCES)}
+        step = minimize(loss_and_grad, start, jac=True, method="L-BFGS-B", options=options).x
         self._theta = theta = self._theta + frame @ step.reshape(-1, n_classes)
         return Logistic(theta[:-1] if self._axes is None else self._axes @ theta[:-1], theta[-1])

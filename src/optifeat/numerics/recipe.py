@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import helmert
 
 from optifeat.numerics.blend import Blend, Chain, Member, mixed
 from optifeat.numerics.boosting import boosting
@@ -17,11 +16,12 @@ from optifeat.numerics.logistic import logistic
 from optifeat.numerics.network import Binned, Plan, Whitened, bent, networks
 from optifeat.numerics.progress import note_progress
 from optifeat.numerics.ridge import ridge
-from optifeat.numerics.sampling import Sample
+from optifeat.numerics.sampling import Sample, contrasts
 from optifeat.numerics.views import View, ViewLearner
 
 # Their time and size grow with the rows, while the other members catch up with them.
 _MOST_FOREST_ROWS, _MOST_KERNEL_ROWS = 10_000, 50_000
+_ROWS_FOR_BOTH_KINDS_OF_TREE = 500  # On fewer, boosting adds nothing to a forest.
 _FEW_VALUES = 12  # as of a rating
 _ROWS_FOR_LARGE_NETWORKS = 2000
 
@@ -87,12 +87,14 @@ def blended(
                 if member := climbed(ladder, sample, so_far(), random):
                     members[name] = member
 
-    climb({"boosting": _BOOSTING})
+    can_vote = is_classes or len(np.unique(sample.values)) <= _FEW_VALUES
+    has_forest = "forest" in parts and can_vote and n_rows <= _MOST_FOREST_ROWS
+    if n_rows > _ROWS_FOR_BOTH_KINDS_OF_TREE or not has_forest:
+        climb({"boosting": _BOOSTING})
     if n_rows <= _MOST_KERNEL_ROWS or not members:
         for name, member in kernel_members(sample, learner, recipe.smoothers, so_far()).items():
             members[name] = sharpened(member, sample, effect) if is_classes else member
-    can_vote = is_classes or len(np.unique(sample.values)) <= _FEW_VALUES
-    if "forest" in parts and can_vote and n_rows <= _MOST_FOREST_ROWS:
+    if has_forest:
         note_progress("forest")
         members["forest"] = forest_member(sample, random)
     climb(recipe.ladders)
@@ -106,7 +108,7 @@ def forest_member(sample: Sample, random: np.random.Generator) -> Member:
     """Vote among the classes, or among a number's few values."""
     if sample.values is None:
         labels, shares = sample.labels, sample.design.shares(sample.labels)
-        to_targets = View(shares, helmert(len(shares)).T)
+        to_targets = View(shares, contrasts(len(shares)).T)
     else:
         values, labels = np.unique(sample.targets()[:, 0], return_inverse=True)
         to_targets = View(np.zeros(len(values)), values[:, None])

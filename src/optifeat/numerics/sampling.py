@@ -1,6 +1,7 @@
 """The rows that a fit learns from: their weights, a sample of a long table, and folds."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ class Sample(NamedTuple):
         For K classes that is the one-hot labels, turned into the K - 1 dimensions that they span.
         """
         if self.values is None:
-            targets = helmert(self.labels.max() + 1).T[self.labels]
+            targets = contrasts(self.labels.max() + 1).T[self.labels]
         else:
             targets = self.values[:, None]
         return targets - self.design.mean(targets)
@@ -69,6 +70,12 @@ class Sample(NamedTuple):
         used, weights = _priority_sample(self.labels, self.design.weights, len(used), random)
         sample = self.take(used)
         return used, sample._replace(design=Design.of(sample.design.groups, weights))
+
+
+@lru_cache(8)
+def contrasts(n_classes: int) -> np.ndarray:
+    """Return orthonormal rows that span the differences between one-hot labels. It is shared."""
+    return helmert(n_classes)
 
 
 def _priority_sample(

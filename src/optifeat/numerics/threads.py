@@ -64,7 +64,7 @@ def in_order(work: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterat
     """
     with borrowed_threads as allowed:
         count = min(allowed, len(blocks))
-    if count == 1:
+    if count <= 1:
         yield from map(work, blocks)
         return
     helpers = _helpers(allowed - 1, os.getpid())

@@ -2,7 +2,7 @@
 
 All start from column weights, which are a diagonal recursive feature machine. Each of its rounds
 fits in the metric that the last one found, so useless columns fade quickly. In the end the rounds
-fit noise, so held-out rows say when to stop.
+fit noise, so held-out rows say when to stop, and whether to start from tests of the columns.
 """
 
 from collections.abc import Callable, Sequence, Set
@@ -16,6 +16,7 @@ from optifeat.numerics.kernel_ridge import GradientFit
 from optifeat.numerics.progress import note_progress
 from optifeat.numerics.sampling import Sample, stratified_folds
 from optifeat.numerics.scatter import class_means
+from optifeat.numerics.screening import screened_weights
 from optifeat.numerics.sensitivity import GradientBlocks, sensitive_basis
 
 N_FOLDS = 3
@@ -200,7 +201,7 @@ def column_weights(sample: Sample, design_effect: float, folds: list[np.ndarray]
     equal = np.ones(z.shape[1])
     if not folds:
         fit = GradientFit(z, targets, design, design_effect)
-        return ColumnWeights(_next_weights(equal, fit)[0], [], False, True)
+        return ColumnWeights(_next_weights(equal, fit), [], False, True)
 
     def tried(by_fold: list[np.ndarray]) -> _Round:
         fits, predicted = [], np.empty(targets.shape)
@@ -212,20 +213,19 @@ def column_weights(sample: Sample, design_effect: float, folds: list[np.ndarray]
         agreements = (predicted * targets).sum(axis=1)
         return _Round(by_fold, fits, errors, float(design.mean(errors)), agreements)
 
-    def both_kinds_after(last: _Round) -> list[list[np.ndarray]]:
+    def after(last: _Round) -> _Round:
         note_progress("column weights")
-        pairs = map(_next_weights, last.weights, last.fits)
-        return [list(kind) for kind in zip(*pairs, strict=True)]
+        return tried(list(map(_next_weights, last.weights, last.fits)))
 
-    start = tried([equal] * len(folds))
-    firsts = [tried(by_fold) for by_fold in both_kinds_after(start)]
-    kind = int(np.argmin([first.mean_error for first in firsts]))
-    last, best = start, firsts[kind]
+    last = start = tried([equal] * len(folds))
+    best = after(start)
+    screened = [screened_weights(z[~f], targets[~f], design.take(~f), design_effect) for f in folds]
+    if all(one.any() for one in screened):
+        best = min(best, tried(screened), key=lambda one: one.mean_error)
     for _ in range(_MOST_WEIGHING_ROUNDS - 1):
         if best.mean_error > _WORTH_A_ROUND * last.mean_error:
             break
-        last = best
-        best = min(last, tried(both_kinds_after(last)[kind]), key=lambda one: one.mean_error)
+        last, best = best, min(best, after(best), key=lambda one: one.mean_error)
 
     whole = np.sqrt(np.mean([one**2 / (one @ one) for one in best.weights], axis=0))
     # Beating equal weights is not enough, since on noise both lose to the targets' mean.
@@ -235,17 +235,11 @@ def column_weights(sample: Sample, design_effect: float, folds: list[np.ndarray]
     return ColumnWeights(_without_the_weak(whole), best.weights, helps, sees)
 
 
-def _next_weights(weights: np.ndarray, fit: GradientFit) -> list[np.ndarray]:
-    """Return the root mean squared gradient along each column, and its standard deviation.
-
-    The second ignores linear trends. Among hundreds of columns, chance trends would hide those
-    that only matter together.
-    """
-    found = []
-    for squares in fit.squared_gradients():
-        found.append(weights.copy())
-        if squares.max() > 0:
-            found[-1][weights > 0] = _without_the_weak(weights[weights > 0] * np.sqrt(squares))
+def _next_weights(weights: np.ndarray, fit: GradientFit) -> np.ndarray:
+    """Return the root mean squared gradient along each column."""
+    found, squares = weights.copy(), fit.squared_gradients()
+    if squares.max() > 0:
+        found[weights > 0] = _without_the_weak(weights[weights > 0] * np.sqrt(squares))
     return found
 
 
