@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from optifeat.as_new import TrainingRows, find_rows, fingerprints
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.errors import InputError
-from optifeat.estimators.base import FLOATS, RANK_LIMIT, WeightedTransform, training_sample
+from optifeat.estimators.base import RANK_LIMIT, WeightedTransform, training_sample
 from optifeat.estimators.frames import FrameReader
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.blend import Blend, Margin, Posteriors, Predictor
-from optifeat.numerics.checks import check_choice, check_count, check_width, new_table
+from optifeat.numerics.checks import check_choice, check_count, check_width
 from optifeat.numerics.columns import (
     Bend,
     check_varies,
@@ -57,10 +57,10 @@ _LEAST_AUTO_ROWS, _AUTO_VALUES = 3000, 50_000_000
 _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
-_SPREAD_BESIDE_A_MARGIN, _MARGIN = 1.0, 4.0
+_SPREAD_BESIDE_A_MARGIN, _MARGIN = 1.0, 4.0  # The gap is so many times the scores' range.
 _SPREAD_PER_ERROR = 2.0  # A number's scores are instead scaled by their held-out error.
 _BENDING_ROWS = 450
-_AXES_VALUES = 5_000_000
+_AXES_ROWS = 100_000
 _POLISH_ROWS = 3000
 _POLISH_START = 3.0
 _POLISH_PENALTY = 0.3
@@ -85,8 +85,8 @@ class AutoTransform(WeightedTransform):
         Learn a linear map only, and set `components_`.
     omit : collection of str, default=()
         Parts of the recipe to leave out: "indicators", "weights", "sensitivity", "whitening",
-        "forest", "scores", "evidence", "cross-fitting" or "polish"; of a number, also "bending",
-        "ridge", "boosting", "network" or "nearby".
+        "scores", "linear", "boosting", "forest", "network", "evidence", "cross-fitting" or
+        "polish"; of classes, also "bins" or "margin"; of a number, also "bending" or "nearby".
     class_weight : "balanced" or dict, default=None
         A factor on the weight of each class's rows. "balanced" gives all classes the same total.
     drop_wild : bool, default=True
@@ -94,12 +94,12 @@ class AutoTransform(WeightedTransform):
     max_iter : int, default=100
         Steps allowed to the polish.
     max_rows : "auto", int or None, default="auto"
-        A longer table is sampled by class. "auto" is 30,000 rows of up to 100 columns, and fewer
-        of more columns, down to 3,000, which the linear form takes. None uses every row.
+        A longer table is sampled by class. "auto" is as many rows as hold 50 million values, such
+        as a million of 50 columns, and 3,000 for the linear form. None uses every row.
     verbose : bool, default=False
         Print progress to standard error.
     random_state : int or RandomState, default=None
-        Draws the folds, the forest's rows and any sample. Unset, they have a fixed seed.
+        Draws the folds, the trees, the networks and any sample. Unset, they have a fixed seed.
 
     Attributes
     ----------
@@ -246,12 +246,9 @@ class AutoTransform(WeightedTransform):
 
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        if self.preprocessor_ is not None:
-            return self.preprocessor_.transform(X)
-        if self._frames is None or not hasattr(X, "columns"):
+        if self._frames is None or (self.preprocessor_ is None and not hasattr(X, "columns")):
             return super()._new_rows(X)
-        checks = {"dtype": FLOATS, "ensure_all_finite": "allow-nan"}
-        return self._frames.filled(new_table(self, X, **checks))
+        return self._frames.read(self, X)
 
     def _parts(self) -> set[str]:
         if self.linear not in (True, False):
@@ -317,8 +314,10 @@ class AutoTransform(WeightedTransform):
                 most = max(_POLISH_ROWS, sample.labels.max() + 1)
                 self._map = self._polished(sample.seen_as(features).thinned(most, sampling)[1])
             else:
-                some = slice(None, None, 1 + features.size // _AXES_VALUES * (len(used) > 50_000))
-                axes = _leading(features[some] * scales, sample.design.take(some), self.n_components_)
+                some = slice(None, None, 1 + len(used) // _AXES_ROWS)
+                axes = _leading(
+                    features[some] * scales, sample.design.take(some), self.n_components_
+                )
                 self._map = scales[:, None] * axes
         if {"scores", "cross-fitting"} <= parts:
             # Among equal rows, each one's held-out value would differ only by its own label.

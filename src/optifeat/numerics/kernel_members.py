@@ -5,7 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from optifeat.numerics.blend import WORTH_JOINING, Chain, Member, Posteriors, Predictor, best_shares, help_of, mixed
+from optifeat.numerics.blend import (
+    WORTH_JOINING,
+    Chain,
+    Member,
+    Posteriors,
+    Predictor,
+    best_shares,
+    help_of,
+    mixed,
+)
 from optifeat.numerics.columns import total_spread
 from optifeat.numerics.kernel_ridge import (
     Expansion,
@@ -46,7 +55,8 @@ def held_out_error(sample: Sample, smoother: Smoother) -> float:
 
 
 def kernel_members(
-    sample: Sample, learner: ViewLearner,
+    sample: Sample,
+    learner: ViewLearner,
     smoothers: Sequence[Smoother],
     so_far: np.ndarray | None = None,
 ) -> dict[str, Member]:
@@ -101,7 +111,9 @@ def _helps(view: View, smoothers: Sequence[Smoother], sample: Sample, so_far: np
     z, targets = view(sample.rows), sample.targets()
     anchors = z[np.linspace(0, len(z) - 1, _N_PROBES).astype(int)]
     probes = short_distances(anchors, z).argsort(axis=1, kind="stable")[:, :_PROBE_ROWS]
-    values = [fit_regions(z[at], targets[at], sample.design.take(at), smoothers)[1] for at in probes]
+    values = [
+        fit_regions(z[at], targets[at], sample.design.take(at), smoothers)[1] for at in probes
+    ]
     rows = probes.ravel()
     return any(
         help_of(one, so_far[rows], targets[rows], sample.design.take(rows)) >= WORTH_JOINING

@@ -17,7 +17,7 @@ from optifeat.numerics.threads import in_order
 from optifeat.numerics.views import N_FOLDS, View
 
 _MOST_JUDGED = 50_000
-_SLIGHT_ERROR = 0.05  # is added to the error of a blend that dear rungs would perfect
+_SLIGHT = 0.05  # is added to the error of a blend that dear rungs would perfect
 _ROWS_FOR_A_REFIT = 1500
 
 
@@ -25,8 +25,7 @@ class Ladder(NamedTuple):
     """Fits to a number, or to one-hot labels, and when to stop climbing through them."""
 
     rungs: Callable[[np.ndarray, np.ndarray, Design, np.random.Generator], Iterator[Rung]]
-    least_gain: float = 0.0  # the share of the last rung's error that a rung should remove
-    patience: int = 0  # the rungs in a row that may fail to
+    least_gain: float = 0.0  # the share of the last rung's error that a rung must remove
     least_help: float = 0.0  # the share of the blend's error that earns a rung the next one
 
 
@@ -40,14 +39,14 @@ class _Judge(NamedTuple):
 
     def best_rung(self, ladder: Ladder, rungs: Iterator[Rung]) -> tuple[Rung, np.ndarray] | None:
         """Return the rung with the least squared error and its values, if they help the blend."""
-        best, least, n_idle = None, np.inf, 0
+        best, least = None, np.inf
         for rung in rungs:
             values = rung.fit(self.rows)
             error = self.design.mean(np.square(values - self.goals)).sum()
-            n_idle = 0 if error < (1 - ladder.least_gain) * least else n_idle + 1
+            is_idle = error >= (1 - ladder.least_gain) * least
             if error < least:
                 best, least = (rung, values), error
-            if n_idle > ladder.patience or self._help(values, _SLIGHT_ERROR) < ladder.least_help:
+            if is_idle or (ladder.least_help and self._help(values, _SLIGHT) < ladder.least_help):
                 break
         return best if best and self._help(best[1]) >= WORTH_JOINING else None
 
@@ -94,7 +93,9 @@ def climbed(
     fits = [best.fit, *in_order(fitted, list(zip(parts, random.spawn(len(parts)), strict=True)))]
     held_out = np.empty(goals.shape)
     for fold, fit in zip([first, *rest], fits, strict=False):
-        held_out[fold] = values if fit is best.fit and len(values) == fold.sum() else fit(rows[fold])
+        held_out[fold] = (
+            values if fit is best.fit and len(values) == fold.sum() else fit(rows[fold])
+        )
     weights = [1.0] * (1 + len(rest)) + [1.0 + len(rest)]
     mean = Mean(fits, weights[: len(fits)])
     return Member(to_scores(held_out)[:, None], lambda share: Chain(mean, to_scores.times(share)))

@@ -19,7 +19,7 @@ from optifeat.numerics.groups import Design
 
 _PENALTIES = 10.0 ** np.arange(1, -9, -1)
 _OFFSET_PENALTY = 0.01
-_MOST_VALUES = 2_000_000  # A linear fit gains little from more.
+_MOST_VALUES = 6_000_000  # A linear fit gains little from more.
 _LEAST_ROWS = 2000
 _MOST_STEPS = 150
 _TOLERANCES = 1e-6, 1e-3  # The lighter the penalty, the flatter the valley that is left to search.

@@ -31,7 +31,8 @@ LIGHT_SMOOTHERS = Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 
 
 def _plans_for_classes(n_rows: int) -> list[Plan]:
     if n_rows < _ROWS_FOR_LARGE_NETWORKS:
-        return [Plan((64, 32), 22, 10**6, max(n_rows // 12, 32), 0.02, 0.2)]
+        n_epochs = int(np.clip(n_rows // 25, 18, 40))
+        return [Plan((48, 24), n_epochs, 10**6, max(n_rows // 10, 32), 0.025, 0.2)]
     return [
         Plan((64, 64), 40, 10**6, 128, 0.02, 0.3),
         Plan((128, 128, 128), 60, 1_500_000, 256, 0.02, 0.3),
@@ -48,24 +49,23 @@ def _plans_for_numbers(n_rows: int) -> list[Plan]:
 
 class Recipe(NamedTuple):
     smoothers: tuple[Smoother, ...]
-    ladders: Mapping[str, Ladder]
+    linear: Ladder
+    networks: Mapping[str, Ladder]
 
 
 _BOOSTING = Ladder(boosting, least_gain=0.001)
 _FOR_CLASSES = Recipe(
     (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03)),
+    Ladder(logistic, least_gain=0.001),
     {
-        "linear": Ladder(logistic, least_gain=0.001, patience=1),
-        "network": Ladder(partial(networks, Whitened.of, _plans_for_classes), 0.12, least_help=0.03),
-        "bins": Ladder(partial(networks, Binned.of, _plans_for_classes), 0.12, least_help=0.03),
+        name: Ladder(partial(networks, inputs.of, _plans_for_classes), 0.12, least_help=0.03)
+        for name, inputs in {"network": Whitened, "bins": Binned}.items()
     },
 )
 _FOR_NUMBERS = Recipe(
     LIGHT_SMOOTHERS,
-    {
-        "linear": Ladder(ridge),
-        "network": Ladder(partial(networks, lambda _: bent, _plans_for_numbers)),
-    },
+    Ladder(ridge),
+    {"network": Ladder(partial(networks, lambda _: bent, _plans_for_numbers))},
 )
 
 
@@ -87,6 +87,7 @@ def blended(
                 if member := climbed(ladder, sample, so_far(), random):
                     members[name] = member
 
+    climb({"linear": recipe.linear})
     can_vote = is_classes or len(np.unique(sample.values)) <= _FEW_VALUES
     has_forest = "forest" in parts and can_vote and n_rows <= _MOST_FOREST_ROWS
     if n_rows > _ROWS_FOR_BOTH_KINDS_OF_TREE or not has_forest:
@@ -97,7 +98,7 @@ def blended(
     if has_forest:
         note_progress("forest")
         members["forest"] = forest_member(sample, random)
-    climb(recipe.ladders)
+    climb(recipe.networks)
     blend, scores = Blend.of(members, sample, effect)
     if not is_classes and "nearby" in parts:
         return blend.with_nearby(scores, sample, learner.importances, random)

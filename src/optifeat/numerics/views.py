@@ -20,7 +20,7 @@ from optifeat.numerics.screening import screened_weights
 from optifeat.numerics.sensitivity import GradientBlocks, sensitive_basis
 
 N_FOLDS = 3
-_ROUNDS, _LINEAR_ROUNDS = 2, 3
+_ROWS_FOR_A_SECOND_ROUND, _LINEAR_ROUNDS = 1000, 3
 _ROWS_PER_TURNED_COLUMN = 2  # With fewer, the sensitive view only weighs the columns.
 _INDICATOR_GAP = 1.5  # about the root mean squared gap between two standardised values
 _SPHERE_SHARE, _MOST_SPHERE = 0.1, 0.3  # of the mean variance, times the columns per row
@@ -124,7 +124,8 @@ class ViewLearner:
         n_independent = len(sample.rows) / self.design_effect
         is_turned = "sensitivity" in self._parts
         is_turned &= _ROWS_PER_TURNED_COLUMN * len(kept) <= n_independent
-        matrix = self._turned(sample, weights, _ROUNDS) if is_turned else weights
+        n_rounds = 1 + (len(self.trial.rows) > _ROWS_FOR_A_SECOND_ROUND)
+        matrix = self._turned(sample, weights, n_rounds) if is_turned else weights
         narrow = sample.seen_as(sample.rows.take(kept, axis=1))
         return _scaled_view(narrow, matrix[kept])._replace(columns=kept)
 
