@@ -95,7 +95,7 @@ def mixed(
 def help_of(
     values: np.ndarray, so_far: np.ndarray, targets: np.ndarray, design: Design, floor: float = 0
 ) -> float:
-    """Return the share of a blend's squared error, plus the floor, that mixing in values removes."""
+    """Return the share of a blend's squared error, plus a floor, that mixing in values removes."""
     errors, moves = targets - so_far, values - so_far
     whole, along, size = (
         design.weighted(one * other).sum() / len(errors)
