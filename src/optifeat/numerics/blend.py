@@ -89,7 +89,7 @@ def mixed(
         fair &= member.is_fair
     judged = {name: member.held_out[fair] for name, member in members.items()}
     shares = best_shares(judged, sample.targets()[fair], sample.design.take(fair), design_effect)
-    return shares, sum(shares[name] @ members[name].held_out for name in shares)
+    return shares, np.sum([shares[name] @ members[name].held_out for name in shares], axis=0)
 
 
 def help_of(

@@ -58,8 +58,8 @@ _FOR_CLASSES = Recipe(
     (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03)),
     Ladder(logistic, least_gain=0.001),
     {
-        name: Ladder(partial(networks, inputs.of, _plans_for_classes), 0.12, least_help=0.03)
-        for name, inputs in {"network": Whitened, "bins": Binned}.items()
+        name: Ladder(partial(networks, encoder, _plans_for_classes), 0.12, least_help=0.03)
+        for name, encoder in (("network", Whitened.of), ("bins", Binned.of))
     },
 )
 _FOR_NUMBERS = Recipe(
@@ -88,7 +88,7 @@ def blended(
                     members[name] = member
 
     climb({"linear": recipe.linear})
-    can_vote = is_classes or len(np.unique(sample.values)) <= _FEW_VALUES
+    can_vote = sample.values is None or len(np.unique(sample.values)) <= _FEW_VALUES
     has_forest = "forest" in parts and can_vote and n_rows <= _MOST_FOREST_ROWS
     if n_rows > _ROWS_FOR_BOTH_KINDS_OF_TREE or not has_forest:
         climb({"boosting": _BOOSTING})
