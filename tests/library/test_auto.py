@@ -52,6 +52,11 @@ def hidden_xor():
     return X, (X[:, 3] * X[:, 7] > 0).astype(int)
 
 
+def thresholds():
+    X = np.random.default_rng(0).lognormal(size=(1500, 6))
+    return X, (X[:, 0] > 1) + 2 * (X[:, 1] > 0.8)
+
+
 @pytest.mark.slow
 @parametrize_with_checks(FORMS[:3], expected_failed_checks=copies_are_held_out_together)
 def test_scikit_learn_checks(estimator, check):
@@ -154,8 +159,13 @@ def test_omitting_a_part_changes_the_output(part):
     if part in ("bending", "boosting", "network"):
         X, y = make_friedman1(600, 5, noise=1, random_state=0)
         X = np.exp(6 * X)
-    if part in ("ridge", "nearby"):
-        X, y = on_a_line() if part == "ridge" else patchy()
+    if part in ("linear", "nearby"):
+        X, y = on_a_line() if part == "linear" else patchy()
+    if part == "forest":
+        X, y = (one[:300] for one in thresholds())
+    if part == "bins":
+        X = np.random.default_rng(0).integers(5, size=(300, 6))
+        y = (X[:, 0] + X[:, 1]) % 2
     width = 1 if part == "polish" else None
     whole = pdist(AutoTransform(width).fit_transform(X, y))
     assert not np.allclose(pdist(AutoTransform(width, omit=[part]).fit_transform(X, y)), whole)
@@ -219,17 +229,19 @@ def test_training_rows_look_no_cleaner_than_new_ones(is_long, monkeypatch):
     if is_long:
         monkeypatch.setattr(auto, "_TRIAL_ROWS", 200)
         monkeypatch.setattr(kernel_ridge, "_MOST_ROWS", 200)
-    random = np.random.default_rng(0)
-    X = random.normal(size=(2600, 30))
-    y = (X[:, 0] + X[:, 1] + 1.5 * random.normal(size=2600) > 0).astype(int)
 
-    def gap(model):
+    def gap(model, seed):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(2600, 30))
+        y = (X[:, 0] + X[:, 1] + 1.5 * random.normal(size=2600) > 0).astype(int)
         Z = learned(model, X, y, 600)
         line = LogisticRegression().fit(Z[:600], y[:600])
         assert line.score(Z[600:], y[600:]) > 0.66
         return line.score(Z[:600], y[:600]) - line.score(Z[600:], y[600:])
 
-    assert abs(gap(AutoTransform(2))) < 0.04 < gap(AutoTransform(2, omit="cross-fitting"))
+    # By chance alone, one table's gap has a standard deviation of 0.02.
+    assert abs(np.mean([gap(AutoTransform(2), seed) for seed in range(6)])) < 0.025
+    assert gap(AutoTransform(2, omit="cross-fitting"), 0) > 0.04
 
 
 @pytest.mark.parametrize("n_measured", [0, 1])
@@ -298,11 +310,23 @@ def test_a_hundred_useless_columns_cost_little_and_get_little_importance():
     assert model.feature_importances_[13:].sum() < 0.1
 
 
-def test_the_forest_finds_thresholds_that_kernels_blur():
-    X = np.random.default_rng(0).lognormal(size=(1500, 6))
-    y = (X[:, 0] > 1) + 2 * (X[:, 1] > 0.8)
-    whole, without = (learned(AutoTransform(omit=omit), X, y, 500) for omit in ([], ["forest"]))
-    assert accuracy(whole, y, 500) > 0.99 > accuracy(without, y, 500)
+def test_either_kind_of_tree_finds_thresholds_that_kernels_blur():
+    X, y = thresholds()
+    forest, boosting, neither = (
+        accuracy(learned(AutoTransform(omit=omit), X, y, 500), y, 500)
+        for omit in ([], ["forest"], ["forest", "boosting"])
+    )
+    assert min(forest, boosting) > 0.99 > neither
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "omit", "trees"),
+    [(500, [], {"forest"}), (501, [], {"forest", "boosting"}), (500, ["forest"], {"boosting"})],
+)
+def test_boosting_joins_a_forest_only_above_500_rows(n_rows, omit, trees):
+    X, y = thresholds()
+    model = AutoTransform(omit=omit).fit(X[:n_rows], y[:n_rows])
+    assert {"forest", "boosting"} & set(model._blend.predictors) == trees
 
 
 @pytest.mark.parametrize("shape", [(30, 4000), (40_000, 3)])

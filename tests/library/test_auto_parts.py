@@ -9,9 +9,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
 
 from optifeat.numerics import kernel_ridge
-from optifeat.numerics.blend import Blend, Posteriors, best_shares, kernel_members
+from optifeat.numerics.blend import Blend, Posteriors, best_shares
 from optifeat.numerics.forest import Forest
 from optifeat.numerics.groups import Design
+from optifeat.numerics.kernel_members import kernel_members
 from optifeat.numerics.kernel_ridge import GradientFit, Smoother, distances_between, fit_ridge
 from optifeat.numerics.sampling import Sample, stratified_folds
 from optifeat.numerics.views import LearnedView, View, ViewLearner, column_weights

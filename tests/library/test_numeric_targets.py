@@ -21,10 +21,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from optifeat import SPCA, AutoTransform, MinimumRiskRegressor, TanhFeatures
 from optifeat.errors import InputError
 from optifeat.estimators.knn_regressor import KNNRegressor
-from optifeat.numerics.boosting import Boosting
+from optifeat.numerics.boosting import boosting
 from optifeat.numerics.groups import Design
-from optifeat.numerics.network import Network
-from optifeat.numerics.ridge import Ridge
+from optifeat.numerics.network import bent, networks
+from optifeat.numerics.recipe import _plans_for_numbers
+from optifeat.numerics.ridge import ridge
 from optifeat.numerics.targets import tame_rows
 from optifeat.peers.pls import PLS
 from optifeat.peers.select_k import SelectKCorrelated
@@ -218,13 +219,17 @@ def test_a_groups_own_level_is_not_taken_for_a_fine_pattern():
     assert np.corrcoef(scores, y)[0, 1] < np.corrcoef(X[:, 2], y)[0, 1] + 0.03
 
 
-@pytest.mark.parametrize("learn", [Ridge, Boosting, partial(Network, decay=0.04)])
-def test_a_member_fits_the_weighted_mean(learn):
+@pytest.mark.parametrize(
+    "rungs",
+    [ridge, boosting, partial(networks, lambda _: bent, _plans_for_numbers)],
+    ids=["ridge", "boosting", "network"],
+)
+def test_a_member_fits_the_weighted_mean(rungs):
     random = np.random.default_rng(0)
     X, is_heavy = np.repeat([[-1.0], [0], [1]], 400, axis=0), np.arange(1200) % 2
     targets = X * np.where(is_heavy, 1, -1)[:, None]
-    fit = learn(X, targets, Design.of(None, 1 + 8.0 * is_heavy), random)
-    assert fit(X[::400])[:, 0] == pytest.approx([-0.8, 0, 0.8], abs=0.05)
+    *_, last = rungs(X, targets, Design.of(None, 1 + 8.0 * is_heavy), random)
+    assert last.fit(X[::400])[:, 0] == pytest.approx([-0.8, 0, 0.8], abs=0.05)
 
 
 def test_the_targets_unit_changes_nothing():
