@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.speed import core, grid_search, kernel_scores, nca, next_model, peers, scale
+from benchmarks.speed import core, grid_search, kernel_scores, nca, next_model, parts, peers, scale
 from benchmarks.speed.measuring import describe_machine, in_fresh_process
 
 SUBSETS = {
@@ -20,6 +20,7 @@ SUBSETS = {
     "nca": nca.whole_tables,
     "kernel-scores": kernel_scores.compare,
     "next-model": next_model.compare,
+    "parts": parts.compare,
     "letter": scale.letter,
     "million": scale.million,
     "wide": scale.wide,

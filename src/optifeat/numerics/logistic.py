@@ -17,8 +17,8 @@ from optifeat.numerics.blend import Rung, linked
 from optifeat.numerics.columns import principal_axes
 from optifeat.numerics.groups import Design
 
-_PENALTIES = 10.0 ** np.arange(1, -9, -1)
-_OFFSET_PENALTY = 0.01
+_PENALTIES = 10.0 ** np.arange(-1, -11, -1)  # for each row, so that copies change nothing
+_OFFSET_PENALTY = 1e-5
 _MOST_VALUES = 6_000_000  # A linear fit gains little from more.
 _LEAST_ROWS = 2000
 _MOST_STEPS = 150
@@ -69,7 +69,7 @@ class _Problem:
 
     def solved(self, penalty: float) -> Logistic:
         z, n_classes = self._z, self._targets.shape[1]
-        ridge = np.append(np.full(z.shape[1] - 1, penalty), _OFFSET_PENALTY)
+        ridge = np.append(np.full(z.shape[1] - 1, penalty), _OFFSET_PENALTY) * len(z)
         fitted = linked(z @ self._theta)
         doubts = 1e-6 + (fitted * (1 - fitted)).sum(axis=1, keepdims=True) / (n_classes - 1)
         curvature = z.T @ (self._counts * doubts * z)
@@ -83,7 +83,7 @@ class _Problem:
             return loss, (frame.T @ (z.T @ (self._counts * fitted - own) + pull)).ravel()
 
         own, start = self._counts * self._targets, np.zeros(self._theta.size)
-        options = {"maxiter": _MOST_STEPS, "ftol": np.clip(penalty, *_TOLERANCES)}
+        options = {"maxiter": _MOST_STEPS, "ftol": np.clip(100 * penalty, *_TOLERANCES)}
         step = minimize(loss_and_grad, start, jac=True, method="L-BFGS-B", options=options).x
         self._theta = theta = self._theta + frame @ step.reshape(-1, n_classes)
         return Logistic(theta[:-1] if self._axes is None else self._axes @ theta[:-1], theta[-1])

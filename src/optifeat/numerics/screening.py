@@ -10,7 +10,7 @@ from scipy.special import chdtri
 from optifeat.numerics.groups import Design
 
 _FALSE_COLUMNS, _FALSE_PAIRS = 1.0, 0.1  # the numbers expected by chance
-_MOST_PRODUCTS = 5e8  # Beyond, pairs are not tested.
+_MOST_PAIRED, _MOST_PRODUCTS = 1000, 5e8  # Beyond, pairs are not tested.
 _CLIP = 2.5
 
 
@@ -29,7 +29,7 @@ def screened_weights(
     alone = np.square(goals.T @ shapes).sum(axis=0) / (spreads @ squares + 1e-9)
     chance = chdtri(2 * n_targets, min(_FALSE_COLUMNS / n_columns, 0.5))
     evidence = np.maximum(alone.reshape(2, -1).sum(axis=0) - chance, 0)
-    if n_columns > 1 and n_rows * n_columns**2 * n_targets <= _MOST_PRODUCTS:
+    if 1 < n_columns <= _MOST_PAIRED and n_rows * n_columns**2 * n_targets <= _MOST_PRODUCTS:
         paired = sum(np.square(shapes.T @ (shapes * one[:, None])) for one in goals.T)
         paired /= squares.T @ (squares * spreads[:, None]) + 1e-9
         paired = paired.reshape(2, n_columns, 2, n_columns).sum(axis=(0, 2))
