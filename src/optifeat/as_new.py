@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.linalg import orthogonal_procrustes
-from scipy.sparse import coo_array, csr_array, issparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array, issparse
 from scipy.spatial import KDTree
 from sklearn import config_context
 from sklearn.base import clone
@@ -21,6 +20,7 @@ from sklearn.utils import _safe_indexing, gen_batches, get_tags  # All three are
 from sklearn.utils.validation import has_fit_parameter
 
 from optifeat.errors import InputError
+from optifeat.numerics.groups import joined_groups
 
 _FOLDS = 5
 _WIDTH = 2
@@ -188,13 +188,7 @@ class _Refits(NamedTuple):
 
     def _folds(self) -> np.ndarray:
         """Deal each class in turn to the folds. A group, and a row's copies, stay together."""
-        n_rows = len(self.labels)
-        links = [_copies(self.X), self.arguments.get("groups", np.arange(n_rows))]
-        ends = np.concatenate([_first_of_each(codes) for codes in links])
-        graph = coo_array(
-            (np.ones(2 * n_rows), (np.tile(np.arange(n_rows), 2), ends)), (n_rows,) * 2
-        )
-        units = connected_components(graph, directed=False)[1]
+        units = joined_groups(_copies(self.X), self.arguments.get("groups", np.arange(len(self.y))))
         classes = self.labels[np.unique(units, return_index=True)[1]]
         order = np.lexsort((np.random.default_rng(0).random(len(classes)), classes))
         return (order.argsort() % _FOLDS)[units]
@@ -238,11 +232,6 @@ def _copies(X: Any) -> np.ndarray:
         hashes = pd.util.hash_pandas_object(pd.DataFrame(values).astype(str), index=False)
     distinct, codes = np.unique(hashes, return_inverse=True)
     return np.arange(len(codes)) if np.shape(X)[1] <= len(distinct) < _FEW_DISTINCT_ROWS else codes
-
-
-def _first_of_each(codes: np.ndarray) -> np.ndarray:
-    _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    return firsts[inverse]
 
 
 def laid_over(

@@ -84,6 +84,15 @@ def test_shuffled_labels_do_not_part(case):
     assert among_their_own(model.transform(X), y, units) < 0.58  # chance, and 3 standard errors
 
 
+@pytest.mark.parametrize("case", ["of few rows", "in other groups"])
+def test_copies_do_not_give_shuffled_labels_away(case):
+    random, n_distinct = np.random.default_rng(0), 45 if case == "of few rows" else 150
+    units = np.arange(n_distinct).repeat(2)
+    X, y = random.normal(size=(n_distinct, 20))[units], units % 2
+    groups = None if case == "of few rows" else np.arange(len(y))
+    assert among_their_own(AutoEmbedding().fit_transform(X, y, groups), y, units) < 0.7
+
+
 def test_a_place_depends_on_the_row_alone():
     X, y = load_wine(return_X_y=True)
     model = AutoEmbedding().fit(X[::2], y[::2])

@@ -12,12 +12,13 @@ from sklearn.linear_model import LogisticRegression
 from optifeat import AutoTransform
 from optifeat.estimators import auto
 from optifeat.numerics import kernel_members, recipe
-from optifeat.numerics.blend import Margin, Rung, help_of, votes_of
+from optifeat.numerics.blend import Margin, help_of, votes_of
 from optifeat.numerics.boosting import boosting
 from optifeat.numerics.groups import Design
 from optifeat.numerics.ladder import Ladder, climbed
 from optifeat.numerics.logistic import _OFFSET_PENALTY, logistic
 from optifeat.numerics.network import Binned, Whitened, networks
+from optifeat.numerics.predictors import Rung
 from optifeat.numerics.sampling import Sample, contrasts
 from optifeat.numerics.screening import screened_weights
 
@@ -59,7 +60,7 @@ def trial_and_refit(X, y, place=-1, weights=None):
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
-@pytest.mark.parametrize(("place", "penalty"), [(0, 10), (1, 1), (3, 0.01)])
+@pytest.mark.parametrize(("place", "penalty"), [(0, 40), (1, 4), (3, 0.04)])
 def test_a_logistic_rung_is_scikit_learns_fit(place, penalty, is_weighted):
     X, y, weights, new = three_classes((400, 5), is_weighted)
     peer = LogisticRegression(C=1 / penalty, tol=1e-10, max_iter=5000).fit(X, y, weights)
@@ -68,12 +69,12 @@ def test_a_logistic_rung_is_scikit_learns_fit(place, penalty, is_weighted):
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
-@pytest.mark.parametrize(("place", "penalty"), [(0, 10), (2, 0.1)])
+@pytest.mark.parametrize(("place", "penalty"), [(0, 4), (2, 0.04)])
 def test_a_wide_logistic_rung_converges_to_scikit_learns(place, penalty, is_weighted, monkeypatch):
     """Separable classes leave a flat valley, so the stop and the offset's penalty both matter."""
     monkeypatch.setattr("optifeat.numerics.logistic._TOLERANCES", (1e-12, 1e-12))
     X, y, weights, new = three_classes((40, 90), is_weighted)
-    offset = np.full(40, np.sqrt(penalty / _OFFSET_PENALTY))
+    offset = np.full(40, np.sqrt(penalty / (40 * _OFFSET_PENALTY)))
     peer = LogisticRegression(C=1 / penalty, fit_intercept=False, tol=1e-12, max_iter=5000)
     expected = peer.fit(np.c_[X, offset], y, weights).predict_proba(np.c_[new, offset])
     for fit in trial_and_refit(X, y, place, weights):
@@ -283,9 +284,9 @@ def test_a_table_beyond_the_limits_uses_every_row_and_no_kernel_or_forest(limit,
     assert line.score(model.transform(X[3500:]), y[3500:]) > 0.85
 
 
-@pytest.mark.parametrize(("n_values", "n_used"), [(12_000, 4000), (10_500, 3500), (30, 3000)])
+@pytest.mark.parametrize(("n_values", "n_used"), [(20_000, 4000), (17_500, 3500), (30, 3000)])
 def test_the_automatic_row_limit_counts_values(n_values, n_used, monkeypatch):
-    assert AutoTransform()._most_rows(False, 50) == 1_000_000
+    assert AutoTransform()._most_rows(False, 60) == 1_000_000
     monkeypatch.setattr(auto, "_AUTO_VALUES", n_values)
     monkeypatch.setattr(auto, "_TRIAL_ROWS", 100)
     blends = watch(monkeypatch, auto, "blended")
@@ -307,3 +308,20 @@ def test_the_probe_leaves_kernels_out_where_boosting_is_exact(is_exact, monkeypa
     assert {len(z) for z, *_ in fits} == ({400} if is_exact else {400, 2000})
     assert bool(KERNELS & {*model._blend.predictors}) != is_exact
     assert (model._blend.explained > 0.99) == is_exact
+
+
+def test_screening_passes_few_columns_of_noise_among_uneven_classes():
+    random, passed = np.random.default_rng(0), []
+    for _ in range(5):
+        y = random.choice(10, 1000, p=[0.46, 0.46, *[0.01] * 8])
+        z = random.normal(size=(1000, 100))
+        passed.append(np.count_nonzero(screened_weights(z, Sample(z, y).targets(), Design(), 1.0)))
+    assert np.mean(passed) < 4
+
+
+def test_labels_that_alternate_keep_their_scores_in_a_long_table(monkeypatch):
+    monkeypatch.setattr(auto, "_AXES_ROWS", 400)
+    y = np.arange(600) % 2
+    X = np.random.default_rng(0).normal(size=(600, 4))
+    X[:, 0] = (1 + np.abs(X[:, 0])) * np.sign(X[:, 1]) * (2 * y - 1)
+    assert abs(np.corrcoef(AutoTransform().fit_transform(X, y)[:, 0], y)[0, 1]) > 0.9

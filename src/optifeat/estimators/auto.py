@@ -18,7 +18,7 @@ from optifeat.estimators.base import RANK_LIMIT, WeightedTransform, training_sam
 from optifeat.estimators.frames import FrameReader
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
-from optifeat.numerics.blend import Blend, Margin, Posteriors, Predictor
+from optifeat.numerics.blend import Blend, Margin, Posteriors
 from optifeat.numerics.checks import check_choice, check_count, check_width
 from optifeat.numerics.columns import (
     Bend,
@@ -29,9 +29,10 @@ from optifeat.numerics.columns import (
 )
 from optifeat.numerics.groups import Design
 from optifeat.numerics.kernel_members import held_out_error
+from optifeat.numerics.predictors import Predictor
 from optifeat.numerics.progress import showing_progress
 from optifeat.numerics.recipe import LIGHT_SMOOTHERS, blended
-from optifeat.numerics.sampling import ClassWeight, Sample, Seed, stratified_folds
+from optifeat.numerics.sampling import ClassWeight, Sample, Seed, at_most, stratified_folds
 from optifeat.numerics.threads import borrowed_threads
 from optifeat.numerics.views import N_FOLDS, View, ViewLearner, can_learn_from
 
@@ -53,7 +54,7 @@ PARTS = (
     "cross-fitting",
     "polish",
 )
-_LEAST_AUTO_ROWS, _AUTO_VALUES = 3000, 50_000_000
+_LEAST_AUTO_ROWS, _AUTO_VALUES = 3000, 60_000_000
 _MOST_DENSE_VALUES = 20_000_000
 _TRIAL_ROWS = 1500
 _SCORE_SPREAD = 4.0  # of faultless scores, where the geometry's is 1
@@ -94,8 +95,8 @@ class AutoTransform(WeightedTransform):
     max_iter : int, default=100
         Steps allowed to the polish.
     max_rows : "auto", int or None, default="auto"
-        A longer table is sampled by class. "auto" is as many rows as hold 50 million values, such
-        as a million of 50 columns, and 3,000 for the linear form. None uses every row.
+        A longer table is sampled by class. "auto" is 60 million over the number of columns and
+        classes, and 3,000 for the linear form. None uses every row.
     verbose : bool, default=False
         Print progress to standard error.
     random_state : int or RandomState, default=None
@@ -270,7 +271,8 @@ class AutoTransform(WeightedTransform):
         if isinstance(self.max_rows, str):
             check_choice("max_rows", self.max_rows, ["auto"])
             n_values = _MOST_DENSE_VALUES if is_sparse else _AUTO_VALUES
-            return max(n_values // n_features if "scores" in self._parts() else 0, _LEAST_AUTO_ROWS)
+            width = n_features + len(getattr(self, "classes_", ()))
+            return max(n_values // width if "scores" in self._parts() else 0, _LEAST_AUTO_ROWS)
         return self.max_rows
 
     def _fit(
@@ -314,7 +316,7 @@ class AutoTransform(WeightedTransform):
                 most = max(_POLISH_ROWS, sample.labels.max() + 1)
                 self._map = self._polished(sample.seen_as(features).thinned(most, sampling)[1])
             else:
-                some = slice(None, None, 1 + len(used) // _AXES_ROWS)
+                some = at_most(len(used), _AXES_ROWS)
                 axes = _leading(
                     features[some] * scales, sample.design.take(some), self.n_components_
                 )

@@ -12,6 +12,7 @@ from optifeat.estimators.base import FLOATS, SupervisedTransform
 from optifeat.estimators.frames import FrameReader
 from optifeat.numerics.checks import check_count, training_table
 from optifeat.numerics.columns import location_and_scale, total_spread
+from optifeat.numerics.groups import encode_groups, joined_groups
 from optifeat.numerics.neighbour_map import NeighbourMap
 from optifeat.numerics.sampling import Seed
 from optifeat.numerics.threads import borrowed_threads
@@ -20,7 +21,7 @@ from optifeat.numerics.threads import borrowed_threads
 _COLUMN_SPREAD = 3.0
 _MOST_OUTPUT_SPREAD = 4.0  # A number that is almost free of noise would draw the rows into a line.
 _HARMLESS_COPIES = 0.02  # as a share of the rows
-_FEW_DISTINCT_ROWS = 50  # Among so few, equal rows are a coincidence, and too few to hold out.
+_FEW_GROUPS = 12  # Fewer are too few to hold out.
 
 
 class AutoEmbedding(SupervisedTransform):
@@ -90,8 +91,7 @@ class AutoEmbedding(SupervisedTransform):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Lay out rows X, a frame or an array, given their targets y.
 
-        Rows with the same label in `groups` are held out together. Without it, copies are, if
-        they are many.
+        Rows with the same label in `groups` are held out together. So are copies, if they are many.
         """
         width = check_count("n_components", self.n_components)
         if self.max_rows is not None:
@@ -106,9 +106,10 @@ class AutoEmbedding(SupervisedTransform):
         self._known, firsts, copies = np.unique(
             fingerprints(columns), return_index=True, return_inverse=True
         )
-        # A row would learn its own label from its copy.
-        if groups is None and _FEW_DISTINCT_ROWS <= len(firsts) < (1 - _HARMLESS_COPIES) * len(y):
-            groups = copies
+        groups = encode_groups(groups, len(y))
+        if len(firsts) < (1 - _HARMLESS_COPIES) * len(y):  # A row would learn its copy's label.
+            units = copies if groups is None else joined_groups(copies, groups)
+            groups = units if units.max() >= _FEW_GROUPS else groups
         outputs = self._learn_outputs(rows, y, groups, random)
         # Drawn in the table's order, since rounding would change that of the fingerprints.
         drawn = random.permutation(np.sort(firsts))

@@ -5,7 +5,7 @@ training row a value from a fit that saw neither it nor its group.
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import nnls
@@ -13,7 +13,8 @@ from scipy.optimize import nnls
 from optifeat.numerics.groups import Design
 from optifeat.numerics.nearby import Nearby
 from optifeat.numerics.parzen import POSTERIOR_FLOOR
-from optifeat.numerics.sampling import Sample, contrasts
+from optifeat.numerics.predictors import Predictor, linked
+from optifeat.numerics.sampling import Sample, at_most, contrasts
 
 WORTH_JOINING = 0.002  # the share of the blend's error that a member must remove
 _CAUTION = 2  # draws the blend toward equal shares; it fades with the root of the rows
@@ -21,23 +22,6 @@ _LEAST_SHARE = 0.02
 _SHARPNESSES = 2 ** np.linspace(0, 5, 11)
 _MOST_SHARPENED_VALUES = 50_000
 _STEEPNESS = 40
-_BATCH = 4096
-
-
-class Predictor(Protocol):
-    """From standardised rows to values shaped (rows, targets). It is pickled with the model."""
-
-    def __call__(self, rows: np.ndarray, /) -> np.ndarray: ...
-
-
-Learner = Callable[[np.ndarray, np.ndarray, Design, np.random.Generator], Predictor]
-
-
-class Rung(NamedTuple):
-    """A trial fit, and how to make its like from other rows."""
-
-    fit: Predictor
-    learn: Learner
 
 
 class Member(NamedTuple):
@@ -137,7 +121,7 @@ class Posteriors(NamedTuple):
 
     @classmethod
     def likeliest(cls, held_out: np.ndarray, sample: Sample) -> Self:
-        some = slice(None, None, 1 + held_out.size // _MOST_SHARPENED_VALUES)
+        some = at_most(len(held_out), 1 + _MOST_SHARPENED_VALUES // held_out.shape[1])
         shares, labels = sample.design.shares(sample.labels), sample.labels[some]
         tried = linked(_SHARPNESSES[:, None, None] * votes_of(held_out[some], shares))
         own = tried[:, np.arange(len(labels)), labels].T
@@ -163,27 +147,3 @@ class Margin(NamedTuple):
 def votes_of(scores: np.ndarray, class_shares: np.ndarray) -> np.ndarray:
     """Return the scores as estimates of the one-hot labels."""
     return class_shares + scores @ contrasts(len(class_shares))
-
-
-def linked(sums: np.ndarray) -> np.ndarray:
-    """Return the softmax of several targets' sums, or a number's as it is."""
-    if sums.shape[-1] == 1:
-        return sums
-    odds = np.exp(sums - sums.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def in_batches(function: Predictor, rows: np.ndarray) -> np.ndarray:
-    """Apply a function whose steps would take far more memory than its result."""
-    firsts = range(0, max(len(rows), 1), _BATCH)
-    return np.concatenate([function(rows[first : first + _BATCH]) for first in firsts])
-
-
-class Chain(NamedTuple):
-    """One function of the rows, and then another."""
-
-    first: Predictor
-    then: Predictor
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return self.then(self.first(rows))

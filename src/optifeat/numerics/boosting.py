@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optifeat.numerics.blend import Rung, in_batches, linked
 from optifeat.numerics.forest import LEAF, NODE, partition
 from optifeat.numerics.groups import Design
 from optifeat.numerics.jit import jit
+from optifeat.numerics.predictors import Rung, in_batches, linked
 
 _compiled = jit(fastmath=True, error_model="numpy")
 
 _STAGES = 15, 24, 40, 60, 90, 135, 200, 300, 450, 675  # the counts of trees that are tried
+_ROWS_PER_TREE = 8  # With fewer, no further stage is tried.
 _FEW_ROWS, _QUICK_RATE, _RATE = 1000, 0.2, 0.1
 _DRAWN_SHARE, _DRAWN_PER_ROOT = 0.6, 40  # A tree's rows: a share, or so many times their root.
 _MOST_CHANCE = 0.8
@@ -56,7 +57,7 @@ def boosting(
     rate = _QUICK_RATE if n_rows < _FEW_ROWS else _RATE
     for n_stages, trees in enumerate(_grown(rows, targets, design, random, depth, rate), 1):
         yield Rung(trees, partial(_grown_to, n_stages, depth, rate))
-        if _STAGES[n_stages - 1] * _ROWS_PER_BIN > n_rows:
+        if _STAGES[n_stages - 1] * _ROWS_PER_TREE > n_rows:
             return
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from optifeat.errors import InputError
 from optifeat.numerics.scatter import class_means
@@ -76,6 +77,16 @@ def encode_groups(groups: ArrayLike | None, n_samples: int) -> np.ndarray | None
             "rows. Give each such row a group of its own."
         )
     return codes
+
+
+def joined_groups(*groupings: np.ndarray) -> np.ndarray:
+    """Return the smallest groups that keep together the rows of each of the given groups."""
+    rows, ends = np.arange(len(groupings[0])), []
+    for codes in groupings:
+        _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+        ends.append(firsts[inverse])
+    links = np.ones(len(rows) * len(ends)), (np.tile(rows, len(ends)), np.concatenate(ends))
+    return connected_components(csr_array(links, (len(rows),) * 2), directed=False)[1]
 
 
 def usable_groups(

@@ -5,16 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from optifeat.numerics.blend import (
-    WORTH_JOINING,
-    Chain,
-    Member,
-    Posteriors,
-    Predictor,
-    best_shares,
-    help_of,
-    mixed,
-)
+from optifeat.numerics.blend import WORTH_JOINING, Member, Posteriors, best_shares, help_of, mixed
 from optifeat.numerics.columns import total_spread
 from optifeat.numerics.kernel_ridge import (
     Expansion,
@@ -25,6 +16,7 @@ from optifeat.numerics.kernel_ridge import (
     fit_ridge,
     short_distances,
 )
+from optifeat.numerics.predictors import Chain, Predictor
 from optifeat.numerics.progress import note_progress
 from optifeat.numerics.sampling import Sample, contrasts
 from optifeat.numerics.threads import in_order

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optifeat.numerics.blend import WORTH_JOINING, Chain, Member, Predictor, Rung, help_of
+from optifeat.numerics.blend import WORTH_JOINING, Member, help_of
 from optifeat.numerics.groups import Design
-from optifeat.numerics.sampling import Sample, contrasts, stratified_folds
+from optifeat.numerics.predictors import Chain, Predictor, Rung
+from optifeat.numerics.sampling import Sample, at_most, contrasts, stratified_folds
 from optifeat.numerics.threads import in_order
 from optifeat.numerics.views import N_FOLDS, View
 
@@ -75,7 +76,7 @@ def climbed(
     """
     rows, design, (goals, to_scores) = sample.rows, sample.design, _goals(sample)
     first, *rest = stratified_folds(sample.labels, design.groups, N_FOLDS, random)
-    judged = np.flatnonzero(first)[:: 1 + np.count_nonzero(first) // _MOST_JUDGED]
+    judged = np.flatnonzero(first)[at_most(first.sum(), _MOST_JUDGED)]
     rival = None if so_far is None else to_scores.centre + so_far[judged] @ to_scores.matrix.T
     judge = _Judge(rows[judged], goals[judged], rival, design.take(judged))
     found = judge.best_rung(

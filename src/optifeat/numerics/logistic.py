@@ -13,9 +13,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 
-from optifeat.numerics.blend import Rung, linked
 from optifeat.numerics.columns import principal_axes
 from optifeat.numerics.groups import Design
+from optifeat.numerics.predictors import Rung, linked
 
 _PENALTIES = 10.0 ** np.arange(-1, -11, -1)  # for each row, so that copies change nothing
 _OFFSET_PENALTY = 1e-5

@@ -11,14 +11,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from optifeat.numerics.blend import Predictor, Rung, in_batches, linked
 from optifeat.numerics.columns import descending_eigh
 from optifeat.numerics.groups import Design
 from optifeat.numerics.jit import jit
+from optifeat.numerics.predictors import Predictor, Rung, in_batches, linked
+from optifeat.numerics.sampling import at_most
 
 _compiled = jit(fastmath=True, error_model="numpy")
 
 _MOST_INPUTS = 40_000_000  # values; a longer table is sampled anew for each fit
+_MOST_COLUMNS, _ENCODER_ROWS = 1000, 20_000
 _SOFT_LIMIT = 3  # standard deviations, toward which an input is bent
 _SPHERE = 0.003  # is added to the variances that whitening divides by
 _KNOTS, _MOST_HATS = 9, 300
@@ -52,8 +54,8 @@ def networks(
     random: np.random.Generator,
 ) -> Iterator[Rung]:
     """Yield a network for each of the plans that suit so many rows. A wide table gets none."""
-    if rows.shape[1] <= len(rows):
-        encode = encoder(rows[:: 1 + len(rows) // 20_000])
+    if rows.shape[1] <= min(len(rows), _MOST_COLUMNS):
+        encode = encoder(rows[at_most(len(rows), _ENCODER_ROWS)])
         for plan in plans(len(rows)):
             learn = partial(Network, encode, plan)
             yield Rung(learn(rows, targets, design, random), learn)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optifeat.numerics.blend import Blend, Chain, Member, mixed
+from optifeat.numerics.blend import Blend, Member, mixed
 from optifeat.numerics.boosting import boosting
 from optifeat.numerics.forest import Forest
 from optifeat.numerics.kernel_members import kernel_members, sharpened
@@ -14,6 +14,7 @@ from optifeat.numerics.kernel_ridge import Smoother
 from optifeat.numerics.ladder import Ladder, climbed
 from optifeat.numerics.logistic import logistic
 from optifeat.numerics.network import Binned, Plan, Whitened, bent, networks
+from optifeat.numerics.predictors import Chain
 from optifeat.numerics.progress import note_progress
 from optifeat.numerics.ridge import ridge
 from optifeat.numerics.sampling import Sample, contrasts

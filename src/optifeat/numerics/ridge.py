@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optifeat.numerics.blend import Rung
 from optifeat.numerics.columns import principal_axes
 from optifeat.numerics.groups import Design
+from optifeat.numerics.predictors import Rung
 
 _PENALTIES = np.logspace(-6, 3, 19)[:, None]  # in mean eigenvalues
 _ROUNDS = 3

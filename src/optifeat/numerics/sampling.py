@@ -96,6 +96,11 @@ def _priority_sample(
     return used, raised * factors[labels[used]]
 
 
+def at_most(n_rows: int, most: int) -> np.ndarray | slice:
+    """Index a fixed random sample. Even steps would follow a period in the table."""
+    return slice(None) if n_rows <= most else np.random.default_rng(0).permutation(n_rows)[:most]
+
+
 def stratified_rows(
     labels: np.ndarray, max_rows: int | None, random: np.random.RandomState
 ) -> np.ndarray | slice:

@@ -23,18 +23,22 @@ def screened_weights(
     curved = straight**2 - straight * design.mean(straight**3)
     shapes = np.hstack([straight, _standardised(curved, design)]).astype(np.float32)
     goals = design.weighted(targets - design.mean(targets)).astype(np.float32)
-    # The variance that a sum of products has by chance, for the mean target.
-    squares, spreads = np.square(shapes), np.square(goals).mean(axis=1) * np.float32(design_effect)
+    # Uneven classes count as fewer targets, by Satterthwaite's rule.
+    covariance = goals.T.astype(float) @ goals
+    freedom = covariance.trace() ** 2 / np.square(covariance).sum() if covariance.any() else 1
+    # The variance that a sum of products has by chance.
+    squares = np.square(shapes)
+    spreads = np.square(goals).sum(axis=1) * np.float32(design_effect / freedom)
 
     alone = np.square(goals.T @ shapes).sum(axis=0) / (spreads @ squares + 1e-9)
-    chance = chdtri(2 * n_targets, min(_FALSE_COLUMNS / n_columns, 0.5))
+    chance = chdtri(2 * freedom, min(_FALSE_COLUMNS / n_columns, 0.5))
     evidence = np.maximum(alone.reshape(2, -1).sum(axis=0) - chance, 0)
     if 1 < n_columns <= _MOST_PAIRED and n_rows * n_columns**2 * n_targets <= _MOST_PRODUCTS:
         paired = sum(np.square(shapes.T @ (shapes * one[:, None])) for one in goals.T)
         paired /= squares.T @ (squares * spreads[:, None]) + 1e-9
         paired = paired.reshape(2, n_columns, 2, n_columns).sum(axis=(0, 2))
         np.fill_diagonal(paired, 0)
-        chance = chdtri(4 * n_targets, 2 * _FALSE_PAIRS / n_columns**2)
+        chance = chdtri(4 * freedom, 2 * _FALSE_PAIRS / n_columns**2)
         evidence += np.maximum(paired.max(axis=1) - chance, 0)
     return (evidence / (evidence.max() or 1)) ** 0.25
 

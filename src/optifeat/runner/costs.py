@@ -66,10 +66,10 @@ class Shape(NamedTuple):
     n_classes: int
 
     def n_parts(self, name: str) -> float:
-        """AutoTransform fits a long table in up to ten parts, and a wide one in fewer."""
+        """AutoTransform's kernels fit a long table in parts, and none beyond 50,000 rows."""
         if not name.startswith("autotransform"):
             return 1
-        return max(1, min(self.n_train / 3000, 1000 / self.n_columns, 10))
+        return max(1, min(self.n_train, 50_000) / 3000)
 
     def terms(self, name: str, most_rows: float) -> dict[str, float]:
         """`most_rows` is the most that the method fits at once."""

@@ -29,7 +29,7 @@ class _Retired:
 
 class _OldView:
     def __new__(cls, stretch: Any, centre: Any, matrix: Any, columns: Any = slice(None)) -> Any:
-        from optifeat.numerics.blend import Chain
+        from optifeat.numerics.predictors import Chain
         from optifeat.numerics.views import View
 
         view = View(centre, matrix, columns)
@@ -54,8 +54,9 @@ def _auto_transform(state: State) -> State:
     import numpy as np
     from scipy.linalg import helmert
 
-    from optifeat.numerics.blend import Blend, Chain, Posteriors
+    from optifeat.numerics.blend import Blend, Posteriors
     from optifeat.numerics.kernel_ridge import Region
+    from optifeat.numerics.predictors import Chain
     from optifeat.numerics.views import View
 
     views, scores = state.pop("_views"), state.pop("_scores")
