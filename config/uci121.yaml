@@ -8,14 +8,14 @@ report:
   note: >-
     The headline counts only test sets, on which neither autotransform's recipe nor LightGBM's grid
     was chosen. One of them, titanic, had a part in how k-NN chooses among equally near rows. Each
-    skip is for cost. The stored report joins two runs on the same tables and splits: LightGBM ran
-    on another CPU than the rest, and all on two busy cores, so the times are rough.
+    skip is for cost. The stored report joins runs on the same tables and splits, but on different
+    CPUs with two busy cores each, so the times are rough.
   # The development sets.
   set_aside: [
     annealing, balance-scale, breast-cancer-wisc, breast-cancer-wisc-diag,
     breast-cancer-wisc-prog, car, chess-krvk, chess-krvkp, conn-bench-sonar-mines-rocks,
-    conn-bench-vowel-deterding, credit-approval, ecoli, energy-y1, energy-y2, glass,
-    heart-cleveland, heart-hungarian, heart-switzerland, heart-va, horse-colic,
+    conn-bench-vowel-deterding, contrac, credit-approval, ecoli, energy-y1, energy-y2, glass,
+    heart-cleveland, heart-hungarian, heart-switzerland, heart-va, hill-valley, horse-colic,
     image-segmentation, ionosphere, iris, letter, magic, molec-biol-splice, nursery, optical,
     page-blocks, parkinsons, pendigits, pima, seeds, soybean, spambase, statlog-australian-credit,
     statlog-german-credit, statlog-heart, statlog-image, statlog-landsat, statlog-vehicle,
@@ -68,7 +68,6 @@ datasets:
   cardiotocography-10clases: {uci121: cardiotocography-10clases}
   cardiotocography-3clases: {uci121: cardiotocography-3clases}
   congressional-voting: {uci121: congressional-voting}
-  contrac: {uci121: contrac}
   cylinder-bands: {uci121: cylinder-bands}
   dermatology: {uci121: dermatology}
   echocardiogram: {uci121: echocardiogram}
@@ -77,7 +76,6 @@ datasets:
   haberman-survival: {uci121: haberman-survival}
   hayes-roth: {uci121: hayes-roth}
   hepatitis: {uci121: hepatitis}
-  hill-valley: {uci121: hill-valley}
   ilpd-indian-liver: {uci121: ilpd-indian-liver}
   led-display: {uci121: led-display}
   lenses: {uci121: lenses}
@@ -133,6 +131,7 @@ datasets:
   chess-krvkp: {uci121: chess-krvkp}
   conn-bench-sonar-mines-rocks: {uci121: conn-bench-sonar-mines-rocks}
   conn-bench-vowel-deterding: {uci121: conn-bench-vowel-deterding}
+  contrac: {uci121: contrac}
   credit-approval: {uci121: credit-approval}
   ecoli: {uci121: ecoli}
   energy-y1: {uci121: energy-y1}
@@ -142,6 +141,7 @@ datasets:
   heart-hungarian: {uci121: heart-hungarian}
   heart-switzerland: {uci121: heart-switzerland}
   heart-va: {uci121: heart-va}
+  hill-valley: {uci121: hill-valley}
   horse-colic: {uci121: horse-colic}
   image-segmentation: {uci121: image-segmentation}
   ionosphere: {uci121: ionosphere}
