@@ -1,10 +1,10 @@
-# AutoTransform with one part of its recipe left out at a time.
+# AutoTransform with one part of its recipe left out at a time. Most parts are there for one kind of
+# table, which `python -m benchmarks parts` tries.
 output: ../results/ablation
 protocol: {splits: 10, test_fraction: 0.2, seed: 0, noise_columns: [100]}
 dimensions: [full]
 
 report:
-  copy_to: ../reports/ablation
   note: >-
     Development data: autotransform's recipe was chosen on these 16 sets. The polish only acts on
     narrow outputs, so no-polish differs from autotransform at two dimensions alone. The weights and
@@ -38,6 +38,11 @@ methods:
   no-sensitivity: {estimator: autotransform, params: {omit: [sensitivity], random_state: 0}}
   no-whitening: {estimator: autotransform, params: {omit: [whitening], random_state: 0}}
   no-forest: {estimator: autotransform, params: {omit: [forest], random_state: 0}}
+  no-linear: {estimator: autotransform, params: {omit: [linear], random_state: 0}}
+  no-boosting: {estimator: autotransform, params: {omit: [boosting], random_state: 0}}
+  no-network: {estimator: autotransform, params: {omit: [network], random_state: 0}}
+  no-bins: {estimator: autotransform, params: {omit: [bins], random_state: 0}}
+  no-margin: {estimator: autotransform, params: {omit: [margin], random_state: 0}}
   no-evidence: {estimator: autotransform, params: {omit: [evidence], random_state: 0}}
   no-cross-fitting: {estimator: autotransform, params: {omit: [cross-fitting], random_state: 0}}
   no-polish: {estimator: autotransform, params: {omit: [polish], random_state: 0}, dimensions: [2, full]}

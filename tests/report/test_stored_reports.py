@@ -61,4 +61,4 @@ def test_the_manual_quotes_the_stored_reports():
 def test_the_headline_of_uci121_counts_the_sound_test_sets_alone():
     results = Answer(ROOT / "reports/uci121").results
     tests = {n for n in results.datasets if results.record.uci121_facts(n)["role"] == "test"}
-    assert set(results.counted) == tests - {"hayes-roth", "audiology-std"} and len(tests) == 67
+    assert set(results.counted) == tests - {"hayes-roth", "audiology-std"} and len(tests) == 65

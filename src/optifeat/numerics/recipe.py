@@ -25,6 +25,7 @@ _MOST_FOREST_ROWS, _MOST_KERNEL_ROWS = 10_000, 50_000
 _ROWS_FOR_BOTH_KINDS_OF_TREE = 500  # On fewer, boosting adds nothing to a forest.
 _FEW_VALUES = 12  # as of a rating
 _ROWS_FOR_LARGE_NETWORKS = 2000
+_MOST_ROWS_FOR_A_NARROW_ONE = 8000  # On more, it is too weak to show what a wide one would add.
 
 # A number may be almost free of noise, which calls for lighter ridges.
 LIGHT_SMOOTHERS = Smoother(1, 4.0, 0.003), Smoother(2, 2.0, 0.003), Smoother(2, 2.0, 1.0)
@@ -34,8 +35,9 @@ def _plans_for_classes(n_rows: int) -> list[Plan]:
     if n_rows < _ROWS_FOR_LARGE_NETWORKS:
         n_epochs = int(np.clip(n_rows // 25, 18, 40))
         return [Plan((48, 24), n_epochs, 10**6, max(n_rows // 10, 32), 0.025, 0.2)]
+    narrow = [Plan((64, 64), 40, 10**6, 128, 0.02, 0.3)]
     return [
-        Plan((64, 64), 40, 10**6, 128, 0.02, 0.3),
+        *(narrow if n_rows <= _MOST_ROWS_FOR_A_NARROW_ONE else []),
         Plan((128, 128, 128), 60, 1_500_000, 256, 0.02, 0.3),
         Plan((256, 256, 256), 60, 1_500_000, 256, 0.015, 0.4),
     ]
@@ -59,7 +61,7 @@ _FOR_CLASSES = Recipe(
     (Smoother(1, 1.0, 0.03), Smoother(2, 1.0, 0.03)),
     Ladder(logistic, least_gain=0.001),
     {
-        name: Ladder(partial(networks, encoder, _plans_for_classes), 0.12, least_help=0.03)
+        name: Ladder(partial(networks, encoder, _plans_for_classes), 0.12, least_help=0.015)
         for name, encoder in (("network", Whitened.of), ("bins", Binned.of))
     },
 )
