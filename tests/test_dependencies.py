@@ -41,7 +41,10 @@ def test_every_import_is_declared(folder, providers):
     usual = PROJECT["dependencies"] + ([] if folder in ("src", "examples") else EXTRAS["dev"])
     usual = {canonicalize_name(Requirement(line).name) for line in usual}
     for file in files:
-        own = {canonicalize_name(Requirement(line).name) for line in PEERS.get(file.stem, [])}
+        # A peer's module has the name of its extra. A script says which to install.
+        extras = [file.stem, *re.findall(r'pip install "\.\[(\w+)\]"', file.read_text("utf-8"))]
+        lines = (line for extra in extras for line in PEERS.get(extra, []))
+        own = {canonicalize_name(Requirement(line).name) for line in lines}
         ours = {"optifeat", folder}
         if folder != "src":  # A script finds its neighbours.
             ours |= {path.stem for path in file.parent.iterdir()}

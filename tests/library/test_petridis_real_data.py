@@ -42,6 +42,10 @@ def test_spca_keeps_up_with_lda_on_many_classes_in_many_columns(real_data):
     assert spca > lda - 0.03
 
 
+def test_spca_keeps_its_narrow_window_on_two_classes_in_many_columns(accuracy):
+    assert accuracy(SPCA(10), 10, openml=40) > accuracy(SPCA(10, window=2), 10, openml=40) - 0.02
+
+
 def test_whitening_helps_spca_on_iris(accuracy):
     assert accuracy(SPCA(1), 15, openml=61) > accuracy(SPCA(1, whiten=False), 15, openml=61)
 

@@ -122,10 +122,14 @@ def sensitive_basis(
 def best_in_the_plane(bases: Sequence[np.ndarray], sample: Sample) -> int:
     """Return the number of the basis in whose first two directions the labels are likeliest.
 
-    Fitting a plane's weights to the same rows flatters each basis alike, but for chance: two such
-    gains differ by about the root of that number, in nats. Any but the first must lead by twice it.
+    Those were fitted to the same rows, so any but the first must lead by a margin. Spare weights
+    part two classes by chance far more easily than many, so it is a nat for each weight over the
+    class contrasts. It is at least twice the root of the weights, by which two such gains vary.
     """
     z, labels, design, _ = sample
     scores = [best_focus(z @ basis[:, :2], labels, design).log_likelihood for basis in bases]
-    scores[0] += 2 * np.sqrt(bases[0][:, :2].size) * sample.design_effect() / len(z)
+    n_weights = bases[0][:, :2].size
+    scores[0] += (
+        max(n_weights / labels.max(), 2 * np.sqrt(n_weights)) * sample.design_effect() / len(z)
+    )
     return int(np.argmax(scores))
