@@ -1,8 +1,8 @@
 """AutoEmbedding beside supervised UMAP: its figures, and the README's image.
 
-It needs umap-learn, and TALENT's sets in a mirror. The sets are those with 2,000 training rows in
-which no class has three quarters. The image is of the one where supervised UMAP's fall from
-training rows to new rows is the median.
+It needs `pip install ".[umap]"`, and TALENT's sets in a mirror. The sets are those with 2,000
+training rows in which no class has three quarters. The image is of the one where supervised UMAP's
+fall from training rows to new rows is the median.
 """
 
 import time
@@ -38,7 +38,7 @@ class UMAPOfOutputs(BaseEstimator):
     """AutoEmbedding's recipe, with umap-learn's layout in place of ours."""
 
     def fit_transform(self, X, y):
-        self.auto, self.umap = AutoTransform(), umap()
+        self.auto, self.umap = AutoTransform(omit=["margin"]), umap()
         self.weight = 3 / np.sqrt(X.var(axis=0).sum())
         return self.umap.fit_transform(np.hstack([self.auto.fit_transform(X, y), self.weight * X]))
 

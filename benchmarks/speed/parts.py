@@ -21,6 +21,7 @@ from optifeat.estimators.knn import KNN
 Table = tuple[np.ndarray, np.ndarray]
 FOLDS, FEW_ROWS = 5, 700
 SMALL = "conn-bench-sonar-mines-rocks", "glass", "ionosphere", "parkinsons", "seeds", "wine"
+STEPPED = "car", "magic", "page-blocks", "spambase", "statlog-image", "wall-following"
 OVERLAPPING = "contrac", "credit-approval", "ecoli", "pima", "statlog-german-credit", "waveform"
 YALE = partial(
     load,
@@ -83,7 +84,7 @@ def each(table: Callable[[str], Table], names: Sequence[str] = SMALL) -> list[Ca
 CASES = [
     ("indicators", "6 small sets, with 100 rare categories", each(with_rare_categories), accuracy),
     ("weights", "6 small sets, with 100 columns of noise", each(among_noise), accuracy),
-    ("forest", "6 small sets, with 100 columns of noise", each(among_noise), accuracy),
+    ("forest", "150 rows of 6 sets", each(partial(thinned, n_rows=150), STEPPED), accuracy),
     ("sensitivity", "a ring turned among 30 columns", [partial(turned_ring, 700)], accuracy),
     ("network", "the same, on 4,000 rows", [partial(turned_ring, 4000)], accuracy),
     ("whitening", "Yale faces", [YALE], accuracy),
