@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from optifeat.as_new import TrainingRows, find_rows, fingerprints
 from optifeat.criteria.parzen import ParzenInformation
 from optifeat.errors import InputError
 from optifeat.estimators.base import RANK_LIMIT, WeightedTransform, training_sample
-from optifeat.estimators.frames import FrameReader
+from optifeat.estimators.frames import FrameReader, FrameTransform
 from optifeat.estimators.optimiser import optimise
 from optifeat.families.linear import Linear
 from optifeat.numerics.blend import Blend, Margin, Posteriors
@@ -68,7 +67,7 @@ _POLISH_PENALTY = 0.3
 _POLISH_TOLERANCE = 1e-3
 
 
-class AutoTransform(WeightedTransform):
+class AutoTransform(FrameTransform, WeightedTransform):
     """Scores that estimate the target, joined with the columns that matter.
 
     `fit_transform` gives each training row the outputs of fits that did not see it, so that the
@@ -145,7 +144,6 @@ class AutoTransform(WeightedTransform):
     __metadata_request__fit = {"groups": True}
     _training_rows: TrainingRows
     _columns: np.ndarray | slice  # those that a very wide sparse table keeps
-    _frames: FrameReader | None
     task_: str
     _bend: Bend | None
     _blend: Blend | None
@@ -219,11 +217,6 @@ class AutoTransform(WeightedTransform):
         return self._map_rows(X, self._outputs)
 
     @property
-    def preprocessor_(self) -> Any:
-        """What reads the frames, if they hold more than plain numbers."""
-        return self._frames and self._frames.preprocessor
-
-    @property
     def components_(self) -> np.ndarray:
         """The linear form's matrix, in the units of the raw columns."""
         if self._blend is not None:
@@ -244,12 +237,6 @@ class AutoTransform(WeightedTransform):
     def _is_crowded(self) -> bool:
         """Whether the outputs are too few to give each class contrast its own."""
         return self.n_components_ < self._n_scores
-
-    def _new_rows(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        if self._frames is None or (self.preprocessor_ is None and not hasattr(X, "columns")):
-            return super()._new_rows(X)
-        return self._frames.read(self, X)
 
     def _parts(self) -> set[str]:
         if self.linear not in (True, False):
@@ -285,9 +272,7 @@ class AutoTransform(WeightedTransform):
         self._frames, X = FrameReader.fit_read(X, y)
         most_rows = partial(self._most_rows, issparse(X))
         used, sample = training_sample(self, X, y, groups, sample_weight, most_rows, sampling)
-        if self.preprocessor_ is not None:
-            self.n_features_in_ = self.preprocessor_.n_features_in_
-            self.feature_names_in_ = self.preprocessor_.feature_names_in_
+        self._name_the_frames_columns()
         sample = sample.seen_as(self._learn_scale(sample))
         with borrowed_threads, showing_progress(type(self).__name__, self.verbose):
             rank = principal_axes(sample.rows).shape[1]
@@ -376,7 +361,7 @@ class AutoTransform(WeightedTransform):
         spread = _SCORE_SPREAD * np.sqrt(explained)
         if self.task_ == "classification" and self.n_components is None and "margin" in parts:
             self._margin = Margin(sample.design.shares(sample.labels), _MARGIN)
-            spread *= _SPREAD_BESIDE_A_MARGIN / _SCORE_SPREAD
+            spread = _SPREAD_BESIDE_A_MARGIN * np.sqrt(explained)
         if self.task_ == "regression" and "evidence" in parts:
             spread = _SPREAD_PER_ERROR * np.sqrt(explained / max(1 - explained, 1e-4))
         weight = spread / total_spread(scores, sample.design.weights)

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from optifeat.as_new import find_rows, fingerprints
 from optifeat.estimators.auto import AutoTransform
 from optifeat.estimators.base import FLOATS, SupervisedTransform
-from optifeat.estimators.frames import FrameReader
+from optifeat.estimators.frames import FrameReader, FrameTransform
 from optifeat.numerics.checks import check_count, training_table
 from optifeat.numerics.columns import location_and_scale, total_spread
 from optifeat.numerics.groups import encode_groups, joined_groups
@@ -24,7 +24,7 @@ _HARMLESS_COPIES = 0.02  # as a share of the rows
 _FEW_GROUPS = 12  # Fewer are too few to hold out.
 
 
-class AutoEmbedding(SupervisedTransform):
+class AutoEmbedding(FrameTransform, SupervisedTransform):
     """A picture of labelled rows, in which training rows lie as new rows will.
 
     It joins the cross-fitted outputs of `AutoTransform` to the standardised columns, and lays
@@ -99,9 +99,7 @@ class AutoEmbedding(SupervisedTransform):
         random = check_random_state(0 if self.random_state is None else self.random_state)
         self._frames, X = FrameReader.fit_read(X, y)
         rows, y = training_table(self, X, y, dtype=FLOATS)
-        if self.preprocessor_ is not None:
-            self.n_features_in_ = self.preprocessor_.n_features_in_
-            self.feature_names_in_ = self.preprocessor_.feature_names_in_
+        self._name_the_frames_columns()
         columns = self._learn_scale(rows.astype(float, copy=False))
         self._known, firsts, copies = np.unique(
             fingerprints(columns), return_index=True, return_inverse=True
@@ -133,11 +131,6 @@ class AutoEmbedding(SupervisedTransform):
         return self._map_rows(X, self._place)
 
     @property
-    def preprocessor_(self) -> Any:
-        """What reads the frames, if they hold more than plain numbers."""
-        return self._frames and self._frames.preprocessor
-
-    @property
     def classes_(self) -> np.ndarray:
         """The class labels, sorted, if y is classes."""
         return self._auto.classes_
@@ -145,11 +138,6 @@ class AutoEmbedding(SupervisedTransform):
     @property
     def _n_features_out(self) -> int:
         return self._places.shape[1]
-
-    def _new_rows(self, X: ArrayLike) -> np.ndarray:
-        if (frames := getattr(self, "_frames", None)) is None:
-            return super()._new_rows(X)
-        return frames.read(self, X)
 
     def _transform_as_new(self, X: ArrayLike) -> np.ndarray:
         return self._map_rows(X, self._place)

@@ -4,9 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from optifeat.errors import InputError
-from optifeat.estimators.base import FLOATS
+from optifeat.estimators.base import FLOATS, Transform
 from optifeat.numerics.checks import as_target, new_table
 
 _PLAIN_KINDS = "biuf"
@@ -41,13 +43,6 @@ class FrameReader:
                 f"{error} A TablePreprocessor, as the step before, has the settings for reading."
             ) from None
 
-    def read(self, estimator: Any, X: Any) -> np.ndarray:
-        """Return the numbers of new rows, checked against the estimator's training columns."""
-        if self.preprocessor is not None:
-            return self.preprocessor.transform(X)
-        gaps = "allow-nan" if hasattr(X, "columns") else True
-        return self.filled(new_table(estimator, X, dtype=FLOATS, ensure_all_finite=gaps))
-
     def filled(self, rows: np.ndarray) -> np.ndarray:
         """Fill the gaps among plain numbers."""
         return np.where(np.isnan(rows), self._medians.astype(rows.dtype), rows)
@@ -57,6 +52,31 @@ class FrameReader:
         if self.preprocessor is None:
             return shares
         return np.bincount(self.preprocessor.sources_, shares, self.preprocessor.n_features_in_)
+
+
+class FrameTransform(Transform):
+    """A transform whose `fit` sets `_frames`, and which reads new rows in the same way."""
+
+    _frames: FrameReader | None
+
+    @property
+    def preprocessor_(self) -> Any:
+        """What reads the frames, if they hold more than plain numbers."""
+        return self._frames and self._frames.preprocessor
+
+    def _name_the_frames_columns(self) -> None:
+        """The checks of training rows saw only the numbers that the preprocessor gave."""
+        if self.preprocessor_ is not None:
+            self.n_features_in_ = self.preprocessor_.n_features_in_
+            self.feature_names_in_ = self.preprocessor_.feature_names_in_
+
+    def _new_rows(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        if self.preprocessor_ is not None:
+            return self.preprocessor_.transform(X)
+        if self._frames is None or not hasattr(X, "columns"):
+            return super()._new_rows(X)
+        return self._frames.filled(new_table(self, X, dtype=FLOATS, ensure_all_finite="allow-nan"))
 
 
 def _numbers(frame: Any) -> np.ndarray | None:
